@@ -13,15 +13,35 @@ import (
 // the chain. The lock is held only while a page is fetched, so a long log or a
 // slow reader holds up no writer.
 func (s *Store) Pages(last int64, visit func([]*Record) error) error {
+	return s.pages(func(tx *Tx) Head {
+		if before := tx.Head().Records - last; last > 0 && before > 0 {
+			return cmp.Or(tx.Record(before), new(Record)).Head()
+		}
+		return Head{}
+	}, visit)
+}
+
+// ErrDiverged is the error of following a log that no longer holds what was read from it.
+var ErrDiverged = errors.New("the log has been replaced, or cut short")
+
+// Follow is Pages for the records that come after a head.
+func (s *Store) Follow(after Head, visit func([]*Record) error) error {
+	return s.pages(func(tx *Tx) Head {
+		if end := tx.Head(); after != end && after.Records > 0 && (after.Records > end.Records || !hasHead(tx, after)) {
+			tx.Fail(ErrDiverged)
+		}
+		return after
+	}, visit)
+}
+
+func (s *Store) pages(start func(*Tx) Head, visit func([]*Record) error) error {
 	const pageBytes = 1 << 20
 	var head, end Head
 	for started := false; !started || head != end; started = true {
 		var lines [][]byte
 		err := s.View(func(tx *Tx) error {
 			if !started {
-				if end = tx.Head(); last > 0 && last < end.Records {
-					head = cmp.Or(tx.Record(end.Records-last), new(Record)).Head()
-				}
+				head, end = start(tx), tx.Head()
 			}
 			if head == end || tx.err != nil {
 				return tx.err
