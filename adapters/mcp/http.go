@@ -3,106 +3,38 @@ package mcp
 import (
 	"bytes"
 	"context"
-	"crypto/sha256"
-	"crypto/subtle"
 	"errors"
-	"fmt"
 	"io"
 	"mime"
-	"net"
 	"net/http"
-	"net/netip"
-	"net/url"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
+
+	"continuum/adapters/httpguard"
 )
 
 // Path is where the HTTP transport answers.
 const Path = "/mcp"
 
-// TokenVariable names the environment variable that holds the bearer token.
-const TokenVariable = "CONTINUUM_TOKEN"
-
-const (
-	headerTimeout = 10 * time.Second
-	readTimeout   = 30 * time.Second
-	callTimeout   = 2 * time.Minute
-)
-
-// Listen opens an address. Without a token it must be on loopback.
-func Listen(address, token string) (net.Listener, error) {
-	host, _, err := net.SplitHostPort(address)
-	switch {
-	case err != nil:
-		return nil, errors.New("--listen takes HOST:PORT, such as 127.0.0.1:8765")
-	case token == "" && !isLoopback(host):
-		return nil, fmt.Errorf("other machines could reach %s; listen on 127.0.0.1, or set a token in %s", address, TokenVariable)
-	}
-	return net.Listen("tcp", address)
-}
-
-// isLoopback looks no name up: an attacker's name can lead to loopback too.
-func isLoopback(host string) bool {
-	address, err := netip.ParseAddr(host)
-	return err == nil && address.IsLoopback() || strings.EqualFold(host, "localhost")
-}
-
-// Serve answers streamable HTTP until ctx ends, and then finishes the calls in
-// progress. If there is a token, every request must bear it.
-func (s *Server) Serve(ctx context.Context, listener net.Listener, token string) error {
-	server := &http.Server{
-		Handler:           guard(token, s.post),
-		ReadHeaderTimeout: headerTimeout, ReadTimeout: readTimeout, WriteTimeout: callTimeout, IdleTimeout: callTimeout,
-		MaxHeaderBytes: 64 << 10,
-	}
-	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
-	select {
-	case err := <-failed:
-		return err
-	case <-ctx.Done():
-	}
-	grace, cancel := context.WithTimeout(context.Background(), readTimeout)
-	defer cancel()
-	return server.Shutdown(grace)
-}
-
-// guard refuses a request before its body is read.
-func guard(token string, next http.HandlerFunc) http.HandlerFunc {
-	origins, wanted := http.NewCrossOriginProtection(), sha256.Sum256([]byte(token))
-	bearsToken := func(r *http.Request) bool {
-		scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-		digest := sha256.Sum256([]byte(given))
-		return strings.EqualFold(scheme, "Bearer") && subtle.ConstantTimeCompare(digest[:], wanted[:]) == 1
-	}
-	return func(w http.ResponseWriter, r *http.Request) {
-		switch contentType, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); {
-		case token == "" && !isLoopback((&url.URL{Host: r.Host}).Hostname()):
-			// A page that rebinds its own name to this address still sends that name.
-			http.Error(w, "without a token, the Host must be localhost or a loopback address", http.StatusForbidden)
-		case origins.Check(r) != nil:
-			http.Error(w, "pages of another origin may not call this server", http.StatusForbidden)
-		case token != "" && !bearsToken(r):
-			w.Header().Set("WWW-Authenticate", "Bearer")
-			http.Error(w, "send the server's token: Authorization: Bearer TOKEN", http.StatusUnauthorized)
-		case strings.TrimSuffix(r.URL.Path, "/") != Path:
-			http.Error(w, "MCP is served at "+Path, http.StatusNotFound)
-		case r.Method != http.MethodPost:
-			w.Header().Set("Allow", http.MethodPost)
-			http.Error(w, "this server keeps no session and opens no stream; use POST", http.StatusMethodNotAllowed)
-		case contentType != "application/json":
-			http.Error(w, "send Content-Type: application/json", http.StatusUnsupportedMediaType)
-		default:
-			next(w, r)
-		}
+// ServeHTTP answers streamable HTTP. It belongs behind an httpguard.Guard.
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	switch contentType, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); {
+	case strings.TrimSuffix(r.URL.Path, "/") != Path:
+		http.Error(w, "MCP is served at "+Path, http.StatusNotFound)
+	case r.Method != http.MethodPost:
+		w.Header().Set("Allow", http.MethodPost)
+		http.Error(w, "this server keeps no session and opens no stream; use POST", http.StatusMethodNotAllowed)
+	case contentType != "application/json":
+		http.Error(w, "send Content-Type: application/json", http.StatusUnsupportedMediaType)
+	default:
+		s.post(w, r)
 	}
 }
 
 func (s *Server) post(w http.ResponseWriter, r *http.Request) {
-	ctx, cancel := context.WithTimeout(r.Context(), callTimeout)
+	ctx, cancel := context.WithTimeout(r.Context(), httpguard.CallTimeout)
 	defer cancel()
 	request, release, err := s.receive(ctx, r)
 	if err != nil {

@@ -70,19 +70,6 @@ func TestACallWithNoIDIsNotCarriedOut(t *testing.T) {
 	}
 }
 
-func TestOnlyLoopbackNeedsNoToken(t *testing.T) {
-	for host, want := range map[string]bool{
-		"127.0.0.1": true, "::1": true, "LOCALHOST": true, "": false, "0.0.0.0": false, "::": false, "localhost.example": false, "127.0.0.1.example": false,
-	} {
-		if got := isLoopback(host); got != want {
-			t.Errorf("%q: got %t, want %t", host, got, want)
-		}
-	}
-	if _, err := Listen(":0", ""); err == nil || !strings.Contains(err.Error(), TokenVariable) {
-		t.Errorf("got %v, want a refusal that names the token", err)
-	}
-}
-
 // Whatever is sent, replies are lines of JSON, and the next request is answered.
 func FuzzServeStream(f *testing.F) {
 	for _, seed := range []string{

@@ -4,12 +4,11 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/signal"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
+	"continuum/adapters/httpguard"
 	"continuum/adapters/mcp"
 	"continuum/adapters/service"
 )
@@ -24,7 +23,7 @@ standard input and output, or with --listen over streamable HTTP.
 Without --policy and --state, callers choose their own. With both, a caller can
 neither weaken the rules nor leave a freeze behind.
 
-HTTP is for loopback only, unless ` + mcp.TokenVariable + ` is set. Then every request
+HTTP is for loopback only, unless ` + httpguard.TokenVariable + ` is set. Then every request
 needs the header "Authorization: Bearer TOKEN".`,
 		Example: `  continuum mcp --policy policy.pi --state .continuum/state.json
   continuum mcp --root . --listen 127.0.0.1:8765`,
@@ -55,24 +54,12 @@ needs the header "Authorization: Bearer TOKEN".`,
 			return service.BadInput, err
 		}
 		if flags.Changed("listen") {
-			return service.Holds, serveMCP(server, *address)
+			guard := httpguard.Guard{Tokens: []httpguard.Token{httpguard.CallersToken()}}
+			return service.Holds, serveHTTP(guard, *address, server, func(url string) { fmt.Fprintln(os.Stderr, "Serving MCP at", url+mcp.Path) })
 		}
 		if isTerminal(os.Stdin) && isTerminal(os.Stderr) {
 			fmt.Fprintln(os.Stderr, "Waiting for an MCP client on standard input; usually the client starts this command. End with Ctrl-D.")
 		}
 		return service.Holds, server.ServeStream(context.Background(), os.Stdin, os.Stdout)
 	})
-}
-
-func serveMCP(server *mcp.Server, address string) error {
-	token := strings.TrimSpace(os.Getenv(mcp.TokenVariable))
-	listener, err := mcp.Listen(address, token)
-	if err != nil {
-		return err
-	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	context.AfterFunc(ctx, stop) // so that a second signal ends it at once
-	fmt.Fprintf(os.Stderr, "Serving MCP at http://%s%s\n", listener.Addr(), mcp.Path)
-	return server.Serve(ctx, listener, token)
 }
