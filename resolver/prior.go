@@ -70,6 +70,9 @@ func (r *Resolution) frame() *eval.Frame {
 // Sample measures the snapshot, for a history that it is joining.
 func (r *Resolution) Sample(m eval.Measure) (v value.Value, sound bool) { return m.Sample(r.frame()) }
 
+// Resets reports whether the snapshot resets a happened_since, even if its condition holds too.
+func (r *Resolution) Resets(m eval.Measure) bool { return m.Resets(r.frame()) }
+
 // Rejudge judges the snapshot again, in the light of a state.
 func (r *Resolution) Rejudge(prior *Prior) {
 	s := r.Snapshot

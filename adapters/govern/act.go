@@ -10,6 +10,11 @@ import (
 
 // act carries out what a resolution calls for.
 func (j *judgement) act() {
+	if j.call != nil && j.call.Shadow {
+		j.note("a shadow gate only records: the call goes ahead, and no action is carried out")
+		j.remember()
+		return
+	}
 	r, isEvent, wasFrozen := j.resolution, j.document.Trigger != heartbeat, j.Freeze != nil
 	j.count(isEvent)
 	if r.Count(resolver.Violated) > 0 {
@@ -81,7 +86,7 @@ func (j *judgement) openReview() {
 	r := j.resolution
 	review := &Review{ID: j.number, Opened: j.now, Snapshot: canonical(j.judged.State)}
 	for i := range r.Results {
-		if effects := r.Action(i).Effects; effects&program.Escalate != 0 && effects&program.Freeze == 0 {
+		if effects := r.Action(i).Effects; effects&program.Escalate != 0 && effects&program.Freeze == 0 || j.unasked && rulingOn(r, i) == Ask {
 			review.Constraints = append(review.Constraints, r.Constraint(i).Name)
 		}
 	}
@@ -100,17 +105,29 @@ func (j *judgement) openReview() {
 	}
 	review.Times++
 	j.setReviews(j.tx, reviews)
-	j.report.Review = review.ID
+	if j.report.Review = review.ID; j.call != nil && !j.inHistory && len(review.Constraints) > 0 && j.Freeze == nil {
+		j.call.review = review.ID
+	}
 	j.note("review %d waits for a person: continuum review list", review.ID)
 }
 
 func (j *judgement) remember() {
-	j.Seen = j.now
-	j.Earlier, j.Latest, j.Plays = j.Latest, j.number, j.resolution.Plays()
+	before := j.latest
+	j.latest = latest{Plays: j.resolution.Plays(), Seen: j.now, Latest: j.number, Earlier: j.Latest, Passed: j.Passed}
 	if j.resolution.Verdict == resolver.Passed {
 		j.Passed = j.number
 	}
+	s, stage := &share{Other: before}, certain
+	if j.call != nil {
+		if j.Call, stage = j.call.Key, j.call.stage(); stage == asked {
+			s.Other, j.latest = j.latest, before
+		}
+		if j.call.shares == nil {
+			j.call.shares = map[string]*share{}
+		}
+		j.call.shares[j.ID] = s
+	}
 	if j.past != nil {
-		j.past.add(j.policy.measures[j.entity], j.resolution.Sample)
+		s.Samples = j.past.add(j.policy.measures[j.entity], j.resolution, stage)
 	}
 }

@@ -58,6 +58,8 @@ func (e Entry) String() string {
 	kind := "check"
 	if e.Document.Trigger == heartbeat {
 		kind = heartbeat
+	} else if e.Call != nil {
+		kind = "call, " + e.Call.String() + ","
 	}
 	for _, o := range e.Outcomes {
 		fmt.Fprintf(&out, "%d  %s  %s of %v: %s  %s\n", e.Record, e.Time.Format(time.RFC3339), kind, o.Identity, o.summary(), shownJSON(e.Document.State))
@@ -111,6 +113,10 @@ func (p *Policy) Replay(scratch *store.Tx, e Entry) (*Difference, error) {
 	if e.Kind == Checked {
 		return p.replayCheck(scratch, e)
 	}
+	if e.Kind == Settled {
+		settle(scratch, e.Call.Key, e.Call.Ending, e.Time)
+		return nil, scratch.Err()
+	}
 	if e.Inherited != nil && scratch.Head().Records == 0 {
 		_, _, err := p.bindFirst(scratch, e.Inherited, Signature{})
 		return nil, err
@@ -143,6 +149,9 @@ func (p *Policy) replayCheck(scratch *store.Tx, e Entry) (*Difference, error) {
 	text, entity := document.text()
 	difference := &Difference{Record: e.Record, Time: e.Time, Was: e.Outcomes}
 	check := &Check{Request: Request{JSON: text, Entity: entity, Now: e.Time, withheld: e.Withheld}, policy: p, replayed: e.Outcomes}
+	if e.Call != nil {
+		check.call = &gating{CallNote: *e.Call}
+	}
 	err := check.read()
 	if err == nil {
 		var answer *Answer

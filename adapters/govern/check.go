@@ -73,6 +73,7 @@ type Check struct {
 	requestID string
 	instances []Identity // one for each entity that takes the document
 	replayed  []Outcome  // stand in for a key that was redacted
+	call      *gating    // nil unless a gate asks
 }
 
 // Prepare reads a request. It keeps nothing of request.JSON.
@@ -156,7 +157,7 @@ func (c *Check) Apply(tx *store.Tx) (*Answer, error) {
 		answer.Notices = append(answer.Notices, notice)
 	}
 	defer tx.Discard()
-	run := &run{Check: c, tx: tx, binding: bound, number: tx.Head().Records + 1}
+	run := &run{Check: c, tx: tx, binding: bound}
 	run.ledger, _ = store.Get[ledger](tx, ledgerKey)
 	if repeated, err := run.repeated(); repeated != nil || err != nil {
 		if repeated != nil {
@@ -167,6 +168,12 @@ func (c *Check) Apply(tx *store.Tx) (*Answer, error) {
 	if err := run.setTime(); err != nil {
 		return nil, BadInput{err}
 	}
+	if run.ledger.Asks.Front != nil {
+		store.Put(tx, ledgerKey, run.ledger)
+		lapseAsks(tx, run.now)
+		run.ledger, _ = store.Get[ledger](tx, ledgerKey)
+	}
+	run.number = tx.Head().Records + 1
 	if run.Check, err = run.filled(); err != nil {
 		return nil, err
 	}
@@ -229,6 +236,9 @@ func (r *run) documentDigest() string {
 }
 
 func (r *run) repeated() (*Answer, error) {
+	if r.call != nil {
+		return r.repeatedCall(), nil
+	}
 	if r.requestID == "" || r.DryRun {
 		return nil, nil
 	}
@@ -247,7 +257,7 @@ func (r *run) repeated() (*Answer, error) {
 	// A pass from before a freeze must not be a way through it. Judging the
 	// request as a dry run fails it, and still counts it only once.
 	for _, outcome := range event.Outcomes {
-		if in, _ := store.Get[*instance](r.tx, instancePrefix+outcome.ID); in != nil && in.Freeze != nil && outcome.Verdict != resolver.Failed.String() {
+		if freezeOf(r.tx, outcome.ID) != nil && outcome.Verdict != resolver.Failed.String() {
 			again := *r.Check
 			again.DryRun = true
 			r.Check, r.notes = &again, append(r.notes, fmt.Sprintf("this request_id was answered in record %d, before the freeze", first.Record))
@@ -277,19 +287,17 @@ func (r *run) commit(event *Event, answer *Answer) {
 		event.RequestID, event.Answer = scrub.Text(r.requestID), answer.Results
 		r.keepReceipt()
 	}
+	if r.call != nil {
+		event.Call = &r.call.CallNote
+		r.keepTicket()
+	}
 	store.Put(r.tx, ledgerKey, r.ledger)
 	record(r.tx, event, traces)
 	answer.Record, answer.Trace = r.number, traces.Name
 }
 
 func (r *run) keepReceipt() {
-	clock, order := r.tx.Now(), queue{&r.ledger.Requests, r.tx, "requests/"}
-	order.expire(clock.Add(-RequestsKept))
-	order.push(point{clock, r.receiptKey()}, func(old point) {
-		// An id that had expired may have been used again since.
-		if kept, _ := store.Get[receipt](r.tx, old.Value); kept.At.Equal(old.Time) {
-			r.tx.Delete(old.Value)
-		}
-	})
+	clock := r.tx.Now()
+	queue{&r.ledger.Requests, r.tx, "requests/"}.enlist(r.receiptKey(), clock, RequestsKept)
 	store.Put(r.tx, r.receiptKey(), receipt{r.documentDigest(), r.number, clock})
 }

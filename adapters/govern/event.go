@@ -15,6 +15,7 @@ type EventKind string
 // The kinds of event.
 const (
 	Checked    EventKind = "check"
+	Settled    EventKind = "ending" // of a call that a gate let through
 	Bound      EventKind = "policy"
 	Ruled      EventKind = "ruling"  // on a policy that was not bound
 	Summarised EventKind = "history" // part of the history, measured again for a new policy
@@ -41,6 +42,7 @@ type Event struct {
 	Outcomes  []Outcome `json:"outcomes,omitempty"`
 	Withheld  bool      `json:"withheld,omitzero"` // what it lists as completed was not let lift a declaration
 	Answer    []Result  `json:"answer,omitempty"`  // kept for a retry
+	Call      *CallNote `json:"call,omitzero"`     // if a gate judged it; also of an ending
 
 	// Of anything else:
 	Signature `json:",inline"`
@@ -81,6 +83,8 @@ type Finding struct {
 	Status     string `json:"status"`
 	Action     string `json:"action,omitempty"`
 	Evaluation string `json:"evaluation"`
+	Message    string `json:"message,omitempty"` // the constraint's own
+	Gate       Ruling `json:"gate,omitempty"`    // if a gate judged it
 }
 
 // EventOf returns the event of a record, or nil once the transaction has failed.

@@ -40,14 +40,19 @@ type instance struct {
 	Waiting   int               `json:"waiting,omitzero"` // reviews
 	Approved  int               `json:"approved,omitzero"`
 	Incidents []int64           `json:"incidents,omitempty"` // the latest failures
+	Violated  int64             `json:"violated,omitzero"`   // the last check that broke a rule
+	latest    `json:",inline"`
+}
 
+// latest is the end of an instance's history.
+type latest struct {
 	Plays map[string]resolver.Play `json:"plays,omitempty"` // by registry
 
-	Seen     time.Time `json:"seen,omitzero"` // the time of Latest
-	Latest   int64     `json:"latest,omitzero"`
-	Earlier  int64     `json:"earlier,omitzero"`  // in the history, before Latest
-	Violated int64     `json:"violated,omitzero"` // the last check that broke a rule
-	Passed   int64     `json:"passed,omitzero"`
+	Seen    time.Time `json:"seen,omitzero"` // the time of Latest
+	Latest  int64     `json:"latest,omitzero"`
+	Earlier int64     `json:"earlier,omitzero"` // in the history, before Latest
+	Passed  int64     `json:"passed,omitzero"`
+	Call    string    `json:"call,omitempty"` // the key of Latest, if a gate let it through
 }
 
 // A tally is the violations of one constraint.
@@ -147,6 +152,8 @@ type ledger struct {
 	Instances int       `json:"instances,omitzero"`
 	Traces    int64     `json:"traces,omitzero"`
 	Requests  series    `json:"requests,omitzero"`
+	Calls     series    `json:"calls,omitzero"` // that gates have judged
+	Asks      series    `json:"asks,omitzero"`
 }
 
 const ledgerKey = "ledger"

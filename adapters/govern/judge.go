@@ -27,6 +27,7 @@ type judgement struct {
 	borrowed   []*resolver.Resolver
 	report     trace.Stored
 	inHistory  bool
+	unasked    bool // a person must be asked, and the gate cannot
 }
 
 // judge resolves the document for every instance before it acts for any, since
@@ -53,8 +54,13 @@ func (r *run) judge() (outcomes []Outcome, results []Result, err error) {
 		}
 		refused = refused || j.Freeze != nil || j.resolution.Effects&program.Rollback != 0
 	}
+	if r.call != nil {
+		r.call.rule(all)
+		refused = !r.call.goesAhead()
+	}
 	for _, j := range all {
-		if j.resolution.Effects&program.Rollback != 0 {
+		// What a gate refuses has not happened, so there is nothing to roll back.
+		if j.resolution.Effects&program.Rollback != 0 && r.call == nil {
 			j.rollBack()
 		}
 		if !r.DryRun {
@@ -136,7 +142,7 @@ func (j *judgement) resolve() (err error) {
 	j.entity = j.resolution.Snapshot.Entity
 	prior := &resolver.Prior{Time: j.now, Freeze: j.Freeze, LastEvent: j.Seen, Standing: j.standing, Recent: j.recentViolations}
 	if len(j.policy.measures[j.entity]) > 0 {
-		j.past = loadPast(j.tx, j.ID, j.now)
+		j.past = loadPast(j.tx, j.ID, j.now, j.number)
 		if prior.Past, j.past.ids, j.past.repeat = j.past, j.policy.measureIDs, repeat; repeat {
 			previous = j.Earlier
 		}
@@ -215,7 +221,8 @@ func (j *judgement) recentViolations(c *program.Constraint, within time.Duration
 func (j *judgement) words() (Outcome, Result) {
 	r := j.resolution
 	outcome := Outcome{Identity: j.Identity, Verdict: r.Verdict.String(), FinalAction: r.FinalAction(), History: j.inHistory}
-	if j.Watch != nil && !j.Watch(r) {
+	// A gate's reason is made from the findings.
+	if j.Watch != nil && !j.Watch(r) && (j.call == nil || r.Verdict == resolver.Passed) {
 		return outcome, Result{Verdict: r.Verdict}
 	}
 	if j.scrubbed != j.document {
@@ -224,11 +231,7 @@ func (j *judgement) words() (Outcome, Result) {
 	}
 	for i, result := range r.Results {
 		if result.Status == resolver.Violated || result.Status == resolver.Suspended {
-			evaluation := r.Evaluation(i)
-			if j.policy.hasSecrets() {
-				evaluation = scrub.Text(evaluation)
-			}
-			outcome.Findings = append(outcome.Findings, Finding{r.Constraint(i).Name, result.Status.String(), r.Action(i).Text, evaluation})
+			outcome.Findings = append(outcome.Findings, j.finding(i))
 		}
 	}
 	options := trace.Options{File: scrub.Text(j.File), Line: j.Line, Stored: &j.report}
@@ -238,4 +241,19 @@ func (j *judgement) words() (Outcome, Result) {
 		Text: string(j.policy.render(make([]byte, 0, usual), r, Text, options)),
 		JSON: j.policy.render(make([]byte, 0, usual), r, JSON, options),
 	}
+}
+
+func (j *judgement) finding(i int) Finding {
+	r := j.resolution
+	f := Finding{Constraint: r.Constraint(i).Name, Status: r.Results[i].Status.String(), Action: r.Action(i).Text, Evaluation: r.Evaluation(i)}
+	if r.Results[i].Status == resolver.Violated {
+		f.Message = string(r.AppendMessage(nil, i))
+	}
+	if j.policy.hasSecrets() {
+		f.Evaluation, f.Message = scrub.Text(f.Evaluation), scrub.Text(f.Message)
+	}
+	if j.call != nil {
+		f.Gate = rulingOn(r, i)
+	}
+	return f
 }

@@ -24,6 +24,11 @@ type track struct {
 	Reset      time.Time `json:"reset,omitzero"`
 	Unsound    time.Time `json:"unsound,omitzero"`
 	Unreadable time.Time `json:"unreadable,omitzero"`
+
+	// Calls end in any order, so records say which of a condition and a reset came last.
+	Held    int64  `json:"held,omitzero"`
+	ResetBy int64  `json:"reset_by,omitzero"`
+	Open    []mark `json:"open,omitempty"` // the pending resets after Held
 }
 
 // A past is an instance's tracks, as one check sees them.
@@ -35,13 +40,14 @@ type past struct {
 	// summaries are kept, since the trace is written after the snapshot has been added.
 	summaries map[string]eval.Summary
 	now       time.Time
-	repeat    bool // the snapshot being judged is the last one in the history
+	number    int64 // of the record being made
+	repeat    bool  // the snapshot being judged is the last one in the history
 }
 
 const pastPrefix = "past/"
 
-func loadPast(tx *store.Tx, id string, now time.Time) *past {
-	p := &past{tx: tx, key: pastPrefix + id, now: now, summaries: map[string]eval.Summary{}}
+func loadPast(tx *store.Tx, id string, now time.Time, number int64) *past {
+	p := &past{tx: tx, key: pastPrefix + id, now: now, number: number, summaries: map[string]eval.Summary{}}
 	if p.tracks, _ = store.Get[map[string]*track](tx, p.key); p.tracks == nil {
 		p.tracks = map[string]*track{}
 	}
@@ -93,6 +99,9 @@ func (p *past) summarise(m measure) eval.Summary {
 		return moment
 	}
 	summary := eval.Summary{Latest: within(t.Latest), Reset: t.Reset, Unsound: within(t.Unsound), Unreadable: within(t.Unreadable), HasCurrent: p.repeat}
+	if last := len(t.Open) - 1; last >= 0 {
+		summary.Reset = t.Open[last].Time
+	}
 	if summary.Value, summary.Count = decodeNumber(t.Total), t.Next; !bounded {
 		return summary
 	}
@@ -108,36 +117,8 @@ func (p *past) summarise(m measure) eval.Summary {
 	return summary
 }
 
-// add makes the snapshot that sample measures part of the history.
-func (p *past) add(measures []measure, sample func(eval.Measure) (value.Value, bool)) {
-	for _, m := range measures {
-		if m.Kind() == eval.Previous {
-			continue
-		}
-		t, points := p.track(m.id)
-		_, bounded := m.Start(p.now)
-		if _, known := p.summaries[m.id]; !known {
-			p.summaries[m.id] = p.summarise(m) // which also expires what has left the window
-		}
-		v, sound := sample(m.Measure)
-		switch {
-		case !v.Usable():
-			t.Unreadable = p.now
-		case v.Kind() == value.Nil:
-		case m.Kind() == eval.Latest && v.Bool():
-			*t = track{Latest: p.now} // nothing earlier matters now, readable or not
-		case m.Kind() == eval.Latest:
-			*t = track{Latest: t.Latest, Reset: p.now}
-		case m.Kind() == eval.Sum:
-			p.addToSum(t, points, v, bounded)
-		default:
-			p.addToExtreme(t, points, v, bounded, m.Kind() == eval.Greatest)
-		}
-		if !sound {
-			t.Unsound = p.now
-		}
-	}
-	// Drop the tracks of an earlier policy.
+// save drops the tracks of an earlier policy, and stages the rest.
+func (p *past) save() {
 	maps.DeleteFunc(p.tracks, func(id string, _ *track) bool { _, used := p.summaries[id]; return !used })
 	if len(p.tracks) > 0 {
 		store.Put(p.tx, p.key, p.tracks)

@@ -165,7 +165,7 @@ func ResetCounts(tx *store.Tx, which Selection, by Signature) ([]string, error) 
 }
 
 func (in *instance) reset(tx *store.Tx) (changed bool) {
-	p := loadPast(tx, in.ID, time.Time{})
+	p := loadPast(tx, in.ID, time.Time{}, 0)
 	for _, t := range p.tracks {
 		if !t.Unsound.IsZero() {
 			t.Unsound, t.Unreadable, changed = time.Time{}, time.Time{}, true

@@ -90,3 +90,17 @@ func (q queue) push(p point, swept func(point)) {
 		q.tx.Delete(q.key(q.Kept))
 	}
 }
+
+// enlist has the value under key, whose member "at" is now, deleted some time after its life.
+func (q queue) enlist(key string, now time.Time, life time.Duration) {
+	type dated struct {
+		At time.Time `json:"at"`
+	}
+	q.expire(now.Add(-life))
+	q.push(point{now, key}, func(old point) {
+		// A key that had expired may have been used again since.
+		if kept, _ := store.Get[dated](q.tx, old.Value); kept.At.Equal(old.Time) {
+			q.tx.Delete(old.Value)
+		}
+	})
+}

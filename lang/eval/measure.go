@@ -101,6 +101,16 @@ func (m Measure) Sample(f *Frame) (v value.Value, sound bool) {
 	return v, !flawed
 }
 
+// Resets reports whether the reset of a happened_since holds in the frame's snapshot, or may.
+func (m Measure) Resets(f *Frame) bool {
+	if len(m.n.args) < 2 {
+		return false
+	}
+	f.steps = 0
+	reset, ok := f.try(m.n.args[1])
+	return !ok || reset.Bool()
+}
+
 // summary asks the frame's Past, and fails n if its value is unknown.
 func (f *Frame) summary(n *node) Summary {
 	s := f.Past.Summary(Measure{n})

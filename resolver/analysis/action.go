@@ -1,7 +1,6 @@
 package analysis
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -34,11 +33,7 @@ func consequence(c *program.Constraint, counts map[counter]int64) (effects progr
 			effects = step.Action.Effects | c.OnViolation.Effects&program.Flag
 		}
 	}
-	gate := cmp.Or(c.Gate, "deny")
-	if c.Gate == "" && effects == program.Warn {
-		gate = "allow"
-	}
-	return effects, slices.Index([]string{"allow", "ask", "deny"}, gate)
+	return effects, c.Ruling(effects).Firmness()
 }
 
 // weaker tries every way in which the counts can stand to the steps of both.

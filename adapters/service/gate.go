@@ -1,0 +1,54 @@
+package service
+
+import (
+	"errors"
+
+	"continuum/adapters/govern"
+	"continuum/adapters/store"
+)
+
+// Gate judges a call before it happens, and answers once all that follows is
+// durable. After an error nothing has changed, and the call must be denied.
+// ended, if any, are settled first, in the same write.
+func (s *State) Gate(policy *govern.Policy, call govern.Call, ended ...Ended) (*govern.Decision, error) {
+	gated, err := policy.PrepareCall(call)
+	if err != nil {
+		return nil, err
+	}
+	var decision *govern.Decision
+	warning, err := s.transact(call.DryRun, func(tx *store.Tx) (err error) {
+		if err = settleAll(tx, ended); err == nil {
+			decision, err = gated.Apply(tx)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	if warning != nil {
+		decision.Notices = append(decision.Notices, "warning: "+warning.Error())
+	}
+	return decision, nil
+}
+
+// Ended says how a call ended.
+type Ended struct {
+	ID     string
+	Ending govern.Ending
+}
+
+// Settle records how a call ended. It does nothing for one that is not pending.
+func (s *State) Settle(id string, ending govern.Ending) error { return s.SettleAll(Ended{id, ending}) }
+
+// SettleAll is Settle for several calls, in one write.
+func (s *State) SettleAll(ended ...Ended) error {
+	_, err := s.store.Update(func(tx *store.Tx) error { return settleAll(tx, ended) })
+	return err
+}
+
+func settleAll(tx *store.Tx, ended []Ended) (err error) {
+	for _, call := range ended {
+		err = errors.Join(err, govern.Settle(tx, call.ID, call.Ending))
+	}
+	return err
+}
