@@ -153,7 +153,7 @@ func settle(tx *store.Tx, key string, ending Ending, now time.Time) {
 	record(tx, event, store.Traces{})
 }
 
-// end applies an ending to the functions over time, and reports whether any gained a point.
+// end applies an ending to the functions over time, and reports whether a window gained a point.
 func (t *ticket) end(tx *store.Tx, event *Event, number int64) (grew bool) {
 	ending := event.Call.Ending
 	for id, s := range t.Shares {

@@ -91,7 +91,7 @@ func (p *past) confirm(t *track, points queue, s sample) {
 	}
 }
 
-// settle applies a call's ending, and reports whether a series gained a point.
+// settle applies a call's ending, and reports whether a window gained a point.
 //
 // A condition dates from when its call was made, and a reset from when its call
 // ended. So tests that overlap an edit never vouch for it.
@@ -103,14 +103,14 @@ func (p *past) settle(call *ticket, samples map[string]sample, ending Ending) (g
 		switch {
 		case s.Sum != "" && ran && call.Lapsed:
 			p.addToSum(t, points, decodeNumber(s.Sum), s.Windowed)
-			grew = true
+			grew = grew || s.Windowed
 		case s.Sum != "" && !ran && !call.Lapsed:
 			t.retract(points, call.Time, decodeNumber(s.Sum), s.Windowed)
 		case s.Holds && ending == Succeeded:
 			t.hold(mark{call.Record, call.Time})
 		case ran:
 			p.confirm(t, points, s)
-			grew = grew || s.Least != "" || s.Greatest != ""
+			grew = grew || s.Windowed && s.Sum == ""
 		}
 	}
 	store.Put(p.tx, p.key, p.tracks)
