@@ -1,0 +1,177 @@
+// Package record is the one reader of a repository's memory: notes, WORK and
+// Initiative records, and the index of skills. Everything that it finds has a
+// line and byte offsets into the file as it was saved, so an edit can leave
+// the rest alone. Code blocks and HTML comments hide what is in them.
+package record
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"unicode/utf8"
+)
+
+// MaxBytes is the size of the largest note.
+const MaxBytes = 16 << 20
+
+const byteOrderMark = "\ufeff"
+
+// A Span is Text[Start:End] of a note.
+type Span struct{ Start, End int }
+
+// A Place is some whole lines, without the last one's line break.
+type Place struct {
+	Span
+	Line int // of the first, from 1
+}
+
+// A Note is a Markdown file.
+type Note struct {
+	Text     string // every byte, with the byte-order mark if there is one
+	Fields   []Field
+	Sections []Section // the headings of level 2
+
+	// Front is the lines between the two "---", with their line breaks, so a
+	// new field goes at Front.End. It is zero when there is no front matter.
+	Front Span
+	// UnclosedFront says that the first line is "---" and no other is.
+	UnclosedFront bool
+
+	breaks byte   // what ends a line
+	body   Span   // what follows the front matter
+	hidden []Span // code blocks and comments, in order
+}
+
+// An UnreadableError says why a file is not a note.
+type UnreadableError struct {
+	Line  int
+	Cause string
+}
+
+func (e *UnreadableError) Error() string { return e.Cause }
+
+// ReadFile reads and parses a note.
+func ReadFile(path string) (*Note, error) {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return nil, &UnreadableError{1, "it is not a regular file"}
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	data, err := io.ReadAll(io.LimitReader(file, MaxBytes+1))
+	if err != nil {
+		return nil, err
+	}
+	return Parse(string(data))
+}
+
+// Parse reads any UTF-8 text. Its error is an [UnreadableError].
+func Parse(text string) (*Note, error) {
+	n := &Note{Text: text, breaks: '\n', body: Span{0, len(text)}}
+	if strings.IndexByte(text, '\n') < 0 && strings.IndexByte(text, '\r') >= 0 {
+		n.breaks = '\r'
+	}
+	if err := n.checkText(); err != nil {
+		return nil, err
+	}
+	if strings.HasPrefix(text, byteOrderMark) {
+		n.body.Start = len(byteOrderMark)
+	}
+	n.readFront()
+	n.readBlocks()
+	return n, nil
+}
+
+func (n *Note) checkText() error {
+	switch nul := strings.IndexByte(n.Text, 0); {
+	case len(n.Text) > MaxBytes:
+		return &UnreadableError{1, fmt.Sprintf("it is larger than %d MiB", MaxBytes>>20)}
+	case strings.HasPrefix(n.Text, "\xff\xfe"), strings.HasPrefix(n.Text, "\xfe\xff"):
+		return &UnreadableError{1, "it is UTF-16, which Git cannot compare or merge; save it as UTF-8"}
+	case nul >= 0:
+		return &UnreadableError{n.LineOf(nul), "it holds a NUL byte, so it is binary or UTF-16; save it as UTF-8 text"}
+	case utf8.ValidString(n.Text):
+		return nil
+	}
+	at := 0
+	for {
+		r, size := utf8.DecodeRuneInString(n.Text[at:])
+		if r == utf8.RuneError && size == 1 {
+			return &UnreadableError{n.LineOf(at), fmt.Sprintf("byte 0x%02X is not UTF-8; save the file as UTF-8", n.Text[at])}
+		}
+		at += size
+	}
+}
+
+// Slice returns the text of a span.
+func (n *Note) Slice(s Span) string { return n.Text[s.Start:s.End] }
+
+// LineOf returns the line that holds a byte. It counts from the start each time.
+func (n *Note) LineOf(offset int) int { return 1 + n.breaksIn(Span{0, offset}) }
+
+func (n *Note) breaksIn(s Span) int { return strings.Count(n.Slice(s), string(rune(n.breaks))) }
+
+// Newline returns the line break that the note's first line uses.
+func (n *Note) Newline() string {
+	switch end := strings.IndexByte(n.Text, '\n'); {
+	case n.breaks == '\r':
+		return "\r"
+	case end > 0 && n.Text[end-1] == '\r':
+		return "\r\n"
+	}
+	return "\n"
+}
+
+// A cursor steps through the lines of a span.
+type cursor struct {
+	Place
+	text string // of the current line
+
+	note      *Note
+	next, end int
+}
+
+func (n *Note) linesOf(s Span, first int) cursor {
+	return cursor{note: n, next: s.Start, end: s.End, Place: Place{Line: first - 1}}
+}
+
+func (c *cursor) advance() bool {
+	if c.next >= c.end {
+		return false
+	}
+	c.Start, c.End = c.next, c.end
+	if length := strings.IndexByte(c.note.Text[c.Start:c.end], c.note.breaks); length >= 0 {
+		c.End = c.Start + length
+	}
+	c.next = min(c.End+1, c.end)
+	if c.End > c.Start && c.note.Text[c.End-1] == '\r' {
+		c.End--
+	}
+	c.text = c.note.Text[c.Start:c.End]
+	c.Line++
+	return true
+}
+
+// trim narrows a span to what lies between white space.
+func (n *Note) trim(s Span) Span {
+	text := strings.TrimRightFunc(n.Slice(s), isSpace)
+	end := s.Start + len(text)
+	return Span{end - len(strings.TrimLeftFunc(text, isSpace)), end}
+}
+
+// isSpace includes the no-break and zero-width spaces that pasted text brings.
+func isSpace(r rune) bool {
+	return r == ' ' || r == '\t' || r == '\r' || r == '\n' || r == '\u00a0' || r == '\u200b' || r == '\u3000'
+}
+
+func trimSpace(s string) string { return strings.TrimFunc(s, isSpace) }
+
+func unindent(s string) string {
+	for s != "" && (s[0] == ' ' || s[0] == '\t') {
+		s = s[1:]
+	}
+	return s
+}

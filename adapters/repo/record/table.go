@@ -1,0 +1,116 @@
+package record
+
+import "strings"
+
+// A Table is a header and the rows under it. Rows after a blank line, with no
+// header of their own, still belong to it.
+type Table struct {
+	Header Row // no cells when the rows have no header
+	Rows   []Row
+	End    int // of the last line, before its line break: a new row goes here
+}
+
+// A Row is one line of a table.
+type Row struct {
+	Place
+	Cells []Cell
+
+	before int // the table's End without this row
+}
+
+// A Cell is the trimmed text between two pipes, with \| read as a pipe.
+type Cell struct {
+	Span
+	Text string
+}
+
+// Cell returns a cell's text, or "" when the row is too short.
+func (r Row) Cell(column int) string {
+	if column >= len(r.Cells) {
+		return ""
+	}
+	return r.Cells[column].Text
+}
+
+// Column finds the column whose title starts with a word, in any case, or else returns usual.
+func (t Table) Column(word string, usual int) int {
+	for column, cell := range t.Header.Cells {
+		if title := bare(cell.Text); len(title) >= len(word) && strings.EqualFold(title[:len(word)], word) {
+			return column
+		}
+	}
+	return usual
+}
+
+// Tables returns the section's tables.
+func (s Section) Tables() []Table {
+	var tables []Table
+	var above Row   // the line above, if it has a pipe
+	within := false // no blank line since the last separator, so outer pipes are optional
+	for place, line := range s.Lines() {
+		if strings.IndexByte(line, '|') < 0 {
+			above, within = Row{}, false
+			continue
+		}
+		last := len(tables) - 1
+		if isSeparator(line) {
+			if above.Cells == nil {
+				continue
+			}
+			if last >= 0 && tables[last].End == above.End { // it was taken for a row
+				tables[last].dropLastRow()
+				if tables[last].End == 0 {
+					tables = tables[:last]
+				}
+			}
+			tables, above, within = append(tables, Table{Header: above, End: place.End}), Row{}, true
+			continue
+		}
+		above = s.note.row(place)
+		if within || trimSpace(line)[0] == '|' {
+			if last < 0 {
+				tables, last = append(tables, Table{}), 0
+			}
+			table := &tables[last]
+			above.before = table.End
+			table.Rows, table.End = append(table.Rows, above), place.End
+		}
+	}
+	return tables
+}
+
+func (t *Table) dropLastRow() {
+	last := len(t.Rows) - 1
+	t.Rows, t.End = t.Rows[:last], t.Rows[last].before
+}
+
+func isSeparator(line string) bool {
+	for i := range len(line) {
+		if c := line[i]; c != '|' && c != '-' && c != ':' && c != ' ' && c != '\t' {
+			return false
+		}
+	}
+	return strings.IndexByte(line, '-') >= 0
+}
+
+func (n *Note) row(place Place) Row {
+	line := n.trim(place.Span)
+	row := Row{Place: place, Cells: make([]Cell, 0, 6)}
+	if n.Text[line.Start] == '|' {
+		line.Start++
+	}
+	for start, at := line.Start, line.Start; start < line.End; at++ {
+		if at == line.End || n.Text[at] == '|' && n.Text[at-1] != '\\' {
+			cell := n.trim(Span{start, at})
+			row.Cells = append(row.Cells, Cell{cell, strings.ReplaceAll(n.Slice(cell), `\|`, "|")})
+			start = at + 1
+		}
+	}
+	return row
+}
+
+// bare drops the marks of code and emphasis around a word.
+func bare(text string) string { return trimSpace(strings.Trim(text, "`*_")) }
+
+// word is a status or decision as it is compared.
+func word(text string) string { return strings.ToLower(bare(text)) }
