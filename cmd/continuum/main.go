@@ -73,6 +73,9 @@ Exit status: 0 everything holds; 1 a violation; 2 bad input;
 
 	root.AddCommand(a.repoCommand())
 
+	// These are for a schedule.
+	root.AddCommand(a.observeCommand())
+
 	// These are for Rift.
 	root.AddCommand(a.declareCommand(), a.calibrateCommand())
 

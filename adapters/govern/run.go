@@ -1,0 +1,89 @@
+package govern
+
+import (
+	"fmt"
+	"time"
+
+	"continuum/adapters/store"
+)
+
+// A Condition is how a system stands, or what is wrong with a part of it.
+type Condition string
+
+// The conditions.
+const (
+	Passing   Condition = "passing"
+	Warning   Condition = "warning"   // a violation that is too mild for an alert
+	InReview  Condition = "waiting"   // for a review, in a system with no observer
+	Undecided Condition = "undecided" // a rule is suspended, or nothing was checked
+	Stale     Condition = "stale"
+	Violated  Condition = "violated"
+	Frozen    Condition = "frozen"
+	Failing   Condition = "error" // the observer, the policy or the state cannot be used
+)
+
+// Conditions lists them, from the best to the worst.
+func Conditions() []Condition {
+	return []Condition{Passing, Warning, InReview, Undecided, Stale, Violated, Frozen, Failing}
+}
+
+// A Trouble is one reason why a system is not passing.
+type Trouble struct {
+	Condition Condition `json:"state"`
+	Subject   string    `json:"subject"` // an instance, or "the observer", "the policy" or "the state"
+	Detail    string    `json:"detail"`
+}
+
+// A Run is the latest scheduled look at a system. It holds no secret.
+type Run struct {
+	Number    int64     `json:"run"`
+	Record    int64     `json:"record"`
+	At        time.Time `json:"at"` // when it began, by the state's clock
+	Seconds   float64   `json:"seconds"`
+	Interval  float64   `json:"interval_seconds"` // at which the policy asks for runs
+	Condition Condition `json:"state"`
+	Since     time.Time `json:"since"` // that it has been in this condition
+	// Failure says why there was no fresh verdict: the observer failed or is
+	// stale, or the policy cannot be used. It is empty if there was one.
+	Failure  string    `json:"failure,omitempty"`
+	Judged   time.Time `json:"judged_at,omitzero"` // the last run with no Failure
+	Troubles []Trouble `json:"troubles"`           // the worst few
+	Omitted  int       `json:"more_troubles,omitzero"`
+
+	Checked   int   `json:"checked"` // documents
+	Instances int   `json:"instances"`
+	Frozen    int   `json:"frozen"`
+	Waiting   int   `json:"waiting"`  // reviews
+	Failures  int64 `json:"failures"` // runs with a Failure, ever
+
+	Unsent        int64  `json:"unsent_alerts"`
+	Undeliverable string `json:"delivery_failure,omitempty"` // why, at the last try
+}
+
+const (
+	scheduleKey     = "schedule"
+	scheduleVersion = 1
+)
+
+// A schedule is what a state remembers between runs.
+type schedule struct {
+	Version int `json:"version"`
+	Run     Run `json:"last"`
+}
+
+func loadSchedule(tx *store.Tx) schedule {
+	s, found := store.Get[schedule](tx, scheduleKey)
+	if found && s.Version != scheduleVersion {
+		tx.Fail(fmt.Errorf("this state's runs are in format %d, and this release reads %d; upgrade Continuum", s.Version, scheduleVersion))
+	}
+	s.Version = scheduleVersion
+	return s
+}
+
+// LastRun returns nil if there has been none. It reads one value.
+func LastRun(tx *store.Tx) *Run {
+	if s := loadSchedule(tx); s.Run.Number > 0 {
+		return &s.Run
+	}
+	return nil
+}

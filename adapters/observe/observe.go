@@ -1,0 +1,43 @@
+// Package observe fetches a system's facts. An observer judges nothing, and
+// when it cannot look it returns an error, never an earlier answer.
+package observe
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"continuum/adapters/config"
+	"continuum/adapters/input"
+	"continuum/adapters/service"
+)
+
+// An Observer looks at a system once. It gives up when ctx ends.
+type Observer func(ctx context.Context) (*service.Observation, error)
+
+// New returns the observer that a configuration describes.
+func New(spec *config.Observer) Observer {
+	return func(ctx context.Context) (*service.Observation, error) {
+		switch spec.Kind {
+		case config.File:
+			return file(spec)
+		case config.Command:
+			return command(ctx, spec)
+		case config.HTTP:
+			return fetch(ctx, spec)
+		}
+		return nil, fmt.Errorf("this build has no %s observer", spec.Kind)
+	}
+}
+
+// live is the observation of documents that have just been made, each one JSON value.
+func live(source string, documents [][]byte, err error) (*service.Observation, error) {
+	if err != nil {
+		return nil, err
+	}
+	seen := &service.Observation{Made: time.Now()}
+	for _, document := range documents {
+		seen.Documents = append(seen.Documents, input.Document{JSON: document, File: source})
+	}
+	return seen, nil
+}

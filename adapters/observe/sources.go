@@ -1,0 +1,160 @@
+package observe
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"continuum/adapters/config"
+	"continuum/adapters/input"
+	"continuum/adapters/service"
+	"continuum/adapters/webclient"
+)
+
+// Limits of one observation.
+const (
+	MaxBytes     = webclient.MaxReply
+	MaxDocuments = 100_000
+)
+
+// read keeps every document. source, unless it is empty, is the name that they go by.
+func read(from input.Sources, source string) (*service.Observation, error) {
+	reader := input.NewReader(from)
+	defer reader.Close()
+	seen, size := new(service.Observation), 0
+	for batch := new(input.Batch); reader.Next(batch); {
+		for document, problem := range batch.Documents() {
+			if problem != nil {
+				problem.File = cmp.Or(source, problem.File)
+				seen.Problems = append(seen.Problems, problem)
+			} else {
+				size += len(document.JSON)
+				seen.Documents = append(seen.Documents, input.Document{JSON: bytes.Clone(document.JSON), File: cmp.Or(source, document.File), Line: document.Line})
+			}
+			if size > MaxBytes || len(seen.Documents)+len(seen.Problems) > MaxDocuments {
+				return nil, fmt.Errorf("it gave more than the limit of %d documents or %d MiB", MaxDocuments, MaxBytes>>20)
+			}
+		}
+	}
+	return seen, nil
+}
+
+// file reads a file or a folder, which is as old as the newest file in it.
+func file(spec *config.Observer) (*service.Observation, error) {
+	// Reading a pipe could wait for ever.
+	if info, err := os.Stat(spec.Path); err == nil && !info.IsDir() && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is neither a file nor a folder", spec.Path)
+	}
+	path := spec.Path
+	if path == "-" {
+		path = "./-"
+	}
+	seen, err := read(input.Sources{Paths: []string{path}, Format: spec.Input}, "")
+	if err != nil {
+		return nil, err
+	}
+	for i, document := range seen.Documents {
+		if i > 0 && document.File == seen.Documents[i-1].File {
+			continue
+		}
+		info, err := os.Stat(document.File)
+		if err != nil {
+			return nil, err
+		}
+		if info.ModTime().After(seen.Made) {
+			seen.Made = info.ModTime()
+		}
+	}
+	return seen, nil
+}
+
+func fetch(ctx context.Context, spec *config.Observer) (*service.Observation, error) {
+	reply, err := webclient.Request{URL: spec.URL, Headers: spec.Headers}.Do(ctx)
+	if err == nil {
+		err = reply.Refusal()
+	}
+	if err != nil {
+		return nil, err
+	}
+	format := spec.Input
+	if format == "" && strings.Contains(reply.Header.Get("Content-Type"), "yaml") {
+		format = input.YAML
+	}
+	seen, err := read(input.Sources{Stdin: bytes.NewReader(reply.Body), Format: format}, spec.URL.Host)
+	if err == nil {
+		seen.Made, _ = http.ParseTime(reply.Header.Get("Last-Modified")) // zero if it does not say
+	}
+	return seen, err
+}
+
+func command(ctx context.Context, spec *config.Observer) (*service.Observation, error) {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	name := filepath.Base(spec.Command[0])
+	output := &capped{full: func() { stop(fmt.Errorf("it printed more than the limit of %d MiB", MaxBytes>>20)) }}
+	complaint := new(tail)
+	process := exec.CommandContext(ctx, spec.Command[0], spec.Command[1:]...)
+	process.Dir, process.Stdout, process.Stderr, process.WaitDelay = spec.Path, output, complaint, time.Second
+	stopWithChildren(process)
+	err := process.Run()
+	if ctx.Err() != nil {
+		err = context.Cause(ctx)
+	} else if errors.Is(err, exec.ErrWaitDelay) {
+		_ = process.Cancel() // they may have gone by now
+		err = errors.New("it ended, and left a process that still holds its output")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w%s", name, err, complaint.lastLine())
+	}
+	seen, err := read(input.Sources{Stdin: bytes.NewReader(output.text), Format: spec.Input}, name)
+	if err == nil {
+		seen.Made = time.Now()
+	}
+	return seen, err
+}
+
+type capped struct {
+	text []byte
+	full func()
+}
+
+func (c *capped) Write(more []byte) (int, error) {
+	if len(c.text)+len(more) > MaxBytes {
+		c.full()
+	} else {
+		c.text = append(c.text, more...)
+	}
+	return len(more), nil
+}
+
+// A tail keeps the end of what is written to it.
+type tail struct {
+	text []byte
+	cut  bool
+}
+
+func (t *tail) Write(more []byte) (int, error) {
+	const kept = 16 << 10
+	if t.text = append(t.text, more...); len(t.text) > 2*kept {
+		t.text, t.cut = bytes.Clone(t.text[len(t.text)-kept:]), true
+	}
+	return len(more), nil
+}
+
+// lastLine leaves out a line whose start is lost, since half a secret cannot be recognised.
+func (t *tail) lastLine() string {
+	text := bytes.TrimSpace(t.text)
+	start := bytes.LastIndexByte(text, '\n') + 1
+	if len(text) == 0 || start == 0 && t.cut {
+		return ""
+	}
+	return ": " + string(text[start:])
+}
