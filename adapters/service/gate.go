@@ -2,9 +2,11 @@ package service
 
 import (
 	"errors"
+	"path/filepath"
 
 	"continuum/adapters/govern"
 	"continuum/adapters/store"
+	"continuum/adapters/store/postgres"
 )
 
 // Gate judges a call before it happens, and answers once all that follows is
@@ -51,4 +53,16 @@ func settleAll(tx *store.Tx, ended []Ended) (err error) {
 		err = errors.Join(err, govern.Settle(tx, call.ID, call.Ending))
 	}
 	return err
+}
+
+// GateState returns where a gate keeps its state: at, or by default beside its
+// policy. It also lists the files that the one being governed must leave alone.
+func GateState(policy string, at Location) (state Location, files []string) {
+	if at == (Location{}) {
+		at.State = filepath.Join(filepath.Dir(policy), ".continuum", "state.json")
+	}
+	if files = []string{policy}; !postgres.IsURL(at.State) {
+		files = append(files, at.State, at.State+".log", at.State+".index", at.State+".lock", filepath.Join(filepath.Dir(at.State), "traces"))
+	}
+	return at, files
 }
