@@ -131,7 +131,7 @@ func (c *Check) read() (err error) {
 		}
 		id, err := identityOf(plain, resolution.Snapshot)
 		for _, before := range c.replayed {
-			if err != nil && before.Entity == plain.Entity.Name && strings.Contains(before.Key, redactionMark) {
+			if err != nil && before.Entity == plain.Entity.Name && strings.Contains(before.Key, scrub.MarkerStart) {
 				id, err = before.Identity, nil
 			}
 		}

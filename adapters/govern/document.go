@@ -22,10 +22,7 @@ type Document struct {
 	Responses  jsontext.Value `json:"response_history,omitzero"`
 }
 
-const (
-	heartbeat     = "heartbeat"
-	redactionMark = "[REDACTED:"
-)
+const heartbeat = "heartbeat"
 
 // parseSnapshot picks out the members of a snapshot that count with a state.
 func parseSnapshot(text []byte) (document *Document, requestID string, err error) {

@@ -59,11 +59,11 @@ func (p *Policy) scrubbed(d *Document) *Document {
 // unredacted makes each redacted text a list, which no rule about text can
 // read. So a stored snapshot is never judged on a placeholder.
 func unredacted(stored jsontext.Value) jsontext.Value {
-	if !bytes.Contains(stored, []byte(redactionMark)) {
+	if !bytes.Contains(stored, []byte(scrub.MarkerStart)) {
 		return stored
 	}
 	return rewriteTexts(stored, func(_, text string) []byte {
-		if strings.Contains(text, redactionMark) {
+		if strings.Contains(text, scrub.MarkerStart) {
 			return []byte(resolver.Redacted)
 		}
 		return nil

@@ -16,31 +16,61 @@ type stream struct {
 	*Server
 	calls   sync.WaitGroup
 	running sync.Map // a context.CancelFunc for each call, by id
+	lineWriter
+}
 
+// A lineWriter writes whole lines for several goroutines, until one fails.
+type lineWriter struct {
 	writing sync.Mutex
 	out     io.Writer
 	err     error
 }
 
+func (w *lineWriter) write(line []byte) error {
+	w.writing.Lock()
+	defer w.writing.Unlock()
+	if line != nil && w.err == nil {
+		_, w.err = w.out.Write(line)
+	}
+	return w.err
+}
+
+const lineBuffer = 64 << 10
+
 // ServeStream answers one message on each line until in ends, and then waits
 // for the calls in progress. Each call runs by itself, and holds up no other.
 func (s *Server) ServeStream(ctx context.Context, in io.Reader, out io.Writer) error {
-	c, lines := &stream{Server: s, out: out}, bufio.NewReaderSize(in, 64<<10)
-	var err error
-	for err == nil {
-		var r *request
-		if r, err = readRequest(lines); r != nil {
-			c.start(ctx, r)
-		}
-	}
-	if c.calls.Wait(); errors.Is(err, io.EOF) {
+	c := &stream{Server: s, lineWriter: lineWriter{out: out}}
+	err := eachLine(in, func(line []byte) error {
+		c.start(ctx, parse(line))
+		return nil
+	})
+	if c.calls.Wait(); err == nil {
 		return c.err
 	}
 	return err
 }
 
-// readRequest returns nil for a blank line. Past the limit it keeps only a line's end.
-func readRequest(lines *bufio.Reader) (*request, error) {
+// eachLine visits the lines that are not blank, each with its ending, until in ends.
+func eachLine(in io.Reader, visit func(line []byte) error) error {
+	lines := bufio.NewReaderSize(in, lineBuffer)
+	for {
+		line, err := readLine(lines)
+		if len(bytes.TrimSpace(line)) > 0 {
+			if err := visit(line); err != nil {
+				return err
+			}
+		}
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+	}
+}
+
+// readLine keeps only the ends of a line that is past the limit.
+func readLine(lines *bufio.Reader) ([]byte, error) {
 	line, err := lines.ReadSlice('\n')
 	if errors.Is(err, bufio.ErrBufferFull) {
 		line = bytes.Clone(line)
@@ -53,10 +83,7 @@ func readRequest(lines *bufio.Reader) (*request, error) {
 		more, err = lines.ReadSlice('\n')
 		line = append(line, more...)
 	}
-	if len(bytes.TrimSpace(line)) == 0 {
-		return nil, err
-	}
-	return parse(line), err
+	return line, err
 }
 
 func (c *stream) start(ctx context.Context, r *request) {
@@ -66,7 +93,7 @@ func (c *stream) start(ctx context.Context, r *request) {
 		}
 	}
 	if !r.isCall() {
-		c.write(c.answer(ctx, r, nil))
+		_ = c.write(c.answer(ctx, r, nil).line) // ServeStream returns it
 		return
 	}
 	release, err := c.reserve(ctx, len(r.Params.Arguments))
@@ -80,15 +107,7 @@ func (c *stream) start(ctx context.Context, r *request) {
 		defer cancel()
 		answer := c.answer(ctx, r, nil)
 		if c.running.Delete(string(r.ID)); ctx.Err() == nil {
-			c.write(answer)
+			_ = c.write(answer.line)
 		}
 	})
-}
-
-func (c *stream) write(answer reply) {
-	c.writing.Lock()
-	defer c.writing.Unlock()
-	if answer.line != nil && c.err == nil {
-		_, c.err = c.out.Write(answer.line)
-	}
 }

@@ -142,7 +142,7 @@ func (w *walk) visit(document []byte, start, end int) {
 	}
 	if clean != text {
 		w.edits = append(w.edits, edit{start, end, object, clean})
-	} else if object >= 0 && len(text) > len(markerStart) && strings.Contains(text, markerStart) {
+	} else if object >= 0 && len(text) > len(MarkerStart) && strings.Contains(text, MarkerStart) {
 		w.claim(member{object, strings.Clone(text)})
 	}
 }
@@ -159,7 +159,7 @@ func (w *walk) claim(m member) int {
 // uniqueKey numbers the first marker of a key that its object already has.
 func (w *walk) uniqueKey(object int, key string) string {
 	key = strings.ToValidUTF8(key, "\uFFFD")
-	closing := next(key, strings.Index(key, markerStart), "]")
+	closing := next(key, strings.Index(key, MarkerStart), "]")
 	for {
 		n := w.claim(member{object, key})
 		if n == 1 {

@@ -37,7 +37,7 @@ func endsIn(word, suffix string) bool {
 
 // kindOf judges a name by its last words: secretName and token_url name no secret.
 func kindOf(name string) kind {
-	if strings.HasSuffix(name, "]") && strings.Contains(name, markerStart) {
+	if strings.HasSuffix(name, "]") && strings.Contains(name, MarkerStart) {
 		return ordinary
 	}
 	rest, word := lastWord(name)

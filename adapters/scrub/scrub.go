@@ -13,7 +13,8 @@ import (
 	"strings"
 )
 
-const markerStart = "[REDACTED:"
+// MarkerStart begins what stands in for a secret.
+const MarkerStart = "[REDACTED:"
 
 // crowded is the rule for text that would take more than linear time to judge.
 const crowded = "suspected-secret"
@@ -94,7 +95,7 @@ func redact(name kind, s string) string {
 		}
 		s = replace(s, found)
 	}
-	return markerStart + crowded + "]"
+	return MarkerStart + crowded + "]"
 }
 
 func replace(s string, found []Finding) string {
@@ -102,7 +103,7 @@ func replace(s string, found []Finding) string {
 	out.Grow(len(s) + 32)
 	at := 0
 	for _, f := range found {
-		for _, part := range [...]string{s[at:f.Start], markerStart, f.Rule, "]"} {
+		for _, part := range [...]string{s[at:f.Start], MarkerStart, f.Rule, "]"} {
 			out.WriteString(part)
 		}
 		at = f.End

@@ -89,7 +89,7 @@ func TestEveryRuleTakesItsWholeToken(t *testing.T) {
 		if missedInAll += len(missed); len(missed) > 2 {
 			t.Errorf("%s missed %d of %d, such as %q", rule.id, len(missed), tries, missed[0])
 		}
-		if marker := "token=" + markerStart + rule.id + "]: abcd1234"; Text(marker) != marker {
+		if marker := "token=" + MarkerStart + rule.id + "]: abcd1234"; Text(marker) != marker {
 			t.Errorf("%s became %s", marker, Text(marker))
 		}
 	}
@@ -143,7 +143,7 @@ func TestSecretsInContext(t *testing.T) {
 		{"cookie", strong, []string{"Cookie: theme=dark; sid=§; a=b", "Set-Cookie: s=§; Path=/; Expires=Wed, 21 Oct 2030 07:28:00 GMT"}},
 	} {
 		for _, text := range c.texts {
-			want := strings.ReplaceAll(text, "§", markerStart+c.rule+"]")
+			want := strings.ReplaceAll(text, "§", MarkerStart+c.rule+"]")
 			if got := Text(strings.ReplaceAll(text, "§", c.secret)); got != want {
 				t.Errorf("got %q, want %q", got, want)
 			}

@@ -92,7 +92,7 @@ func (sc *scan) urls() {
 // login records the password of user:password, or a token given as the user.
 func (sc *scan) login(rule string, start, end int) {
 	user, secret, _ := strings.Cut(sc.text[start:end], ":")
-	if strings.ContainsAny(user, "/?#[") && !strings.HasPrefix(user, markerStart[:len(markerStart)-1]) {
+	if strings.ContainsAny(user, "/?#[") && !strings.HasPrefix(user, MarkerStart[:len(MarkerStart)-1]) {
 		return
 	}
 	if port := skip(secret, 0, isDigit); port > 0 && port <= 5 && (byteAt(secret, port) == '/' || byteAt(secret, port) == '?') {

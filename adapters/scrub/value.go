@@ -79,7 +79,7 @@ func (sc *scan) cookies(v value) bool {
 
 // isPlaceholder reports whether text stands for a secret, or says where one is.
 func isPlaceholder(text string) bool {
-	if isFiller(text) || strings.Contains(text, markerStart[:len(markerStart)-1]) ||
+	if isFiller(text) || strings.Contains(text, MarkerStart[:len(MarkerStart)-1]) ||
 		among(text, " true false null none nil undefined redacted hidden masked required optional string text bytes boolean integer unset empty ") {
 		return true
 	}

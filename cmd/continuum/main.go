@@ -79,6 +79,9 @@ Exit status: 0 everything holds; 1 a violation; 2 bad input;
 	// These are for Rift.
 	root.AddCommand(a.declareCommand(), a.calibrateCommand())
 
+	// These judge calls before they happen.
+	root.AddCommand(a.proxyCommand())
+
 	// This is for editors.
 	root.AddCommand(a.lspCommand())
 	root.SetArgs(args)

@@ -37,6 +37,7 @@ func measures() []measure {
 		{"tools", measureTools},
 		{"test", measureTests},
 		{"mcp", measureMCP},
+		{"proxy", measureProxy},
 		{"reach", measureReach},
 		{"durable", measureDurable},
 		{"growth", measureGrowth},

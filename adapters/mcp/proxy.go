@@ -1,0 +1,209 @@
+package mcp
+
+import (
+	"bytes"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"continuum/adapters/govern"
+	"continuum/adapters/scrub"
+	"continuum/adapters/service"
+	"continuum/adapters/toolcall"
+	"continuum/lang/plain"
+)
+
+// A Proxy puts a gate in front of another MCP server. It judges each tools/call,
+// takes the secrets out of results, and passes all else on as it came.
+type Proxy struct {
+	Gate    *service.Sentry
+	Place   toolcall.Place
+	Session string
+	// CountErrors says that a call which ends in an error may still have had an effect.
+	CountErrors bool
+	Log         io.Writer // for a person
+
+	client lineWriter
+	prefix string // of this process's call ids
+
+	mutex    sync.Mutex
+	calls    int
+	inFlight map[string]*flight // by request id
+	paused   map[string]*flight // calls that the server wants more input for, by document
+	redacted map[string]bool    // files that the agent has seen with markers in them
+	ignored  map[string]bool    // tools that no entity has taken
+}
+
+// A flight is a request that the server has not yet answered.
+type flight struct {
+	method mcp.MCPMethod
+	// Of a tools/call:
+	id, document string
+	awaited      bool
+	reads        []string
+}
+
+// Relay carries messages until the server's output ends. When the client's input
+// ends, it closes toServer.
+func (p *Proxy) Relay(fromClient io.Reader, toClient io.Writer, fromServer io.Reader, toServer io.WriteCloser) error {
+	p.client.out, p.prefix = toClient, rand.Text()
+	p.inFlight, p.paused, p.redacted, p.ignored = map[string]*flight{}, map[string]*flight{}, map[string]bool{}, map[string]bool{}
+	go func() {
+		defer toServer.Close()
+		_ = eachLine(fromClient, func(line []byte) error { return p.forward(line, toServer) }) // the server's end tells
+	}()
+	err := eachLine(fromServer, func(line []byte) error { return p.client.write(p.returned(line)) })
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	for _, f := range slices.AppendSeq(slices.Collect(maps.Values(p.inFlight)), maps.Values(p.paused)) {
+		if f.id != "" {
+			p.Gate.SettleSoon(f.id, govern.Unsure)
+		}
+	}
+	return errors.Join(err, p.Gate.Flush())
+}
+
+// members is a JSON object, with its values as they were written.
+type members map[string]jsontext.Value
+
+func membersOf(text []byte) (m members, err error) {
+	err = json.Unmarshal(text, &m, jsontext.AllowInvalidUTF8(true))
+	return m, err
+}
+
+func (m members) text(key string) string {
+	text, _ := jsontext.AppendUnquote(nil, m[key]) // what is not text is ""
+	return string(text)
+}
+
+// exactly refuses a key that a lenient server would take for one of these.
+func (m members) exactly(keys ...string) error {
+	for given := range m {
+		for _, key := range keys {
+			if given != key && strings.EqualFold(given, key) {
+				return fmt.Errorf("the key %s must be written %q", plain.Quoted(given), key)
+			}
+		}
+	}
+	return nil
+}
+
+// requestKey is the same however an id is spelled.
+func requestKey(id jsontext.Value) string {
+	key := id.Clone()
+	_ = key.Canonicalize() // if it cannot be, it stands as it is
+	return string(key)
+}
+
+// forward sends a client's message on, or answers it. What cannot be read in
+// just one way is never sent, since the server might read a call in it.
+func (p *Proxy) forward(line []byte, server io.Writer) error {
+	line = bytes.TrimPrefix(line, []byte("\ufeff"))
+	var message members
+	err := errTooLarge
+	if len(line) <= MaxMessageBytes {
+		if message, err = membersOf(line); err != nil {
+			err = flawOf(err)
+		} else {
+			err = message.exactly("id", "method", "params")
+		}
+	}
+	if err != nil {
+		return p.client.write(parse(line).refuse(mcp.INVALID_REQUEST, err).line)
+	}
+	if refusal := p.admit(message, line); refusal != nil {
+		return p.client.write(refusal)
+	}
+	// Some servers end a line at a carriage return, which in JSON is only space.
+	_, err = server.Write(append(bytes.ReplaceAll(bytes.TrimRight(line, "\r\n"), []byte("\r"), []byte(" ")), '\n'))
+	return err
+}
+
+// admit returns nil for a message that may go to the server, and else the answer to it.
+func (p *Proxy) admit(message members, line []byte) (refusal []byte) {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	f, r := &flight{method: mcp.MCPMethod(strings.ToLower(strings.TrimSpace(message.text("method"))))}, &request{ID: message["id"]}
+	key, isCall := requestKey(r.ID), f.method == mcp.MethodToolsCall
+	switch {
+	case message["method"] != nil && message["method"].Kind() != '"':
+		return r.refuse(mcp.INVALID_REQUEST, errors.New("a method is text")).line
+	case isCall && !r.hasID():
+		return r.refuse(mcp.INVALID_REQUEST, errors.New("a tools/call needs an id")).line
+	case f.method == mcp.MethodNotificationCancelled:
+		// A cancelled call may still be answered, and then its ending matters.
+		params, _ := membersOf(message["params"])
+		if key := requestKey(params["requestId"]); p.inFlight[key] != nil && p.inFlight[key].id == "" {
+			delete(p.inFlight, key)
+		}
+		return nil
+	case f.method == "" || !r.hasID():
+		return nil
+	case p.inFlight[key] != nil:
+		return r.refuse(mcp.INVALID_REQUEST, errors.New("a request with this id is still in progress")).line
+	}
+	if isCall {
+		if reason := p.judge(f, message["params"]); reason != "" {
+			return parse(line).reply(mcp.NewToolResultError("Continuum refused this call, and it was not made.\n" + reason)).line
+		}
+	}
+	p.inFlight[key] = f
+	return nil
+}
+
+// judge returns why a call is refused, or "".
+func (p *Proxy) judge(f *flight, parameters jsontext.Value) (reason string) {
+	params, err := membersOf(parameters)
+	if err != nil || params.text("name") == "" {
+		return "A tools/call needs params, with the name of a tool."
+	}
+	tool := params.text("name")
+	call := p.Place.MCP(p.Session, "", tool, params["arguments"])
+	document, err := call.JSON()
+	if err = errors.Join(err, params.exactly("name", "arguments")); err != nil {
+		return service.Explain(err)[0]
+	}
+	if at := slices.IndexFunc(call.Writes, func(path string) bool { return p.redacted[path] }); at >= 0 && bytes.Contains(params["arguments"], []byte(scrub.MarkerStart)) {
+		return fmt.Sprintf("It would put a redaction marker in %s, in place of a secret that you were not shown. Edit only the lines that have none.", plain.Quoted(call.Writes[at]))
+	}
+	if earlier := p.paused[string(document)]; earlier != nil && (params["requestState"] != nil || params["inputResponses"] != nil) {
+		*f = *earlier // the same call, with the input that the server asked for
+		delete(p.paused, f.document)
+		return ""
+	}
+	p.calls++
+	f.id, f.document, f.reads = p.prefix+strconv.Itoa(p.calls), string(document), call.Reads
+	decision, err := p.Gate.Judge(f.id, document)
+	if err != nil {
+		reason = "It could not be judged: " + strings.Join(service.Explain(err), "\n")
+	} else {
+		reason, f.awaited = decision.Reason, decision.Awaited
+		p.tell(tool, decision)
+	}
+	if reason != "" && p.Gate.Shadow {
+		fmt.Fprintf(p.Log, "continuum: would refuse %s: %s\n", plain.Quoted(scrub.Text(tool)), reason)
+		return ""
+	}
+	return reason
+}
+
+func (p *Proxy) tell(tool string, decision *govern.Decision) {
+	const mostIgnored = 1000
+	for _, notice := range decision.Notices {
+		fmt.Fprintln(p.Log, "continuum:", plain.Escaped(notice))
+	}
+	if len(decision.Results) == 0 && !p.ignored[tool] && len(p.ignored) < mostIgnored {
+		p.ignored[tool] = true
+		fmt.Fprintf(p.Log, "continuum: no entity of the policy takes this call to %s, so it goes through\n", plain.Quoted(scrub.Text(tool)))
+	}
+}

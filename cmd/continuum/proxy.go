@@ -1,0 +1,94 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"continuum/adapters/govern"
+	"continuum/adapters/mcp"
+	"continuum/adapters/service"
+)
+
+func (a *app) proxyCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "proxy POLICY -- SERVER [ARGUMENT...]",
+		Short: "Put a gate in front of another MCP server",
+		Long: `Start an MCP server, and stand between it and its client. Each tools/call is judged
+before the server sees it, and secrets are taken out of results. All else passes
+through unchanged. Give this command to the client in place of the server's own.
+
+A call that needs a person is refused, and waits in continuum review list. Once it
+is approved, exactly that call goes through once.`,
+		Example: "  continuum proxy policy.pi -- npx -y @modelcontextprotocol/server-filesystem ./work",
+		Args: func(command *cobra.Command, args []string) error {
+			if command.ArgsLenAtDash() != 1 || len(args) < 2 {
+				return errors.New("proxy takes a policy, then --, then the server's command")
+			}
+			return nil
+		},
+	}
+	gate, now := new(service.Sentry), new(clock)
+	flags, proxy := command.Flags(), &mcp.Proxy{Gate: gate, Log: os.Stderr}
+	set, at := setFlag(command), stateFlags(command, "the state, by default .continuum/state.json beside the policy")
+	flags.BoolVar(&gate.Shadow, "shadow", false, "let every call through, and record what the ruling would have been")
+	flags.Var(now, "now", "judge every call as of this time, for trying a policy")
+	flags.StringVar(&proxy.Session, "session", "proxy", "the `NAME` that calls carry as their session")
+	flags.StringVar(&proxy.Place.Root, "root", ".", "the folder that calls' paths are relative to (`DIR`)")
+	flags.BoolVar(&proxy.CountErrors, "count-errors", false, "keep counting a call that ends in an error, for tools that can fail half way")
+	return a.command(command, func(args []string) (_ service.ExitStatus, err error) {
+		compiled, err := service.CompilePolicy(args[0], set)
+		if err != nil {
+			return service.BadInput, err
+		}
+		if !flags.Changed("state") || at.State != "" { // --state "$UNSET" is an error
+			*at, proxy.Place.GateFiles = service.GateState(args[0], *at)
+		}
+		if gate.State, err = service.OpenState(*at); err != nil {
+			return service.BadInput, err
+		}
+		defer gate.State.Close()
+		gate.Policy, gate.Now = govern.NewPolicy(compiled), now.fixed
+		return service.Holds, relay(proxy, args[1:])
+	})
+}
+
+// relay runs a server behind the proxy, until it ends or this process is told to.
+func relay(proxy *mcp.Proxy, argv []string) error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	server := exec.CommandContext(ctx, argv[0], argv[1:]...)
+	toServer, _ := server.StdinPipe() // neither is set yet
+	fromServer, _ := server.StdoutPipe()
+	server.Stderr = os.Stderr
+	// A server is asked to end as its client would ask it, and only then killed.
+	server.Cancel = func() error {
+		const grace = 3 * time.Second
+		time.AfterFunc(grace, func() { _, _ = server.Process.Kill(), fromServer.Close() })
+		_, _ = toServer.Close(), server.Process.Signal(syscall.SIGTERM)
+		return nil
+	}
+	if err := server.Start(); err != nil {
+		return fmt.Errorf("cannot start the server: %w", err)
+	}
+	err := proxy.Relay(os.Stdin, os.Stdout, fromServer, toServer)
+	told := ctx.Err() != nil
+	if err != nil {
+		stop()
+	}
+	_ = toServer.Close()
+	switch ended := server.Wait(); {
+	case told:
+		return nil
+	case err == nil && ended != nil:
+		return fmt.Errorf("the server ended with %w", ended)
+	}
+	return err
+}
