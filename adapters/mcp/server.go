@@ -12,7 +12,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"runtime/debug"
 	"slices"
 
 	"github.com/mark3labs/mcp-go/mcp"
@@ -136,9 +135,5 @@ func capabilities() (c mcp.ServerCapabilities) {
 }
 
 func identity() mcp.Implementation {
-	server := mcp.Implementation{Name: "continuum", Version: "(devel)"}
-	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
-		server.Version = build.Main.Version
-	}
-	return server
+	return mcp.Implementation{Name: "continuum", Version: service.ThisBuild().Version}
 }

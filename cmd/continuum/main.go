@@ -84,6 +84,8 @@ Exit status: 0 everything holds; 1 a violation; 2 bad input;
 
 	// This is for editors.
 	root.AddCommand(a.lspCommand())
+	root.AddCommand(a.versionCommand())
+	root.Version = service.ThisBuild().String()
 	root.SetArgs(args)
 	// With no command nothing is checked, so a script must not see success.
 	if len(args) == 0 {
