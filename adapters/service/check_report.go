@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"continuum/adapters/govern"
 	"continuum/adapters/input"
 	"continuum/adapters/report"
 	"continuum/lang/diag"
@@ -90,7 +91,11 @@ func (c *CheckReport) AppendProblem(dst []byte, problem *input.Problem) []byte {
 
 // End closes the report, which says so if the run stopped with an error or checked nothing. It returns that error, or its own.
 func (c *CheckReport) End(policy string, totals Totals, err error) error {
-	if err != nil {
+	if turned, ok := errors.AsType[*govern.TurnedAway](err); ok && StatusOfRuling(turned.Ruling) == Violation {
+		c.Add(report.Finding{Outcome: report.Failed, Rule: "policy-refused", File: policy, Message: err.Error()})
+	} else if errors.Is(err, govern.ErrOtherPolicy) {
+		c.Add(report.Finding{Outcome: report.Undecided, File: policy, Message: err.Error()})
+	} else if err != nil {
 		c.Add(report.OfError(policy, err)...)
 	} else if totals.Checked()+totals.Bad+totals.EmptyFolders == 0 {
 		c.Add(report.Finding{Outcome: report.Undecided, File: policy, Message: totals.String()})

@@ -26,10 +26,7 @@ const ruleForms = `a rule is one of
   Entity must follow Registry
   Entity must keep Registry.Goal reachable`
 
-// A form shows how a block or an item is written.
-type form struct{ word, example string }
-
-var blockForms = [...]form{
+var blockForms = Outline{
 	{"domain", "domain my_system { audit_interval: 24 hours }"},
 	{"include", `include "other.pi"`},
 	{"const", "const limit = 500"},
@@ -42,16 +39,16 @@ var blockForms = [...]form{
 	{"test", `test "what it shows" { given { field: 1 }  expect Name violated }`},
 }
 
-func itemForms(block string) []form {
+func itemForms(block string) Outline {
 	switch block {
 	case "domain":
-		return []form{
+		return Outline{
 			{"audit_interval", "audit_interval: 24 hours"},
 			{"tiebreaker", "tiebreaker: timestamp_asc"},
 			{"imports", "imports: [library.Constraint]"},
 		}
 	case "constraint":
-		return []form{
+		return Outline{
 			{"priority", "priority: high"},
 			{"rule", ruleForms},
 			{"on_violation", "on_violation: flag + escalate"},
@@ -63,7 +60,7 @@ func itemForms(block string) []form {
 			{"escalation", "escalation { at 3 violations: escalate  at 5 violations within 1 day: freeze }"},
 		}
 	case "map":
-		return []form{
+		return Outline{
 			{"target", "target: Entity.field"},
 			{"maps_to", `maps_to: "value"`},
 			{"triggers", `triggers: ["word", regex: "pattern"]`},
@@ -72,16 +69,16 @@ func itemForms(block string) []form {
 			{"similarity_threshold", "similarity_threshold: 0.8"},
 		}
 	case "enforce":
-		return []form{{"entity", "entity: Name"}, {"constraints", "constraints: [First, Second]"}}
+		return Outline{{"entity", "entity: Name"}, {"constraints", "constraints: [First, Second]"}}
 	case "arbiter":
-		return []form{
+		return Outline{
 			{"acceptable_evolution", `acceptable_evolution: ["threshold_tightening"]`},
 			{"never_acceptable", `never_acceptable: ["constraint_removal"]`},
 			{"requires_human_review", `requires_human_review: ["threshold_relaxation"]`},
 			{"acceptance_monitor", "acceptance_monitor: { threshold: 0.9  window: 30 days }"},
 		}
 	case "registry":
-		return []form{
+		return Outline{
 			{"entity", "entity: Name"},
 			{"coverage", "coverage: complete"},
 			{"initial", "initial { day: 1  cash: 700 }"},
@@ -91,7 +88,7 @@ func itemForms(block string) []form {
 			{"ending", "ending Escape: ticket and map"},
 		}
 	case "transition":
-		return []form{
+		return Outline{
 			{"status", "status: proposed"},
 			{"requires", "requires: energy >= 2"},
 			{"effect", "effect: cash += 150, energy -= 2, paid = true"},
@@ -103,7 +100,7 @@ func itemForms(block string) []form {
 			{"outcome", "outcome Win { effect: cash += 20 }"},
 		}
 	case "test":
-		return []form{
+		return Outline{
 			{"entity", "entity: Name"},
 			{"given", `given { refund: 900  note: "late" }, which may go on: with { completed: ["review"] }`},
 			{"heartbeat", "heartbeat"},
@@ -112,35 +109,18 @@ func itemForms(block string) []form {
 			{"expect", "expect Name violated, expect state frozen, expect action flag, or expect Registry.Goal reachable"},
 		}
 	case "outcome":
-		return []form{{"effect", "effect: cash += 20"}}
+		return Outline{{"effect", "effect: cash += 20"}}
 	}
 	return nil
 }
 
-func wordsOf(forms []form) []string {
-	words := make([]string, len(forms))
-	for i, f := range forms {
-		words[i] = f.word
-	}
-	return words
-}
-
-func exampleOf(forms []form, word string) string {
-	for _, f := range forms {
-		if f.word == word {
-			return f.example
-		}
-	}
-	return ""
-}
-
-func isKeyword(word string) bool { return exampleOf(blockForms[:], word) != "" }
+func isKeyword(word string) bool { return blockForms.Example(word) != "" }
 
 func intendedKeyword(word string) string {
 	if isKeyword(word) {
 		return word
 	}
-	return diag.Nearest(word, slices.Values(wordsOf(blockForms[:])))
+	return diag.Nearest(word, slices.Values(blockForms.words()))
 }
 
 // explain reports the syntax error at words[bad] in the language's own terms.
@@ -152,7 +132,7 @@ func explain(file *File, words []lexer.Token, bad int, diags *diag.List) {
 	at, items := file.Span(word), itemForms(keyword)
 	depth, item := 0, ""
 	for i, earlier := range words[:bad] {
-		if depth == 1 && (earlier.Type == Label || (isBareItem(earlier.Value) || keyword == "test") && exampleOf(items, earlier.Value) != "") && !namesGoal(words, i) {
+		if depth == 1 && (earlier.Type == Label || (isBareItem(earlier.Value) || keyword == "test") && items.Example(earlier.Value) != "") && !namesGoal(words, i) {
 			item = earlier.Value
 		}
 		depth += Bracket(earlier.Value)
@@ -164,30 +144,30 @@ func explain(file *File, words []lexer.Token, bad int, diags *diag.List) {
 		ExplainStray(word.Value, at, diags)
 	case !isKeyword(keyword) && items == nil || bad == 0:
 		diags.Errorf(file.Span(words[0]), "expected a block, found %s", plain.Quoted(keyword)).
-			WithFix(oneOf(keyword, "a block starts with ", blockForms[:], diags))
+			WithFix(blockForms.Suggest(keyword, "a block starts with ", diags))
 	case word.EOF() && unclosed(words) != nil:
 		open := *unclosed(words)
 		diags.Errorf(file.Span(open), "this %q is not closed", open.Value).WithFix("add its closing bracket")
 	case word.EOF() && depth > 0:
 		diags.Errorf(at, "this %s block is not closed", keyword).WithFix(`add "}"`)
-	case depth == 1 && keyword == "test" && word.Value != "entity" && exampleOf(items, word.Value) != "":
-		diags.Errorf(at, "this %s is not well formed", word.Value).WithFix(writeAs(exampleOf(items, word.Value)))
-	case depth == 1 && items != nil && exampleOf(items, word.Value) == "" &&
+	case depth == 1 && keyword == "test" && word.Value != "entity" && items.Example(word.Value) != "":
+		diags.Errorf(at, "this %s is not well formed", word.Value).WithFix(writeAs(items.Example(word.Value)))
+	case depth == 1 && items != nil && items.Example(word.Value) == "" &&
 		(word.Type == Label || startsLine && (startsNamedItem(words[bad:]) || keyword == "test" && word.Type == Ident)):
 		diags.Errorf(at, "%s is not an item of this %s block", plain.Quoted(word.Value), keyword).
-			WithFix(oneOf(word.Value, "it takes ", items, diags))
-	case depth == 1 && word.Type == Ident && !isBareItem(word.Value) && exampleOf(items, word.Value) != "":
-		diags.Errorf(at, `expected ":" after %s`, word.Value).WithFix(writeAs(exampleOf(items, word.Value)))
-	case keyword == "registry" && isBareItem(word.Value) && exampleOf(items, word.Value) != "":
-		diags.Errorf(at, "this %s is not complete", word.Value).WithFix(writeAs(exampleOf(items, word.Value)))
+			WithFix(items.Suggest(word.Value, "it takes ", diags))
+	case depth == 1 && word.Type == Ident && !isBareItem(word.Value) && items.Example(word.Value) != "":
+		diags.Errorf(at, `expected ":" after %s`, word.Value).WithFix(writeAs(items.Example(word.Value)))
+	case keyword == "registry" && isBareItem(word.Value) && items.Example(word.Value) != "":
+		diags.Errorf(at, "this %s is not complete", word.Value).WithFix(writeAs(items.Example(word.Value)))
 	case depth == 1 && word.Type == Ident && keyword == "entity" && startsLine && !IsOperatorWord(word.Value):
 		diags.Errorf(at, `expected ":" after %s`, word.Value).WithFix("a field is written as name: type")
 	case depth == 1 && startsLine && (word.Value != "let" && IsOperatorWord(word.Value) || word.Type == Punct && Bracket(word.Value) == 0):
 		diags.Errorf(at, "a line cannot start with %s", plain.Quoted(word.Value)).
 			WithFix("an expression ends with its line: put the operator at the end of the line before, or wrap it all in ( )")
 	default:
-		where, fix := "in this "+keyword+" block", writeAs(cmp.Or(exampleOf(blockForms[:], keyword), exampleOf(itemForms("registry"), "transition")))
-		if example := exampleOf(items, item); example != "" && depth > 0 {
+		where, fix := "in this "+keyword+" block", writeAs(cmp.Or(blockForms.Example(keyword), itemForms("registry").Example("transition")))
+		if example := items.Example(item); example != "" && depth > 0 {
 			where, fix = "in "+item, writeAs(example)
 		} else if keyword == "entity" && depth > 0 {
 			fix = "a field is written as name: type, and\n" + typeForms
@@ -245,13 +225,6 @@ func writeAs(example string) string {
 		return example
 	}
 	return "write it as " + example
-}
-
-func oneOf(word, lead string, forms []form, diags *diag.List) string {
-	if fix := diags.DidYouMean(word, slices.Values(wordsOf(forms))); fix != "" {
-		return fix
-	}
-	return lead + plain.Choices(wordsOf(forms))
 }
 
 // ExplainStray reports a token that can be no part of a block.

@@ -110,7 +110,7 @@ func startsBlock(block []lexer.Token, word lexer.Token, depth int) bool {
 	if block[0].Value == "test" && depth > 1 {
 		return false // a field may be named as a block is
 	}
-	return word.Pos.Line != last.Pos.Line && last.Value != ":" && last.Value != "Script" && exampleOf(blockForms[:], word.Value) != ""
+	return word.Pos.Line != last.Pos.Line && last.Value != ":" && last.Value != "Script" && blockForms.Example(word.Value) != ""
 }
 
 // plainMap reads a well-formed map without the parser. Large programs are

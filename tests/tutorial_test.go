@@ -1,0 +1,45 @@
+package tests
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+// A reader adds each pi block to desk.pi, enforces what it declares, and types
+// each command. In the output that the page shows, "…" stands for anything.
+func TestTheTutorial(t *testing.T) {
+	if _, err := exec.LookPath("sh"); err != nil {
+		t.Skip("needs a POSIX shell")
+	}
+	folder, policy, status, commands := t.TempDir(), "", 0, 0
+	for _, block := range regexp.MustCompile("(?s)```(pi|console)\n(.*?)```").FindAllStringSubmatch(manualPages(t)["../specs/tutorial.md"], -1) {
+		if block[1] == "pi" {
+			if name := regexp.MustCompile(`^constraint (\w+)`).FindStringSubmatch(block[2]); name != nil {
+				policy = strings.Replace(policy, "constraints: [", "constraints: ["+name[1]+", ", 1)
+			}
+			policy += block[2]
+			mcpWrite(t, folder, "desk.pi", policy)
+			continue
+		}
+		for _, step := range strings.Split("\n"+block[2], "\n$ ")[1:] {
+			line, shown, _ := strings.Cut(step, "\n")
+			command := exec.Command("sh", "-c", strings.ReplaceAll(line, "$?", strconv.Itoa(status)))
+			command.Dir = folder
+			command.Env = append(os.Environ(), "PATH="+filepath.Dir(binary)+string(filepath.ListSeparator)+os.Getenv("PATH"))
+			output, err := command.CombinedOutput()
+			status, commands = exitStatus(err), commands+1
+			want := regexp.MustCompile(`\n?…\n?`).ReplaceAllString(regexp.QuoteMeta(strings.TrimSpace(shown)), ".*")
+			if status == 2 || !regexp.MustCompile("(?s)^"+want+"$").MatchString(strings.TrimSpace(string(output))) {
+				t.Fatalf("$ %s\ngave status %d and\n%s\nand the page shows\n%s", line, status, output, shown)
+			}
+		}
+	}
+	if commands < 10 {
+		t.Errorf("found only %d commands", commands)
+	}
+}
