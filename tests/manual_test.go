@@ -29,9 +29,6 @@ func TestEveryBlockInTheManualCompiles(t *testing.T) {
 	blocks, domain := regexp.MustCompile("(?s)```(pi|rift)\\b[^\n]*\n(.*?)```"), regexp.MustCompile(`(?m)^\s*domain `)
 	found := map[string]bool{}
 	for path, text := range manualPages(t) {
-		if filepath.Base(path) == "tutorial.md" {
-			continue // its reader edits the policy on the way; see TestTheTutorial
-		}
 		sources := map[string]string{}
 		for _, block := range blocks.FindAllStringSubmatch(text, -1) {
 			sources[block[1]] += block[2]

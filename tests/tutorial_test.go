@@ -10,8 +10,8 @@ import (
 	"testing"
 )
 
-// A reader adds each pi block to desk.pi, enforces what it declares, and types
-// each command. In the output that the page shows, "…" stands for anything.
+// A reader adds each pi block to desk.pi, and types each command.
+// In the output that the page shows, "…" stands for anything.
 func TestTheTutorial(t *testing.T) {
 	if _, err := exec.LookPath("sh"); err != nil {
 		t.Skip("needs a POSIX shell")
@@ -19,9 +19,6 @@ func TestTheTutorial(t *testing.T) {
 	folder, policy, status, commands := t.TempDir(), "", 0, 0
 	for _, block := range regexp.MustCompile("(?s)```(pi|console)\n(.*?)```").FindAllStringSubmatch(manualPages(t)["../specs/tutorial.md"], -1) {
 		if block[1] == "pi" {
-			if name := regexp.MustCompile(`^constraint (\w+)`).FindStringSubmatch(block[2]); name != nil {
-				policy = strings.Replace(policy, "constraints: [", "constraints: ["+name[1]+", ", 1)
-			}
 			policy += block[2]
 			mcpWrite(t, folder, "desk.pi", policy)
 			continue
