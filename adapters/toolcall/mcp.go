@@ -72,6 +72,10 @@ func (o *observer) guess(tool string, given arguments) {
 	case moves || says("write edit create update replace append insert patch save put mkdir touch copy download modify"):
 		what = writing
 	}
+	if script, found := given.script(); found && says("run exec execute shell bash terminal command process monitor") {
+		o.runs(script, given)
+		return
+	}
 	o.Network = o.Network || says("fetch http web browse browser navigate download upload")
 	for key := range given {
 		words := wordsOf(key)
