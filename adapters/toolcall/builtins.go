@@ -100,7 +100,7 @@ func (r *reader) callFunction(f *function, args []string, s state, input stream)
 func (r *reader) builtin(name string, args []string, s state, input stream) (end result, found bool) {
 	switch name {
 	case "cd", "pushd", "popd":
-		return r.changeFolder(name, parse(args, "").operands, s), true
+		return r.changeFolder(name, parse(args, ""), s), true
 	case "exit", "return":
 		exit := unchanged(s)
 		if status := firstOf(args); strings.Trim(status, "0") != "" && len(status) < 3 && !hasGap(status) {
@@ -179,8 +179,8 @@ func (r *reader) builtin(name string, args []string, s state, input stream) (end
 	return unchanged(s), true
 }
 
-func (r *reader) changeFolder(name string, operands []string, s state) result {
-	moved, certain := s, true
+func (r *reader) changeFolder(name string, o options, s state) result {
+	moved, certain, operands := s, true, o.operands
 	moved.earlier = append(slices.Clip(s.earlier[max(0, len(s.earlier)-maxFolders):]), s.folders)
 	switch to := firstOf(operands); {
 	case name == "popd" || to == "-" || name == "pushd" && to == "":
@@ -199,6 +199,8 @@ func (r *reader) changeFolder(name string, operands []string, s state) result {
 		for _, path := range s.paths(to) {
 			if strings.ContainsAny(path, anything+anyFile) {
 				path = anything
+			} else if o.has("-P") {
+				path = r.made.resolve(path)
 			}
 			path = filepath.Clean(path) // cd takes ".." from the name, and not from where a link led
 			certain = certain && (r.created[path] || isFolder(path) || hasGap(path)) && len(r.Deletes) == 0

@@ -45,7 +45,7 @@ type Call struct {
 	Opaque  bool     `json:"opaque"`
 	Unclear []string `json:"unclear"` // why it is opaque
 
-	GateFiles []string `json:"gate_files"` // the policy and its state
+	GateFiles []string `json:"gate_files"` // the policy, its state, and whatever else the gate stands on
 }
 
 // A Step is one thing that a shell call does, in the order of the text.

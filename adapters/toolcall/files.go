@@ -225,13 +225,16 @@ func (p *program) archive() {
 // applyPatches describes applying the patches in files, or with none the one on standard input.
 func (p *program) applyPatches(files []string) {
 	texts := []string{strings.Join(p.input.lines(), "\n")}
-	if files = withoutDash(files); len(files) > 0 {
+	if files = withoutDash(files); len(files) == 0 && p.input == nil && p.inputFile != "" {
+		files = []string{p.inputFile}
+	}
+	if len(files) > 0 {
 		texts = nil
 	}
 	for _, file := range files {
 		for _, path := range p.state.paths(file) {
 			var text []byte
-			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() <= maxScriptBytes && p.changes == 0 {
+			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() <= maxScriptBytes && len(p.Writes) == 0 {
 				text, _ = os.ReadFile(path) // with no text, no files are found
 			}
 			texts = append(texts, string(text))

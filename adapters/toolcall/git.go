@@ -84,7 +84,7 @@ func (p *program) alias(name string, given map[string]string) {
 func (p *program) subcommand(sub string, args []string) {
 	o := parse(args, "-m --message -F --file -b -B -c -C -x --exec -s --source -e -o --output --output-directory --depth --branch --onto -X --author --date")
 	if among(sub, "diff log show blame grep status clean rm branch tag ls-files config") {
-		o = parse(args, "-e -f? --output -S -G -L -n? --file")
+		o = parse(args, "-e --output -S -G -L --file")
 	}
 	first := firstOf(o.operands)
 	p.Network = p.Network || among(sub, "fetch pull push clone ls-remote send-pack send-email") ||

@@ -19,10 +19,12 @@ func repository(t testing.TB) (place Place, above string) {
 	}
 	must(err)
 	t.Setenv("HOME", above)
-	for _, file := range strings.Fields("repo/.env repo/agent.pi repo/src/a.go repo/src/b.go repo/src/deep/c.go repo/docs/guide.md outside/inner/file") {
+	t.Setenv("GIT_CONFIG_NOSYSTEM", "1")
+	for _, file := range strings.Fields("repo/.git/HEAD repo/.env repo/agent.pi repo/src/a.go repo/src/b.go repo/src/deep/c.go repo/docs/guide.md outside/inner/file") {
 		must(os.MkdirAll(filepath.Dir(filepath.Join(above, file)), 0o700))
-		must(os.WriteFile(filepath.Join(above, file), nil, 0o600))
+		must(os.WriteFile(filepath.Join(above, file), []byte("text"), 0o600))
 	}
+	must(os.WriteFile(filepath.Join(above, "repo/docs/fix.patch"), []byte("--- a/agent.pi\n+++ b/agent.pi\n"), 0o600))
 	for link, target := range map[string]string{"out": "../outside/inner", "dangling": above + "/outside/new", "settings": ".env", "loop": "loop"} {
 		must(os.Symlink(target, filepath.Join(above, "repo", link)))
 	}

@@ -4,6 +4,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"continuum/adapters/git"
 )
 
 // A Place is where calls are made. Relative paths in it are from the current folder.
@@ -13,17 +15,15 @@ type Place struct {
 	GateFiles []string // the policy, and the files of its state
 }
 
-// RepositoryOf returns the nearest folder at or above this one that has a .git.
+// RepositoryOf returns the root of the repository that holds a folder, or else the folder itself.
 // A home folder that is kept in git is not the repository of all that lies in it.
 func RepositoryOf(folder string) (root string, found bool) {
-	folder, _ = filepath.Abs(folder) // with no current folder, nothing is found
 	home, _ := os.UserHomeDir()
-	for at := folder; at != filepath.Dir(at) && at != home; at = filepath.Dir(at) {
-		if _, err := os.Lstat(filepath.Join(at, ".git")); err == nil {
-			return at, true
-		}
+	if repository, err := git.Find(folder); err == nil && repository.Root != (links{}).resolve(home) {
+		return repository.Root, true
 	}
-	return folder, false
+	folder, _ = filepath.Abs(folder) // with no current folder, nothing can be said
+	return links{}.resolve(folder), false
 }
 
 // maxLinks is how many links one path may pass through, as on Linux.

@@ -101,7 +101,7 @@ func (p *program) prints() bool {
 			p.output = linesOf(p.made.resolve(paths[0]))
 		}
 	case "date", "seq", "whoami", "uname", "hostname", "nproc", "uuidgen", "id":
-		if !strings.Contains(strings.Join(p.args, ""), "/") {
+		if !strings.Contains(strings.Join(p.args, ""), "/") && (!strings.HasPrefix(first, "+") || strings.Contains(first, "%")) {
 			p.output = linesOf(anyName)
 		}
 	case "mktemp":
@@ -226,7 +226,8 @@ func (p *program) other() {
 	}
 	p.Network = p.Network || fetchesPackages(p.name, o.operands)
 	if p.rewrites(o) {
-		files := slices.DeleteFunc(o.operands, func(word string) bool { return !p.state.has(word) && !isRooted(word) })
+		// Which of the repository's files it tidies matters to no rule.
+		files := slices.DeleteFunc(o.operands, func(word string) bool { return hasGap(word) || !p.state.has(word) && !isRooted(word) })
 		p.writes(orElse(files, ".")...)
 	}
 	switch {
@@ -244,7 +245,7 @@ func (p *program) rewrites(o options) bool {
 	switch sub := firstOf(o.operands); {
 	case o.has("--check --diff --dry-run --check-only --help --version"):
 		return false
-	case o.has("--fix --write --in-place --autocorrect"):
+	case anyAmong(p.args, "--fix --write --in-place --autocorrect"):
 		return true
 	case among(p.name, "gofmt gofumpt goimports shfmt prettier"):
 		return o.has("-w")

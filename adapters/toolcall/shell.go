@@ -33,6 +33,7 @@ type reader struct {
 	created   map[string]bool // folders
 	exits     []result        // the ways out of the current shell, before its end
 	jumps     []state         // at each break and continue of the current loop
+	inputFile string          // what the current command has after "<"
 	late      bool            // something that changes files may outlast the last step
 	trapped   bool            // a trap may replace the exit status
 
@@ -160,6 +161,7 @@ func (r *reader) statement(statement *syntax.Stmt, s state, input stream) result
 		return unchanged(s)
 	}
 	run := func() result {
+		r.inputFile = ""
 		input := r.redirect(statement.Redirs, s, input)
 		return r.command(statement.Cmd, s, input)
 	}
@@ -198,7 +200,7 @@ func (r *reader) redirect(redirects []*syntax.Redirect, s state, input stream) s
 			switch changes := r.changes; {
 			case redirect.Op == syntax.DplIn, redirect.Op == syntax.DplOut && strings.Trim(target, "0123456789-") == "":
 			case redirect.Op == syntax.RdrIn:
-				input = nil
+				input, r.inputFile = nil, target
 				r.affect(reading, s, target)
 			default:
 				if redirect.Op == syntax.RdrInOut {
@@ -310,7 +312,7 @@ func (r *reader) repeat(s state, rounds int, round func(s state, i int) state) r
 		}
 		next.proof = start
 		if end = end.or(next); rounds > 0 {
-			s = next.or(s.never())
+			s = next
 		} else if slices.Equal(end.folders, s.folders) && end.sameVariables(s) {
 			break
 		} else {

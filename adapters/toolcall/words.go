@@ -60,6 +60,10 @@ func (r *reader) affect(what effect, s state, words ...string) {
 			continue
 		}
 		for _, path := range s.paths(word) {
+			// Several lines are the candidates for a word, as from "$(ls * | head -1)".
+			if strings.Contains(path, "\n") {
+				path = anything
+			}
 			unknown := strings.Contains(path, anything)
 			switch {
 			case unknown && what == reading:
