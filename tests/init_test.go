@@ -14,6 +14,7 @@ func TestWhatInitSaysToRunNextSucceeds(t *testing.T) {
 	for _, kind := range starter.Kinds() {
 		t.Run(kind.Name, func(t *testing.T) {
 			t.Chdir(t.TempDir())
+			t.Setenv("HOME", t.TempDir())
 			said := continuum(t, 0, "init", kind.Name)
 			continuum(t, 0, "lint", ".")
 			continuum(t, 0, "fmt", "--check", ".")

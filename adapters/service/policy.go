@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"continuum/lang"
 	"continuum/lang/program"
@@ -17,13 +18,27 @@ import (
 
 // hostFiles opens any path that the user could: on a command line, an include
 // may lead to a parent folder.
-type hostFiles struct{}
+type hostFiles struct{ opened *[]string }
 
-func (hostFiles) Open(name string) (fs.File, error) { return os.Open(filepath.FromSlash(name)) }
+func (h hostFiles) Open(name string) (fs.File, error) {
+	if h.opened != nil {
+		*h.opened = append(*h.opened, filepath.FromSlash(name))
+	}
+	return os.Open(filepath.FromSlash(name))
+}
 
 // CompilePolicy compiles a policy on this machine, with constants overridden by set.
 func CompilePolicy(path string, set map[string]string) (*program.Program, error) {
-	options := lang.Options{Files: hostFiles{}, Set: set}
+	return compileWith(path, lang.Options{Files: hostFiles{}, Set: set})
+}
+
+// CompileGatePolicy is CompilePolicy, and also lists the Pi Script files that the policy includes.
+func CompileGatePolicy(path string, set map[string]string) (compiled *program.Program, included []string, err error) {
+	compiled, err = compileWith(path, lang.Options{Files: hostFiles{&included}, Set: set})
+	return compiled, slices.DeleteFunc(included, func(file string) bool { return file == path || filepath.Ext(file) != ".pi" }), err
+}
+
+func compileWith(path string, options lang.Options) (*program.Program, error) {
 	if rift.IsProgram(path) {
 		program, err := ReadProgram(path)
 		if err != nil {

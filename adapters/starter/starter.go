@@ -24,7 +24,7 @@ type Kind struct {
 // Kinds lists them. The first is the default.
 func Kinds() []Kind {
 	return []Kind{
-		{"agent", "limits on what an AI agent does", []string{"continuum test agent.pi --coverage", "continuum check agent.pi agent.json"}},
+		{"agent", "what a coding agent may do in a repository", []string{"continuum test agent.pi --coverage", "continuum check agent.pi agent.json --state .continuum/state.json --dry-run", "continuum hook install claude"}},
 		{"game", "whether a game can still be won", []string{"continuum test game.pi --coverage", "continuum reach game.pi --explore", "continuum check game.pi game.json"}},
 		{"rift", "what a user declares in plain words", []string{"continuum test rift.rift --coverage", `continuum declare rift.rift "I shelved Atlas"`, "continuum check rift.rift rift.json"}},
 	}

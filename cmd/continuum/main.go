@@ -82,6 +82,8 @@ Exit status: 0 everything holds; 1 a violation; 2 bad input;
 	// These judge calls before they happen.
 	root.AddCommand(a.proxyCommand())
 
+	root.AddCommand(a.hookCommand())
+
 	// This is for editors.
 	root.AddCommand(a.lspCommand())
 	root.AddCommand(a.versionCommand())

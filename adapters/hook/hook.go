@@ -1,0 +1,206 @@
+// Package hook gates the tool calls of a coding agent through its client's hooks.
+// Before a call, whatever goes wrong is a denial with a reason, in time for the
+// client to hear it: a hook that fails or is late lets the call through.
+package hook
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"continuum/adapters/govern"
+	"continuum/adapters/scrub"
+	"continuum/adapters/service"
+	"continuum/adapters/toolcall"
+	"continuum/lang/eval"
+	"continuum/lang/plain"
+	"continuum/lang/program"
+)
+
+// Deadline is how long a hook may take, waiting for the state included.
+const Deadline = 5 * time.Second
+
+// A Hook answers one event.
+type Hook struct {
+	Client Client
+	Policy string
+	Set    map[string]string
+	State  service.Location // by default, beside the policy
+	Root   string           // by default, the agent's repository
+	Now    time.Time        // zero for the clock
+	// Shadow records each ruling, and stops nothing.
+	Shadow bool
+	// SayAllow answers Cursor even with no objection, since with failClosed it takes silence for a failure.
+	SayAllow bool
+	Deadline time.Duration // zero for the usual one
+}
+
+// Exit statuses, as all four clients read them.
+const (
+	answered = 0
+	warned   = 1 // the user is shown standard error
+	blocked  = 2 // the agent is
+)
+
+// Run reads an event, answers it, and returns the exit status. If it runs out
+// of time its work goes on, so the process should then end.
+func (h *Hook) Run(stdin io.Reader, stdout, stderr io.Writer) (status int) {
+	var read atomic.Pointer[event]
+	reply, err := within(cmp.Or(h.Deadline, Deadline), func() (Reply, error) {
+		e, err := readEvent(stdin, h.Client)
+		if err != nil {
+			return Reply{}, err
+		}
+		read.Store(e)
+		return h.reply(e)
+	})
+	e := read.Load()
+	if err != nil {
+		problem := escapedLines(scrub.Text(err.Error()))
+		if e != nil && e.moment != before {
+			fmt.Fprintln(stderr, "continuum: the outcome of this call was not recorded:", problem)
+			return warned
+		}
+		reply = Reply{Ruling: govern.Deny, Reason: "This call could not be judged, so it is refused. Stop, and tell the user: " + problem}
+	}
+	if reply.Reason != "" {
+		reply.Reason = "Continuum: " + reply.Reason
+	}
+	if h.Shadow && reply.Ruling != govern.Allow {
+		fmt.Fprintf(stderr, "In shadow; the ruling would be %s. %s\n", reply.Ruling, reply.Reason)
+		reply = Reply{Ruling: govern.Allow, Context: reply.Context}
+	}
+	switch {
+	case e != nil:
+	case reply.Ruling == govern.Allow:
+		e = &event{client: h.Client, moment: before}
+	default:
+		fmt.Fprintln(stderr, reply.Reason) // whose event it is, is not known
+		return blocked
+	}
+	if text := e.render(reply, h.SayAllow); text != nil {
+		if _, err := stdout.Write(text); err != nil && reply.Ruling != govern.Allow {
+			fmt.Fprintln(stderr, reply.Reason)
+			return blocked
+		}
+	}
+	return answered
+}
+
+func escapedLines(text string) string {
+	lines := strings.Split(strings.TrimSpace(text), "\n")
+	for i := range lines {
+		lines[i] = plain.Escaped(lines[i])
+	}
+	return strings.Join(lines, "\n")
+}
+
+// within turns lateness and panics into errors.
+func within(limit time.Duration, work func() (Reply, error)) (Reply, error) {
+	var reply Reply
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		defer func() {
+			if cause := recover(); cause != nil {
+				err = fmt.Errorf("a fault in Continuum: %v", cause)
+			}
+			done <- err
+		}()
+		reply, err = work()
+	}()
+	select {
+	case err := <-done:
+		return reply, err
+	case <-time.After(limit):
+		return Reply{}, fmt.Errorf("there was no answer within the limit of %v; another process may be holding the state's lock", limit)
+	}
+}
+
+func (h *Hook) reply(e *event) (Reply, error) {
+	if e.moment == unrelated {
+		return Reply{Ruling: govern.Allow}, nil
+	}
+	at, gateFiles := service.GateState(h.Policy, h.State)
+	if e.moment == before {
+		return h.judge(e, at, gateFiles)
+	}
+	state, err := service.OpenState(at)
+	if err != nil {
+		return Reply{}, err
+	}
+	defer state.Close()
+	id, _ := e.id()
+	return Reply{Ruling: govern.Allow}, state.Settle(id, e.ending())
+}
+
+// describe returns the call that an event is about.
+func (h *Hook) describe(e *event, gateFiles []string) *toolcall.Call {
+	place := toolcall.Place{Root: h.Root, Folder: cmp.Or(e.Folder, e.project()), GateFiles: gateFiles}
+	if place.Root == "" {
+		place.Root = e.root(h.Policy)
+	}
+	if program, err := os.Executable(); err == nil {
+		place.GateFiles = append(place.GateFiles, program)
+	}
+	// The client may have been started below the root.
+	place.GateFiles = append(place.GateFiles, Installation{Client: e.client, Folder: cmp.Or(e.project(), place.Root)}.File())
+	return place.Tool(e.Session, e.Tool, e.Input)
+}
+
+func (h *Hook) judge(e *event, at service.Location, gateFiles []string) (Reply, error) {
+	if e.Tool == "" || e.Session == "" {
+		return Reply{}, errors.New("the event does not name its tool and its session")
+	}
+	compiled, included, err := service.CompileGatePolicy(h.Policy, h.Set)
+	if err != nil {
+		return Reply{}, err
+	}
+	if !slices.ContainsFunc(compiled.Entities, func(entity *program.Entity) bool { return entity.When != nil }) {
+		return Reply{}, fmt.Errorf("no entity of %s takes tool calls; give one a condition, as in: entity Call when kind != \"\"", h.Policy)
+	}
+	call := h.describe(e, append(gateFiles, included...))
+	call.Abridge(func(key string) bool { return readsArgument(compiled, key) })
+	document, err := call.JSON()
+	if err != nil {
+		return Reply{}, err
+	}
+	state, err := service.OpenState(at)
+	if err != nil {
+		return Reply{}, err
+	}
+	defer state.Close()
+	id, unique := e.id()
+	decision, err := state.Gate(govern.NewPolicy(compiled), govern.Call{
+		Request: govern.Request{JSON: document, Untrusted: true, Pinned: true, Now: h.Now},
+		ID:      id, Unique: unique, CanAsk: e.client == Claude, Shadow: h.Shadow,
+	})
+	if err != nil {
+		return Reply{}, err
+	}
+	if h.State == (service.Location{}) {
+		service.KeepOutOfGit(at)
+	}
+	reply := Reply{Ruling: decision.Ruling, Reason: decision.Reason}
+	if decision.Review != 0 {
+		reply.Reason += fmt.Sprintf("\nThe person runs: continuum review approve %d --state %s --by NAME --reason TEXT", decision.Review, plain.Escaped(state.Name))
+	} else if reply.Ruling == govern.Deny && e.client == Codex && call.Kind == toolcall.Shell {
+		reply.Reason += "\nCodex hides exit statuses from hooks. If a command must first succeed, such as the tests, end it with: && echo " + successMark
+	}
+	return reply, nil
+}
+
+// readsArgument reports whether the policy has a field for an argument of the tool, or for all of them.
+func readsArgument(policy *program.Program, key string) bool {
+	return slices.ContainsFunc(policy.Entities, func(entity *program.Entity) bool {
+		return slices.ContainsFunc(entity.Fields, func(field *eval.Field) bool {
+			return strings.EqualFold(field.Path[0], "input") && (len(field.Path) == 1 || strings.EqualFold(field.Path[1], key))
+		})
+	})
+}
