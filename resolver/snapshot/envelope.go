@@ -22,6 +22,7 @@ const (
 	responsesSlot
 	transitionSlot
 	firedSlot
+	optionalSlot
 	envelopeSlots
 )
 
@@ -50,6 +51,7 @@ func (p *planner) envelope(readsResponses, hasRegistry bool) *layout {
 		{[]string{"completed"}, member{slot: completedSlot, shape: &shape{kind: ir.SequenceType, elem: text}}},
 		{[]string{"violation_counts"}, member{slot: countsSlot, shape: counts}},
 		{[]string{"history"}, member{slot: historySlot, role: roleDeferred}},
+		{[]string{"optional"}, member{slot: optionalSlot, shape: &shape{kind: ir.BooleanType}}},
 	}
 	if readsResponses {
 		textType := &ir.Type{Kind: ir.TextType}
@@ -101,6 +103,9 @@ func (d *Decoder) readEnvelope(start int, wanted string) {
 		return
 	}
 	entity, state, trigger := d.plan.entity(slots[entitySlot].Text()), slots[stateSlot], slots[triggerSlot].Text()
+	if name := slots[entitySlot].Text(); name != "" && slots[optionalSlot].Bool() && (entity == nil || wanted != "" && wanted != name) {
+		return // as a bare document that no entity takes
+	}
 	if entity != nil && state.Kind() == value.Unreadable && state.Raw()[0] == '{' {
 		state, _ = d.record(entity.layout, d.deferred[stateSlot], 2) // it came before "entity"
 	}

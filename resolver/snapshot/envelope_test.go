@@ -74,6 +74,15 @@ func TestABadEnvelopeIsRefusedAtItsPlace(t *testing.T) {
 	expect(t, plan, `{}`, "Tiket", `the policy has no entity "Tiket"; did you mean Ticket?`)
 }
 
+func TestAnOptionalSnapshotOfAnotherEntityIsPassedOver(t *testing.T) {
+	for entity, want := range map[string]int{"Ticket": 1, "Shop": 0} {
+		document := `{"trigger_type": "event", "optional": true, "entity": "` + entity + `", "entity_state": {"n": 1}}`
+		if snapshots, err := ticketPlan(t).NewDecoder().Decode([]byte(document), ""); err != nil || len(snapshots) != want {
+			t.Errorf("%s: got %+v, %v", entity, snapshots, err)
+		}
+	}
+}
+
 func TestBareDocuments(t *testing.T) {
 	plan := planFor(t, `entity A when n > 0 { n: integer from "Spec.n" }`+"\n"+`entity B when m > 0 { m: integer from "spec.N" }`,
 		"A must satisfy n < 9", "B must satisfy m < 9")
