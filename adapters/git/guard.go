@@ -15,7 +15,7 @@ func readGuards(ctx context.Context, dir, subcommand string) ([]string, error) {
 	settings := [][2]string{
 		{"core.fsmonitor", ""}, {"core.hooksPath", os.DevNull}, {"log.showSignature", "false"},
 		{"gpg.program", os.DevNull}, {"gpg.ssh.program", os.DevNull}, {"gpg.x509.program", os.DevNull},
-		{"color.ui", "false"}, {"core.quotePath", "false"},
+		{"color.ui", "false"}, {"core.quotePath", "false"}, {"diff.autoRefreshIndex", "true"},
 		{"submodule.recurse", "false"}, {"status.submoduleSummary", "false"}, {"diff.submodule", "short"},
 	}
 	if mayFilter(subcommand) {

@@ -9,6 +9,7 @@ import (
 
 	"continuum/adapters/config"
 	"continuum/adapters/input"
+	"continuum/adapters/repo"
 	"continuum/adapters/service"
 )
 
@@ -25,6 +26,9 @@ func New(spec *config.Observer) Observer {
 			return command(ctx, spec)
 		case config.HTTP:
 			return fetch(ctx, spec)
+		case config.Repo:
+			documents, err := repo.Documents(ctx, spec.Path)
+			return live(spec.Path, documents, err)
 		}
 		return nil, fmt.Errorf("this build has no %s observer", spec.Kind)
 	}

@@ -19,5 +19,6 @@ and check it. The files are the only state.`,
 			return errors.New("repo needs a command, such as doctor")
 		},
 	}
+	repo.AddCommand(a.doctorCommand())
 	return repo
 }

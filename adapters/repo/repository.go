@@ -1,0 +1,282 @@
+package repo
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"continuum/adapters/git"
+	"continuum/adapters/repo/owned"
+	"continuum/adapters/repo/record"
+	"continuum/lang/plain"
+)
+
+type repositoryFacts struct {
+	Name          string          `json:"name"`
+	Branch        string          `json:"branch"`
+	DefaultBranch string          `json:"default_branch"`
+	Dirty         bool            `json:"dirty"`
+	KeepsMemory   bool            `json:"keeps_memory"`
+	LastCommit    *commitFacts    `json:"last_commit"`
+	Worktrees     []worktreeFacts `json:"worktrees"`
+	Files         []fileFacts     `json:"files"`
+	Work          []branchWork    `json:"work"`
+
+	// With no base these are left out, so a rule about them is suspended and does not pass.
+	*comparison `json:",inline"`
+}
+
+type comparison struct {
+	Base    string        `json:"base"`
+	Ahead   int           `json:"ahead"`
+	Behind  int           `json:"behind"`
+	Changes []changeFacts `json:"changes"`
+}
+
+type commitFacts struct {
+	ID      string `json:"id"`
+	Time    string `json:"time"`
+	Author  string `json:"author"`
+	Subject string `json:"subject"`
+}
+
+type worktreeFacts struct {
+	Path    string `json:"path"`
+	Branch  string `json:"branch"`
+	Missing bool   `json:"missing"`
+}
+
+type fileFacts struct {
+	File  string `json:"file"`
+	Bytes int64  `json:"bytes"`
+}
+
+type changeFacts struct {
+	fileFacts `json:",inline"`
+	Change    string `json:"change"`
+	Was       string `json:"was"` // the name before a rename
+	Added     int    `json:"added"`
+	Deleted   int    `json:"deleted"`
+	Owned     bool   `json:"owned"` // by the branch's WORK
+}
+
+// A branchWork is a WORK that names this branch. With a detached head, as in CI, it is one that the changes touch.
+type branchWork struct {
+	File       string        `json:"file"`
+	ID         string        `json:"id"`
+	Status     record.Status `json:"status"`
+	Route      string        `json:"route"`
+	OwnedPaths []string      `json:"owned_paths"`
+}
+
+// Repository returns what Git knows of the root. Changes run from where the
+// branch left base, or else the default branch, to the files as they are now.
+func (r Root) Repository(ctx context.Context, base string, memory *Memory) (Snapshot, error) {
+	if r.noGit != nil {
+		return Snapshot{}, r.noGit
+	}
+	facts := &repositoryFacts{Name: filepath.Base(r.Path), KeepsMemory: r.keepsMemory()}
+	head, err := r.commitOf(ctx, "HEAD")
+	if err != nil {
+		return Snapshot{}, err
+	}
+	var asking errgroup.Group
+	asking.Go(func() (err error) { facts.Branch, err = r.git.Branch(ctx); return err })
+	asking.Go(func() (err error) { facts.Dirty, err = r.dirty(ctx); return err })
+	asking.Go(func() (err error) { facts.Files, err = r.tracked(ctx); return err })
+	asking.Go(func() (err error) { facts.LastCommit, err = r.describeCommit(ctx, head); return err })
+	asking.Go(func() error {
+		worktrees, err := r.git.Worktrees(ctx)
+		for _, worktree := range worktrees {
+			facts.Worktrees = append(facts.Worktrees, worktreeFacts{worktree.Path, worktree.Branch, worktree.Missing})
+		}
+		return err
+	})
+	asking.Go(func() (err error) {
+		var ref string
+		if facts.DefaultBranch, ref, err = r.git.DefaultBranch(ctx); err == nil {
+			facts.comparison, err = r.compare(ctx, head, base, ref)
+		}
+		return err
+	})
+	if err := asking.Wait(); err != nil {
+		return Snapshot{}, err
+	}
+	facts.addWork(memory.Records)
+	return newEncoder().snapshot(RepositoryEntity, ".", facts), nil
+}
+
+func (r Root) dirty(ctx context.Context) (bool, error) {
+	output, err := git.Read(ctx, r.Path, "status", "--porcelain", "--untracked-files=normal", "--no-renames", "--", ".")
+	return len(output) > 0, err
+}
+
+func (r Root) describeCommit(ctx context.Context, id string) (*commitFacts, error) {
+	if id == "" {
+		return nil, nil
+	}
+	line, err := git.Line(ctx, r.Path, "log", "-1", "--encoding=UTF-8", "--format=%cI%x00%an%x00%s", id, "--")
+	when, rest, _ := strings.Cut(line, "\x00")
+	author, subject, _ := strings.Cut(rest, "\x00")
+	return &commitFacts{id, when, author, subject}, err
+}
+
+// sizeOf is 0 for a file that is not checked out, and for a submodule.
+func (r Root) sizeOf(file string) int64 {
+	if info, err := os.Lstat(r.abs(file)); err == nil && !info.IsDir() {
+		return info.Size()
+	}
+	return 0
+}
+
+func (r Root) tracked(ctx context.Context) ([]fileFacts, error) {
+	output, err := git.Read(ctx, r.Path, "ls-files", "-z")
+	names := slices.Compact(git.Fields(output)) // a file in conflict is listed for each side
+	files := make([]fileFacts, len(names))
+	InParallel(len(names), func() func(int) {
+		return func(i int) { files[i] = fileFacts{names[i], r.sizeOf(names[i])} }
+	})
+	return files, err
+}
+
+// compare returns nil if no base is asked for and none can be had.
+func (r Root) compare(ctx context.Context, head, asked, usual string) (*comparison, error) {
+	if head == "" && asked == "" { // everything is new
+		empty, err := git.Line(ctx, r.Path, "hash-object", "-t", "tree", "--stdin")
+		if err != nil {
+			return nil, err
+		}
+		changes, err := r.changesSince(ctx, empty)
+		return &comparison{Changes: changes}, err
+	}
+	c := &comparison{Base: asked}
+	if asked == "" {
+		if c.Base = usual; usual == "" {
+			return nil, nil
+		}
+	}
+	base, err := r.commitOf(ctx, c.Base)
+	if err != nil {
+		return nil, err
+	}
+	if base == "" {
+		return nil, fmt.Errorf("the base %s is no commit of this repository", plain.Quoted(c.Base))
+	}
+	fork, err := git.Line(ctx, r.Path, "merge-base", base, "HEAD")
+	switch {
+	case git.Exited(err, 1) && asked == "":
+		return nil, nil
+	case git.Exited(err, 1):
+		return nil, fmt.Errorf("the base %s shares no commit with HEAD; if this clone is shallow, fetch more of it", plain.Quoted(asked))
+	case err != nil:
+		return nil, err
+	}
+	counts, err := git.Line(ctx, r.Path, "rev-list", "--left-right", "--count", base+"..."+head)
+	if err == nil {
+		_, err = fmt.Sscan(counts, &c.Behind, &c.Ahead)
+	}
+	if err == nil {
+		c.Changes, err = r.changesSince(ctx, fork)
+	}
+	return c, err
+}
+
+func (r Root) changesSince(ctx context.Context, commit string) ([]changeFacts, error) {
+	output, err := git.Read(ctx, r.Path, "diff", "-z", "--relative", "--find-renames", "--raw", "--numstat", commit, "--")
+	if err != nil {
+		return nil, err
+	}
+	changes := parseDiff(git.Fields(output))
+	if output, err = git.Read(ctx, r.Path, "ls-files", "-z", "--others", "--exclude-standard"); err != nil {
+		return nil, err
+	}
+	files := new(reader)
+	for _, file := range git.Fields(output) {
+		changes = append(changes, changeFacts{fileFacts: fileFacts{File: file}, Change: "untracked", Added: r.countLines(files, file)})
+	}
+	for i := range changes {
+		changes[i].Bytes = r.sizeOf(changes[i].File)
+	}
+	slices.SortStableFunc(changes, func(a, b changeFacts) int { return strings.Compare(a.File, b.File) })
+	return changes, nil
+}
+
+// parseDiff reads every file's ":modes ids STATUS" and names, and then every file's counts of lines.
+func parseDiff(fields []string) (changes []changeFacts) {
+	next := func() (field string) {
+		if len(fields) > 0 {
+			field, fields = fields[0], fields[1:]
+		}
+		return field
+	}
+	places := map[string]int{}
+	for len(fields) > 0 && strings.HasPrefix(fields[0], ":") {
+		about, change := next(), changeFacts{Change: "modified"}
+		switch about[strings.LastIndexByte(about, ' ')+1] {
+		case 'A':
+			change.Change = "added"
+		case 'D':
+			change.Change = "deleted"
+		case 'R':
+			change.Change, change.Was = "renamed", next()
+		}
+		change.File = next()
+		places[change.File], changes = len(changes), append(changes, change)
+	}
+	for len(fields) > 0 {
+		added, rest, _ := strings.Cut(next(), "\t")
+		deleted, file, _ := strings.Cut(rest, "\t")
+		if file == "" { // a rename's two names follow
+			_, file = next(), next()
+		}
+		if i, listed := places[file]; listed {
+			changes[i].Added, _ = strconv.Atoi(added) // "-" for a binary file
+			changes[i].Deleted, _ = strconv.Atoi(deleted)
+		}
+	}
+	return changes
+}
+
+// countLines counts as Git would, within the first bytes that a note might hold.
+func (r Root) countLines(files *reader, file string) int {
+	if info, err := os.Lstat(r.abs(file)); err != nil || !info.Mode().IsRegular() {
+		return 0
+	}
+	data, _ := files.read(r.abs(file))
+	if len(data) == 0 || bytes.IndexByte(data, 0) >= 0 {
+		return 0
+	}
+	return 1 + bytes.Count(data[:len(data)-1], []byte("\n"))
+}
+
+func (f *repositoryFacts) addWork(records []*Record) {
+	var changes []changeFacts
+	if f.comparison != nil {
+		changes = f.Changes
+	}
+	var patterns []owned.Pattern
+	for _, r := range records {
+		_, changed := slices.BinarySearchFunc(changes, r.File, func(c changeFacts, file string) int { return strings.Compare(c.File, file) })
+		if r.IsInitiative || f.Branch == "" && !changed || f.Branch != "" && r.Branch != f.Branch {
+			continue
+		}
+		// One that ended before the branch left its base belongs to an earlier branch of this name.
+		if r.Status.Terminal() && !changed {
+			continue
+		}
+		f.Work = append(f.Work, branchWork{r.File, r.Name, r.Status, r.Route, r.OwnedPaths})
+		for _, written := range append([]string{r.File}, r.OwnedPaths...) {
+			patterns = append(patterns, owned.Parse(written))
+		}
+	}
+	for i := range changes {
+		changes[i].Owned = slices.ContainsFunc(patterns, func(p owned.Pattern) bool { return p.Covers(changes[i].File) })
+	}
+}
