@@ -25,6 +25,7 @@ func toolSets() map[string]func(*service.Workspace) []tool {
 		governanceSet: governanceTools,
 		"reach":       reachTools,
 		"rift":        riftTools,
+		"work":        workTools,
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"continuum/adapters/govern"
+	"continuum/adapters/repo/work"
 	"continuum/adapters/scrub"
 	"continuum/adapters/store"
 	"continuum/lang/diag"
@@ -59,6 +60,9 @@ func OutlineOf(compiled *program.Program) *Outline {
 
 // Explain words an error for a caller, with no secret: one text for each problem.
 func Explain(err error) []string {
+	if objection, ok := errors.AsType[*work.Objection](err); ok {
+		return objection.Lines()
+	}
 	failure, ok := errors.AsType[*diag.Failure](err)
 	if !ok {
 		return []string{plain.Escaped(scrub.Text(err.Error()))}

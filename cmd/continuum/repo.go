@@ -20,5 +20,6 @@ and check it. The files are the only state.`,
 		},
 	}
 	repo.AddCommand(a.doctorCommand())
+	repo.AddCommand(a.repoInitCommand(), a.repoWorkCommand(), a.repoUpgradeCommand(), a.repoWatcherCommand())
 	return repo
 }

@@ -1,0 +1,44 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"continuum/adapters/repo"
+	"continuum/adapters/repo/doctor"
+	"continuum/adapters/repo/work"
+	"continuum/adapters/repo/writer"
+)
+
+// RealFolder returns the absolute path of a folder, with links resolved.
+func RealFolder(folder string) (string, error) {
+	if info, err := os.Stat(folder); err != nil || !info.IsDir() {
+		return "", fmt.Errorf("%s is not a folder", folder)
+	}
+	return identity(folder), nil
+}
+
+// MemoryRoot returns the path of [repo.FindRoot].
+func MemoryRoot(folder string) (string, error) {
+	root, err := repo.FindRoot(folder)
+	return root.Path, err
+}
+
+// OpenDesk returns the editor of the records under root, with the Doctor as its judge.
+func OpenDesk(root string, now time.Time) work.Desk {
+	return work.Desk{Root: root, Now: now, Judge: func(ctx context.Context, path, text string) ([]doctor.Finding, error) {
+		return TryRecord(ctx, root, path, text, now)
+	}}
+}
+
+// Desk edits the records at the workspace's root, and never those above it.
+func (w *Workspace) Desk() work.Desk { return OpenDesk(w.root.Name(), time.Now()) }
+
+// IsRefusal reports whether err turns down a well-formed request to change a repository.
+func IsRefusal(err error) bool {
+	_, refused := errors.AsType[writer.Refusal](err)
+	return refused
+}

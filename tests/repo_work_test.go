@@ -1,0 +1,141 @@
+package tests
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"continuum/adapters/git/gittest"
+)
+
+// inMemory runs a repo command on a root. The words before args are cut at spaces.
+func inMemory(t *testing.T, root string, want int, words string, args ...string) string {
+	t.Helper()
+	return continuum(t, want, append(append(strings.Fields("repo "+words), args...), "--root", root)...)
+}
+
+func startedMemory(t *testing.T) string {
+	t.Helper()
+	root := gittest.New(t)
+	inMemory(t, root, 0, "init")
+	gittest.Commit(t, root, "Start")
+	gittest.Run(t, root, "switch", "-c", "task/a")
+	return root
+}
+
+const closeWork = "work close --acceptance-complete --gates-closed --promotion-complete --writeback-complete --integration-result merged"
+
+func TestWorkingInARepositoryThatAnotherToolSetUp(t *testing.T) {
+	const frost = "zettelkasten/work/WORK-20270102090000-frost-alerts.md"
+	archive := shared(t, "samples/orchard-repo.tar.gz")
+	for name, saved := range map[string]struct{ mark, newline string }{"as it is": {"", "\n"}, "from Windows": {"\ufeff", "\r\n"}} {
+		t.Run(name, func(t *testing.T) {
+			root := gittest.New(t)
+			if output, err := exec.Command("tar", "-xzf", archive, "-C", root, "--strip-components=1").CombinedOutput(); err != nil {
+				t.Fatalf("%v: %s", err, output)
+			}
+			as := func(text string) string { return strings.ReplaceAll(text, "\n", saved.newline) }
+			for path, text := range gittest.Files(t, root) {
+				gittest.Write(t, root, path, saved.mark+as(text))
+			}
+			gittest.Commit(t, root, "Start")
+			gittest.Run(t, root, "switch", "-c", "task/frost")
+			before := gittest.Files(t, root)
+
+			inMemory(t, root, 0, "init")
+			if output := inMemory(t, root, 3, "upgrade"); !strings.Contains(output, "no copy of v4.4.1") {
+				t.Error(output)
+			}
+			if output := inMemory(t, root, 0, "work resume"); !strings.Contains(output, "next_action: add the forecast client") || !strings.Contains(output, "forecasts arrive in UTC") {
+				t.Error(output)
+			}
+			inMemory(t, root, 1, closeWork)
+			if !maps.Equal(before, gittest.Files(t, root)) {
+				t.Fatal("something was written")
+			}
+
+			inMemory(t, root, 0, "work learn-decide --decision not-promoted --reason rare --candidate", "forecasts arrive in UTC")
+			inMemory(t, root, 0, "work gate --gate Rollout --owner growers --status passed --evidence minutes")
+			inMemory(t, root, 0, closeWork)
+			want := maps.Clone(before)
+			want[frost] = strings.NewReplacer(
+				"status: active", `status: "done"`, `next_action: "add the forecast client"`, `next_action: "none"`, ": yes / no", ": yes",
+				`"2027-01-02"`, time.Now().Format(`"`+time.DateOnly+`"`), "Integration result:", "Integration result: merged",
+				"|  |  |  | pending |"+as("\n\n## Context"), "| Rollout | growers | minutes | passed |"+as("\n\n## Context"),
+				"| gotcha | pending |  |", "| gotcha | not-promoted | work item |", "hour late |", "hour late; Outcome: rare |",
+			).Replace(before[frost])
+			if got := gittest.Files(t, root); !maps.Equal(got, want) {
+				t.Errorf("got %q\nwant %q", got[frost], want[frost])
+			}
+
+			inMemory(t, root, 0, "work initiative-new winter")
+			inMemory(t, root, 0, "work new pumps --owned-path src/pumps --depends-on export --initiative winter --goal dry --criterion quiet")
+			inMemory(t, root, 0, "work checkpoint --completed-step a --validation b --next-action c")
+			if output := inMemory(t, root, 0, "doctor --strict --now 2027-01-02"); strings.Contains(output, "ERROR") {
+				t.Error(output)
+			}
+		})
+	}
+}
+
+func TestEditsFromManyProcessesAreAllKept(t *testing.T) {
+	root := startedMemory(t)
+	inMemory(t, root, 0, "work new a")
+	var writers sync.WaitGroup
+	for i := range 12 {
+		writers.Go(func() {
+			command := exec.Command(binary, "repo", "work", "learn-add", "--root", root, "--shape", "fact", "--evidence", "seen", "--candidate", fmt.Sprint("lesson ", i))
+			if output, err := command.CombinedOutput(); err != nil {
+				t.Errorf("%v: %s", err, output)
+			}
+		})
+	}
+	writers.Wait()
+	if output := inMemory(t, root, 0, "work learn-status"); strings.Count(output, "pending: lesson") != 12 {
+		t.Error(output)
+	}
+}
+
+func TestWorkOverMCP(t *testing.T) {
+	root := startedMemory(t)
+	server := startMCP(t, root, "--tools", "work")
+	wants := func(tool, arguments, want string) {
+		t.Helper()
+		if reply := server.ask(mcpCall(tool, arguments)); !strings.Contains(reply.line, want) || reply.Result.IsError == strings.Contains(reply.line, `"ok":true`) {
+			t.Errorf("%s: got %s\nwant %s", tool, reply.line, want)
+		}
+		inMemory(t, root, 0, "doctor --strict")
+	}
+	const closing = `"acceptance_complete": true, "gates_closed": true, "promotion_complete": true, "writeback_complete": true, "integration_result": "merged"`
+	wants("work_resume", ``, `"found":false`)
+	wants("work_initiative_new", `"slug": "all"`, `"initiative_id":"INITIATIVE-`)
+	wants("work_new", `"slug": "a", "owned_paths": ["./src/"], "initiative": "all", "criteria": ["fast"]`, `"owned_paths":["src"]`)
+	wants("work_checkpoint", `"completed_step": "a", "validation": "b"`, `the next action is missing`)
+	wants("work_checkpoint", `"id": "../../AGENTS.md", "completed_step": "a", "validation": "b", "next_action": "c"`, `there is no record`)
+	wants("work_checkpoint", `"completed_step": "a", "validation": "b", "next_action": "c"`, `"next_action":"c"`)
+	wants("work_gate", `"gate": "g", "owner": "o", "status": "passed", "evidence": "e"`, `"route":"governed"`)
+	wants("work_mark", `"status": "review"`, `"status":"review"`)
+	wants("work_learn_add", `"candidate": "l", "shape": "fact", "evidence": "e"`, `"decision":"pending"`)
+	wants("work_learn_none", `"reason": "r"`, `already has the candidate`)
+	wants("work_learn_status", ``, `"pending":["l"]`)
+	wants("work_close", closing, `pending candidate`)
+	wants("work_learn_decide", `"candidate": "l", "decision": "not-promoted", "reason": "r"`, `"destination":"work item"`)
+	wants("work_resume", ``, `unticked criterion`)
+	wants("work_criteria", `"met": ["fast"]`, `"ok":true`)
+	wants("work_close", closing, `"status":"done"`)
+	wants("work_worktree_create", `"slug": "b", "path": "elsewhere"`, `there is no argument`)
+	wants("work_worktree_create", `"slug": "b", "dry_run": true`, `"base":"main"`)
+	wants("work_worktree_list", ``, `"branch":"task/a"`)
+
+	inner := filepath.Join(root, "src")
+	if err := os.Mkdir(inner, 0o700); err != nil {
+		t.Fatal(err)
+	}
+	startMCP(t, inner, "--tools", "work").ask(mcpCall("work_new", `"slug": "above"`)).wantRefusal(t, "has no zettelkasten folder")
+}
