@@ -64,14 +64,15 @@ const (
 
 // An Observer says how a system is looked at.
 type Observer struct {
-	Kind     ObserverKind
-	Path     string       // of a file or a repository; the folder that a command runs in
-	Command  []string     // the program and its arguments
-	Input    input.Format // empty to go by the file's name or the reply's type
-	URL      *url.URL     // may hold a secret
-	Headers  map[string]string
-	Index    string
-	Baseline string
+	Kind      ObserverKind
+	Path      string       // of a file or a repository; the folder that a command runs in
+	Command   []string     // the program and its arguments
+	Input     input.Format // empty to go by the file's name or the reply's type
+	URL       *url.URL     // may hold a secret
+	Headers   map[string]string
+	Index     string
+	Baseline  string
+	Variables string // the prefix of those that hold Elasticsearch's credentials
 }
 
 // A Channel is somewhere that alerts are sent.

@@ -157,9 +157,10 @@ func (r *reader) observer(n *yaml.Node) *Observer {
 		o.URL, o.Headers = r.url(value, kind), r.headers(m["headers"])
 	case Elastic:
 		before := len(r.problems)
-		elastic := r.mapping(value, kind, `{url: "${ES_URL}", index: products}`, "url", "index", "baseline")
+		elastic := r.mapping(value, kind, `{url: "${ES_URL}", index: products}`, "url", "index", "baseline", "env_prefix")
 		r.require(value, elastic, before, kind, `url: "${ES_URL}"`, "index: products")
 		o.URL, o.Index = r.url(elastic["url"], "url"), r.text(elastic["index"], "index")
+		o.Variables = r.text(elastic["env_prefix"], "env_prefix")
 		o.Baseline = cmp.Or(r.path(elastic["baseline"], "baseline"), r.beside(value, "baseline.json"))
 	}
 	if m["headers"] != nil && o.Kind != HTTP {

@@ -15,6 +15,8 @@
 //	call/HASH, calls/N, asks/N   pending calls, their order, and those put to a user
 //	trace/N               a ring of the names of trace files
 //	declared/…            standing declarations and confirmed wordings, for Rift
+//	schedule              the latest scheduled run, and how far its alerts have been sent
+//	trouble/KEY, alert/N  what has been alerted on and still stands; the alerts that are unsent
 package govern
 
 import (

@@ -2,6 +2,7 @@ package govern
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"continuum/adapters/store"
@@ -34,6 +35,8 @@ type Trouble struct {
 	Detail    string    `json:"detail"`
 }
 
+func (t Trouble) String() string { return t.Subject + ": " + t.Detail }
+
 // A Run is the latest scheduled look at a system. It holds no secret.
 type Run struct {
 	Number    int64     `json:"run"`
@@ -50,6 +53,9 @@ type Run struct {
 	Troubles []Trouble `json:"troubles"`           // the worst few
 	Omitted  int       `json:"more_troubles,omitzero"`
 
+	Action string `json:"action,omitempty"`   // the severest that a violation led to
+	Doubt  bool   `json:"undecided,omitzero"` // of some part, whatever the rest came to
+
 	Checked   int   `json:"checked"` // documents
 	Instances int   `json:"instances"`
 	Frozen    int   `json:"frozen"`
@@ -60,6 +66,12 @@ type Run struct {
 	Undeliverable string `json:"delivery_failure,omitempty"` // why, at the last try
 }
 
+// Ran and Alerted are the events of a schedule.
+const (
+	Ran     EventKind = "run"
+	Alerted EventKind = "alert" // an attempt at delivery begins or ends
+)
+
 const (
 	scheduleKey     = "schedule"
 	scheduleVersion = 1
@@ -69,6 +81,12 @@ const (
 type schedule struct {
 	Version int `json:"version"`
 	Run     Run `json:"last"`
+	// Report is a digest of what the observer has been saying since Unchanged.
+	Report    string    `json:"report,omitempty"`
+	Unchanged time.Time `json:"unchanged,omitzero"`
+	Swept     time.Time `json:"swept,omitzero"` // each decay before this has had its heartbeat
+	Heard     bool      `json:"heard,omitzero"` // the last run had a channel to tell
+	Outbox    outbox    `json:"outbox,omitzero"`
 }
 
 func loadSchedule(tx *store.Tx) schedule {
@@ -86,4 +104,52 @@ func LastRun(tx *store.Tx) *Run {
 		return &s.Run
 	}
 	return nil
+}
+
+// save records an event of the schedule.
+func (s *schedule) save(tx *store.Tx, kind EventKind, what string) {
+	s.Run.Unsent = s.Outbox.Next - s.Outbox.First
+	store.Put(tx, scheduleKey, s)
+	record(tx, &Event{Kind: kind, What: what}, store.Traces{})
+}
+
+// An Outlook is what a scheduler needs to know before a run.
+type Outlook struct {
+	Last    Run // zero if there has been none
+	Now     time.Time
+	Records int64
+	Bound   bool // to the policy that was asked about
+}
+
+// ReadOutlook takes a nil policy for one that does not compile.
+func ReadOutlook(tx *store.Tx, p *Policy) (Outlook, error) {
+	bound, err := loadBinding(tx)
+	return Outlook{loadSchedule(tx).Run, tx.Now(), tx.Head().Records, bound != nil && p != nil && bound.Policy == p.meaning().hash}, err
+}
+
+// Interval returns how often a policy asks to be run: its audit_interval, or its
+// shortest decay_check, or staleAfter, whichever is least. It is at least a second.
+func (p *Policy) Interval(staleAfter time.Duration) time.Duration {
+	interval := p.Program().IR.AuditInterval.Length()
+	for _, decays := range p.decays() {
+		interval = min(interval, decays[0])
+	}
+	if staleAfter > 0 {
+		interval = min(interval, staleAfter)
+	}
+	return max(interval, time.Second)
+}
+
+// decays returns the decay checks of each entity that has any, shortest first.
+func (p *Policy) decays() map[string][]time.Duration {
+	decays := map[string][]time.Duration{}
+	for _, entity := range p.Program().Entities {
+		for _, c := range entity.Constraints {
+			if c.DecayCheck > 0 {
+				decays[entity.Name] = append(decays[entity.Name], c.DecayCheck)
+			}
+		}
+		slices.Sort(decays[entity.Name])
+	}
+	return decays
 }

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"continuum/adapters/config"
-	"continuum/adapters/input"
+	"continuum/adapters/elastic"
 	"continuum/adapters/repo"
 	"continuum/adapters/service"
 )
@@ -29,6 +29,9 @@ func New(spec *config.Observer) Observer {
 		case config.Repo:
 			documents, err := repo.Documents(ctx, spec.Path)
 			return live(spec.Path, documents, err)
+		case config.Elastic:
+			documents, err := elastic.Target{URL: spec.URL, Index: spec.Index, Baseline: spec.Baseline, Variables: spec.Variables}.Observe(ctx)
+			return live(spec.URL.Host, documents, err)
 		}
 		return nil, fmt.Errorf("this build has no %s observer", spec.Kind)
 	}
@@ -39,9 +42,9 @@ func live(source string, documents [][]byte, err error) (*service.Observation, e
 	if err != nil {
 		return nil, err
 	}
-	seen := &service.Observation{Made: time.Now()}
+	seen := new(service.Observation)
 	for _, document := range documents {
-		seen.Documents = append(seen.Documents, input.Document{JSON: document, File: source})
+		seen.Documents = append(seen.Documents, service.Sighting{JSON: document, File: source, Made: time.Now()})
 	}
 	return seen, nil
 }

@@ -26,7 +26,7 @@ const (
 )
 
 // read keeps every document. source, unless it is empty, is the name that they go by.
-func read(from input.Sources, source string) (*service.Observation, error) {
+func read(from input.Sources, source string, made time.Time) (*service.Observation, error) {
 	reader := input.NewReader(from)
 	defer reader.Close()
 	seen, size := new(service.Observation), 0
@@ -37,7 +37,7 @@ func read(from input.Sources, source string) (*service.Observation, error) {
 				seen.Problems = append(seen.Problems, problem)
 			} else {
 				size += len(document.JSON)
-				seen.Documents = append(seen.Documents, input.Document{JSON: bytes.Clone(document.JSON), File: cmp.Or(source, document.File), Line: document.Line})
+				seen.Documents = append(seen.Documents, service.Sighting{JSON: bytes.Clone(document.JSON), File: cmp.Or(source, document.File), Line: document.Line, Made: made})
 			}
 			if size > MaxBytes || len(seen.Documents)+len(seen.Problems) > MaxDocuments {
 				return nil, fmt.Errorf("it gave more than the limit of %d documents or %d MiB", MaxDocuments, MaxBytes>>20)
@@ -47,7 +47,7 @@ func read(from input.Sources, source string) (*service.Observation, error) {
 	return seen, nil
 }
 
-// file reads a file or a folder, which is as old as the newest file in it.
+// file reads a file or a folder. Each document is as old as its file.
 func file(spec *config.Observer) (*service.Observation, error) {
 	// Reading a pipe could wait for ever.
 	if info, err := os.Stat(spec.Path); err == nil && !info.IsDir() && !info.Mode().IsRegular() {
@@ -57,21 +57,20 @@ func file(spec *config.Observer) (*service.Observation, error) {
 	if path == "-" {
 		path = "./-"
 	}
-	seen, err := read(input.Sources{Paths: []string{path}, Format: spec.Input}, "")
+	seen, err := read(input.Sources{Paths: []string{path}, Format: spec.Input}, "", time.Time{})
 	if err != nil {
 		return nil, err
 	}
 	for i, document := range seen.Documents {
 		if i > 0 && document.File == seen.Documents[i-1].File {
+			seen.Documents[i].Made = seen.Documents[i-1].Made
 			continue
 		}
 		info, err := os.Stat(document.File)
 		if err != nil {
 			return nil, err
 		}
-		if info.ModTime().After(seen.Made) {
-			seen.Made = info.ModTime()
-		}
+		seen.Documents[i].Made = info.ModTime()
 	}
 	return seen, nil
 }
@@ -88,11 +87,8 @@ func fetch(ctx context.Context, spec *config.Observer) (*service.Observation, er
 	if format == "" && strings.Contains(reply.Header.Get("Content-Type"), "yaml") {
 		format = input.YAML
 	}
-	seen, err := read(input.Sources{Stdin: bytes.NewReader(reply.Body), Format: format}, spec.URL.Host)
-	if err == nil {
-		seen.Made, _ = http.ParseTime(reply.Header.Get("Last-Modified")) // zero if it does not say
-	}
-	return seen, err
+	made, _ := http.ParseTime(reply.Header.Get("Last-Modified")) // zero if it does not say
+	return read(input.Sources{Stdin: bytes.NewReader(reply.Body), Format: format}, spec.URL.Host, made)
 }
 
 func command(ctx context.Context, spec *config.Observer) (*service.Observation, error) {
@@ -114,11 +110,7 @@ func command(ctx context.Context, spec *config.Observer) (*service.Observation, 
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w%s", name, err, complaint.lastLine())
 	}
-	seen, err := read(input.Sources{Stdin: bytes.NewReader(output.text), Format: spec.Input}, name)
-	if err == nil {
-		seen.Made = time.Now()
-	}
-	return seen, err
+	return read(input.Sources{Stdin: bytes.NewReader(output.text), Format: spec.Input}, name, time.Now())
 }
 
 type capped struct {

@@ -26,6 +26,7 @@ func Kinds() []Kind {
 	return []Kind{
 		{"agent", "what a coding agent may do in a repository", []string{"continuum test agent.pi --coverage", "continuum check agent.pi agent.json --state .continuum/state.json --dry-run", "continuum hook install claude"}},
 		{"game", "whether a game can still be won", []string{"continuum test game.pi --coverage", "continuum reach game.pi --explore", "continuum check game.pi game.json"}},
+		{"elastic", "the schema and health of Elasticsearch or OpenSearch indices", []string{"continuum test elastic.pi --coverage", "continuum check elastic.pi elastic.json", "continuum observe elastic --help"}},
 		{"rift", "what a user declares in plain words", []string{"continuum test rift.rift --coverage", `continuum declare rift.rift "I shelved Atlas"`, "continuum check rift.rift rift.json"}},
 	}
 }

@@ -1,11 +1,7 @@
 package main
 
 import (
-	"context"
 	"net/http"
-	"os"
-	"os/signal"
-	"syscall"
 
 	"continuum/adapters/httpguard"
 )
@@ -16,9 +12,8 @@ func serveHTTP(guard httpguard.Guard, address string, handler http.Handler, anno
 	if err != nil {
 		return err
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := untilSignalled()
 	defer stop()
-	context.AfterFunc(ctx, stop) // so that a second signal ends it at once
 	announce("http://" + listener.Addr().String())
 	return guard.Serve(ctx, listener, handler)
 }

@@ -74,7 +74,7 @@ Exit status: 0 everything holds; 1 a violation; 2 bad input;
 	root.AddCommand(a.repoCommand())
 
 	// These are for a schedule.
-	root.AddCommand(a.observeCommand())
+	root.AddCommand(a.runCommand(), a.watchCommand(), a.observeCommand())
 
 	// These are for Rift.
 	root.AddCommand(a.declareCommand(), a.calibrateCommand())

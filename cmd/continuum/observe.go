@@ -14,6 +14,6 @@ func (a *app) observeCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE:    func(*cobra.Command, []string) error { return errors.New("name what to observe") },
 	}
-	command.AddCommand(a.observeRepoCommand())
+	command.AddCommand(a.observeElasticCommand(), a.observeRepoCommand())
 	return command
 }

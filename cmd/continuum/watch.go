@@ -1,0 +1,73 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
+
+	"continuum/adapters/httpguard"
+	"continuum/adapters/service"
+	"continuum/adapters/watch"
+)
+
+func (a *app) watchCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "watch [CONFIG]",
+		Short: "Keep checking every system in continuum.yaml, on its policy's interval",
+		Long: `Run each system at its policy's audit_interval, or its shortest decay_check, and send an
+alert when its state changes. Changes to the configuration and the policies are taken up
+as they are saved. An interrupt or SIGTERM stops it cleanly, with status 0.
+
+` + configExample,
+		Example: "  continuum watch\n  continuum watch /etc/continuum/continuum.yaml --listen 127.0.0.1:9464",
+		Args:    cobra.MaximumNArgs(1),
+	}
+	output := reportingFlags(command)
+	address := command.Flags().String("listen", "", "serve /metrics and /healthz at this `ADDR`; beyond loopback, set "+httpguard.TokenVariable)
+	return a.command(command, func(args []string) (service.ExitStatus, error) {
+		loaded, err := loadConfig(args)
+		if err != nil {
+			return service.BadInput, err
+		}
+		watcher, err := watch.New(loaded, watch.Options{AllTraces: output.traces},
+			func(report *watch.Report) { output.print(time.Now().UTC().Format(time.RFC3339)+" ", report) },
+			func(text string) { fmt.Fprintln(scrubbing{os.Stderr}, text) })
+		if err != nil {
+			return service.BadInput, err
+		}
+		ctx, stop := untilSignalled()
+		defer stop()
+		group, ctx := errgroup.WithContext(ctx)
+		if *address != "" {
+			guard := httpguard.Guard{Tokens: []httpguard.Token{httpguard.CallersToken()}}
+			listener, err := guard.Listen(*address)
+			if err != nil {
+				return service.BadInput, err
+			}
+			fmt.Fprintf(os.Stderr, "Serving http://%s/metrics and /healthz.\n", listener.Addr())
+			group.Go(func() error { return guard.Serve(ctx, listener, watcher) })
+		}
+		go onHangUp(ctx, watcher.Reload)
+		watcher.Run(ctx)
+		return service.Holds, group.Wait()
+	})
+}
+
+func onHangUp(ctx context.Context, act func()) {
+	hangUps := make(chan os.Signal, 1)
+	signal.Notify(hangUps, syscall.SIGHUP)
+	for {
+		select {
+		case <-hangUps:
+			act()
+		case <-ctx.Done():
+			return
+		}
+	}
+}
