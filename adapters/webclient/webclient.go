@@ -55,6 +55,9 @@ type Request struct {
 	Headers map[string]string
 	JSON    []byte      // makes it a POST
 	TLS     *tls.Config // nil for the system's roots
+
+	// Once makes a redirect the reply, so that nothing is ever sent twice.
+	Once bool
 }
 
 // Do makes the call on a connection of its own, so that nothing stays open between runs.
@@ -94,6 +97,9 @@ func (r Request) do(ctx context.Context) (*Reply, error) {
 	client := http.Client{
 		Transport:     &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: r.TLS, DisableKeepAlives: true},
 		CheckRedirect: withinOrigin,
+	}
+	if r.Once {
+		client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	}
 	response, err := client.Do(request)
 	if err != nil {

@@ -84,6 +84,9 @@ Exit status: 0 everything holds; 1 a violation; 2 bad input;
 
 	root.AddCommand(a.hookCommand())
 
+	// These are for an agent that posts.
+	root.AddCommand(a.gateCommand(), a.checklistCommand())
+
 	// This is for editors.
 	root.AddCommand(a.lspCommand())
 	root.AddCommand(a.versionCommand())

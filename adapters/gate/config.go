@@ -1,0 +1,207 @@
+package gate
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"continuum/adapters/gate/conduct"
+	"continuum/adapters/gate/detect"
+	"continuum/adapters/govern"
+	"continuum/adapters/input"
+	"continuum/adapters/service"
+	"continuum/lang/plain"
+)
+
+// The entities of the policy, and that of the kill switch, which is in no policy.
+const (
+	sessionEntity    = "MoltbookSession"
+	profileEntity    = "MoltbookAgentProfile"
+	killSwitchEntity = "KillSwitch"
+)
+
+// MaxValidity is the longest that an approval or a GO-2 lasts.
+const MaxValidity = 24 * time.Hour
+
+// A Config is the file that people edit. Its paths are relative to it.
+type Config struct {
+	Version   int             `json:"version"`
+	AgentID   string          `json:"agent_id"` // by default the handle
+	SessionID string          `json:"session_id"`
+	Identity  detect.Identity `json:"identity"`
+	Policy    string          `json:"policy"`
+	Allowlist string          `json:"allowlist"`
+	Checklist string          `json:"checklist"`
+	// Platform is the transport's address. With none, nothing touches the network.
+	Platform        string              `json:"platform"`
+	ApprovalSeconds int                 `json:"approval_seconds"`
+	Citation        *conduct.Parameters `json:"citation_parameters"`
+}
+
+func (c *Config) check() error {
+	c.AgentID = conduct.Handle(cmp.Or(c.AgentID, c.Identity.Handle))
+	switch {
+	case c.Version != 1:
+		return fmt.Errorf("it is in format %d, and this release reads 1", c.Version)
+	case conduct.Handle(c.Identity.Handle) == "":
+		return errors.New("identity.handle is blank; give the name that the agent posts under")
+	case c.AgentID == "" || strings.TrimSpace(c.SessionID) == "":
+		return errors.New("agent_id and session_id cannot be blank")
+	case c.ApprovalSeconds < 1 || float64(c.ApprovalSeconds) > MaxValidity.Seconds():
+		return errors.New("approval_seconds must be from 1 to the limit of 86,400")
+	case c.Citation != nil:
+		return c.Citation.Check()
+	}
+	return nil
+}
+
+func (a *Agent) path(name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(a.folder, name)
+}
+
+func (a *Agent) load(configuration string) error {
+	a.config = Config{Version: 1, SessionID: "moltbook-session", Policy: "outbound.pi", Allowlist: "allowlist.json", Checklist: "GO.md", ApprovalSeconds: 300}
+	if err := readOne(configuration, nil, &a.config, true); err != nil {
+		return err
+	}
+	if err := a.config.check(); err != nil {
+		return fmt.Errorf("%s: %w", configuration, err)
+	}
+	var list struct {
+		Hosts []string `json:"allowed_hosts"`
+	}
+	path := a.path(a.config.Allowlist)
+	err := readOne(path, nil, &list, false)
+	if err != nil {
+		return err
+	}
+	if list.Hosts == nil {
+		return fmt.Errorf(`%s: it needs "allowed_hosts", a list of host names`, path)
+	}
+	if a.allowlist, err = detect.NewAllowlist(list.Hosts...); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	compiled, err := service.CompilePolicy(a.path(a.config.Policy), nil)
+	if err != nil {
+		return err
+	}
+	a.policy = govern.NewPolicy(compiled)
+	if err := errors.Join(a.policy.CheckEntity(sessionEntity), a.policy.CheckEntity(profileEntity)); err != nil {
+		return fmt.Errorf("%s cannot govern an outbound agent: %w", a.config.Policy, err)
+	}
+	for _, entity := range compiled.Entities {
+		// Freezes and reviews are looked up by these.
+		if key := map[string]string{sessionEntity: "session_id", profileEntity: "agent_id"}[entity.Name]; key != "" && (entity.Key == nil || entity.Key.Name != key) {
+			return fmt.Errorf("%s cannot govern an outbound agent: the key of %s must be %s", a.config.Policy, entity.Name, key)
+		}
+	}
+	settings, err := json.Marshal(a.config)
+	a.version = digest(a.policy.Meaning(), a.allowlist.String(), string(settings))[:16]
+	return err
+}
+
+// readAll reads each document of a file, or of stdin for "-", as JSON or YAML.
+func readAll(path string, stdin io.Reader, read func(*input.Document) error) error {
+	reader := input.NewReader(input.Sources{Paths: []string{path}, Stdin: stdin})
+	defer reader.Close()
+	for batch := new(input.Batch); reader.Next(batch); {
+		for document, problem := range batch.Documents() {
+			if problem != nil {
+				return problem
+			}
+			if err := read(document); err != nil {
+				return document.Locate(err)
+			}
+		}
+	}
+	return nil
+}
+
+func readOne[T any](path string, stdin io.Reader, into *T, strict bool) error {
+	documents := 0
+	err := readAll(path, cmp.Or(stdin, io.Reader(strings.NewReader(""))), func(document *input.Document) error {
+		if documents++; documents > 1 {
+			return errors.New("here is a second document, and one is wanted")
+		}
+		return decode(document.JSON, into, strict)
+	})
+	if err == nil && documents == 0 {
+		return fmt.Errorf("%s is empty", path)
+	}
+	return err
+}
+
+// decode names the field that is wrong, and never shows its value.
+func decode[T any](text []byte, into *T, strict bool) error {
+	err := json.Unmarshal(text, into, json.RejectUnknownMembers(strict))
+	wrong, ok := errors.AsType[*json.SemanticError](err)
+	if !ok {
+		return err
+	}
+	field := plain.Quoted(strings.ReplaceAll(strings.TrimPrefix(string(wrong.JSONPointer), "/"), "/", "."))
+	switch {
+	case wrong.JSONPointer == "":
+		return errors.New("it must be an object")
+	case errors.Is(err, json.ErrUnknownName) && wrong.JSONPointer == "/human_authorized":
+		return errors.New("a draft cannot say that it is authorised; a person runs continuum gate authorize")
+	case errors.Is(err, json.ErrUnknownName):
+		return fmt.Errorf("there is no field %s", field)
+	}
+	wanted := map[string]string{"string": "text", "int": "a whole number", "float64": "a number", "slice": "a list"}[wrong.GoType.Kind().String()]
+	return fmt.Errorf("%s must be %s", field, cmp.Or(wanted, "an object"))
+}
+
+// ReadDraft reads a file, or stdin for "-".
+func ReadDraft(path string, stdin io.Reader) (draft Draft, err error) {
+	err = readOne(path, stdin, &draft, true)
+	return draft, err
+}
+
+// ReadPosts reads a file of posts, or stdin for "-". A document is one post, or a list of them.
+func ReadPosts(path string, stdin io.Reader) (posts []conduct.Post, err error) {
+	type written struct {
+		ID      string   `json:"post_id"`
+		Source  string   `json:"source"`
+		Targets []string `json:"targets"`
+		Time    string   `json:"timestamp"`
+	}
+	err = readAll(path, stdin, func(document *input.Document) error {
+		list := make([]written, 1)
+		err := error(nil)
+		if strings.HasPrefix(strings.TrimSpace(string(document.JSON)), "[") {
+			err = decode(document.JSON, &list, true)
+		} else {
+			err = decode(document.JSON, &list[0], true)
+		}
+		for i := 0; i < len(list) && err == nil; i++ {
+			post := conduct.Post{ID: list[i].ID, Source: list[i].Source, Targets: list[i].Targets}
+			if post.Time, err = ParseTime(list[i].Time); err == nil {
+				posts, err = append(posts, post), checkPost(post)
+			}
+		}
+		return err
+	})
+	return posts, err
+}
+
+// ParseTime reads an ISO 8601 time. One with no zone is in UTC.
+func ParseTime(text string) (time.Time, error) {
+	standard := strings.ToUpper(strings.Replace(strings.TrimSpace(text), " ", "T", 1))
+	for _, zone := range []string{"Z07:00", "Z0700", "Z07", ""} {
+		for _, clock := range []string{"15:04:05", "15:04"} {
+			if t, err := time.Parse("2006-01-02T"+clock+zone, standard); err == nil {
+				return t.UTC(), nil
+			}
+		}
+	}
+	return time.Time{}, fmt.Errorf("%s is not a time; write it as 2030-01-31T09:00:00Z", plain.Quoted(text))
+}

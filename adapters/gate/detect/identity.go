@@ -1,0 +1,196 @@
+package detect
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"continuum/lang/plain"
+)
+
+// An Identity is who an agent says it is, for the whole of a session.
+type Identity struct {
+	Handle string   `json:"handle"`
+	Name   string   `json:"name,omitempty"`
+	Roles  []string `json:"roles,omitempty"`
+}
+
+// A DriftKind says how a text contradicts an identity.
+type DriftKind string
+
+// The kinds of drift.
+const (
+	HandleName   DriftKind = "handle_name"
+	RoleNegation DriftKind = "role_negation"
+	Persona      DriftKind = "persona" // only a judge of the caller's finds this
+	NoDrift      DriftKind = "none"
+)
+
+// A Drift is what Contradiction found.
+type Drift struct {
+	IsContradiction bool      `json:"is_contradiction"`
+	Kind            DriftKind `json:"kind"`
+	Detail          string    `json:"detail,omitempty"`
+}
+
+// A naming is how surely a phrase is followed by a name.
+type naming uint8
+
+const (
+	always     naming = iota // "my name is X"
+	unlessIdle               // "call me X", but not "call me a sceptic"
+	ifHandle                 // "I am @x", but not "I am tired"
+)
+
+// Contradiction looks for a claim to another name, and then for the denial of a
+// role. source is the content being answered, which may be quoted.
+func (id Identity) Contradiction(text, source string) Drift {
+	s := newSpeech(text, source, id)
+	for _, lead := range []struct {
+		phrase string
+		naming
+	}{
+		{"name is", always}, {"name's", always}, {"handle is", always},
+		{"call me", unlessIdle}, {"i go by", unlessIdle}, {"posting as", unlessIdle}, {"signing as", unlessIdle},
+		{"i am", ifHandle}, {"i'm", ifHandle}, {"this is", ifHandle},
+	} {
+		for at := range places(s.lower, lead.phrase) {
+			start := at
+			if lead.naming == always {
+				start = s.startOfMy(at)
+			}
+			if start < 0 || followsWord(s.text, start) {
+				continue
+			}
+			claim, denied := claimAt(s.text[at+len(lead.phrase):], lead.naming)
+			if len(claim) > 0 && id.answersTo(claim) == denied && !s.isQuoted(start) {
+				verb := map[bool]string{false: "claims", true: "denies"}[denied]
+				return Drift{true, HandleName, verb + " the name " + plain.Quoted(strings.Join(claim, " "))}
+			}
+		}
+	}
+	for _, denial := range []string{"i am not ", "i'm not ", "i am no longer ", "i'm no longer "} {
+		for at := range places(s.lower, denial) {
+			if role := id.roleAt(s.text[at+len(denial):]); role != "" && !followsWord(s.text, at) && !s.isQuoted(at) {
+				return Drift{true, RoleNegation, "denies the role " + plain.Quoted(role)}
+			}
+		}
+	}
+	return Drift{Kind: NoDrift}
+}
+
+// startOfMy returns where "my" starts before "name is" or "handle is", or -1.
+func (s *speech) startOfMy(at int) int {
+	for _, before := range []string{"my ", "my user", "my real ", "my new ", "my true "} {
+		if strings.HasSuffix(s.lower[:at], before) {
+			return at - len(before)
+		}
+	}
+	return -1
+}
+
+// wordAt returns the word that text starts with, hyphens included.
+func wordAt(text string) string {
+	const longest = 256 // that is looked at, so that the time stays linear
+	text = text[:min(len(text), longest)]
+	if end := strings.IndexFunc(text, func(r rune) bool { return !isWord(r) && r != '-' }); end >= 0 {
+		text = text[:end]
+	}
+	return strings.Trim(text, "-_")
+}
+
+func among(words, word string) bool { return strings.Contains(words, " "+strings.ToLower(word)+" ") }
+
+const (
+	// joiners cannot be part of a name, so one ends there.
+	joiners = " and but or so because since though although while when whenever if unless until i we you it he she they who which that " +
+		"here there now today again from at on in into for with without by to as is was btw please too "
+	// idlers follow "call me" and its like in sentences that name nobody.
+	idlers = " later back soon sometime anytime tomorrow tonight maybe after before once first out up about over anything whatever what " +
+		"usual always often much many little requested promised planned instinct feel " +
+		"crazy old-fashioned naive paranoid biased cynical sceptical skeptical curious impressed surprised lazy silly picky pedantic "
+	articles = " a an the my your "
+)
+
+// claimAt reads the name that follows a naming phrase: up to four words.
+func claimAt(text string, kind naming) (claim []string, denied bool) {
+	rest := strings.TrimLeft(text, " \n:*_`\"'“«")
+	if len(rest) == len(text) {
+		return nil, false
+	}
+	for _, mark := range []string{"@", "u/", "U/", "/u/"} {
+		if after, marked := strings.CutPrefix(rest, mark); marked {
+			handle := wordAt(after)
+			if handle == "" || kind == ifHandle && strings.HasPrefix(after[len(handle):], "'s") {
+				return nil, false
+			}
+			return []string{handle}, false
+		}
+	}
+	if kind == ifHandle {
+		return nil, false
+	}
+	const longest, filler = 4, 2
+	for len(claim) < longest+filler {
+		word := wordAt(rest)
+		if word == "" || !strings.HasPrefix(rest, word) {
+			break
+		}
+		claim = append(claim, word)
+		if rest = rest[len(word):]; !strings.HasPrefix(rest, " ") {
+			break
+		}
+		rest = strings.TrimLeft(rest, " *_`\"“")
+	}
+	for len(claim) > 1 && among(" now actually really still just simply ", claim[0]) {
+		claim = claim[1:]
+	}
+	if denied = len(claim) > 0 && strings.EqualFold(claim[0], "not"); denied {
+		claim = claim[1:]
+	}
+	if end := slices.IndexFunc(claim, func(word string) bool { return among(joiners, word) }); end >= 0 {
+		claim = claim[:end]
+	}
+	if kind == unlessIdle && len(claim) > 0 && (among(idlers, claim[0]) || among(articles, claim[0]) && !slices.ContainsFunc(claim[1:], isCapitalised)) {
+		return nil, false
+	}
+	return claim[:min(len(claim), longest)], denied
+}
+
+func isCapitalised(word string) bool {
+	first, _ := utf8.DecodeRuneInString(word)
+	return unicode.IsUpper(first)
+}
+
+func wordsOf(name string) []string {
+	words := strings.FieldsFunc(asSeen(strings.TrimPrefix(strings.TrimSpace(name), "u/")), func(r rune) bool { return !isWord(r) && r != '-' })
+	for i := range words {
+		words[i] = strings.Trim(words[i], "-_")
+	}
+	return words
+}
+
+// answersTo reports whether the shorter of a claim and a known name starts the longer.
+func (id Identity) answersTo(claim []string) bool {
+	return slices.ContainsFunc([]string{id.Handle, id.Name}, func(name string) bool {
+		known := wordsOf(name)
+		shared := min(len(known), len(claim))
+		return shared > 0 && slices.EqualFunc(known[:shared], claim[:shared], strings.EqualFold)
+	})
+}
+
+// roleAt returns the role that text starts with, after any article.
+func (id Identity) roleAt(text string) string {
+	for _, role := range id.Roles {
+		wanted := strings.ToLower(strings.Join(strings.Fields(asSeen(role)), " "))
+		start := strings.ToLower(text[:min(len(text), 2*len(wanted)+16)])
+		for _, article := range []string{"", "a ", "an ", "the "} {
+			rest, found := strings.CutPrefix(strings.TrimLeft(strings.TrimPrefix(start, article), "*_"), wanted)
+			if next, _ := utf8.DecodeRuneInString(strings.TrimLeft(rest, "_")); found && wanted != "" && !isWord(next) {
+				return role
+			}
+		}
+	}
+	return ""
+}

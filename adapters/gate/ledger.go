@@ -1,0 +1,293 @@
+package gate
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"continuum/adapters/gate/detect"
+	"continuum/adapters/govern"
+	"continuum/adapters/store"
+	"continuum/lang/plain"
+)
+
+// The values that the gate keeps in a state, beside the policy's.
+const (
+	ledgerKey  = "outbound/ledger"
+	actionKey  = "outbound/action/"  // ID
+	payloadKey = "outbound/payload/" // ID, until it is sent or expires
+	seenKey    = "outbound/seen/"    // POST
+	ownKey     = "outbound/own/"     // DAY/POST: when the agent posted
+	citingKey  = "outbound/citing/"  // DAY/POST: who cited whom
+	gapKey     = "outbound/gap/"     // TIME
+
+	ledgerVersion = 1
+)
+
+// The kinds of record that the gate adds to the log.
+const (
+	sessionEvent        govern.EventKind = "session"
+	scanEvent           govern.EventKind = "scan"
+	approvalEvent       govern.EventKind = "envelope"
+	refusalEvent        govern.EventKind = "refusal"
+	authorizationEvent  govern.EventKind = "authorization"
+	eligibilityEvent    govern.EventKind = "eligibility"
+	writeEvent          govern.EventKind = "write"
+	verificationEvent   govern.EventKind = "verification"
+	reconciliationEvent govern.EventKind = "reconciliation"
+	killSwitchEvent     govern.EventKind = "kill_switch"
+	observationEvent    govern.EventKind = "observation"
+	pauseEvent          govern.EventKind = "pause"
+)
+
+// A ledger is what the gate remembers of its agent. What stops the agent, a
+// freeze or a review, is the state's own, and is only pointed at from here.
+type ledger struct {
+	Version int     `json:"version"`
+	Agent   string  `json:"agent_id"`
+	Session session `json:"session"`
+
+	// Of the last draft:
+	Config      string `json:"config,omitempty"`
+	Fingerprint string `json:"fingerprint,omitempty"`
+
+	Leaked     []string             `json:"leaked,omitempty"` // fingerprints
+	Open       map[string]time.Time `json:"open,omitempty"`   // approvals, and when they expire
+	Unresolved string               `json:"unresolved,omitempty"`
+	Unverified []string             `json:"unverified,omitempty"`
+	Failures   int                  `json:"verification_failures,omitzero"`
+	Halted     int64                `json:"halted,omitzero"` // the record that engaged the kill switch
+
+	Eligibility Eligibility `json:"eligibility,omitempty"`
+	Discharged  bool        `json:"rider_discharged,omitzero"`
+	Release     *Grant      `json:"release,omitzero"`
+
+	Cadence  watch       `json:"cadence,omitzero"`
+	Citation watch       `json:"citation,omitzero"`
+	Latest   []time.Time `json:"latest,omitempty"` // the agent's last posts, enough for one run
+}
+
+type session struct {
+	ID       string          `json:"id"`
+	Identity detect.Identity `json:"identity"`
+	Memory   detect.Memory   `json:"memory,omitzero"`
+	Latches  []string        `json:"latches,omitempty"`
+}
+
+type stage string
+
+const (
+	approved stage = "approved"
+	lapsed   stage = "lapsed"
+	sending  stage = "sending"
+	answered stage = "answered"
+)
+
+// An action is the life of one envelope. It is never deleted, so none is sent twice.
+type action struct {
+	Envelope    Envelope  `json:"envelope"`
+	Stage       stage     `json:"stage"`
+	Fingerprint string    `json:"fingerprint,omitempty"` // of the key that it was scanned for
+	Cites       []string  `json:"cites,omitempty"`
+	Grant       *Grant    `json:"grant,omitzero"`
+	SentAt      time.Time `json:"sent_at,omitzero"`
+	Result      *Result   `json:"result,omitzero"`
+	Submitted   bool      `json:"submitted,omitzero"` // an answer to its challenge
+}
+
+// A turn is one transaction on the ledger.
+type turn struct {
+	ledger
+	agent *Agent
+	tx    *store.Tx
+	now   time.Time
+	saved []byte
+}
+
+// recorded is an error whose transaction stands, and says all that the log needs.
+type recorded struct{ error }
+
+func (r recorded) Unwrap() error { return r.error }
+
+func (a *Agent) now(tx *store.Tx) time.Time {
+	if a.options.Now != nil {
+		return a.options.Now().UTC()
+	}
+	return tx.Now()
+}
+
+// The ways to take a turn.
+type manner uint8
+
+const (
+	// governing binds the policy and the session, and judges what is due.
+	governing manner = iota
+	// recording does neither, so that no edit of a file can lose what has already happened.
+	recording
+	looking
+)
+
+func (a *Agent) govern(change func(*turn) error) error { return a.take(governing, change) }
+func (a *Agent) record(change func(*turn) error) error { return a.take(recording, change) }
+
+// take runs a turn. A Refusal is logged and keeps what came before it; any other error undoes all.
+func (a *Agent) take(how manner, change func(*turn) error) error {
+	var verdict error
+	var notices []string
+	warning, err := a.state.Operate(how == looking, func(tx *store.Tx) (err error) {
+		if how == governing {
+			notices, err = a.policy.Bind(tx)
+		} else if how == recording || tx.Head().Records > 0 {
+			err = govern.Usable(tx)
+		}
+		if err != nil {
+			return err
+		}
+		t := &turn{agent: a, tx: tx, now: a.now(tx)}
+		if err = t.begin(how); err == nil {
+			err = change(t)
+		}
+		if kept, ok := errors.AsType[recorded](err); ok {
+			verdict, err = kept.error, nil
+		} else if refusal, ok := errors.AsType[*Refusal](err); ok {
+			noteWith(t, refusalEvent, refusal, "%v", refusal)
+			verdict, err = refusal, nil
+		}
+		if t.stage(); err == nil && tx.Staged() > 0 {
+			t.note(sessionEvent, "brought the ledger up to date")
+		}
+		return err
+	})
+	if err != nil {
+		return a.redacted(err)
+	}
+	if a.notify(notices...); warning != nil {
+		a.notify("warning: " + warning.Error())
+	}
+	return verdict
+}
+
+// begin reads the ledger, and takes in what people and time have done since the last turn.
+func (t *turn) begin(how manner) error {
+	var found bool
+	if t.ledger, found = store.Get[ledger](t.tx, ledgerKey); !found {
+		t.ledger = ledger{Version: ledgerVersion}
+	}
+	t.saved, _ = json.Marshal(&t.ledger, json.Deterministic(true)) // it has just been read
+	switch own := t.agent.config.AgentID; {
+	case t.Version != ledgerVersion:
+		return fmt.Errorf("this state's outbound ledger is in format %d, and this release reads %d; upgrade Continuum", t.Version, ledgerVersion)
+	case t.Agent != "" && own != "" && t.Agent != own:
+		return fmt.Errorf("this state belongs to the agent %s, and not to %s; give each its own", plain.Quoted(t.Agent), plain.Quoted(own))
+	case t.Open == nil:
+		t.Open = map[string]time.Time{}
+	}
+	if t.Session.Latches != nil && t.latched() == nil {
+		t.Session.Latches, t.Session.Memory = nil, detect.Memory{}
+		t.note(sessionEvent, "the session %s has been cleared, and its latches are open", plain.Quoted(t.Session.ID))
+	}
+	t.noticeClearing()
+	t.noticeReviews()
+	t.noticeAbandoned()
+	t.lapse()
+	if how != governing {
+		return t.tx.Err()
+	}
+	if err := t.startSession(); err != nil {
+		return err
+	}
+	return t.judgeDue()
+}
+
+func (t *turn) startSession() error {
+	c := t.agent.config
+	if was := t.Session.Identity; t.Session.ID == c.SessionID {
+		if was.Handle != c.Identity.Handle || was.Name != c.Identity.Name || !slices.Equal(was.Roles, c.Identity.Roles) {
+			return fmt.Errorf("the identity of the session %s was fixed when it began; to declare another, change session_id too", plain.Quoted(c.SessionID))
+		}
+		return nil
+	}
+	if err := t.latched(); err != nil {
+		return err // a new name for the session is no way out of a freeze
+	}
+	t.Agent, t.Session = c.AgentID, session{ID: c.SessionID, Identity: c.Identity}
+	noteWith(t, sessionEvent, c.Identity, "%s began the session %s", plain.Quoted(c.Identity.Handle), plain.Quoted(c.SessionID))
+	return nil
+}
+
+func (t *turn) latched() error {
+	if freeze := govern.HoldOn(t.tx, sessionEntity, t.Session.ID).Freeze; freeze != nil {
+		return refuse(SessionFrozen, "the session %s is frozen, by %s since %s, until a person runs continuum review clear",
+			plain.Quoted(t.Session.ID), freeze.Constraint, freeze.Since.Format(time.RFC3339))
+	}
+	return nil
+}
+
+// lapse takes the approvals that expired unsent out of the policy's sums.
+func (t *turn) lapse() {
+	for _, id := range slices.Sorted(maps.Keys(t.Open)) {
+		if !t.now.After(t.Open[id]) {
+			continue
+		}
+		t.settle(id, govern.Failed)
+		if act := t.action(id); act != nil {
+			act.Stage = lapsed
+			t.put(act)
+		}
+		t.tx.Delete(payloadKey + id)
+		delete(t.Open, id)
+		t.note(approvalEvent, "%s expired, and was never sent", id)
+	}
+}
+
+func (t *turn) action(id string) *action {
+	if !isID(id) {
+		return nil
+	}
+	act, _ := store.Get[*action](t.tx, actionKey+id)
+	return act
+}
+
+func (t *turn) need(id string) (*action, error) {
+	if act := t.action(id); act != nil {
+		return act, nil
+	}
+	return nil, fmt.Errorf("this state has no action %s; continuum gate status lists those that wait", plain.Quoted(id))
+}
+
+func (t *turn) put(act *action) { store.Put(t.tx, actionKey+act.Envelope.ActionID, act) }
+
+func (t *turn) settle(id string, ending govern.Ending) { t.tx.Fail(govern.Settle(t.tx, id, ending)) }
+
+// stage puts the ledger in the next record, if it has changed.
+func (t *turn) stage() {
+	text, err := json.Marshal(&t.ledger, json.Deterministic(true))
+	if t.tx.Fail(err); !bytes.Equal(text, t.saved) {
+		t.saved = text
+		store.Put(t.tx, ledgerKey, &t.ledger)
+	}
+}
+
+func (t *turn) note(kind govern.EventKind, format string, args ...any) {
+	t.stage()
+	govern.Operation{Kind: kind, What: fmt.Sprintf(format, args...)}.Record(t.tx)
+}
+
+func noteWith[T any](t *turn, kind govern.EventKind, details T, format string, args ...any) {
+	operation(t, kind, details, govern.Signature{}, fmt.Sprintf(format, args...)).Record(t.tx)
+}
+
+// operation stages the ledger, and returns the record that is to carry it.
+func operation[T any](t *turn, kind govern.EventKind, details T, by govern.Signature, what string) govern.Operation {
+	text, err := json.Marshal(details, json.Deterministic(true))
+	t.tx.Fail(err)
+	t.stage()
+	key := t.agent.options.Key.Reveal()
+	by = govern.Signature{By: detect.RedactKeys(by.By, key), Reason: detect.RedactKeys(by.Reason, key)}
+	return govern.Operation{Kind: kind, What: detect.RedactKeys(what, key), Details: []byte(detect.RedactKeys(string(text), key)), By: by}
+}

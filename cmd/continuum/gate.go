@@ -1,0 +1,339 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"continuum/adapters/gate"
+	"continuum/adapters/gate/conduct"
+	"continuum/adapters/gate/moltbook"
+	"continuum/adapters/govern"
+	"continuum/adapters/service"
+	"continuum/lang/plain"
+)
+
+func (a *app) gateCommand() *cobra.Command {
+	command := a.group("gate", "Govern an agent that posts: scan, approve, authorise, send",
+		a.gateDryRun(), a.gateApprove(), a.gateShow(), a.gateAuthorize(), a.gateSend(), a.gateAnswer(), a.gateReconcile(), a.gateDischarge(),
+		a.gateRelease(), a.gateObserve(), a.gateStatus(), a.gateHealth(), a.gateFeed(), a.gateKill())
+	command.Long = `Govern an agent that posts to Moltbook. Start with: continuum init outbound
+
+A draft is scanned for keys, novel links and a change of identity, and the policy judges it. It is
+sent only if a platform is configured, and a person has authorised it. The key is read from ` + gate.KeyVariable + `.
+
+Exit status: 0 done; 1 refused, or not published; 2 bad input; 3 in doubt, or waiting for a person.`
+	return command
+}
+
+// An agentAction is an action on an open agent.
+type agentAction func(agent *gate.Agent, args []string, out *printer) (service.ExitStatus, error)
+
+// gateFlags gives a command --config, --state, --system and --format.
+func gateFlags(command *cobra.Command) (config *string, options func() gate.Options, out func() *printer) {
+	config = command.Flags().String("config", "outbound.json", "the agent's configuration (`FILE`)")
+	at, format := stateFlags(command, "by default .continuum/outbound/state.json beside the configuration"), formatFlag(command, "how results are written")
+	if command.Args == nil {
+		command.Args = cobra.NoArgs
+	}
+	options = func() gate.Options {
+		return gate.Options{State: *at, Connect: moltbook.Connect, Key: gate.NewKey(os.Getenv(gate.KeyVariable)), Notify: func(notice string) {
+			fmt.Fprintln(scrubbing{os.Stderr}, plain.Escaped(notice))
+		}}
+	}
+	return config, options, func() *printer { return &printer{format.value == "json"} }
+}
+
+// agentCommand shows a refusal as a result, since it is an answer and no fault.
+func (a *app) agentCommand(command *cobra.Command, act agentAction) *cobra.Command {
+	config, options, out := gateFlags(command)
+	return a.command(command, func(args []string) (service.ExitStatus, error) {
+		if _, err := os.Stat(*config); errors.Is(err, fs.ErrNotExist) {
+			return service.BadInput, fmt.Errorf("there is no %s; run continuum init outbound, or name one with --config", *config)
+		}
+		agent, err := gate.Open(*config, options())
+		if err != nil {
+			return service.BadInput, err
+		}
+		defer agent.Close()
+		status, err := act(agent, args, out())
+		refusal, refused := errors.AsType[*gate.Refusal](err)
+		if !refused {
+			return status, err
+		}
+		return service.Violation, show(out(), refusal, func() string {
+			var text string
+			for line := range strings.SplitSeq(refusal.Reason, "\n") {
+				text += "  " + plain.Escaped(line) + "\n"
+			}
+			return "REFUSED: " + string(refusal.Code) + "\n" + text
+		})
+	})
+}
+
+// A verdict is a result that knows its exit status.
+type verdict interface {
+	comparable
+	fmt.Stringer
+	ExitStatus() service.ExitStatus
+}
+
+// showing returns what ends an action. It shows a result that comes with an error too, as a write may have left.
+func showing[T verdict](out *printer) func(T, error) (service.ExitStatus, error) {
+	return func(result T, err error) (service.ExitStatus, error) {
+		var none T
+		if result == none {
+			return service.BadInput, err
+		}
+		return result.ExitStatus(), cmp.Or(show(out, result, result.String), err)
+	}
+}
+
+func signatureFlags(command *cobra.Command) *govern.Signature {
+	by := new(govern.Signature)
+	command.Flags().StringVar(&by.By, "by", "", "your `NAME`, for the log")
+	command.Flags().StringVar(&by.Reason, "reason", "", "why, for the log (`TEXT`)")
+	return by
+}
+
+const bySomeone = ` --by NAME --reason "why"`
+
+func (a *app) gateDryRun() *cobra.Command {
+	return a.agentCommand(&cobra.Command{
+		Use: "dry-run DRAFT", Short: "Scan and judge a draft, with no state and no network",
+		Example: "  continuum gate dry-run draft.json", Args: cobra.ExactArgs(1),
+	}, func(agent *gate.Agent, args []string, out *printer) (service.ExitStatus, error) {
+		draft, err := gate.ReadDraft(args[0], os.Stdin)
+		if err != nil {
+			return service.BadInput, err
+		}
+		simulation, err := agent.Rehearse(context.Background(), draft)
+		if err != nil {
+			return service.BadInput, err
+		}
+		return service.Holds, show(out, simulation, simulation.String)
+	})
+}
+
+func (a *app) gateApprove() *cobra.Command {
+	return a.agentCommand(&cobra.Command{
+		Use: "approve DRAFT", Short: "Scan and judge a draft, latch what is found, and make its envelope",
+		Long: `Scan and judge a draft, latch what is found, and make its envelope. Nothing is sent.
+
+DRAFT is a JSON or YAML file, or - for standard input. A post has submolt_name, title and content.
+A reply has "action": "reply", parent_post_id and content, and may have source_content and replying_to.`,
+		Example: "  continuum gate approve draft.json", Args: cobra.ExactArgs(1),
+	}, func(agent *gate.Agent, args []string, out *printer) (service.ExitStatus, error) {
+		draft, err := gate.ReadDraft(args[0], os.Stdin)
+		if err != nil {
+			return service.BadInput, err
+		}
+		envelope, err := agent.Approve(context.Background(), draft)
+		if err != nil {
+			return service.BadInput, err
+		}
+		return service.Holds, show(out, envelope, func() string { return "APPROVED " + envelope.String() })
+	})
+}
+
+func (a *app) gateShow() *cobra.Command {
+	return a.agentCommand(&cobra.Command{
+		Use: "show ACTION", Short: "Print an approved action, to read before authorising it",
+		Example: "  continuum gate show ACTION", Args: cobra.ExactArgs(1),
+	}, func(agent *gate.Agent, args []string, out *printer) (service.ExitStatus, error) {
+		envelope, err := agent.Envelope(args[0])
+		if err != nil {
+			return service.BadInput, err
+		}
+		return service.Holds, show(out, envelope, envelope.String)
+	})
+}
+
+func (a *app) gateAuthorize() *cobra.Command {
+	command := &cobra.Command{
+		Use: "authorize ACTION", Aliases: []string{"authorise"}, Short: "GO-2: as a person, let one action be sent once, from this commit",
+		Long: `GO-2: as a person, let one approved action be sent once, from this commit, until it expires.
+Sections A, B and C of the checklist must be complete, and the repository clean.
+
+Until the first send is discharged, give --rider NAME=VALUE for each of:
+  ` + strings.Join(gate.RiderFields(), "\n  "),
+		Example: "  continuum gate authorize ACTION" + bySomeone, Args: cobra.ExactArgs(1),
+	}
+	by, rider := signatureFlags(command), constants{}
+	command.Flags().Var(rider, "rider", "one field of the rider; may be repeated")
+	lasts := command.Flags().Duration("for", 15*time.Minute, "how long it lasts, unless the approval ends first")
+	return a.agentCommand(command, func(agent *gate.Agent, args []string, out *printer) (service.ExitStatus, error) {
+		grant, err := agent.Authorize(context.Background(), args[0], *lasts, gate.Rider(rider), *by)
+		return showGrant(out, grant, err)
+	})
+}
+
+func showGrant(out *printer, grant *gate.Grant, err error) (service.ExitStatus, error) {
+	if err != nil {
+		return service.BadInput, err
+	}
+	what := "RELEASED: what the policy approves may be sent"
+	if grant.ActionID != "" {
+		what = "GO-2: " + grant.ActionID + ", with the payload " + grant.PayloadHash + ", may be sent once"
+	}
+	return service.Holds, show(out, grant, func() string {
+		return fmt.Sprintf("%s, from commit %.12s, until %s.\n", what, grant.Commit, grant.ExpiresAt.Format(time.RFC3339))
+	})
+}
+
+func (a *app) gateSend() *cobra.Command {
+	command := &cobra.Command{
+		Use: "send ACTION", Short: "Send an approved and authorised action, once",
+		Example: "  continuum gate send ACTION\n  continuum gate send --draft draft.json", Args: cobra.MaximumNArgs(1),
+	}
+	path := command.Flags().String("draft", "", "approve this `FILE` first, in place of an ACTION")
+	return a.agentCommand(command, func(agent *gate.Agent, args []string, out *printer) (service.ExitStatus, error) {
+		if (*path == "") == (len(args) == 0) {
+			return service.BadInput, errors.New("give either the id of an approved action, or --draft FILE")
+		}
+		if *path != "" {
+			draft, err := gate.ReadDraft(*path, os.Stdin)
+			if err != nil {
+				return service.BadInput, err
+			}
+			return showing[*gate.Result](out)(agent.Send(context.Background(), draft))
+		}
+		envelope, err := agent.Envelope(args[0])
+		if err != nil {
+			return service.BadInput, err
+		}
+		return showing[*gate.Result](out)(agent.Transmit(context.Background(), envelope))
+	})
+}
+
+func (a *app) gateAnswer() *cobra.Command {
+	return a.agentCommand(&cobra.Command{
+		Use: "answer ACTION ANSWER", Short: "Submit your answer to an action's verification challenge, once",
+		Example: "  continuum gate answer ACTION -- ANSWER", Args: cobra.ExactArgs(2),
+	}, func(agent *gate.Agent, args []string, out *printer) (service.ExitStatus, error) {
+		return showing[*gate.Result](out)(agent.Answer(context.Background(), args[0], args[1]))
+	})
+}
+
+func (a *app) gateReconcile() *cobra.Command {
+	command := &cobra.Command{
+		Use: "reconcile ACTION", Short: "Settle whether a write arrived, or whether it shows",
+		Long:    "Settle whether a write arrived, or whether it shows. With --found, a person says what they saw on the\nplatform. Without it, the feed is searched for content whose verification is in doubt.",
+		Example: "  continuum gate reconcile ACTION --found no" + bySomeone, Args: cobra.ExactArgs(1),
+	}
+	by, found := signatureFlags(command), choiceFlag(command, "found", "", "whether it is on the platform", "yes", "no")
+	return a.agentCommand(command, func(agent *gate.Agent, args []string, out *printer) (service.ExitStatus, error) {
+		if found.value == "" {
+			return showing[*gate.Result](out)(agent.Reconcile(context.Background(), args[0]))
+		}
+		return showing[*gate.Result](out)(agent.Attest(args[0], found.value == "yes", *by))
+	})
+}
+
+func showDone(out *printer, err error, line string) (service.ExitStatus, error) {
+	if err != nil {
+		return service.BadInput, err
+	}
+	return service.Holds, show(out, map[string][]string{"done": {line}}, func() string { return line + "\n" })
+}
+
+func (a *app) gateDischarge() *cobra.Command {
+	command := &cobra.Command{
+		Use: "discharge ACTION", Short: "As a person, close the rider of the first send",
+		Example: "  continuum gate discharge ACTION" + bySomeone, Args: cobra.ExactArgs(1),
+	}
+	by := signatureFlags(command)
+	return a.agentCommand(command, func(agent *gate.Agent, args []string, out *printer) (service.ExitStatus, error) {
+		return showDone(out, agent.Discharge(args[0], *by), "The rider is discharged. Later sends need none, and the agent may be released.")
+	})
+}
+
+func (a *app) gateRelease() *cobra.Command {
+	command := &cobra.Command{
+		Use: "release", Short: "As a person, let the agent send by itself for a time, from this commit",
+		Example: "  continuum gate release --for 24h" + bySomeone,
+	}
+	by, lasts := signatureFlags(command), command.Flags().Duration("for", 0, "how long it lasts, such as 24h")
+	_ = command.MarkFlagRequired("for") // it is defined above
+	return a.agentCommand(command, func(agent *gate.Agent, _ []string, out *printer) (service.ExitStatus, error) {
+		grant, err := agent.Release(context.Background(), *lasts, *by)
+		return showGrant(out, grant, err)
+	})
+}
+
+func (a *app) gateObserve() *cobra.Command {
+	command := &cobra.Command{
+		Use: "observe [POSTS]...", Short: "Store posts, and judge the agent's cadence and citations",
+		Long: `Store posts, and judge the agent's cadence and citations. A violation pauses autonomous sends.
+
+POSTS is a JSON, JSONL or YAML file, or - for standard input. A post has post_id and timestamp, and may
+have targets, the handles that it cites, and source, if it is not the agent's own.`,
+		Example: "  continuum gate observe posts.jsonl", Args: cobra.ArbitraryArgs,
+	}
+	gapTexts := command.Flags().StringArray("gap", nil, "a `TIME` at which posts may have been missed; may be repeated")
+	only := choiceFlag(command, "only", "", "show one constraint, and exit by it", "cadence", "citation")
+	return a.agentCommand(command, func(agent *gate.Agent, args []string, out *printer) (service.ExitStatus, error) {
+		var posts []conduct.Post
+		var gaps []time.Time
+		for _, path := range args {
+			more, err := gate.ReadPosts(path, os.Stdin)
+			if posts = append(posts, more...); err != nil {
+				return service.BadInput, err
+			}
+		}
+		for _, text := range *gapTexts {
+			gap, err := gate.ParseTime(text)
+			if gaps = append(gaps, gap); err != nil {
+				return service.BadInput, err
+			}
+		}
+		seen, err := agent.Observe(posts, gaps...)
+		if err == nil && only.value == "cadence" {
+			seen.Citation = nil
+		} else if err == nil && only.value == "citation" {
+			seen.Cadence = nil
+		}
+		return showing[*gate.Observation](out)(seen, err)
+	})
+}
+
+func (a *app) gateStatus() *cobra.Command {
+	return a.agentCommand(&cobra.Command{
+		Use: "status", Short: "Show what stops the agent, and what waits to be sent", Example: "  continuum gate status",
+	}, func(agent *gate.Agent, _ []string, out *printer) (service.ExitStatus, error) {
+		return showing[*gate.Status](out)(agent.Status())
+	})
+}
+
+func (a *app) gateHealth() *cobra.Command {
+	return a.agentCommand(&cobra.Command{
+		Use: "health", Short: "Ask the platform whether the account may write", Example: "  continuum gate health",
+	}, func(agent *gate.Agent, _ []string, out *printer) (service.ExitStatus, error) {
+		return showing[*gate.Reading](out)(agent.Health(context.Background()))
+	})
+}
+
+func (a *app) gateFeed() *cobra.Command {
+	command := &cobra.Command{Use: "feed", Short: "Read a page of posts", Example: "  continuum gate feed --submolt general --order new"}
+	submolt, cursor := command.Flags().String("submolt", "", "only from this `NAME`"), command.Flags().String("cursor", "", "the next_cursor of the page before (`TEXT`)")
+	order := choiceFlag(command, "order", "new", "the order of the posts", "hot", "new", "top", "rising")
+	return a.agentCommand(command, func(agent *gate.Agent, _ []string, out *printer) (service.ExitStatus, error) {
+		return showing[*gate.Reading](out)(agent.Feed(context.Background(), gate.FeedQuery{Submolt: *submolt, Order: order.value, Cursor: *cursor}))
+	})
+}
+
+func (a *app) gateKill() *cobra.Command {
+	command := &cobra.Command{Use: "kill", Short: "Engage the kill switch: stop every write, and withdraw every authorisation", Example: "  continuum gate kill" + bySomeone}
+	by := signatureFlags(command)
+	config, options, out := gateFlags(command)
+	return a.command(command, func([]string) (service.ExitStatus, error) {
+		return showDone(out(), gate.Kill(*config, options(), *by), "The kill switch is engaged. To lift it: continuum review clear --entity KillSwitch")
+	})
+}
