@@ -38,6 +38,7 @@ func measures() []measure {
 		{"test", measureTests},
 		{"mcp", measureMCP},
 		{"proxy", measureProxy},
+		{"outbound", measureOutbound},
 		{"reach", measureReach},
 		{"durable", measureDurable},
 		{"growth", measureGrowth},
