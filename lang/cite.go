@@ -125,7 +125,7 @@ func (l *loader) readDocument(name string) *document {
 	if l.citedBytes += len(source); l.citedBytes > MaxCitedBytes {
 		return tooMuch
 	}
-	text, ok := asText(source)
+	text, ok := AsText(source)
 	if !ok {
 		return &document{problem: plain.Quoted(name) + " is not text in UTF-8, or in UTF-16 with a byte-order mark"}
 	}

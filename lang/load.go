@@ -75,7 +75,7 @@ func (l *loader) decode(name string, source []byte, limit int) *diag.File {
 		l.diags.Errorf(diag.Span{File: &diag.File{Path: name}}, "the policy, with its includes, is over the limit of %d MiB", limit>>20)
 		return nil
 	}
-	text, ok := asText(source)
+	text, ok := AsText(source)
 	file := &diag.File{Path: name, Text: text}
 	if ok {
 		return file
@@ -86,8 +86,8 @@ func (l *loader) decode(name string, source []byte, limit int) *diag.File {
 	return nil
 }
 
-// asText returns a file in UTF-8 with "\n" line endings, and whether it is text.
-func asText(source []byte) (string, bool) {
+// AsText returns a file in UTF-8 with "\n" line endings, and whether it is text.
+func AsText(source []byte) (string, bool) {
 	source, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), source)
 	text := strings.ReplaceAll(strings.ReplaceAll(string(source), "\r\n", "\n"), "\r", "\n")
 	return text, err == nil && utf8.ValidString(text) && !strings.Contains(text, "\x00")

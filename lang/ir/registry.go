@@ -1,6 +1,10 @@
 package ir
 
-import "slices"
+import (
+	"slices"
+
+	"continuum/lang/diag"
+)
 
 // A Registry says how an entity may change.
 type Registry struct {
@@ -38,6 +42,8 @@ type Source struct {
 	File  string `json:"file"` // as written
 	Quote string `json:"quote,omitempty"`
 	Line  int    `json:"line,omitzero"`
+
+	At diag.Span `json:"-"` // of the quote in the policy, if that was read from source
 }
 
 // A Goal is a named condition.

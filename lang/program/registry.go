@@ -25,6 +25,7 @@ type Registry struct {
 
 	places   map[*eval.Field]int
 	readings map[*Entity][]*eval.Expr
+	lets     map[string]ir.Name // the entity's named expressions
 }
 
 // A Transition is one way to change.
@@ -137,6 +138,9 @@ func (c *checker) registry(r *Registry, name ir.Name) {
 			r.Entity.Use(field)
 			r.places[field], r.Fields = len(r.Fields), append(r.Fields, field)
 		}
+	}
+	if details := c.policy.EntityDetails.ByName()[r.Entity.Name]; details != nil {
+		r.lets = details.Lets.ByName()
 	}
 	r.readings = map[*Entity][]*eval.Expr{}
 	c.tie(r, r.Entity, name)

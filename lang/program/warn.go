@@ -33,6 +33,7 @@ func (c *checker) warn() {
 			mapUse[group] = constraint.Kind
 		}
 	}
+	c.warnOfQuotes()
 	if c.policy.Arbiter != nil {
 		c.warnOfArbiter()
 	}

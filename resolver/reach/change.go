@@ -1,14 +1,12 @@
 package reach
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"continuum/lang/eval"
 	"continuum/lang/ir"
 	"continuum/lang/program"
-	"continuum/lang/syntax"
 	"continuum/lang/value"
 )
 
@@ -169,34 +167,17 @@ func (c *comparison) followOn(direct []*program.Transition, start box) {
 
 // constantsOf returns the changed constants that a transition uses.
 func (c *comparison) constantsOf(t *program.Transition) []string {
-	sources := []string{t.IR.Requires.Text, t.IR.Limit.At.Text(), t.IR.Forced.At.Text()}
-	if !t.Forced {
-		sources = append(sources, c.Registry.IR.Requires.Text)
+	if t.Forced {
+		return c.constantsIn(t.Source())
 	}
-	for _, effect := range append(slices.Clone(t.IR.Outcomes), ir.Entry[[]ir.Assignment]{Value: t.IR.Effect}) {
-		for _, step := range effect.Value {
-			sources = append(sources, step.Value.Text)
-		}
-	}
-	return c.constantsIn(strings.Join(sources, " "))
+	return c.constantsIn(t.Source() + "\n" + c.Registry.IR.Requires.Text)
 }
 
-// constantsIn returns the changed constants that an expression uses, itself or
-// through named expressions.
+// constantsIn returns the changed constants that an expression uses.
 func (c *comparison) constantsIn(expression string) (used []string) {
-	var lets map[string]ir.Name
-	if details := c.program.IR.EntityDetails.ByName()[c.Registry.Entity.Name]; details != nil {
-		lets = details.Lets.ByName()
-	}
-	for texts := []string{expression}; len(texts) > 0; texts = texts[1:] {
-		for token := range syntax.Tokens(texts[0]) {
-			word := token.In(texts[0])
-			if _, changed := c.old[word]; changed && !slices.Contains(used, word) {
-				used = append(used, word)
-			} else if let, named := lets[word]; named {
-				delete(lets, word)
-				texts = append(texts, let.Text)
-			}
+	for word := range c.Registry.Words(expression) {
+		if _, changed := c.old[word]; changed && !slices.Contains(used, word) {
+			used = append(used, word)
 		}
 	}
 	return used
@@ -230,7 +211,5 @@ func states(quote string, v value.Value) bool {
 	if v.Kind() == value.Text {
 		return v.Text() != "" && strings.Contains(quote, v.Text())
 	}
-	return slices.ContainsFunc(regexp.MustCompile(`\d+(,\d{3})*(\.\d+)?`).FindAllString(quote, -1), func(number string) bool {
-		return value.Equal(syntax.ParseNumber(strings.ReplaceAll(number, ",", "")), v)
-	})
+	return slices.ContainsFunc(value.Amounts(quote), func(a value.Amount) bool { return value.Equal(a.Value, v) })
 }

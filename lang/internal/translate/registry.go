@@ -104,5 +104,5 @@ func (s *section) source(source *syntax.Source) ir.Source {
 			return ir.Source{File: file.Text}
 		}
 	}
-	return ir.Source{File: file.Text, Quote: quote.Text, Line: s.cite(file, quote)}
+	return ir.Source{File: file.Text, Quote: quote.Text, Line: s.cite(file, quote), At: quote.At}
 }

@@ -1,0 +1,152 @@
+package program
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+	"strings"
+	"unicode"
+
+	"continuum/lang/ir"
+	"continuum/lang/syntax"
+	"continuum/lang/value"
+)
+
+// Source returns the text of a transition's own guard, limit and effects.
+func (t *Transition) Source() string {
+	texts := []string{t.IR.Requires.Text, t.IR.Limit.At.Text(), t.IR.Forced.At.Text()}
+	for _, effect := range append(slices.Clone(t.IR.Outcomes), ir.Entry[[]ir.Assignment]{Value: t.IR.Effect}) {
+		for _, step := range effect.Value {
+			texts = append(texts, step.Value.Text)
+		}
+	}
+	return strings.Join(texts, "\n")
+}
+
+// Words yields the tokens of an expression, and of the named expressions that it uses.
+func (r *Registry) Words(expression string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		followed := map[string]bool{}
+		for texts := []string{expression}; len(texts) > 0; texts = texts[1:] {
+			for token := range syntax.Tokens(texts[0]) {
+				word := token.In(texts[0])
+				if let, named := r.lets[word]; named && !followed[word] {
+					followed[word], texts = true, append(texts, let.Text)
+				}
+				if !yield(word) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// A figure is a quantity in a quote.
+type figure struct {
+	written        string
+	readings       []value.Value // "$7.56" may be kept in dollars or in cents
+	money, spelled bool
+}
+
+func (f figure) states(v value.Value) bool {
+	return slices.ContainsFunc(f.readings, func(reading value.Value) bool {
+		return value.Equal(reading, v) || value.Equal(value.Neg(reading), v)
+	})
+}
+
+func wordsOf(text string) []string {
+	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) })
+}
+
+// figuresIn leaves out the numbers that name something: "Day 8", "3rd", "CAST-27".
+func figuresIn(quote string) (figures []figure) {
+	const labels = " day week year chapter act scene level stage episode step turn round floor version page "
+	scales := map[string]int64{"k": 1e3, "thousand": 1e3, "million": 1e6, "billion": 1e9}
+	for _, amount := range value.Amounts(quote) {
+		before, after := strings.ToLower(quote[max(0, amount.Start-16):amount.Start]), strings.ToLower(quote[amount.End:min(len(quote), amount.End+16)])
+		previous := strings.TrimSuffix(strings.TrimRight(before, "-_"), " ")
+		previous = previous[len(strings.TrimRightFunc(previous, unicode.IsLetter)):]
+		next := strings.TrimPrefix(after, " ")
+		next = next[:len(next)-len(strings.TrimLeftFunc(next, unicode.IsLetter))]
+		if previous != "" && (!strings.HasSuffix(before, " ") || strings.Contains(labels, " "+previous+" ")) || slices.Contains([]string{"st", "nd", "rd", "th"}, next) {
+			continue
+		}
+		v := value.Mul(amount.Value, value.OfInt(cmp.Or(scales[next], 1)))
+		f := figure{written: quote[amount.Start:amount.End], readings: []value.Value{v}, money: strings.TrimRight(before, "$€£¥") != before}
+		if scales[next] > 0 {
+			f.written += " " + next
+		}
+		if f.money {
+			f.readings = append(f.readings, value.Mul(v, value.OfInt(100)))
+		} else if strings.HasPrefix(after, "%") || next == "percent" {
+			f.readings = append(f.readings, value.Div(v, value.OfInt(100)))
+		}
+		figures = append(figures, f)
+	}
+	numbers := strings.Fields("zero one two three four five six seven eight nine ten eleven twelve")
+	for _, word := range wordsOf(quote) {
+		if n := slices.Index(numbers, word); n > 1 { // "one" is as often a pronoun
+			figures = append(figures, figure{written: word, readings: []value.Value{value.OfInt(int64(n))}, spelled: true})
+		}
+	}
+	return figures
+}
+
+func (c *checker) warnOfQuotes() {
+	for _, entry := range c.policy.Registries {
+		r := c.registries[entry.Name.Text]
+		for i, t := range r.Transitions {
+			if t.IR.Sources != nil {
+				c.warnOfQuote(r, t, r.IR.Transitions[i].Name)
+			}
+		}
+	}
+}
+
+// numbersOf returns the numbers that an expression uses, and the names of those that are constants.
+func (c *checker) numbersOf(r *Registry, expression string) (numbers []value.Value, constants []string) {
+	for word := range r.Words(expression) {
+		if v := c.scope.Constants[word]; v.Kind() == value.Number && !slices.Contains(constants, word) {
+			numbers, constants = append(numbers, v), append(constants, word)
+		} else if word[0]-'0' < 10 {
+			numbers = append(numbers, syntax.ParseNumber(word))
+		}
+	}
+	return numbers, constants
+}
+
+// warnOfQuote looks for a constant that no quote states, beside a figure that the transition has no use for.
+func (c *checker) warnOfQuote(r *Registry, t *Transition, name ir.Name) {
+	numbers, unquoted := c.numbersOf(r, t.Source())
+	figures := make([][]figure, len(t.IR.Sources))
+	for i := 0; i < len(figures) && len(unquoted) > 0; i++ {
+		figures[i] = figuresIn(t.IR.Sources[i].Quote)
+		unquoted = slices.DeleteFunc(unquoted, func(constant string) bool {
+			return slices.ContainsFunc(figures[i], func(f figure) bool { return f.states(c.scope.Constants[constant]) })
+		})
+	}
+	if len(unquoted) == 0 {
+		return
+	}
+	shared, _ := c.numbersOf(r, r.IR.Requires.Text)
+	numbers = append(numbers, shared...)
+	for i, source := range t.IR.Sources {
+		words, all := wordsOf(source.Quote), len(figures[i])
+		named := slices.IndexFunc(unquoted, func(constant string) bool {
+			return slices.ContainsFunc(wordsOf(constant), func(part string) bool {
+				return len(part) > 3 && (slices.Contains(words, part) || slices.Contains(words, part+"s"))
+			})
+		})
+		unused := slices.DeleteFunc(figures[i], func(f figure) bool { return slices.ContainsFunc(numbers, f.states) })
+		// In "his 84 users pay $7.56", the 84 is only colour.
+		stale := slices.IndexFunc(unused, func(f figure) bool { return f.money })
+		if stale < 0 {
+			stale = slices.IndexFunc(unused, func(f figure) bool { return named >= 0 || len(unused) == all && !f.spelled })
+		}
+		if constant := unquoted[max(named, 0)]; stale >= 0 {
+			c.diags.Warnf("stale-quote", cmp.Or(source.At, name.At), "this quote says %s, and %s uses %s = %s", unused[stale].written, t.Name, constant, show(c.scope.Constants[constant])).
+				WithFix("change the constant, or the source and its quote")
+			return
+		}
+	}
+}
