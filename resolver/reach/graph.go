@@ -181,8 +181,14 @@ func (g *graph) record(m mishap) {
 
 // path returns the moves of a shortest way from state 0, the first that the
 // order of the transitions gives.
-func (g *graph) path(id int) (moves []*move) {
-	for id > 0 {
+func (g *graph) path(id int) []*move {
+	_, moves := g.trail(id, 1)
+	return moves
+}
+
+// trail is path for a search that began with several starts. It also returns the one that it leads from.
+func (g *graph) trail(id, starts int) (start int, moves []*move) {
+	for id >= starts {
 		found := sort.Search(len(g.batches), func(i int) bool { return int(g.batches[i].firstFound) > id }) - 1
 		parent := int(g.batches[found].from)
 		for g.moveBetween(parent, id) == nil {
@@ -191,7 +197,7 @@ func (g *graph) path(id int) (moves []*move) {
 		moves, id = append(moves, g.moveBetween(parent, id)), parent
 	}
 	slices.Reverse(moves)
-	return moves
+	return id, moves
 }
 
 // moveBetween prefers a move that leaves nothing to chance.

@@ -1,0 +1,66 @@
+package input
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"continuum/lang/diag"
+	"continuum/lang/plain"
+	"continuum/resolver/snapshot"
+)
+
+// Unmarshal reads JSON into a struct, and refuses a key that it does not have.
+// The error names the key, and Document.Locate gives it a line.
+func Unmarshal[T any](document []byte) (*T, error) {
+	into := new(T)
+	err := json.Unmarshal(document, into, json.RejectUnknownMembers(true))
+	if err == nil {
+		return into, nil
+	}
+	if malformed := snapshot.Validate(document); malformed != nil {
+		return nil, malformed
+	}
+	semantic, ok := errors.AsType[*json.SemanticError](err)
+	if !ok || semantic.GoType == nil {
+		return nil, err
+	}
+	return nil, &snapshot.Error{Offset: int(semantic.ByteOffset), Message: misfit(semantic)}
+}
+
+func misfit(err *json.SemanticError) string {
+	place := "the document"
+	if err.JSONPointer != "" {
+		place = plain.Quoted(string(err.JSONPointer[1:]))
+	}
+	if errors.Is(err, json.ErrUnknownName) {
+		keys := keysOf(err.GoType)
+		if near := diag.Nearest(err.JSONPointer.LastToken(), slices.Values(keys)); near != "" {
+			return fmt.Sprintf("there is no key %s; did you mean %s?", place, near)
+		}
+		return fmt.Sprintf("there is no key %s; the keys there are %s", place, plain.List(keys))
+	}
+	if reflect.PointerTo(err.GoType).Implements(reflect.TypeFor[json.Unmarshaler]()) {
+		return fmt.Sprintf("%s %v", place, err.Err)
+	}
+	wanted := map[reflect.Kind]string{
+		reflect.String: "text in quotes", reflect.Bool: "true or false, with no quotes", reflect.Slice: "a list", reflect.Struct: "an object", reflect.Map: "an object",
+	}[err.GoType.Kind()]
+	if wanted == "" {
+		wanted = "a whole number, with no quotes"
+	}
+	return place + " must be " + wanted
+}
+
+func keysOf(object reflect.Type) (keys []string) {
+	for _, field := range reflect.VisibleFields(object) {
+		if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); key != "" && key != "-" {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}
