@@ -23,6 +23,7 @@ const governanceSet = "governance" // always on
 func toolSets() map[string]func(*service.Workspace) []tool {
 	return map[string]func(*service.Workspace) []tool{
 		governanceSet: governanceTools,
+		"evidence":    evidenceTools,
 		"reach":       reachTools,
 		"rift":        riftTools,
 		"work":        workTools,

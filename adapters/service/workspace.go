@@ -26,6 +26,8 @@ type WorkspaceOptions struct {
 	State  *Location // if given, every call uses it
 	// MayRelease lets callers lift and loosen standing declarations.
 	MayRelease bool
+	// GitHosts are those that callers may have repositories fetched from, each with its port unless that is 443.
+	GitHosts []string
 }
 
 // A Workspace serves callers who are not trusted: what they name stays under
@@ -39,11 +41,12 @@ type Workspace struct {
 	pinnedText   string
 	pinnedState  *State
 	mayRelease   bool
+	gitHosts     []string
 }
 
 // OpenWorkspace compiles the pinned policy, once: editing its file changes nothing.
 func OpenWorkspace(options WorkspaceOptions) (*Workspace, error) {
-	w := &Workspace{policies: newPolicyCache(), mayRelease: options.MayRelease}
+	w := &Workspace{policies: newPolicyCache(), mayRelease: options.MayRelease, gitHosts: options.GitHosts}
 	w.states, _ = lru.New[string, *State](maxOpenStates) // the size is positive
 	if err := w.pin(options); err != nil {
 		return nil, err

@@ -71,6 +71,8 @@ Exit status: 0 everything holds; 1 a violation; 2 bad input;
 
 	root.AddCommand(a.diffCommand())
 
+	root.AddCommand(a.evidenceCommand())
+
 	root.AddCommand(a.repoCommand())
 
 	// These are for a schedule.

@@ -34,6 +34,7 @@ needs the header "Authorization: Bearer TOKEN".`,
 	policy := flags.String("policy", "", "judge every call by this policy, and refuse any other (`FILE`)")
 	state := stateFlags(command, "record every call here, whatever it asks for")
 	flags.BoolVar(&options.MayRelease, "allow-release", false, "let callers lift and loosen standing declarations, which otherwise waits for a person")
+	flags.StringSliceVar(&options.GitHosts, "git-host", []string{"github.com"}, "the only `HOSTS` that the set evidence fetches repositories from; empty for none")
 	address := flags.String("listen", "", "serve HTTP at this `HOST:PORT`")
 	sets := flags.StringSlice("tools", nil, "turn on more tool `SETS`, of: "+strings.Join(mcp.ToolSets(), ", "))
 	return a.command(command, func([]string) (service.ExitStatus, error) {

@@ -40,6 +40,7 @@ func measures() []measure {
 		{"proxy", measureProxy},
 		{"outbound", measureOutbound},
 		{"reach", measureReach},
+		{"evidence", measureEvidence},
 		{"durable", measureDurable},
 		{"growth", measureGrowth},
 	}

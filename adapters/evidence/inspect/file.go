@@ -1,0 +1,127 @@
+package inspect
+
+import (
+	"path"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"continuum/adapters/evidence"
+	"continuum/adapters/git"
+	"continuum/adapters/scrub"
+	"continuum/lang"
+)
+
+// listed reports whether a word is in a list that has a space on each side of each.
+func listed(list, word string) bool { return word != "" && strings.Contains(list, " "+word+" ") }
+
+func depth(name string) int { return strings.Count(name, "/") }
+
+// termsOf leaves out words so short that they are part of most paths.
+func termsOf(question string) []string {
+	return slices.DeleteFunc(evidence.Terms(question), func(term string) bool { return len(term) < 3 })
+}
+
+func countIn(text string, words []string) (n int) {
+	for _, word := range words {
+		if strings.Contains(text, word) {
+			n++
+		}
+	}
+	return n
+}
+
+func pathScore(name string, terms []string) int {
+	const common = " .md .mdx .txt .rst .adoc .json .yaml .yml .toml .csv .go .pi .rift .rego .py .js .jsx .ts .tsx .rs .java .kt .cs .c .h .cpp .rb .php .lua .gd .sh .ink .yarn .twee "
+	name = strings.ToLower(name)
+	score := 20 * countIn(name, terms)
+	if countIn(path.Base(name), []string{"readme", "agents", "contributing"}) > 0 {
+		score += 5
+	}
+	if countIn(name, []string{"canon", "spec", "decision", "requirement", "contract", "policy", "test", "event", "ledger", "manifest"}) > 0 {
+		score += 4
+	}
+	if listed(common, path.Ext(name)) {
+		score++
+	}
+	return score
+}
+
+// barredByKind says why an entry is not even read, or returns "".
+func barredByKind(entry git.Entry) string {
+	base := strings.ToLower(path.Base(entry.Path))
+	switch extension := path.Ext(base); {
+	case entry.Mode == git.LinkMode:
+		return "symlink"
+	case entry.Mode == git.SubmoduleMode:
+		return "submodule"
+	case listed(" .env .pem .key .p12 .pfx .jks .keystore .tfstate .tfvars .netrc .npmrc .pypirc .pgpass .htpasswd .git-credentials ", extension),
+		listed(" id_rsa id_dsa id_ecdsa id_ed25519 credentials credentials.json secrets.json secrets.yaml secrets.yml ", base), strings.HasPrefix(base, ".env."):
+		return "secret_bearing"
+	case listed(" .png .jpg .jpeg .gif .webp .ico .pdf .zip .gz .jar .mp3 .mp4 .ogg .wav .ttf .otf .woff .woff2 .exe .dll .so .wasm ", extension):
+		return "binary"
+	}
+	return ""
+}
+
+// admit returns a file's text, or why none of it is quoted.
+func admit(content []byte) (text, reason string) {
+	switch text, isText := lang.AsText(content); {
+	case !isText:
+		return "", "binary"
+	case strings.TrimSpace(text) == "":
+		return "", "empty"
+	case len(scrub.Find(text)) > 0:
+		return "", "secret_bearing"
+	case evidence.AddressesModel(text):
+		return "", "instruction_bearing"
+	default:
+		return text, ""
+	}
+}
+
+// A passage is some lines, counted from 1, and how many terms the best of them has.
+type passage struct {
+	text               string
+	first, last, terms int
+}
+
+const (
+	linesAround  = 3
+	leastExcerpt = 256
+)
+
+// bestPassage is the first line with the most terms, and as many of its neighbours as fit.
+func bestPassage(text string, terms []string, room int) passage {
+	lines := strings.Split(strings.TrimSuffix(text, "\n"), "\n")
+	best, most := slices.IndexFunc(lines, func(line string) bool { return strings.TrimSpace(line) != "" }), 0
+	for i, line := range lines {
+		if n := countIn(strings.ToLower(line), terms); n > most {
+			best, most = i, n
+		}
+	}
+	for reach := linesAround; reach >= 0; reach-- {
+		from, to := max(0, best-reach), min(len(lines), best+reach+1)
+		if text := strings.Join(lines[from:to], "\n"); len(text) <= room {
+			return passage{text, from + 1, to, most}
+		}
+	}
+	return passage{partOf(lines[best], terms, room), best + 1, best + 1, most}
+}
+
+// partOf cuts a line that is longer than room to the words around a term.
+func partOf(line string, terms []string, room int) string {
+	at, lower := 0, strings.ToLower(line)
+	for _, term := range terms {
+		at = max(at, strings.Index(lower, term))
+	}
+	start := min(max(0, at-room/2), len(line)-room)
+	part := line[start : start+room]
+	if _, rest, found := strings.Cut(part, " "); found && start > 0 && rest != "" {
+		part = rest
+	}
+	if end := strings.LastIndexByte(part, ' '); end > 0 && start+room < len(line) {
+		part = part[:end]
+	}
+	return strings.TrimFunc(part, func(r rune) bool { return r == utf8.RuneError })
+}
