@@ -52,10 +52,7 @@ func (o *observation) findPrevious(ctx context.Context, records []*Record) error
 	var ids bytes.Buffer
 	for _, r := range records {
 		switch id := o.past[r.File]; {
-		case r.IsInitiative:
-		case o.Trial != nil && r.File == o.Trial.File:
-			r.previous, _ = record.ReadFile(o.root.abs(r.File))
-		case id == "":
+		case r.IsInitiative || id == "":
 		case isContent(id, r.Text):
 			r.previous = r.Note
 		default:

@@ -143,24 +143,35 @@ func (o *observation) recordSnapshots(records []*Record, oldTemplate bool) []Sna
 				snapshots[i] = encoder.snapshot(InitiativeEntity, r.File, initiativeOf(r))
 				return
 			}
-			now := encoder.open(WorkEntity, o.workOf(r, r.Work, family, oldTemplate))
-			encoder.buffer.WriteString(`,"history":[`)
-			if r.previous != nil {
-				// A history needs times; this one's is before any other.
-				encoder.buffer.WriteString(`{"timestamp":"1970-01-01T00:00:00Z","entity_state":`)
-				if r.previous == r.Note {
-					encoder.buffer.Write(now)
-				} else {
-					encoder.facts(o.workOf(r, r.previous.Work(), family, oldTemplate))
-				}
-				encoder.buffer.WriteByte('}')
-			}
-			encoder.buffer.WriteByte(']')
-			snapshots[i] = encoder.close(WorkEntity, r.File)
+			snapshots[i] = o.workSnapshot(encoder, r, r.previous, family, oldTemplate)
 		}
 	})
-	initiatives, _ := slices.BinarySearchFunc(records, record.Path(record.WorkPrefix[:1]), func(r *Record, file string) int { return strings.Compare(r.File, file) })
-	return slices.Concat(snapshots[initiatives:], snapshots[:initiatives])
+	initiatives, _ := slices.BinarySearchFunc(records, record.WorkPrefix, func(r *Record, name string) int { return strings.Compare(r.Name, name) })
+	snapshots = slices.Concat(snapshots[initiatives:], snapshots[:initiatives])
+	if o.Trial != nil && recordPrefix(o.Trial.File) == record.WorkPrefix {
+		onDisk, _ := record.ReadFile(o.root.abs(o.Trial.File)) // it may be new
+		if r := family[record.IDOf(o.Trial.File)]; r != nil && onDisk != nil {
+			snapshots = append(snapshots, o.workSnapshot(newEncoder(), r, onDisk, family, oldTemplate))
+		}
+	}
+	return snapshots
+}
+
+func (o *observation) workSnapshot(encoder *encoder, r *Record, previous *record.Note, family family, oldTemplate bool) Snapshot {
+	now := encoder.open(WorkEntity, o.workOf(r, r.Work, family, oldTemplate))
+	encoder.buffer.WriteString(`,"history":[`)
+	if previous != nil {
+		// A history needs times; this one's is before any other.
+		encoder.buffer.WriteString(`{"timestamp":"1970-01-01T00:00:00Z","entity_state":`)
+		if previous == r.Note {
+			encoder.buffer.Write(now)
+		} else {
+			encoder.facts(o.workOf(r, previous.Work(), family, oldTemplate))
+		}
+		encoder.buffer.WriteByte('}')
+	}
+	encoder.buffer.WriteByte(']')
+	return encoder.close(WorkEntity, r.File)
 }
 
 func recordOf(r *Record, w record.Work, gates []record.Gate, criteria []record.Checkbox, sections []string) recordFacts {

@@ -42,7 +42,8 @@ type Options struct {
 	Trial        *Trial
 }
 
-// A Trial is an edit that has not been written. The record on disk is its previous state.
+// A Trial is an edit that has not been written. A WORK then has two snapshots: one
+// whose previous state is the last commit's, and one whose is the file on disk.
 type Trial struct {
 	File string // from the root, with slashes
 	Text string

@@ -54,8 +54,8 @@ func StatusOfCheckup(report *doctor.Report, strict bool) ExitStatus {
 }
 
 // TryRecord returns the findings, about every file, that the project's policies
-// would give if a file held text. The file on disk is its previous state, and
-// path is from the root, with slashes. With no path, nothing is changed.
+// would give if a file held text. It must follow from both the last commit and
+// the file on disk. path is from the root, with slashes. With no path, nothing is changed.
 func TryRecord(ctx context.Context, root, path, text string, now time.Time) ([]doctor.Finding, error) {
 	checkup := Checkup{Dir: root}
 	if checkup.Now = now; path != "" {

@@ -27,6 +27,7 @@ func Kinds() []Kind {
 		{"agent", "what a coding agent may do in a repository", []string{"continuum test agent.pi --coverage", "continuum check agent.pi agent.json --state .continuum/state.json --dry-run", "continuum hook install claude"}},
 		{"game", "whether a game can still be won", []string{"continuum test game.pi --coverage", "continuum reach game.pi --explore", "continuum check game.pi game.json"}},
 		{"elastic", "the schema and health of Elasticsearch or OpenSearch indices", []string{"continuum test elastic.pi --coverage", "continuum check elastic.pi elastic.json", "continuum observe elastic --help"}},
+		{"repo", "what a Git repository may hold, and how it may change", []string{"continuum test repo.pi --coverage", "continuum check repo.pi repo.json"}},
 		{"rift", "what a user declares in plain words", []string{"continuum test rift.rift --coverage", `continuum declare rift.rift "I shelved Atlas"`, "continuum check rift.rift rift.json"}},
 		{"outbound", "an agent that posts to Moltbook", []string{"continuum test outbound.pi --coverage", "continuum gate dry-run draft.json", "continuum checklist verify GO.md --quiet"}},
 	}

@@ -35,6 +35,11 @@ func (r *Report) sumUp() {
 	if len(r.Checked) == 0 {
 		r.Findings = append(r.Findings, Finding{"NothingChecked", Undecided, ".", 1, "nothing here is of an entity that the policy has rules for"})
 	}
+	seen := make(map[Finding]bool, len(r.Findings))
+	r.Findings = slices.DeleteFunc(r.Findings, func(f Finding) (repeated bool) {
+		repeated, seen[f] = seen[f], true
+		return repeated
+	})
 	slices.SortStableFunc(r.Findings, byPlace)
 	for _, finding := range r.Findings {
 		switch finding.Severity {

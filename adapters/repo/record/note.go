@@ -169,6 +169,17 @@ func isSpace(r rune) bool {
 
 func trimSpace(s string) string { return strings.TrimFunc(s, isSpace) }
 
+// singleSpaced trims a title, and puts one plain space between its words.
+func singleSpaced(s string) string {
+	s = trimSpace(s)
+	for i := range len(s) {
+		if c := s[i]; c >= utf8.RuneSelf || c == '\t' || c == ' ' && s[i+1] == ' ' {
+			return strings.Join(strings.FieldsFunc(s, isSpace), " ")
+		}
+	}
+	return s
+}
+
 func unindent(s string) string {
 	for s != "" && (s[0] == ' ' || s[0] == '\t') {
 		s = s[1:]

@@ -84,6 +84,7 @@ owned_paths:
 func TestARecordReadsAlikeHoweverItIsSaved(t *testing.T) {
 	for name, text := range map[string]string{
 		"clean": work, "CRLF": strings.ReplaceAll(work, "\n", "\r\n"), "CR": strings.ReplaceAll(work, "\n", "\r"), "BOM": "\ufeff" + work,
+		"no-break spaces": strings.ReplaceAll(work, "Governed Gates", "Governed\u00a0 Gates"),
 		"trailing spaces": strings.ReplaceAll(work, "\n", " \n"), "no last break": strings.TrimSpace(work),
 	} {
 		w := parse(t, text).Work()
@@ -103,6 +104,17 @@ func TestARecordReadsAlikeHoweverItIsSaved(t *testing.T) {
 		}
 		if field, _ := w.Field("owned_paths"); strings.Join(strings.Fields(w.Slice(field.Span)), " ") != "owned_paths: - src" || field.Line != 3 {
 			t.Errorf("%s: the field spans %q", name, w.Slice(field.Span))
+		}
+	}
+}
+
+func TestOnlyAPlainYesClosesAGate(t *testing.T) {
+	for status, want := range map[string]bool{
+		"passed": true, "approved on 3 may": true, "✅ done.": true, "waived": true,
+		"": false, "pending": false, "failed": false, "approved?": false, "approved, pending a retest": false, "passed / failed": false,
+	} {
+		if got := (record.Gate{Status: status}).Passed(); got != want {
+			t.Errorf("%q: got %v", status, got)
 		}
 	}
 }

@@ -56,7 +56,7 @@ func (n *Note) addSection(heading Place, title string, body int) {
 	} else {
 		n.Sections = make([]Section, 0, 8)
 	}
-	title = trimSpace(title)
+	title = singleSpaced(title)
 	if bare := strings.TrimRight(title, "#"); strings.HasSuffix(bare, " ") {
 		title = trimSpace(bare)
 	}
@@ -186,7 +186,7 @@ func (s Section) Bullets() []Bullet {
 			if strings.HasPrefix(label, "**") && !strings.HasSuffix(label, "**") {
 				rest = strings.TrimPrefix(rest, "**")
 			}
-			bullets = append(bullets, Bullet{Place: place, Label: trimSpace(strings.Trim(label, "*")), After: Span{place.End - len(rest), place.End}})
+			bullets = append(bullets, Bullet{Place: place, Label: singleSpaced(strings.Trim(label, "*")), After: Span{place.End - len(rest), place.End}})
 			indent = depth
 		}
 	}

@@ -110,7 +110,7 @@ func (n *Note) row(place Place) Row {
 }
 
 // bare drops the marks of code and emphasis around a word.
-func bare(text string) string { return trimSpace(strings.Trim(text, "`*_")) }
+func bare(text string) string { return singleSpaced(strings.Trim(text, "`*_")) }
 
 // word is a status or decision as it is compared.
 func word(text string) string { return strings.ToLower(bare(text)) }

@@ -3,6 +3,7 @@ package record
 import (
 	"iter"
 	"strings"
+	"unicode"
 )
 
 // A Work is a WORK record as it is written. Nothing in it has been judged.
@@ -72,8 +73,14 @@ type Gate struct {
 }
 
 // Passed reports whether the status starts with a word that closes a gate,
-// as "approved" and "approved on 3 May" do. Any other leaves it open.
+// as "approved" and "approved on 3 May" do, and does not take that back.
 func (g Gate) Passed() bool {
+	for word := range strings.FieldsFuncSeq(g.Status, func(r rune) bool { return !unicode.IsLetter(r) }) {
+		switch word {
+		case "pending", "if", "but", "except", "partly", "partially", "failed", "rejected", "revoked":
+			return false
+		}
+	}
 	first, _, _ := strings.Cut(strings.TrimLeft(g.Status, "✅✔✓\ufe0f "), " ")
 	switch strings.TrimRight(first, ".,;:*`") {
 	case "approved", "passed", "accepted", "closed", "resolved", "done", "complete", "completed", "satisfied", "verified", "waived":
