@@ -43,6 +43,7 @@ func measures() []measure {
 		{"evidence", measureEvidence},
 		{"durable", measureDurable},
 		{"growth", measureGrowth},
+		{"doctor", measureDoctor},
 	}
 }
 
