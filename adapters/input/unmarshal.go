@@ -1,6 +1,7 @@
 package input
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"reflect"
@@ -8,17 +9,26 @@ import (
 	"strings"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"continuum/lang/diag"
 	"continuum/lang/plain"
+	"continuum/lang/value"
 	"continuum/resolver/snapshot"
 )
+
+// MaxListed is how many elements the lists of a document for Unmarshal may have
+// between them. Each takes a whole struct, however short it is as written.
+const MaxListed = 200_000
 
 // Unmarshal reads JSON into a struct, and refuses a key that it does not have.
 // The error names the key, and Document.Locate gives it a line.
 func Unmarshal[T any](document []byte) (*T, error) {
+	if listsTooMuch(document) {
+		return nil, fmt.Errorf("the document's lists are over the limit of %d elements", MaxListed)
+	}
 	into := new(T)
-	err := json.Unmarshal(document, into, json.RejectUnknownMembers(true))
+	err := json.Unmarshal(document, into, json.RejectUnknownMembers(true), json.WithUnmarshalers(json.UnmarshalFunc(wholeNumber)))
 	if err == nil {
 		return into, nil
 	}
@@ -30,6 +40,33 @@ func Unmarshal[T any](document []byte) (*T, error) {
 		return nil, err
 	}
 	return nil, &snapshot.Error{Offset: int(semantic.ByteOffset), Message: misfit(semantic)}
+}
+
+// wholeNumber takes 8.0 for 8, as JSON Schema does.
+func wholeNumber(text []byte, into *int) error {
+	n, whole := value.ParseNumber(string(text)).Int()
+	if *into = int(n); !whole && string(text) != "null" {
+		return errors.New("not a whole number")
+	}
+	return nil
+}
+
+func listsTooMuch(document []byte) bool {
+	if bytes.Count(document, []byte(",")) < MaxListed {
+		return false
+	}
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(document))
+	for listed := 0; listed <= MaxListed; {
+		parent, _ := decoder.StackIndex(decoder.StackDepth())
+		token, err := decoder.ReadToken()
+		if err != nil {
+			return false // the end, or a fault that decoding will name
+		}
+		if parent == '[' && token.Kind() != ']' {
+			listed++
+		}
+	}
+	return true
 }
 
 func misfit(err *json.SemanticError) string {

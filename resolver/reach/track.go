@@ -76,8 +76,8 @@ func (m *Model) Meets(goal *program.Goal, s Sighting) eval.Truth {
 // What a Tracker may spend, in states.
 const (
 	statesPerSighting = 2_000_000
-	statesAfterMatch  = 100_000 // on looking for the other states that fit
-	statesKept        = 20_000  // of those
+	shareAfterMatch   = 200    // this part of what is left goes on looking for the other states that fit
+	statesKept        = 20_000 // of those
 	startsBounded     = 64
 )
 
@@ -157,7 +157,7 @@ func (t *Tracker) sweep(ctx context.Context, seen Sighting, moves []*move) (foun
 	limit, spent := Budget{MaxStates: max(starts, min(t.budget, statesPerSighting))}.limit(t.Model)
 	g.search(limit, first.catchUp)
 	if first.first[0] >= 0 && !t.settles(seen) {
-		g.search(min(limit, g.count+statesAfterMatch), never)
+		g.search(min(limit, g.count+t.budget/shareAfterMatch), never)
 	}
 	t.budget -= g.count
 	if found.whole, found.doubt = g.exact(), spent; ctx.Err() != nil {

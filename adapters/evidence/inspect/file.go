@@ -91,13 +91,17 @@ const (
 	leastExcerpt = 256
 )
 
-// bestPassage is the first line with the most terms, and as many of its neighbours as fit.
-func bestPassage(text string, terms []string, room int) passage {
+// bestPassage is the line with the most terms, and as many of its neighbours as fit. A tie
+// goes to terms that the file's name lacks: in story.md, "Grandma" tells more than "story".
+func bestPassage(name, text string, terms []string, room int) passage {
 	lines := strings.Split(strings.TrimSuffix(text, "\n"), "\n")
 	best, most := slices.IndexFunc(lines, func(line string) bool { return strings.TrimSpace(line) != "" }), 0
+	name, mostTelling := strings.ToLower(name), 0
+	telling := slices.DeleteFunc(slices.Clone(terms), func(term string) bool { return strings.Contains(name, term) })
 	for i, line := range lines {
-		if n := countIn(strings.ToLower(line), terms); n > most {
-			best, most = i, n
+		line = strings.ToLower(line)
+		if n, told := countIn(line, terms), countIn(line, telling); n > most || n == most && told > mostTelling {
+			best, most, mostTelling = i, n, told
 		}
 	}
 	for reach := linesAround; reach >= 0; reach-- {

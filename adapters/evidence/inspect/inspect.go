@@ -158,7 +158,7 @@ func (r *Reply) quote(ctx context.Context, commit *git.Commit, members []git.Ent
 			r.omit(entry.Path, reason)
 			continue
 		}
-		p := bestPassage(text, terms, room)
+		p := bestPassage(entry.Path, text, terms, room)
 		locator := fmt.Sprintf("%s@%s#L%d-L%d", entry.Path, r.Commit, p.first, p.last)
 		excerpt := Excerpt{evidence.ID("excerpt", locator, p.text), entry.Path, locator, p.text, scores[entry.Path] + p.terms}
 		r.Excerpts, r.Usage.ExcerptBytes = append(r.Excerpts, excerpt), r.Usage.ExcerptBytes+len(p.text)

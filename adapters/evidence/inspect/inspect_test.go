@@ -118,7 +118,11 @@ func TestExcerptsAreTheBestLinesAndKeepToTheirLimits(t *testing.T) {
 	for i := range 10 {
 		files[fmt.Sprint(i, ".md")] = strings.Repeat("é", 9000) + "operation" + strings.Repeat("é", 9000)
 	}
-	r := ask(t, repository(t, files), "What does the operation cost?", "")
+	dir := repository(t, files)
+	if first := ask(t, repository(t, map[string]string{"story.md": "# Story\n\n\n\n\nGrandma waits.\n"}), "Is Grandma in the story?", "").Excerpts[0]; first.Text != "\n\n\nGrandma waits." {
+		t.Errorf("got %+v", first)
+	}
+	r := ask(t, dir, "What does the operation cost?", "")
 	if first := r.Excerpts[0]; first.Locator != "notes/operation.md@"+r.Commit+"#L4-L10" || first.Text != "4\n5\n6\nThe operation costs much.\n8\n9\n10" {
 		t.Errorf("got %+v", first)
 	}

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"time"
@@ -14,10 +15,13 @@ import (
 
 // Approvals are kept apart from a catalogue, by someone who answers for its figures.
 type Approvals struct {
+	Version   string     `json:"version"`
 	Authority string     `json:"authority"` // "server_registry"
 	Revision  string     `json:"revision"`
 	Approvals []Approval `json:"approvals"`
 }
+
+const approvalsVersion = "continuity.calibration-registry.v1"
 
 // An Approval admits one calibration for a time, and makes its figures cautious.
 type Approval struct {
@@ -45,7 +49,7 @@ func Draft(catalogue *Catalogue, now time.Time) (*Approvals, error) {
 	if err != nil {
 		return nil, err
 	}
-	draft, drafted := &Approvals{Authority: "server_registry", Revision: now.Format(time.DateOnly)}, map[Calibration]bool{}
+	draft, drafted := &Approvals{Version: approvalsVersion, Authority: "server_registry", Revision: now.Format(time.DateOnly)}, map[Calibration]bool{}
 	for _, calibration := range c.calibrations() {
 		if err := calibration.check(); err != nil {
 			return nil, err
@@ -70,6 +74,9 @@ func (c *Catalogue) calibrations() []Calibration {
 
 // admit returns the approval of each of a catalogue's calibrations.
 func (a *Approvals) admit(c *Catalogue, now time.Time) (admitted []Approval, err error) {
+	if err := evidence.OneOf("the version of the approvals", cmp.Or(a.Version, approvalsVersion), approvalsVersion); err != nil {
+		return nil, err
+	}
 	for i, calibration := range c.calibrations() {
 		if err := calibration.check(); err != nil {
 			return nil, err
