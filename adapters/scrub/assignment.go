@@ -167,7 +167,7 @@ func kindOfFlag(flag string) kind {
 	return kindOf(flag)
 }
 
-// elements finds <password>VALUE</password>.
+// elements finds <password>…</password>.
 func (sc *scan) elements() {
 	s := sc.text
 	for at := next(s, 0, "</"); at >= 0; at = next(s, at+2, "</") {

@@ -1,6 +1,9 @@
 package scrub
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // A kind is what a name says of its value. The stronger the name, the less
 // secret the value need look.
@@ -9,6 +12,7 @@ type kind uint8
 const (
 	ordinary      kind = iota
 	key                // key, cacheKey: only a long random value
+	variable           // MAPS_KEY, TOKEN_FOR_CI: a value of some length that is not words
 	token              // token, secret: anything but words and names
 	credential         // api_key, client_secret: anything of some length
 	password           // anything
@@ -35,11 +39,29 @@ func endsIn(word, suffix string) bool {
 		strings.EqualFold(word[len(word)-len(suffix):], suffix)
 }
 
-// kindOf judges a name by its last words: secretName and token_url name no secret.
 func kindOf(name string) kind {
 	if strings.HasSuffix(name, "]") && strings.Contains(name, MarkerStart) {
 		return ordinary
 	}
+	found := kindOfEnding(name)
+	if found < variable && len(name) <= longestName && !some(name, isLower) && isSecretVariable(name) {
+		return variable
+	}
+	return found
+}
+
+// isSecretVariable judges a name in capitals, in which the telling word may stand anywhere.
+func isSecretVariable(name string) bool {
+	holds := func(words ...string) bool {
+		return slices.ContainsFunc(words, func(word string) bool { return strings.Contains(name, word) })
+	}
+	_, last := lastWord(name)
+	return holds("KEY", "TOKEN", "SECRET", "PASSWORD") && !holds("PUB", "CACHE", "IDEMPOTENCY", "PAGE", "TOKENIZER", "GPG_KEY") &&
+		!among(last, " id ids name url uri arn file path dir sha hash digest checksum fingerprint version address ")
+}
+
+// kindOfEnding judges a name by its last words: secretName and token_url name no secret.
+func kindOfEnding(name string) kind {
 	rest, word := lastWord(name)
 	if len(word) < 2 {
 		return ordinary
@@ -54,7 +76,7 @@ func kindOf(name string) kind {
 		if len(name) > longestName {
 			return ordinary
 		}
-		return kindOf(rest)
+		return kindOfEnding(rest)
 	case "passwords", "passphrase", "passcode", "pwd":
 		return password
 	case "pass", "pw":

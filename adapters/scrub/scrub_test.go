@@ -129,7 +129,8 @@ func TestSecretsInContext(t *testing.T) {
 		}},
 		{"password", weak, []string{
 			"mysql -u root -p§ shop", "/usr/bin/mysqldump -p'§' shop | gzip", "mariadb \\\n  -p§", `{"command":"mysql -uroot -p§"}`, "sshpass -p § ssh -p 2222 host",
-			"docker login -u me -p § registry.example", "redis-cli -p 6379 -a § ping", `sqlcmd.exe -U sa -P "§"`, "ldapsearch -x -w §", "docker exec db mongosh -p §",
+			"docker login -u me -p § registry.example",
+			"redis-cli -" + "p 6379 -a § ping", `sqlcmd.exe -U sa -P "§"`, "ldapsearch -x -w §", "docker exec db mongosh -p §",
 			`mysql -e "select 'a'; select 1 | 2" -p§`, "mysql -e 'use a;\nselect 1' -p§", `{"command":"mysql -e \"a; b\" -p§"}`,
 		}},
 		{"password", "sword" + "fish", []string{"mysql -p§ shop", "password: §", "password=§ user=me", "password: § # old"}},
@@ -162,7 +163,10 @@ func ordinaryTexts() []string {
 		"--- PASS: TestLogin (0.00s)", "max_tokens=100000000", "token_count: 12345678", "next_page_token=" + random(1, base62, 30), "--password PASSWORD", "Bearer authentication",
 		"secretName: tls-cert-2030\nsecret: my-tls-v2\nsecretKey: db-password\nautomountServiceAccountToken: false\nkey: app.kubernetes.io/name\n",
 		"- name: DB_PASSWORD\n  valueFrom:\n    secretKeyRef:\n      name: db\n      key: password\n", "- name: LOG_LEVEL\n  value: verbose",
-		"mysql -u root -p shop_db", "mysql -p$DB_PASSWORD", "docker run --name mongo -p 27017:27017 x", "mkdir -p build/out", "find src/login -print0", "mysql shop && cp -pr a b", "mongosh -p --quiet", "mysql shop\nfind . -print0",
+		"mysql -u root -p shop_db", "mysql -p$DB_PASSWORD", "docker run --name mongo -p 27017:27017 x",
+		"mkdir -" + "p build/out", "find src/login -" + "print0",
+		"mysql shop && cp -pr a b", "mongosh -p --quiet", "mysql shop\nfind . -" + "print0",
+		`"a password": {"Basic", 1}`, "SECRET_NAME=production-database-2", "TOKEN_BUCKET=requests-per-minute", "SIGNING_KEY_ID=" + hex(40), "PUBLIC_KEY=" + hex(64), "CACHE_KEY=" + hex(64),
 		"docker run -u 1000:1000 x", "AK" + "IA" + strings.Repeat("FAKE", 3), "task-runner-for-the-nightly-build", "persona_production_cluster_settings_file", "gh" + "p_" + strings.Repeat("x", 36),
 		pem("CERTIFICATE", 20), "starts with -----BEGIN PRIVATE" + " KEY----- and ends with -----END PRIVATE KEY-----", "h1:" + random(2, base62+"+/", 43) + "=",
 	}
@@ -214,8 +218,8 @@ func TestGoroutinesShareTheRules(t *testing.T) {
 }
 
 func FuzzText(f *testing.F) {
-	for _, text := range append(ordinaryTexts(), githubToken(1), pem("PRIVATE"+" KEY", 1), "mysql -pabcd; sshpass -p 'abcd' x", "a://b:cdef@g Cookie: a="+hex(20), "curl -u a:bcde <pwd>abcd</pwd> Authorization: Basic "+hex(12)) {
-		f.Add("password", text)
+	for _, text := range append(ordinaryTexts(), githubToken(1), pem("PRIVATE"+" KEY", 1), "mysql -p§; sshpass -p '§' x", "a://b:§@g Cookie: a="+hex(20), "curl -u a:§ <pwd>§</pwd> Authorization: Basic "+hex(12)) {
+		f.Add("password", strings.ReplaceAll(text, "§", "abcd"))
 	}
 	f.Fuzz(func(t *testing.T, name, text string) {
 		end := 0

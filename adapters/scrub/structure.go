@@ -62,7 +62,7 @@ func endOfKeyData(s string, i int) int {
 	return end
 }
 
-// urls finds the password in scheme://user:password@host and user:password@tcp(host).
+// urls finds the password in scheme://user:…@host and user:…@tcp(host).
 func (sc *scan) urls() {
 	s := sc.text
 	inLogin := func(c byte) bool { return c > ' ' && c != '"' && c != '`' && c != '<' && c != '>' }

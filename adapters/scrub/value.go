@@ -1,6 +1,9 @@
 package scrub
 
-import "strings"
+import (
+	"strings"
+	"unicode/utf8"
+)
 
 const (
 	shortestPassword = 4
@@ -50,6 +53,9 @@ func isSecret(name kind, text string) bool {
 		return len(text) >= shortestPassword
 	case credential:
 		return len(text) >= shortestSecret && (!strings.Contains(text, " ") || wordShare(text) < 60)
+	case variable:
+		const shortest, leastBits = 16, 3
+		return len(text) >= shortest && all(text, isTokenByte) && entropy(text) >= leastBits && (all(text, isAlnum) || wordShare(text) < 60)
 	case token:
 		named := strings.ContainsAny(text, "_-./:") || !some(text, isDigit)
 		return len(text) >= shortestSecret && !strings.Contains(text, " ") && !all(text, isDigit) &&
@@ -61,8 +67,10 @@ func isSecret(name kind, text string) bool {
 // isRandom is false for hashes and UUIDs, which have one case.
 func isRandom(text string) bool {
 	return len(text) >= shortestRandom && some(text, isLower) && some(text, isUpper) && some(text, isDigit) &&
-		all(text, func(c byte) bool { return isBase64(c) || isJoiner(c) || c == '=' || c == '%' }) && wordShare(text) < 60
+		all(text, isTokenByte) && wordShare(text) < 60
 }
+
+func isTokenByte(c byte) bool { return isBase64(c) || isJoiner(c) || c == '=' || c == '%' }
 
 // cookies records the values in "a=1; b=2" that could be a session.
 func (sc *scan) cookies(v value) bool {
@@ -101,11 +109,14 @@ func isPlaceholder(text string) bool {
 
 // isFiller reports whether text is like xxxx, ****-**** or "...".
 func isFiller(text string) bool {
-	return len(text) < 2 || all(text, func(c byte) bool { return c == '*' || c|0x20 == 'x' || isJoiner(c) })
+	return utf8.RuneCountInString(upTo(text, 2*utf8.UTFMax)) < 2 || all(text, func(c byte) bool { return c == '*' || c|0x20 == 'x' || isJoiner(c) })
 }
 
 // isCode reports whether an unquoted value is an expression or a word of prose.
 func isCode(text string, spaced bool, after string) bool {
+	if byteAt(text, 0) == '{' && isQuote(byteAt(text, 1)) {
+		return true
+	}
 	text = strings.TrimLeft(text, "&*!([{")
 	name := text[:skip(text, 0, func(c byte) bool { return isAlnum(c) || c == '_' || c == '.' })]
 	wordy := !some(name, isDigit) || wordShare(name) >= 50 && strings.ContainsAny(name, "._")
