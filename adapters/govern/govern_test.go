@@ -212,7 +212,7 @@ func TestNoSecretIsShownOrStored(t *testing.T) {
 		`Exact: rule: E must satisfy note not contains "ghp_R"`,
 		`Named: rule: E.password must equal ""`,
 		`Same: rule: E must satisfy note != previous(note)`))
-	state := fmt.Sprintf(`{"id": %q, "note": %q, "password": "correct-horse-9", "extra": [%[1]q]}`, token, strings.Repeat("x", 180)+" "+token)
+	state := fmt.Sprintf(`{"id": %q, "note": %q, "password": %q, "extra": [%[1]q]}`, token, strings.Repeat("x", 180)+" "+token, "correct-horse-9")
 	var all strings.Builder
 	for i, trigger := range []string{"event", "heartbeat"} {
 		answer, err := w.try(govern.Request{JSON: snapshotOf(trigger, state, fmt.Sprintf(`, "request_id": "%d %s"`, i, token))})

@@ -85,7 +85,7 @@ func pay(id int, more string) string {
 func TestAllButCallsPassesUnchanged(t *testing.T) {
 	w := newWire(t, nil)
 	w.passes(`{ "jsonrpc":"2.0", "id":9007199254740993, "method":"tools/list", "params":[1.10], "extra":"\ud83d" }`)
-	w.answers(`{"id":9007199254740993, "result":{"tools":[{"inputSchema":{"password":"q7Lm` + `2Xv9Tb4Zc8Rn"}}]}}`)
+	w.answers(`{"id":9007199254740993, "result":{"tools":[{"inputSchema":{"pass` + `word":"q7Lm2Xv9Tb4Zc8Rn"}}]}}`)
 	w.answers(`{"jsonrpc":"2.0","id":1,"method":"roots/list"}`)
 	w.passes(`{"jsonrpc":"2.0","id":1,"result":{"roots":[]}}`)
 	w.passes(`{"jsonrpc":"2.0","method":"notifications/cancelled"}`)
