@@ -85,6 +85,8 @@ type Finding struct {
 	Evaluation string `json:"evaluation"`
 	Message    string `json:"message,omitempty"` // the constraint's own
 	Gate       Ruling `json:"gate,omitempty"`    // if a gate judged it
+	// Decisions are those that a gate's reason cites.
+	Decisions []string `json:"decisions,omitempty"`
 }
 
 // EventOf returns the event of a record, or nil once the transaction has failed.

@@ -211,6 +211,9 @@ func reason(tx *store.Tx, outcomes []Outcome, call *gating) string {
 			default:
 				lines = append(lines, fmt.Sprintf("%s: %s.", f.Constraint, f.Evaluation))
 			}
+			for _, cited := range f.Decisions {
+				lines = append(lines, fmt.Sprintf("%s enforces the decision %s", f.Constraint, cited))
+			}
 		}
 		if freeze := freezeOf(tx, outcome.ID); freeze != nil {
 			lines = append(lines, fmt.Sprintf("%v is frozen, by %s since %s. Nothing goes through until a person clears it: stop, and tell the user.",

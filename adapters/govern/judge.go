@@ -255,5 +255,10 @@ func (j *judgement) finding(i int) Finding {
 	if j.call != nil {
 		f.Gate = rulingOn(r, i)
 	}
+	if j.call != nil && f.Gate != Allow && r.Results[i].Status == resolver.Violated && j.policy.Citer != nil {
+		for _, cited := range j.policy.Citer().Of(r, i) {
+			f.Decisions = append(f.Decisions, cited.String())
+		}
+	}
 	return f
 }

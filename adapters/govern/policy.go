@@ -47,6 +47,9 @@ import (
 // share it.
 type Policy struct {
 	*resolver.Policy
+	// Citer, unless it is nil, is asked for the decisions behind constraints, and
+	// only once one is violated. It is set before the policy is shared.
+	Citer func() trace.Citer
 
 	resolvers   sync.Pool
 	meaning     func() meaning
@@ -216,6 +219,9 @@ func (p *Policy) AppendTrace(dst []byte, r *resolver.Resolution, document []byte
 }
 
 func (p *Policy) render(dst []byte, r *resolver.Resolution, format Format, options trace.Options) []byte {
+	if p.Citer != nil && r.Verdict == resolver.Failed {
+		options.Cite = p.Citer()
+	}
 	switch clean := !p.hasSecrets(); {
 	case clean && format == JSON:
 		return trace.AppendJSON(dst, r, options)

@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"continuum/adapters/decisions"
 	"continuum/adapters/govern"
 	"continuum/adapters/scrub"
 	"continuum/adapters/service"
@@ -38,7 +39,9 @@ type Hook struct {
 	Shadow bool
 	// SayAllow answers Cursor even with no objection, since with failClosed it takes silence for a failure.
 	SayAllow bool
-	Deadline time.Duration // zero for the usual one
+	// Decisions is how many recorded decisions about a call's files the agent is shown.
+	Decisions int
+	Deadline  time.Duration // zero for the usual one
 }
 
 // Exit statuses, as all four clients read them.
@@ -137,7 +140,26 @@ func (h *Hook) reply(e *event) (Reply, error) {
 	}
 	defer state.Close()
 	id, _ := e.id()
-	return Reply{Ruling: govern.Allow}, state.Settle(id, e.ending())
+	reminder := func() string { return "" }
+	if e.takesContext() && e.Tool != "" {
+		call := h.describe(e, nil)
+		reminder = h.remind(service.DecisionsBehind(h.Policy, call.Root), call)
+	}
+	err = state.Settle(id, e.ending())
+	return Reply{Ruling: govern.Allow, Context: reminder()}, err
+}
+
+// remind looks for decisions while the state is being written. It has a time
+// limit of its own, so that it is never why a call is refused.
+func (h *Hook) remind(precedents *service.Precedents, call *toolcall.Call) (wait func() string) {
+	found := make(chan string, 1)
+	go func() {
+		reply, _ := within(cmp.Or(h.Deadline, Deadline)/2, func() (Reply, error) {
+			return Reply{Context: decisions.Reminder(precedents.Bring(call, h.Decisions))}, nil
+		})
+		found <- reply.Context
+	}()
+	return func() string { return <-found }
 }
 
 // describe returns the call that an event is about.
@@ -177,7 +199,11 @@ func (h *Hook) judge(e *event, at service.Location, gateFiles []string) (Reply, 
 	}
 	defer state.Close()
 	id, unique := e.id()
-	decision, err := state.Gate(govern.NewPolicy(compiled), govern.Call{
+	policy, precedents, reminder := govern.NewPolicy(compiled), service.DecisionsBehind(h.Policy, call.Root), func() string { return "" }
+	if policy.Citer = precedents.Citer; e.takesContext() {
+		reminder = h.remind(precedents, call)
+	}
+	decision, err := state.Gate(policy, govern.Call{
 		Request: govern.Request{JSON: document, Untrusted: true, Pinned: true, Now: h.Now},
 		ID:      id, Unique: unique, CanAsk: e.client == Claude, Shadow: h.Shadow,
 	})
@@ -187,7 +213,7 @@ func (h *Hook) judge(e *event, at service.Location, gateFiles []string) (Reply, 
 	if h.State == (service.Location{}) {
 		service.KeepOutOfGit(at)
 	}
-	reply := Reply{Ruling: decision.Ruling, Reason: decision.Reason}
+	reply := Reply{Ruling: decision.Ruling, Reason: decision.Reason, Context: reminder()}
 	if decision.Review != 0 {
 		reply.Reason += fmt.Sprintf("\nThe person runs: continuum review approve %d --state %s --by NAME --reason TEXT", decision.Review, plain.Escaped(state.Name))
 	} else if reply.Ruling == govern.Deny && e.client == Codex && call.Kind == toolcall.Shell {

@@ -16,6 +16,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/mark3labs/mcp-go/mcp"
 
+	"continuum/adapters/decisions"
 	"continuum/adapters/govern"
 	"continuum/adapters/scrub"
 	"continuum/adapters/service"
@@ -32,6 +33,9 @@ type Proxy struct {
 	// CountErrors says that a call which ends in an error may still have had an effect.
 	CountErrors bool
 	Log         io.Writer // for a person
+	// Precedents, unless it is nil, adds up to Decisions of them to the result of a call that touches their files.
+	Precedents *service.Precedents
+	Decisions  int
 
 	client lineWriter
 	prefix string // of this process's call ids
@@ -51,6 +55,7 @@ type flight struct {
 	id, document string
 	awaited      bool
 	reads        []string
+	brought      []decisions.Summary
 }
 
 // Relay carries messages until the server's output ends. When the client's input
@@ -183,6 +188,9 @@ func (p *Proxy) judge(f *flight, parameters jsontext.Value) (reason string) {
 	}
 	p.calls++
 	f.id, f.document, f.reads = p.prefix+strconv.Itoa(p.calls), string(document), call.Reads
+	if p.Precedents != nil {
+		f.brought = p.Precedents.Bring(call, p.Decisions)
+	}
 	decision, err := p.Gate.Judge(f.id, document)
 	if err != nil {
 		reason = "It could not be judged: " + strings.Join(service.Explain(err), "\n")

@@ -36,8 +36,9 @@ func (p *Proxy) returned(line []byte) []byte {
 	if p.carriesContent(message["id"]) {
 		clean = scrubbedAnswer(line, message)
 	}
+	brought := p.broughtTo(message["id"])
 	p.land(message["id"], message, !bytes.Equal(clean, line))
-	return clean
+	return withDecisions(clean, brought)
 }
 
 // carriesContent is false for lists and the like, in which a schema may name a password.

@@ -24,6 +24,7 @@ func toolSets() map[string]func(*service.Workspace) []tool {
 	return map[string]func(*service.Workspace) []tool{
 		governanceSet: governanceTools,
 		"evidence":    evidenceTools,
+		"decisions":   decisionTools,
 		"reach":       reachTools,
 		"rift":        riftTools,
 		"work":        workTools,

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 
@@ -13,6 +14,7 @@ import (
 	"continuum/lang/diag"
 	"continuum/lang/program"
 	"continuum/resolver"
+	"continuum/resolver/trace"
 )
 
 // A CheckReport is the output of a check, in a format for CI.
@@ -36,14 +38,16 @@ type reportedTrace struct {
 		Action     string `json:"action"`
 		Message    string `json:"message"`
 		KeepsFlag  bool   `json:"flag_preserved"`
+
+		Decisions []trace.Citation `json:"decisions"`
 	} `json:"constraints"`
 }
 
 // AppendTrace appends a finding for each constraint that is violated or
 // suspended, or else one for the document.
-func (c *CheckReport) AppendTrace(dst, trace []byte) []byte {
+func (c *CheckReport) AppendTrace(dst, text []byte) []byte {
 	var t reportedTrace
-	if err := json.Unmarshal(trace, &t); err != nil {
+	if err := json.Unmarshal(text, &t); err != nil {
 		return c.Append(dst, report.Finding{Outcome: report.BadInput, Message: "a trace cannot be read: " + err.Error()})
 	}
 	add := func(outcome report.Outcome, rule, message, detail string) {
@@ -60,6 +64,9 @@ func (c *CheckReport) AppendTrace(dst, trace []byte) []byte {
 			outcome := report.Failed
 			if program.ParseEffects(result.Action) < c.FailOn && (!result.KeepsFlag || program.Flag < c.FailOn) {
 				outcome = report.Notice
+			}
+			for _, cited := range result.Decisions {
+				result.Message = strings.TrimSpace(result.Message + "\nDecision " + cited.String())
 			}
 			add(outcome, result.Name, fmt.Sprintf("%s is violated (%s): %s", result.Name, result.Action, result.Evaluation), result.Message)
 		case resolver.Suspended.String():

@@ -9,6 +9,7 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
+	"continuum/adapters/decisions"
 	"continuum/adapters/govern"
 	"continuum/adapters/store/file"
 	"continuum/adapters/store/postgres"
@@ -36,6 +37,7 @@ type Workspace struct {
 	root     *os.Root // named by its resolved path
 	policies *policyCache
 	states   *lru.Cache[string, *State] // by resolved path
+	memory   *decisions.Memory
 
 	pinnedPolicy *govern.Policy
 	pinnedText   string
@@ -60,6 +62,9 @@ func OpenWorkspace(options WorkspaceOptions) (*Workspace, error) {
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot use the root: %w", err)
+	}
+	if w.memory = openMemory(root, decisions.Options{Source: "mcp"}); w.pinnedPolicy != nil {
+		w.pinnedPolicy.Citer = w.memory.Citer
 	}
 	return w, nil
 }

@@ -97,6 +97,7 @@ func (w *Workspace) Compile(source Source) (*govern.Policy, error) {
 		return nil, err
 	}
 	policy := govern.NewPolicy(compiled)
+	policy.Citer = w.memory.Citer
 	w.policies.add(source, &cachedPolicy{policy, read})
 	return policy, nil
 }

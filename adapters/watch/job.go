@@ -89,6 +89,7 @@ func (j *job) compile() {
 	compiled, sources, err := service.CompileFollowed(j.Policy, j.Set)
 	if j.policy, j.sources = nil, sources; err == nil {
 		policy := govern.NewPolicy(compiled)
+		policy.Citer = service.DecisionsBehind(j.Policy, ".").Citer
 		if j.Entity != "" {
 			err = policy.CheckEntity(j.Entity)
 		}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
@@ -83,6 +84,7 @@ func (f *checkFlags) check(args []string) (status service.ExitStatus, err error)
 		fmt.Fprintln(os.Stderr, "Reading snapshots from standard input; end with Ctrl-D.")
 	}
 	policy, run := govern.NewPolicy(compiled), f.checkAlone
+	policy.Citer = sync.OnceValue(service.DecisionsBehind(args[0], ".").Citer) // one run sees one journal
 	// --state "$UNSET" must be an error, and not a check that forgets.
 	if f.flags.Changed("state") || f.flags.Changed("system") || f.dryRun {
 		run = f.checkStored

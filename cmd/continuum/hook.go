@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"runtime/debug"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -61,6 +62,7 @@ A call that cannot be judged, for whatever reason, is refused.`,
 	flags.BoolVar(&h.SayAllow, "say-allow", false, "answer Cursor even with no objection, as its failClosed needs")
 	flags.StringVar(&h.Root, "root", "", "the repository's root, by default the one that the client works in (`DIR`)")
 	flags.Var(now, "now", "judge the call as of this time, for trying a policy")
+	broughtFlag(command, &h.Decisions)
 	command.AddCommand(a.hookInstallCommand())
 	return a.command(command, func(args []string) (service.ExitStatus, error) {
 		debug.SetGCPercent(shortRunGC)
@@ -83,6 +85,7 @@ POLICY is agent.pi by default, and the starter is written there if there is none
 	in, flags := hook.Installation{Folder: ".", Program: "continuum"}, command.Flags()
 	set, at, shadow := setFlag(command), stateFlags(command, hookStateUsage), flags.Bool("shadow", false, hookShadowUsage)
 	flags.BoolVar(&in.Anywhere, "user", false, "use the settings in your home folder, for all of your projects")
+	brought := broughtFlag(command, new(int))
 	flags.BoolVar(&in.Remove, "remove", false, "take the hook out again")
 	return a.command(command, func(args []string) (_ service.ExitStatus, err error) {
 		in.Client, in.Policy = hook.Client(args[0]), append(args, "agent.pi")[1]
@@ -91,6 +94,9 @@ POLICY is agent.pi by default, and the starter is written there if there is none
 		}
 		if err == nil {
 			in.Flags, err = hookFlags(*at, set, *shadow)
+		}
+		if flags.Changed("decisions") {
+			in.Flags = append(in.Flags, "--decisions", strconv.Itoa(*brought))
 		}
 		if err == nil && !in.Remove {
 			err = prepareHook(&in, len(args) == 1, set)

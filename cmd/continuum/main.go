@@ -89,6 +89,8 @@ Exit status: 0 everything holds; 1 a violation; 2 bad input;
 	// These are for an agent that posts.
 	root.AddCommand(a.gateCommand(), a.checklistCommand())
 
+	root.AddCommand(a.journalCommand())
+
 	// This is for editors.
 	root.AddCommand(a.lspCommand())
 	root.AddCommand(a.versionCommand())

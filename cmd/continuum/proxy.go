@@ -43,6 +43,7 @@ is approved, exactly that call goes through once.`,
 	flags.StringVar(&proxy.Session, "session", "proxy", "the `NAME` that calls carry as their session")
 	flags.StringVar(&proxy.Place.Root, "root", ".", "the folder that calls' paths are relative to (`DIR`)")
 	flags.BoolVar(&proxy.CountErrors, "count-errors", false, "keep counting a call that ends in an error, for tools that can fail half way")
+	broughtFlag(command, &proxy.Decisions)
 	return a.command(command, func(args []string) (_ service.ExitStatus, err error) {
 		compiled, err := service.CompilePolicy(args[0], set)
 		if err != nil {
@@ -56,6 +57,8 @@ is approved, exactly that call goes through once.`,
 		}
 		defer gate.State.Close()
 		gate.Policy, gate.Now = govern.NewPolicy(compiled), now.fixed
+		proxy.Precedents = service.DecisionsBehind(args[0], proxy.Place.Root)
+		gate.Policy.Citer = proxy.Precedents.Citer
 		return service.Holds, relay(proxy, args[1:])
 	})
 }

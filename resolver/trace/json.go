@@ -36,7 +36,7 @@ func AppendJSON(dst []byte, r *resolver.Resolution, options Options) []byte {
 	dst = appendIdentityJSON(say(dst, `,"domain":"`, r.Domain(), `","entity":"`, s.Entity.Name, `","identity":{`), r)
 	dst = say(dst, `},"trigger_type":"`, trigger, `","verdict":"`, r.Verdict.String(), `","constraints":[`)
 	for i := range r.Results {
-		dst = appendConstraintJSON(comma(dst), r, i)
+		dst = appendConstraintJSON(comma(dst), r, i, options.Cite)
 	}
 	dst = nameOrNull(append(dst, `],"final_action":`...), r.FinalAction())
 	t, deciding := tallyOf(r), ""
@@ -96,7 +96,7 @@ func appendIdentityJSON(dst []byte, r *resolver.Resolution) []byte {
 	return dst
 }
 
-func appendConstraintJSON(dst []byte, r *resolver.Resolution, i int) []byte {
+func appendConstraintJSON(dst []byte, r *resolver.Resolution, i int, cite Citer) []byte {
 	c, result := r.Constraint(i), r.Results[i]
 	dst = say(dst, `{"name":"`, c.Name, `","priority":"`, c.Priority.String(), `","rule_kind":"`, string(c.Kind),
 		`","status":"`, result.Status.String(), `","evaluation":`)
@@ -125,7 +125,7 @@ func appendConstraintJSON(dst []byte, r *resolver.Resolution, i int) []byte {
 	if len(c.Message) > 0 {
 		dst = quoted(append(dst, `,"message":`...), func(dst []byte) []byte { return r.AppendMessage(dst, i) })
 	}
-	return append(dst, '}')
+	return append(appendCitationsJSON(dst, cite.Of(r, i)), '}')
 }
 
 // comma separates what follows from an earlier member or element, if any.

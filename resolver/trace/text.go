@@ -21,6 +21,7 @@ type Options struct {
 	Line   int
 	Colour bool    // for text on a terminal
 	Stored *Stored // for a check against a state
+	Cite   Citer   // for violations
 }
 
 // Stored is what a state made of a resolution.
@@ -41,7 +42,7 @@ const rule = "══════════════════════
 func AppendText(dst []byte, r *resolver.Resolution, options Options) []byte {
 	dst = appendHeader(dst, r, options)
 	for i := range r.Results {
-		dst = appendConstraint(dst, r, i, options.Colour)
+		dst = appendConstraint(dst, r, i, options.Colour, options.Cite)
 	}
 	t := tallyOf(r)
 	dst = append(dst, "└── RESOLUTION\n"...)
@@ -126,7 +127,7 @@ func appendIdentity(dst []byte, v value.Value, typ *ir.Type) []byte {
 	return eval.AppendValue(dst, v, typ)
 }
 
-func appendConstraint(dst []byte, r *resolver.Resolution, i int, colour bool) []byte {
+func appendConstraint(dst []byte, r *resolver.Resolution, i int, colour bool, cite Citer) []byte {
 	c, status := r.Constraint(i), r.Results[i].Status
 	if i < len(r.Results)-1 {
 		dst = append(dst, "├── CONSTRAINT: "...)
@@ -157,7 +158,7 @@ func appendConstraint(dst []byte, r *resolver.Resolution, i int, colour bool) []
 	case status == resolver.Satisfied:
 		dst = paint(append(dst, lastBranch...), satisfied, green, colour)
 	case status == resolver.Violated:
-		dst = appendViolation(dst, r, i, colour)
+		dst = appendViolation(dst, r, i, colour, cite)
 	case status == resolver.Inactive:
 		dst = append(dst, lastBranch+"○ INACTIVE — does not apply"...)
 	case r.NotReady(i):
@@ -183,13 +184,16 @@ func paint(dst []byte, text, escape string, colour bool) []byte {
 	return append(dst, text...)
 }
 
-func appendViolation(dst []byte, r *resolver.Resolution, i int, colour bool) []byte {
+func appendViolation(dst []byte, r *resolver.Resolution, i int, colour bool, cite Citer) []byte {
 	c, count := r.Constraint(i), r.Results[i].Count
 	if c.Require != "" {
 		dst = say(dst, branch+"Requires   : ", c.Require, " before ", c.Before)
 	}
 	if len(c.Message) > 0 {
 		dst = r.AppendMessage(append(dst, branch+"Message    : "...), i)
+	}
+	for _, cited := range cite.Of(r, i) {
+		dst = say(dst, branch+"Decision   : ", cited.String())
 	}
 	dst = paint(append(dst, branch...), "✗ VIOLATION DETECTED", red, colour)
 	if count > 1 || len(c.Steps) > 0 {

@@ -44,6 +44,7 @@ func measures() []measure {
 		{"durable", measureDurable},
 		{"growth", measureGrowth},
 		{"doctor", measureDoctor},
+		{"decisions", measureDecisions},
 	}
 }
 
