@@ -87,6 +87,19 @@ func TestEachFileIsAsOldAsItsDateOrItsTimestamp(t *testing.T) {
 	s.wantHeard("alert stale, alert stale, recovered passing")
 }
 
+func TestAnInstanceThatDropsOutOfTheReportIsStaleUntilItIsRetired(t *testing.T) {
+	s := newSite(t, "5 minutes", "decay_check: 1 second")
+	s.configure("observe: {command: [cat, all.json]}")
+	s.write("all.json", serviceIs("green")+strings.Replace(serviceIs("red"), "shop", "till", 1))
+	s.do(1, "run")
+	s.write("all.json", serviceIs("green"))
+	time.Sleep(1100 * time.Millisecond)
+	s.do(3, "run", `Service "till": no snapshot has come since`)
+	s.do(0, "review retire --key till --by oncall --reason sold"+shopState)
+	s.do(0, "run")
+	s.wantHeard("alert violated, alert violated, recovered passing")
+}
+
 func TestAnOutageIsNoRecoveryFromAViolation(t *testing.T) {
 	s := newSite(t, "5 minutes", "")
 	s.runOn("red")

@@ -52,7 +52,8 @@ type latest struct {
 	Latest  int64     `json:"latest,omitzero"`
 	Earlier int64     `json:"earlier,omitzero"` // in the history, before Latest
 	Passed  int64     `json:"passed,omitzero"`
-	Call    string    `json:"call,omitempty"` // the key of Latest, if a gate let it through
+	Retired bool      `json:"retired,omitzero"` // no snapshot is expected after Latest
+	Call    string    `json:"call,omitempty"`   // the key of Latest, if a gate let it through
 }
 
 // A tally is the violations of one constraint.

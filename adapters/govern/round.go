@@ -83,6 +83,7 @@ type survey struct {
 	decays  map[string][]time.Duration
 	effects program.Effects
 
+	sighted  map[string]*sighted // by ID
 	told     map[string]standing // as the last run left them
 	found    map[string]standing
 	warnings []Trouble
@@ -151,32 +152,32 @@ func (s *survey) judge() error {
 	if s.Round.Report != "" && s.Round.Report != s.schedule.Report {
 		s.schedule.Report, s.Unchanged = s.Round.Report, s.now
 	}
-	instances := map[string]*sighted{}
+	s.sighted = map[string]*sighted{}
 	for _, sighting := range s.Sightings {
 		for _, id := range sighting.instances {
-			if age := s.age(sighting); instances[id.ID] == nil || age < instances[id.ID].age {
-				instances[id.ID] = &sighted{Identity: id, age: age}
+			if age := s.age(sighting); s.sighted[id.ID] == nil || age < s.sighted[id.ID].age {
+				s.sighted[id.ID] = &sighted{Identity: id, age: age}
 			}
 		}
 	}
 	for _, sighting := range s.Sightings {
-		if slices.ContainsFunc(sighting.instances, func(id Identity) bool { return !s.isStale(instances[id.ID]) }) {
-			if err := s.check(sighting.Check, instances); err != nil {
+		if slices.ContainsFunc(sighting.instances, func(id Identity) bool { return !s.isStale(s.sighted[id.ID]) }) {
+			if err := s.check(sighting.Check); err != nil {
 				return err
 			}
 		}
 	}
-	if len(instances) == 0 && s.failure == nil {
+	if len(s.sighted) == 0 && s.failure == nil {
 		s.failure = &Trouble{Undecided, TheObserver, "it gave no document that an entity takes, which is not a pass; if its documents are bare, name their entity with entity:"}
 	}
 	// What could not be looked at has not recovered.
 	for key, t := range s.told {
-		in := instances[strings.TrimSuffix(key, staleSuffix)]
+		in := s.sighted[strings.TrimSuffix(key, staleSuffix)]
 		if t.Instance && t.Condition != Frozen && (in == nil && s.failure != nil || in != nil && (in.refused || s.isStale(in))) {
 			s.found[key] = t
 		}
 	}
-	for _, in := range instances {
+	for _, in := range s.sighted {
 		s.weigh(in)
 	}
 	return nil
@@ -207,12 +208,12 @@ func (s *survey) isStale(in *sighted) bool {
 	return limit > 0 && in.age > limit
 }
 
-func (s *survey) check(c *Check, instances map[string]*sighted) error {
+func (s *survey) check(c *Check) error {
 	answer, err := c.Apply(s.tx)
 	if _, bad := errors.AsType[BadInput](err); bad {
 		s.failure = cmp.Or(s.failure, Fault(TheObserver, c.File+": "+err.Error()))
 		for _, id := range c.instances {
-			if in := instances[id.ID]; in != nil {
+			if in := s.sighted[id.ID]; in != nil {
 				in.refused = true
 			}
 		}
@@ -232,7 +233,7 @@ func (s *survey) check(c *Check, instances map[string]*sighted) error {
 		}
 	}
 	for _, outcome := range answer.outcomes {
-		in := instances[outcome.ID]
+		in := s.sighted[outcome.ID]
 		if in == nil {
 			continue
 		}

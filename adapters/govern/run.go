@@ -66,10 +66,11 @@ type Run struct {
 	Undeliverable string `json:"delivery_failure,omitempty"` // why, at the last try
 }
 
-// Ran and Alerted are the events of a schedule.
+// The events of a schedule.
 const (
 	Ran     EventKind = "run"
 	Alerted EventKind = "alert" // an attempt at delivery begins or ends
+	Retired EventKind = "retire"
 )
 
 const (

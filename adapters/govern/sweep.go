@@ -19,6 +19,45 @@ type glimpse struct {
 	Waiting  int              `json:"waiting"`
 	Seen     time.Time        `json:"seen"`
 	Latest   int64            `json:"latest"`
+	Retired  bool             `json:"retired"`
+}
+
+// awaited returns the decay checks by which a snapshot of the instance is due.
+// One that is frozen has been told of, and its snapshots are not history.
+func (s *survey) awaited(in *glimpse) []time.Duration {
+	if in.Latest == 0 || in.Retired || in.Freeze != nil || s.StaleAfter < 0 {
+		return nil
+	}
+	return s.decays[in.Entity]
+}
+
+func (s *survey) noteSilence(in *glimpse, limit time.Duration) {
+	if s.now.Sub(in.Seen) > limit {
+		s.found[in.ID+staleSuffix] = newStanding(Stale, in.Identity, nil, fmt.Sprintf(
+			"no snapshot has come since %s, and the limit is %s; if it is gone for good, run continuum review retire", in.Seen.Format(time.RFC3339), Lasting(limit)))
+	}
+}
+
+// RetireInstances is a person's word that no more snapshots of some instances are
+// expected. It lasts until one comes.
+func RetireInstances(tx *store.Tx, which Selection, by Signature) ([]string, error) {
+	if _, err := needBinding(tx); err != nil {
+		return nil, err
+	}
+	found, err := which.find(tx)
+	event := &Event{Kind: Retired, Signature: by.scrubbed()}
+	var lines []string
+	for _, in := range found {
+		if !in.Retired {
+			in.Retired = true
+			in.save(tx)
+			event.Instances, lines = append(event.Instances, in.ID), append(lines, fmt.Sprintf("Retired %v, until its next snapshot.", in.Identity))
+		}
+	}
+	if err != nil || lines == nil {
+		return []string{"All of that is retired already, so nothing was changed."}, err
+	}
+	return lines, recordAct(tx, event, lines)
 }
 
 // sweep sends a heartbeat to each instance that has just outlived a decay_check.
@@ -34,14 +73,11 @@ func (s *survey) sweep() error {
 	}
 	var due []decayed
 	store.Scan(s.tx, instancePrefix, func(_ string, in *glimpse) {
-		decays, listed := s.decays[in.Entity], false
-		if in.Latest == 0 || decays == nil {
+		decays, listed := s.awaited(in), false
+		if decays == nil {
 			return
 		}
-		if s.now.Sub(in.Seen) > decays[0] {
-			s.found[in.ID+staleSuffix] = newStanding(Stale, in.Identity, nil,
-				fmt.Sprintf("no snapshot has come since %s, and its decay_check is %s", in.Seen.Format(time.RFC3339), Lasting(decays[0])))
-		}
+		s.noteSilence(in, decays[0])
 		for _, decay := range decays {
 			switch at := in.Seen.Add(decay); {
 			case !at.Before(s.now):
@@ -86,7 +122,7 @@ func (s *survey) beat(in *glimpse) error {
 	if !slices.Contains(check.instances, in.Identity) {
 		return nil // its entity has been given another key
 	}
-	return s.check(check, nil)
+	return s.check(check)
 }
 
 // scan finds the freezes and, where nothing is observed, the reviews. An observed
@@ -95,6 +131,12 @@ func (s *survey) scan() {
 	var held []*glimpse
 	store.Scan(s.tx, instancePrefix, func(_ string, in *glimpse) {
 		s.next.Instances++
+		// To drop out of a report is not to recover, if the policy wants to keep hearing of it.
+		if s.Observed && s.failure == nil && s.sighted[in.ID] == nil && s.awaited(in) != nil {
+			if s.noteSilence(in, s.limit(in.Entity)); s.told[in.ID].Instance {
+				s.found[in.ID] = s.told[in.ID]
+			}
+		}
 		if s.next.Waiting += in.Waiting; in.Freeze != nil || in.Waiting > 0 && !s.Observed {
 			held = append(held, in)
 		}

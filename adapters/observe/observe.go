@@ -33,7 +33,7 @@ func New(spec *config.Observer) Observer {
 			documents, err := elastic.Target{URL: spec.URL, Index: spec.Index, Baseline: spec.Baseline, Variables: spec.Variables}.Observe(ctx)
 			return live(spec.URL.Host, documents, err)
 		}
-		return nil, fmt.Errorf("this build has no %s observer", spec.Kind)
+		return nil, fmt.Errorf("there is no %s observer", spec.Kind)
 	}
 }
 

@@ -90,12 +90,12 @@ func (w *Watcher) adopt(ctx context.Context, next *config.Config) {
 	var starts []func()
 	for _, system := range next.Systems {
 		old := before[system.Name]
-		changed := old != nil && !reflect.DeepEqual(old.System, system)
-		if old != nil && !changed && sameChannels {
+		if old != nil && sameChannels && reflect.DeepEqual(old.System, system) {
 			workers = append(workers, old)
 			delete(before, system.Name)
 			continue
 		}
+		changed := old != nil && !reflect.DeepEqual(old.Observe, system.Observe)
 		own, stop := context.WithCancel(ctx)
 		fresh := &worker{
 			job: w.crew.job(next, system), files: w.files, report: w.report, stop: stop,

@@ -69,7 +69,7 @@ func quiet(ctx context.Context, changes <-chan struct{}) {
 }
 
 // step does what is due, and returns how long it is until more is. changed says
-// that the system's settings have, and fresh that its policy may have.
+// that the system's observer has, and fresh that its policy may have.
 func (w *worker) step(ctx context.Context, changed, fresh bool) time.Duration {
 	w.compile()
 	w.files.follow(w.edited, w.sources)

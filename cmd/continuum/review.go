@@ -27,6 +27,7 @@ func (a *app) reviewCommand() *cobra.Command {
 	return a.group("review", "Do what only a person may: clear, reset, approve, accept a policy", list,
 		a.selectionCommand("clear", "Lift a freeze; lifetime counts stay", govern.Clear),
 		a.selectionCommand("reset", "Zero violation counts; a freeze stays", govern.ResetCounts),
+		a.selectionCommand("retire", "Expect no more snapshots of an instance, so that it is not stale", govern.RetireInstances),
 		a.decisionCommand("approve", "Close a review, and let its snapshot through once", true),
 		a.decisionCommand("decline", "Close a review, and let nothing through", false),
 		a.acceptPolicyCommand(), a.assignCommand())

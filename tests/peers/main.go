@@ -45,6 +45,7 @@ func measures() []measure {
 		{"growth", measureGrowth},
 		{"doctor", measureDoctor},
 		{"decisions", measureDecisions},
+		{"schedule", measureSchedule},
 	}
 }
 
