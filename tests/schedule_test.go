@@ -100,6 +100,15 @@ func TestAnInstanceThatDropsOutOfTheReportIsStaleUntilItIsRetired(t *testing.T) 
 	s.wantHeard("alert violated, alert violated, recovered passing")
 }
 
+func TestStoredAlertsOfFormat1AreSent(t *testing.T) {
+	s := newSite(t, "5 minutes", "")
+	if err := os.CopyFS(s.path(".continuum"), os.DirFS("testdata/schedule-1")); err != nil {
+		t.Fatal(err)
+	}
+	s.do(0, "run --format json", `"run":2`)
+	s.wantHeard("alert error, recovered passing, alert violated, recovered passing")
+}
+
 func TestAnOutageIsNoRecoveryFromAViolation(t *testing.T) {
 	s := newSite(t, "5 minutes", "")
 	s.runOn("red")

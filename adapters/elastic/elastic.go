@@ -50,7 +50,7 @@ type shards struct {
 	Replicas     int `json:"number_of_replicas"`
 	Active       int `json:"active_shards"`
 	Unassigned   int `json:"unassigned_shards"`
-	Initialising int `json:"initializing_shards"` //nolint:misspell // the server's spelling
+	Initialising int `json:"initializing_shards"`
 	Relocating   int `json:"relocating_shards"`
 }
 

@@ -105,7 +105,7 @@ func TestTLSAndCredentialsComeFromTheEnvironment(t *testing.T) {
 	}{
 		"an API key":            {"ApiKey " + encoded, "", []string{"API_KEY", encoded + "\n"}},
 		"an id and a key":       {"ApiKey " + encoded, "", []string{"API_KEY", "me:" + secret}},
-		"a password":            {"Basic " + encoded, "", []string{"USERNAME", "me", "PASSWORD", secret}},
+		"basic":                 {"Basic " + encoded, "", []string{"USERNAME", "me", "PASSWORD", secret}},
 		"a client certificate":  {"", "", certificate},
 		"a wrong key":           {"ApiKey other", "401 Unauthorized; set TEST_API_KEY", []string{"API_KEY", encoded}},
 		"half a login":          {"", "set both", []string{"PASSWORD", secret}},

@@ -32,6 +32,7 @@ type Round struct {
 
 	Before   Outlook // as it began
 	Took     time.Duration
+	Traces   bool // the Account keeps each result
 	OnlyNews bool // it is recorded only if something has changed
 }
 
@@ -228,7 +229,7 @@ func (s *survey) check(c *Check) error {
 	}
 	s.next.Checked++
 	for _, result := range answer.Results {
-		if s.effects |= result.Effects; result.Text != "" {
+		if s.effects |= result.Effects; s.Traces {
 			s.Results = append(s.Results, result)
 		}
 	}

@@ -22,7 +22,7 @@ import (
 // Limits of one observation.
 const (
 	MaxBytes     = webclient.MaxReply
-	MaxDocuments = 100_000
+	MaxDocuments = 25_000 // since they are judged under one lock
 )
 
 // read keeps every document. source, unless it is empty, is the name that they go by.

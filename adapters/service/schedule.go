@@ -62,14 +62,14 @@ func (s *State) Outlook(policy *govern.Policy) (outlook govern.Outlook, err erro
 }
 
 // Into reads the observation for a round. A bad document fails the observer,
-// and the rest are still judged. Traces of passes are made only if allTraces.
-func (o *Observation) Into(round *govern.Round, entity string, allTraces bool) (failure error) {
+// and the rest are still judged.
+func (o *Observation) Into(round *govern.Round, entity string) (failure error) {
 	report, problems := sha256.New(), o.Problems
 	for _, d := range o.Documents {
 		report.Write(d.JSON)
 		check, err := round.Policy.Prepare(govern.Request{
 			JSON: d.JSON, Entity: entity, File: d.File, Line: d.Line,
-			Watch: func(r *resolver.Resolution) bool { return allTraces || r.Verdict != resolver.Passed },
+			Watch: func(r *resolver.Resolution) bool { return round.Traces || r.Verdict != resolver.Passed },
 		})
 		if err != nil {
 			problems = append(problems, &input.Problem{File: d.File, Position: diag.Position{Line: d.Line}, Err: err})

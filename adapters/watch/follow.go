@@ -35,10 +35,24 @@ func newFollower(warn func(error)) (*follower, error) {
 
 // follow signals on changes when one of the files has, in place of those that it was given before.
 func (f *follower) follow(changes chan struct{}, files []string) {
-	var paths []string
-	for _, file := range files {
-		paths = append(paths, entries(file)...)
+	paths := allEntries(files)
+	names := slices.Clone(paths)
+	for _, path := range paths {
+		names = append(names, filepath.Dir(path)) // which may be moved away whole
 	}
+	f.subscribe(changes, names)
+	for _, folder := range names[len(paths):] {
+		if err := f.watcher.Add(folder); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			f.warn(err)
+		}
+	}
+	// A folder that was made meanwhile may already hold the file.
+	if !slices.Equal(paths, allEntries(files)) {
+		signal(changes)
+	}
+}
+
+func (f *follower) subscribe(changes chan struct{}, paths []string) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	for _, path := range f.paths[changes] {
@@ -54,16 +68,14 @@ func (f *follower) follow(changes chan struct{}, files []string) {
 			f.listeners[path] = map[chan struct{}]bool{}
 		}
 		f.listeners[path][changes] = true
-		if err := f.watcher.Add(filepath.Dir(path)); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			f.warn(err)
-		}
 	}
-	// A folder that was made meanwhile may already hold the file.
+}
+
+func allEntries(files []string) (paths []string) {
 	for _, file := range files {
-		if slices.ContainsFunc(entries(file), func(path string) bool { return !f.listeners[path][changes] }) {
-			signal(changes)
-		}
+		paths = append(paths, entries(file)...)
 	}
+	return paths
 }
 
 // entries returns the entries of folders on which a file depends: each link on

@@ -130,12 +130,12 @@ func (j *job) run(ctx context.Context, before govern.Outlook, onlyNews bool) (ac
 	began := time.Now()
 	round := govern.Round{
 		System: j.Name, Policy: j.policy, Observed: j.Observe != nil, Channels: alert.IDs(j.config.Notify), Failure: j.fault,
-		StaleAfter: j.StaleAfter, AlertOn: j.AlertOn, Before: before, OnlyNews: onlyNews,
+		StaleAfter: j.StaleAfter, AlertOn: j.AlertOn, Before: before, OnlyNews: onlyNews, Traces: j.allTraces,
 	}
 	if round.Observed && j.policy != nil {
 		seen, err := j.observe(ctx)
 		if err == nil {
-			err = seen.Into(&round, j.Entity, j.allTraces)
+			err = seen.Into(&round, j.Entity)
 		}
 		round.Failure = j.blame(govern.TheObserver, err)
 	}

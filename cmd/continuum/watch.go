@@ -25,7 +25,7 @@ alert when its state changes. Changes to the configuration and the policies are 
 as they are saved. An interrupt or SIGTERM stops it cleanly, with status 0.
 
 ` + configExample,
-		Example: "  continuum watch\n  continuum watch /etc/continuum/continuum.yaml --listen 127.0.0.1:9464",
+		Example: "  continuum watch\n  continuum watch /srv/continuum/continuum.yaml --listen 127.0.0.1:9464",
 		Args:    cobra.MaximumNArgs(1),
 	}
 	output := reportingFlags(command)
