@@ -12,7 +12,6 @@ import (
 	"continuum/adapters/scrub"
 	"continuum/lang/program"
 	"continuum/resolver"
-	"continuum/resolver/trace"
 )
 
 // A Question asks a workspace whether a document keeps to a policy.
@@ -23,13 +22,15 @@ type Question struct {
 	Persist   bool           `json:"persist"`
 	DryRun    bool           `json:"dry_run"`
 	StatePath string         `json:"state_path"`
+	// Brief leaves the traces out of a pass. They cost more than the verdict does.
+	Brief bool `json:"-"`
 }
 
 // A Ruling is the answer to a Question. It holds no secret.
 type Ruling struct {
 	Passed  bool   `json:"passed"`
 	Verdict string `json:"verdict"`
-	Text    string `json:"rendered_trace"`
+	Text    string `json:"rendered_trace,omitempty"`
 	// Trace is that of the worst resolution. Traces has all, if there are several.
 	Trace     jsontext.Value   `json:"trace,omitzero"`
 	Traces    []jsontext.Value `json:"traces,omitempty"`
@@ -63,6 +64,9 @@ func (w *Workspace) Check(q Question) (*Ruling, error) {
 	if err != nil {
 		return nil, err
 	}
+	if q.Brief && ruling.Passed {
+		ruling.Text, ruling.Trace, ruling.Traces = "", nil, nil
+	}
 	for _, warning := range policy.Program().Warnings {
 		if warning.ID == program.NotEnforced { // so a pass means less than it seems to
 			ruling.Notices = append(ruling.Notices, warning.Message)
@@ -84,16 +88,23 @@ func checkAlone(policy *govern.Policy, q Question) (*Ruling, error) {
 		return nil, err
 	}
 	resolutions, err := r.Resolve(q.Document, options)
+	if q.Brief && err == nil && allPassed(resolutions) {
+		return &Ruling{Passed: true, Verdict: resolver.Passed.String()}, nil
+	}
 	results := make([]govern.Result, len(resolutions))
 	for i := range resolutions {
-		render := func(format govern.Format) []byte {
-			return policy.AppendTrace(make([]byte, 0, 2048), &resolutions[i], q.Document, q.Entity, format, trace.Options{})
-		}
-		results[i] = govern.Result{
-			Verdict: resolutions[i].Verdict, Effects: resolutions[i].Effects, Text: string(render(govern.Text)), JSON: render(govern.JSON),
-		}
+		results[i] = policy.Result(&resolutions[i], q.Document, q.Entity)
 	}
 	return rulingOf(results), err
+}
+
+func allPassed(resolutions []resolver.Resolution) bool {
+	for i := range resolutions {
+		if resolutions[i].Verdict != resolver.Passed {
+			return false
+		}
+	}
+	return len(resolutions) > 0
 }
 
 func (w *Workspace) checkStored(policy *govern.Policy, q Question) (*Ruling, error) {
