@@ -129,7 +129,12 @@ func (r Reach) position(compiled *program.Program, model *reach.Model) (*reach.P
 
 // ReadSnapshot reads the one document of a file, or of stdin if the path is "-".
 func ReadSnapshot(path string, stdin io.Reader) (*input.Document, error) {
-	reader := input.NewReader(input.Sources{Paths: []string{path}, Stdin: stdin})
+	return onlyDocument(input.Sources{Paths: []string{path}, Stdin: stdin}, "play starts from one snapshot")
+}
+
+// onlyDocument refuses a second document, and says why.
+func onlyDocument(sources input.Sources, why string) (*input.Document, error) {
+	reader := input.NewReader(sources)
 	defer reader.Close()
 	var only *input.Document
 	for batch := new(input.Batch); reader.Next(batch); batch = new(input.Batch) {
@@ -138,14 +143,14 @@ func ReadSnapshot(path string, stdin io.Reader) (*input.Document, error) {
 				return nil, problem
 			}
 			if only != nil {
-				return nil, document.Locate(errors.New("play starts from one snapshot, and this is a second"))
+				return nil, document.Locate(errors.New(why + ", and this is a second"))
 			}
 			only = new(*document)
 			only.JSON = slices.Clone(only.JSON)
 		}
 	}
 	if only == nil {
-		return nil, fmt.Errorf("%s holds no snapshot", path)
+		return nil, fmt.Errorf("%s holds no snapshot", sources.Paths[0])
 	}
 	return only, nil
 }

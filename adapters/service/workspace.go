@@ -34,10 +34,12 @@ type WorkspaceOptions struct {
 // A Workspace serves callers who are not trusted: what they name stays under
 // its root, and what is pinned they cannot change. Goroutines may share it.
 type Workspace struct {
-	root     *os.Root // named by its resolved path
-	policies *policyCache
-	states   *lru.Cache[string, *State] // by resolved path
-	memory   *decisions.Memory
+	memory    *decisions.Memory
+	root      *os.Root // named by its resolved path
+	policies  *policyCache
+	states    *lru.Cache[string, *State] // by resolved path
+	sources   *lru.Cache[string, *sourceFile]
+	surveying chan struct{} // one at a time: each takes both cores, and much memory
 
 	pinnedPolicy *govern.Policy
 	pinnedText   string
@@ -48,8 +50,9 @@ type Workspace struct {
 
 // OpenWorkspace compiles the pinned policy, once: editing its file changes nothing.
 func OpenWorkspace(options WorkspaceOptions) (*Workspace, error) {
-	w := &Workspace{policies: newPolicyCache(), mayRelease: options.MayRelease, gitHosts: options.GitHosts}
+	w := &Workspace{policies: newPolicyCache(), mayRelease: options.MayRelease, gitHosts: options.GitHosts, surveying: make(chan struct{}, 1)}
 	w.states, _ = lru.New[string, *State](maxOpenStates) // the size is positive
+	w.sources, _ = lru.New[string, *sourceFile](maxCachedPolicies)
 	if err := w.pin(options); err != nil {
 		return nil, err
 	}
@@ -162,4 +165,11 @@ func (w *Workspace) relative(path string) string {
 		return ""
 	}
 	return filepath.ToSlash(inside)
+}
+
+// Holds reports whether a path of this machine is under the root, or is a link that is.
+func (w *Workspace) Holds(path string) (bool, error) {
+	resolved, err := file.Resolve(path)
+	folder, folderErr := file.Resolve(filepath.Dir(path))
+	return w.relative(resolved) != "" || w.relative(filepath.Join(folder, filepath.Base(path))) != "", errors.Join(err, folderErr)
 }

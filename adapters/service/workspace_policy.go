@@ -33,6 +33,8 @@ const (
 type Source struct {
 	Text string `json:"source"`
 	Type string `json:"source_type"` // "pi" if empty
+
+	path string // under the root, if the text is a file's; its includes are beside it
 }
 
 // A compiler compiles one language. It reads includes from files alone.
@@ -43,11 +45,11 @@ func (s Source) compiler() (compiler, error) {
 	switch cmp.Or(s.Type, "pi") {
 	case "pi":
 		return func(text []byte, files fs.FS) (*program.Program, error) {
-			return lang.Compile("source", text, lang.Options{Files: files, QuotesOnlyProse: true})
+			return lang.Compile(cmp.Or(s.path, "source"), text, lang.Options{Files: files, QuotesOnlyProse: true})
 		}, nil
 	case "rift":
 		return func(text []byte, _ fs.FS) (*program.Program, error) {
-			return rift.Compile("source", text, lang.Options{})
+			return rift.Compile(cmp.Or(s.path, "source"), text, lang.Options{})
 		}, nil
 	}
 	return nil, fmt.Errorf(`source_type is "pi" or "rift", and not %s`, plain.Quoted(s.Type))

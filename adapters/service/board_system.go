@@ -1,0 +1,258 @@
+package service
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"continuum/adapters/govern"
+	"continuum/adapters/store"
+	"continuum/adapters/store/file"
+)
+
+// A Governed is one system on a Board.
+type Governed struct {
+	board       *Board
+	name, shown string
+	at          Location
+	file        string // resolved; empty for a database
+	confined    bool   // it must stay under the root
+	found       bool   // and not configured
+	scheduled   bool
+	glance      atomic.Pointer[Glance]
+
+	mutex sync.Mutex
+	state *State
+	stamp stamp         // of what the glance is of
+	since time.Time     // that the reading in progress began; zero if there is none
+	next  chan struct{} // closed when the reading that has yet to begin ends
+
+	// These are written by one reading at a time.
+	summary   sync.RWMutex
+	chronicle govern.Chronicle
+	old       oldTraces
+	notice    string
+}
+
+func (g *Governed) on(b *Board) *Governed {
+	g.board = b
+	g.publish(&Glance{Condition: BeingRead})
+	return g
+}
+
+// A stamp changes when a state's files do. The zero stamp matches nothing.
+type stamp struct {
+	taken bool
+	files [3]struct{ size, modified int64 }
+}
+
+func (g *Governed) stampNow() (s stamp) {
+	if g.file == "" {
+		return s
+	}
+	s.taken = true
+	for i, path := range [...]string{g.file + ".log", g.file, filepath.Join(filepath.Dir(g.file), "traces")} {
+		if info, err := os.Lstat(path); err == nil {
+			s.files[i].size, s.files[i].modified = info.Size(), info.ModTime().UnixNano()
+			// Another change within the tick of the file system's clock would look the same.
+			s.taken = s.taken && time.Since(info.ModTime()).Abs() > 50*time.Millisecond
+		}
+	}
+	return s
+}
+
+// A wait is for one system to be read.
+type wait struct {
+	*Governed
+	done <-chan struct{}
+}
+
+// startReading starts on those of some systems that have changed.
+func startReading(systems []*Governed) (waits []wait) {
+	for _, g := range systems {
+		now := g.stampNow()
+		g.mutex.Lock()
+		if !now.taken || now != g.stamp || g.glance.Load().hasLapsed() {
+			// One in progress may have begun before the change, so the next is waited for.
+			if g.next == nil {
+				g.next = make(chan struct{})
+			}
+			if waits = append(waits, wait{g, g.next}); g.since.IsZero() {
+				g.since = time.Now()
+				go g.readWhileWanted()
+			}
+		}
+		g.mutex.Unlock()
+	}
+	return waits
+}
+
+func (g *Governed) readWhileWanted() {
+	for {
+		g.mutex.Lock()
+		done := g.next
+		if g.next, g.since = nil, time.Now(); done == nil {
+			g.since = time.Time{}
+			g.mutex.Unlock()
+			return
+		}
+		g.mutex.Unlock()
+		stamp := g.stampNow()
+		glance := g.read()
+		g.mutex.Lock()
+		// What could not be read may be mended with no change to its files.
+		g.stamp, g.stamp.taken = stamp, stamp.taken && glance.Problem == ""
+		g.publish(glance)
+		g.mutex.Unlock()
+		close(done)
+	}
+}
+
+// await waits for readings. A system that takes too long no longer shows as well.
+func await(waits []wait, patience time.Duration) {
+	if waits == nil {
+		return
+	}
+	late := make(chan struct{})
+	defer time.AfterFunc(patience, func() { close(late) }).Stop()
+	for _, w := range waits {
+		select {
+		case <-w.done:
+		case <-late:
+			w.mutex.Lock()
+			if last := *w.glance.Load(); !w.since.IsZero() && last.rank > rankOf(BeingRead) {
+				last.Condition, w.stamp.taken = BeingRead, false
+				w.publish(&last)
+			}
+			w.mutex.Unlock()
+		}
+	}
+}
+
+// isBehind reports whether waiting for the system would be in vain.
+func (g *Governed) isBehind() bool {
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	return !g.since.IsZero() && time.Since(g.since) > listPatience
+}
+
+func (g *Governed) publish(glance *Glance) {
+	glance.Name, glance.State, glance.rank = g.name, strings.ToValidUTF8(g.shown, "?"), rankOf(glance.Condition)
+	if was := g.glance.Swap(glance); was == nil || was.rank != glance.rank || was.ForReview != glance.ForReview || was.stranger != glance.stranger || was.Problem != glance.Problem {
+		g.board.reordered.Store(true)
+	}
+}
+
+// open returns the state. It looks each time where the path leads, since a folder may have become a link.
+func (g *Governed) open() (state *State, err error) {
+	if g.confined {
+		if resolved, err := file.Resolve(g.file); err != nil || g.board.relative(resolved) == "" {
+			return nil, cmp.Or(err, errors.New("its state lies outside the root; to allow that, name the configuration with --config"))
+		}
+	}
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	if g.state == nil {
+		g.state, err = OpenState(g.at)
+	}
+	return g.state, err
+}
+
+// rest lets go of what the state holds open, until it is next used.
+func (g *Governed) rest() {
+	g.mutex.Lock()
+	state := g.state
+	g.mutex.Unlock()
+	if state != nil {
+		_ = state.Close() // nothing was being written
+	}
+}
+
+// pause is rest, but lets a few systems keep their connections.
+func (g *Governed) pause() {
+	if g.file != "" || g.board.databases > keptConnected {
+		g.rest()
+	}
+}
+
+func (g *Governed) view(look func(*store.Tx) error) error {
+	state, err := g.open()
+	if err != nil {
+		return err
+	}
+	return state.store.View(look)
+}
+
+func (g *Governed) read() *Glance {
+	slots := g.board.fileSlots
+	if g.file == "" {
+		slots = g.board.databaseSlots
+	}
+	slots <- struct{}{}
+	defer func() { <-slots }()
+	header, err := g.catchUp(slots)
+	if err != nil && g.chronicle.Head.Records > 0 && g.file != "" || errors.Is(err, store.ErrDiverged) {
+		// A state that has gone back refuses whoever saw it before.
+		g.rest()
+		g.mutex.Lock()
+		g.state = nil
+		g.mutex.Unlock()
+		header, err = g.catchUp(slots)
+	}
+	if errors.Is(err, store.ErrDiverged) {
+		g.summary.Lock()
+		g.notice = fmt.Sprintf("Its log had %d records, and was replaced by another before %s.", g.chronicle.Head.Records, time.Now().UTC().Format(time.RFC3339))
+		g.chronicle = govern.Chronicle{}
+		g.summary.Unlock()
+		header, err = g.catchUp(slots)
+	}
+	g.pause()
+	if errors.Is(err, store.ErrNoState) && g.chronicle.Head.Records == 0 {
+		err = nil
+	}
+	return g.summarise(header, err)
+}
+
+func (g *Governed) catchUp(slots chan struct{}) (header govern.Header, err error) {
+	state, err := g.open()
+	if err != nil {
+		return header, err
+	}
+	err = state.store.Follow(g.chronicle.Head, func(page []*store.Record) error {
+		<-slots // so that a long log takes turns with the others
+		slots <- struct{}{}
+		g.summary.Lock()
+		defer g.summary.Unlock()
+		for _, record := range page {
+			if err := g.chronicle.Add(record); err != nil {
+				return fmt.Errorf("record %d cannot be read: %w", record.Number, err)
+			}
+		}
+		return g.board.ctx.Err()
+	})
+	if err == nil {
+		err = state.store.View(func(tx *store.Tx) (err error) {
+			header, err = govern.ReadHeader(tx)
+			return err
+		})
+	}
+	if err == nil && g.file != "" && (g.chronicle.Head.Records == 0 && header.V02 != nil || exists(g.file+".v0.2")) {
+		old := g.old
+		err = old.read(filepath.Dir(g.file))
+		g.summary.Lock()
+		g.old = old
+		g.summary.Unlock()
+	}
+	return header, err
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
