@@ -39,6 +39,8 @@ func measures() []measure {
 		{"mcp", measureMCP},
 		{"proxy", measureProxy},
 		{"outbound", measureOutbound},
+		{"serve", measureServe},
+		{"pages", measurePages},
 		{"reach", measureReach},
 		{"evidence", measureEvidence},
 		{"durable", measureDurable},
