@@ -18,7 +18,7 @@ func under(pkg string, folders ...string) bool {
 // brokenRule returns the rule that forbids pkg to import imported, or "".
 func brokenRule(pkg, imported string) string {
 	ours, isOurs := strings.CutPrefix(imported, "continuum/")
-	frontDoors := []string{"adapters/gate", "adapters/hook", "adapters/lsp", "adapters/mcp", "adapters/watch"}
+	frontDoors := []string{"adapters/gate", "adapters/hook", "adapters/lsp", "adapters/mcp", "adapters/watch", "adapters/web"}
 	switch {
 	case imported == "C":
 		return "no cgo"

@@ -44,3 +44,12 @@ func (k Kind) Write(folder string) (names []string, err error) {
 	}
 	return names, os.CopyFS(folder, own) // which overwrites nothing either
 }
+
+// Sample returns the kind's policy and its snapshot. Either is empty if it has none.
+func (k Kind) Sample() (policy, snapshot string) {
+	read := func(extension string) string {
+		content, _ := files.ReadFile("kinds/" + k.Name + "/" + k.Name + extension)
+		return string(content)
+	}
+	return cmp.Or(read(".pi"), read(".rift")), read(".json")
+}

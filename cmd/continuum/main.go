@@ -91,6 +91,9 @@ Exit status: 0 everything holds; 1 a violation; 2 bad input;
 
 	root.AddCommand(a.journalCommand())
 
+	// This is for browsers.
+	root.AddCommand(a.serveCommand())
+
 	// This is for editors.
 	root.AddCommand(a.lspCommand())
 	root.AddCommand(a.versionCommand())

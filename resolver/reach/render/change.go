@@ -16,7 +16,7 @@ func Change(c *reach.Change) string {
 	p := new(page)
 	var parts []string
 	if c.Constants != nil {
-		parts = append(parts, changes(c.Constants, ", "))
+		parts = append(parts, Changes(c.Constants, ", "))
 	}
 	if c.Without != nil {
 		parts = append(parts, "without "+plain.List(c.Without))

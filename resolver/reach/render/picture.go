@@ -60,7 +60,7 @@ func witnessPanel(index int, a *reach.Answer, breaks bool) panel {
 	for i, step := range a.Witness[:min(len(a.Witness), MaxStepsShown)] {
 		b := box{fmt.Sprintf("w%d_%d", index, i), []string{fmt.Sprintf("%d. %s", i+1, Title(step))}, reach.TransitionNode, reach.StandingEstablished}
 		for change := range slices.Chunk(step.Changes, 1) {
-			b.lines = append(b.lines, changes(change, ""))
+			b.lines = append(b.lines, Changes(change, ""))
 		}
 		if step.Proposed {
 			b.standing = reach.StandingProposed

@@ -38,7 +38,7 @@ func Text(r *reach.Report) string {
 func Goals(r *reach.Report) string {
 	p := &page{cut: r.Cuts != nil}
 	for _, answer := range r.Goals {
-		p.answer(answer, headline(answer))
+		p.answer(answer, Headline(answer))
 	}
 	if r.Break != nil {
 		p.answer(r.Break, breakHeadline(r.Break))
@@ -49,7 +49,8 @@ func Goals(r *reach.Report) string {
 	return p.String()
 }
 
-func headline(a *reach.Answer) string {
+// Headline says in one sentence what was found about a goal.
+func Headline(a *reach.Answer) string {
 	switch a.Verdict {
 	case reach.Reachable:
 		if *a.Steps == 0 {
@@ -141,7 +142,7 @@ func (p *page) steps(steps []reach.Step, total int) {
 	}
 	cited := map[string]bool{}
 	for i, step := range steps {
-		p.line(1, "%3d. %-*s  %s", i+1, width, Title(step), changes(step.Changes, ", "))
+		p.line(1, "%3d. %-*s  %s", i+1, width, Title(step), Changes(step.Changes, ", "))
 		for _, source := range step.Sources {
 			if !cited[step.Transition] {
 				p.line(4, "%s", cite(source))
@@ -166,7 +167,8 @@ func Title(step reach.Step) string {
 	return name
 }
 
-func changes(table ir.Table[[2]ir.Literal], separator string) string {
+// Changes writes what a step does to each field.
+func Changes(table ir.Table[[2]ir.Literal], separator string) string {
 	parts := make([]string, len(table))
 	for i, entry := range table {
 		parts[i] = entry.Name.Text + " " + reach.Show(entry.Value[0]) + " → " + reach.Show(entry.Value[1])
