@@ -3,6 +3,7 @@ package tests
 import (
 	"fmt"
 	"maps"
+	"math/rand/v2"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -77,10 +78,49 @@ func TestWorkingInARepositoryThatAnotherToolSetUp(t *testing.T) {
 			inMemory(t, root, 0, "work initiative-new winter")
 			inMemory(t, root, 0, "work new pumps --owned-path src/pumps --depends-on export --initiative winter --goal dry --criterion quiet")
 			inMemory(t, root, 0, "work checkpoint --completed-step a --validation b --next-action c")
-			if output := inMemory(t, root, 0, "doctor --strict --now 2027-01-02"); strings.Contains(output, "ERROR") {
+
+			const copied = "WORK-20270103090000-by-hand"
+			gittest.Write(t, root, "zettelkasten/work/"+copied+".md", strings.Replace(before["zettelkasten/templates/work-item.md"], "WORK-YYYYMMDDHHMMSS-short-name", copied, 1))
+			gittest.Run(t, root, "switch", "-c", "task/by-hand")
+			if output := inMemory(t, root, 0, "work mark by-hand --status active --owned-path docs"); !strings.Contains(output, "branch: task/by-hand") {
 				t.Error(output)
 			}
+			inMemory(t, root, 0, "doctor --strict --now 2027-01-02")
 		})
+	}
+}
+
+// The Doctor compares with the last commit, which may be several edits behind.
+func TestAnyRunOfEditsLeavesTheDoctorContent(t *testing.T) {
+	root := startedMemory(t)
+	steps := []string{
+		"work mark --status backlog", "work mark --status active", "work mark --status active", "work mark --status blocked", "work mark --status review", "work mark --status cancelled",
+		"work gate --gate g --owner o", "work gate --gate g --owner o --status passed --evidence e", "work checkpoint --completed-step a --validation b --next-action c",
+		closeWork, closeWork,
+	}
+	inMemory(t, root, 0, "work new a --backlog")
+	inMemory(t, root, 0, "work learn-none a --reason routine")
+	gittest.Commit(t, root, "Plan")
+	random, written := rand.New(rand.NewPCG(1, 2)), 0
+	for i := range 70 {
+		step := steps[random.IntN(len(steps))]
+		if i < 2 {
+			step = []string{"work mark --status active", closeWork}[i]
+		}
+		before := gittest.Files(t, root)
+		switch status := exitStatus(exec.Command(binary, append(strings.Fields("repo "+step), "a", "--root", root)...).Run()); {
+		case status == 0:
+			written++
+			inMemory(t, root, 0, "doctor --strict")
+		case status != 1 || !maps.Equal(before, gittest.Files(t, root)):
+			t.Fatalf("%s: status %d, or it wrote after refusing", step, status)
+		}
+		if i%4 == 3 {
+			gittest.Commit(t, root, "Step")
+		}
+	}
+	if written < 20 {
+		t.Errorf("only %d edits were written", written)
 	}
 }
 

@@ -94,6 +94,19 @@ func TestAnyTextComesBackAndStaysText(t *testing.T) {
 	}
 }
 
+func TestALineKeepsItsWords(t *testing.T) {
+	for typed, want := range map[string]string{
+		" a\r\n\n  b\tc  d ":       "a b c  d",
+		"می\u200cخواهم 10\u00a0kg": "می\u200cخواهم 10\u00a0kg",
+		"\u200b\u00a0":             "",
+		"a\u202eb":                 `a\u202eb`,
+	} {
+		if got := edit.Line(typed); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
 func TestASecretIsNotRecorded(t *testing.T) {
 	token := "gh" + "p_" + strings.Repeat("FAKE", 9)
 	if line := edit.Line("curl -H 'Authorization: " + token + "'"); strings.Contains(line, token) || !strings.HasPrefix(line, "curl") {

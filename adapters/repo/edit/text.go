@@ -11,14 +11,22 @@ import (
 // Line makes a user's text fit for a file that is committed: one line, with no
 // secret, and nothing that would drive a terminal.
 func Line(text string) string {
-	lines := strings.FieldsFunc(scrub.Text(text), func(r rune) bool { return unicode.IsSpace(r) && r != ' ' })
-	kept := lines[:0]
-	for _, line := range lines {
-		if line = strings.TrimSpace(line); line != "" {
-			kept = append(kept, line)
+	var parts []string
+	for part := range strings.FieldsFuncSeq(scrub.Text(text), func(r rune) bool { return strings.ContainsRune("\t\n\v\f\r\u0085\u2028\u2029", r) }) {
+		if part = strings.TrimFunc(part, func(r rune) bool { return unicode.IsSpace(r) || r == '\u200b' }); part != "" {
+			parts = append(parts, part)
 		}
 	}
-	return plain.Escaped(strings.Join(kept, " "))
+	// Not all that does not print is escaped: Persian and emoji need their joiners.
+	var line strings.Builder
+	for _, r := range strings.Join(parts, " ") {
+		if unicode.In(r, unicode.Cc, unicode.Bidi_Control) {
+			line.WriteString(plain.Escaped(string(r)))
+		} else {
+			line.WriteRune(r)
+		}
+	}
+	return line.String()
 }
 
 // Inert keeps a line from being read as a wiki link, a placeholder or a

@@ -114,6 +114,14 @@ func (d Desk) open(id string) (*sheet, error) {
 	return &sheet{Draft: edit.New(note), id: id, path: record.Path(id), saved: content}, nil
 }
 
+// branchOf returns a record's branch, unless that is still its template's example.
+func (d Desk) branchOf(s *sheet) string {
+	if template, _, _ := d.read(record.WorkTemplate); template != nil && template.Value("branch") == s.Value("branch") {
+		return ""
+	}
+	return s.Value("branch")
+}
+
 // find opens the record that a name means or, with no name, the current branch's.
 func (d Desk) find(ctx context.Context, name string) (*sheet, error) {
 	if err := d.checkRoot(); err != nil {

@@ -102,7 +102,7 @@ func (d Desk) Criteria(ctx context.Context, c Criteria) (*Outcome, error) {
 		return nil, errors.New("give a criterion to add, or one that is met")
 	}
 	return d.advance(ctx, c.Target, func(s *sheet) error {
-		if err := s.addCriteria(c.Add); err != nil {
+		if err := cmp.Or(s.addCriteria(c.Add), checkCount("criteria", c.Met)); err != nil {
 			return err
 		}
 		for _, text := range c.Met {
@@ -117,8 +117,8 @@ func (d Desk) Criteria(ctx context.Context, c Criteria) (*Outcome, error) {
 }
 
 func (s *sheet) addCriteria(texts []string) error {
-	if len(texts) > maxCriteria {
-		return fmt.Errorf("at most %d criteria can be added at once", maxCriteria)
+	if err := checkCount("criteria", texts); err != nil {
+		return err
 	}
 	for _, text := range texts {
 		if err := needed(namedText{"criterion", &text}); err != nil {
@@ -130,8 +130,6 @@ func (s *sheet) addCriteria(texts []string) error {
 	}
 	return nil
 }
-
-const maxCriteria = 200
 
 // criterion returns the box with that text, or else the texts of all.
 func (s *sheet) criterion(text string) (found *record.Checkbox, others []string) {

@@ -14,7 +14,17 @@ import (
 	"continuum/lang/plain"
 )
 
-const maxSlug = 100 // so that a file and a branch can be named after it
+const (
+	maxSlug  = 100 // so that a file and a branch can be named after it
+	maxItems = 1000
+)
+
+func checkCount(what string, items []string) error {
+	if len(items) > maxItems {
+		return fmt.Errorf("%d %s are over the limit of %d", len(items), what, maxItems)
+	}
+	return nil
+}
 
 // slugged keeps a text's letters and digits, in lower case and without accents, with hyphens between the words.
 func slugged(text string) (string, error) {
@@ -60,6 +70,9 @@ func titleOf(slug string) string {
 
 // repositoryPaths tidies paths or globs, each of which must stay inside the repository.
 func repositoryPaths(given []string) ([]string, error) {
+	if err := checkCount("paths", given); err != nil {
+		return nil, err
+	}
 	var paths []string
 	for _, typed := range given {
 		text := strings.ReplaceAll(strings.TrimSpace(typed), `\`, "/")

@@ -51,7 +51,7 @@ type NewWork struct {
 func (d Desk) New(ctx context.Context, n NewWork) (*Outcome, error) {
 	n.Route, n.ExternalParent = cmp.Or(n.Route, Routes()[0]), edit.Line(n.ExternalParent)
 	paths, err := repositoryPaths(n.OwnedPaths)
-	if err = cmp.Or(err, oneOf("route", n.Route, Routes()), oneOf("worktree", cmp.Or(n.Worktree, dedicated), Isolations())); err != nil {
+	if err = cmp.Or(err, checkCount("dependencies", n.DependsOn), oneOf("route", n.Route, Routes()), oneOf("worktree", cmp.Or(n.Worktree, dedicated), Isolations())); err != nil {
 		return nil, err
 	}
 	if n.Initiative != "" && n.ExternalParent != "" {

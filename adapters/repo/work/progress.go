@@ -148,7 +148,7 @@ func (d Desk) Mark(ctx context.Context, m Mark) (*Outcome, error) {
 			s.SetField("next_action", "none")
 		}
 		d.date(s)
-		if err := s.own(paths); err != nil || s.isInitiative() || !s.status().Open() || s.Value("branch") != "" {
+		if err := s.own(paths); err != nil || s.isInitiative() || !s.status().Open() || d.branchOf(s) != "" {
 			return err
 		}
 		repository, err := git.Find(d.Root)

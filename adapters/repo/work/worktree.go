@@ -57,7 +57,7 @@ func (d Desk) CreateWorktree(ctx context.Context, n NewWorktree) (*Worktree, err
 	t := &Worktree{WorkID: id, Branch: n.Branch, DryRun: n.DryRun}
 	s, _ := d.open(id) // nil if there is no record yet
 	if s != nil {
-		t.Branch = cmp.Or(t.Branch, s.Value("branch"))
+		t.Branch = cmp.Or(t.Branch, d.branchOf(s))
 	}
 	t.Branch = cmp.Or(t.Branch, "task/"+suffix)
 	if err := t.choosePath(ctx, repository, n.Path, suffix); err != nil {
