@@ -48,6 +48,7 @@ func measures() []measure {
 		{"doctor", measureDoctor},
 		{"decisions", measureDecisions},
 		{"schedule", measureSchedule},
+		{"work", measureWork},
 	}
 }
 

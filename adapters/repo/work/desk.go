@@ -114,10 +114,10 @@ func (d Desk) revise(ctx context.Context, target Target, change func(*sheet) err
 	}
 	defer w.Close()
 	s, err := d.find(ctx, target.ID)
-	if err == nil {
-		err = change(s)
-	}
 	if err != nil {
+		return nil, err
+	}
+	if err := change(s); err != nil && s.Err() == nil { // a missing part is the deeper cause, which save reports
 		return nil, err
 	}
 	return d.save(ctx, w, s, target.AllowWarnings)

@@ -71,11 +71,14 @@ func (d Desk) LearnAdd(ctx context.Context, l Lesson) (*Outcome, error) {
 	}
 	return d.advance(ctx, l.Target, func(s *sheet) error {
 		rows, err := s.candidates()
+		if err != nil {
+			return err
+		}
 		if len(matching(rows, l.Candidate)) > 0 {
 			return writer.Refusal(fmt.Sprintf("%s already has the candidate %s", s.id, plain.Quoted(l.Candidate)))
 		}
 		s.putCandidate(l.Candidate, l.Shape, pending, strings.Join(paths, "; "), "Evidence: "+l.Evidence)
-		return err
+		return nil
 	})
 }
 
@@ -100,11 +103,14 @@ func (d Desk) LearnNone(ctx context.Context, n NoLesson) (*Outcome, error) {
 	}
 	return d.advance(ctx, n.Target, func(s *sheet) error {
 		rows, err := s.candidates()
+		if err != nil {
+			return err
+		}
 		if rows = slices.DeleteFunc(rows, isSpare); len(rows) > 0 {
 			return writer.Refusal(fmt.Sprintf("%s already has the candidate %s; learn-decide settles one that is pending", s.id, plain.Quoted(rows[0].Lesson)))
 		}
 		s.putCandidate("No reusable lesson", "fact", notPromoted, ownRecord, "Learning Check: "+n.Reason)
-		return err
+		return nil
 	})
 }
 
