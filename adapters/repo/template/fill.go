@@ -70,7 +70,7 @@ func (p Project) Fill(path string, content, local []byte) []byte {
 		_, at := draft.Baseline() // every template has one
 		draft.Replace(at, version)
 	}
-	text := p.withValues(draft.Note, own)
+	text := p.withValues(path, draft.Note, own)
 	if strings.ContainsAny(own.Text, "\r\n") && own.Newline() != note.Newline() {
 		text = strings.ReplaceAll(text, note.Newline(), own.Newline())
 	}
@@ -84,8 +84,8 @@ func (p Project) Fill(path string, content, local []byte) []byte {
 }
 
 // withValues fills each placeholder, but for those that the project's copy has left unfilled.
-func (p Project) withValues(note, own *record.Note) string {
-	values := map[string]string{"PROJECT_DESCRIPTION": p.Description, "TECH_STACK": p.Stack, "DOMAINS": p.Domains, "REPOS": p.Repositories}
+func (p Project) withValues(path string, note, own *record.Note) string {
+	values := map[string]string{"PROJECT_NAME": "", "PROJECT_DESCRIPTION": p.Description, "TECH_STACK": p.Stack, "DOMAINS": p.Domains, "REPOS": p.Repositories}
 	names, _ := note.Placeholders()
 	unfilled, _ := own.Placeholders()
 	var pairs []string
@@ -94,7 +94,8 @@ func (p Project) withValues(note, own *record.Note) string {
 		if name == "PROJECT_NAME" {
 			value = p.Name
 		}
-		if !slices.Contains(unfilled, name) {
+		_, known := values[name] // in a script, another name is the script's own
+		if (known || strings.HasSuffix(path, ".md")) && !slices.Contains(unfilled, name) {
 			pairs = append(pairs, "{{"+name+"}}", value)
 		}
 	}

@@ -82,7 +82,7 @@ func same(a, b []byte) bool { return (a == nil) == (b == nil) && bytes.Equal(a, 
 func (v versions) reconcile(ctx context.Context) (action Action, content []byte, reason string, err error) {
 	switch {
 	case v.unreadable != nil:
-		return Conflict, nil, v.unreadable.Error(), nil
+		return Conflict, nil, v.unreadable.Error(), nil //nolint:nilerr // it stops this file, not the upgrade
 	case same(v.local, v.upstream):
 		return Unchanged, nil, "", nil
 	case v.base == nil && v.local == nil:

@@ -62,6 +62,7 @@ func TestEveryCase(t *testing.T) {
 		"same":              {"a", "b", "b", upgrade.Unchanged, "unchanged", ""},
 		"gone from both":    {"a", absent, absent, upgrade.Unchanged, "unchanged", ""},
 		"new":               {absent, absent, "{{TECH_STACK}}", upgrade.AddUpstream, "added", "Not recorded yet."},
+		"new script":        {absent, absent, "echo ${{KEY}}", upgrade.AddUpstream, "added", "echo ${{KEY}}"},
 		"new and dated":     {absent, absent, fmt.Sprintf(dated, "YYYY-MM-DD", "a"), upgrade.AddUpstream, "added", fmt.Sprintf(dated, "2030-01-31", "a")},
 		"new on both sides": {absent, "", "a", upgrade.Conflict, "both-modified", ""},
 		"dropped":           {"a", "a", absent, upgrade.PendingRemoval, "upstream-modified", ""},

@@ -193,7 +193,7 @@ func (d Desk) examine(ctx context.Context, s *sheet, b *Briefing) error {
 	}
 	if d.finish(s, "none"); s.Err() != nil {
 		b.BeforeClose = []string{fmt.Sprintf("%s: %v", s.path, s.Err())}
-		return nil
+		return nil //nolint:nilerr // it is part of the briefing
 	}
 	s.closing = false // its present problems are listed already
 	findings, err = d.objections(ctx, s)
