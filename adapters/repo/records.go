@@ -71,6 +71,7 @@ type recordFacts struct {
 
 type workFacts struct {
 	recordFacts         `json:",inline"`
+	CommittedStatus     string           `json:"committed_status"`
 	Route               string           `json:"route"`
 	Risk                string           `json:"risk"`
 	Branch              string           `json:"branch"`
@@ -158,7 +159,11 @@ func (o *observation) recordSnapshots(records []*Record, oldTemplate bool) []Sna
 }
 
 func (o *observation) workSnapshot(encoder *encoder, r *Record, previous *record.Note, family family, oldTemplate bool) Snapshot {
-	now := encoder.open(WorkEntity, o.workOf(r, r.Work, family, oldTemplate))
+	facts := o.workOf(r, r.Work, family, oldTemplate)
+	if previous != nil {
+		facts.CommittedStatus = previous.Value("status")
+	}
+	now := encoder.open(WorkEntity, facts)
 	encoder.buffer.WriteString(`,"history":[`)
 	if previous != nil {
 		// A history needs times; this one's is before any other.

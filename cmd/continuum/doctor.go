@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime/debug"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -135,6 +136,7 @@ func (f *doctorFlags) run(args []string) (service.ExitStatus, error) {
 	if f.TraceFormat, f.Colour = govern.Text, wantsColour(); f.format.value == "json" {
 		f.TraceFormat = govern.JSON
 	}
+	debug.SetGCPercent(shortRunGC)
 	found, err := f.Run(f.command.Context())
 	if ci {
 		w := report.NewWriter(os.Stdout, report.Format(f.format.value), "repo doctor")
