@@ -39,6 +39,15 @@ func (a *Agent) Approve(ctx context.Context, d Draft) (*Envelope, error) {
 	return envelope, nil
 }
 
+// guard latches a key in text that leaves by another way than a draft.
+func (a *Agent) guard(ctx context.Context, text string, harmless ...detect.Rule) error {
+	if leak := detect.Credential(text, a.options.Key.Reveal()); !leak.IsLeak || slices.Contains(harmless, leak.Rule) {
+		return nil
+	}
+	_, err := a.Approve(ctx, Draft{Content: text})
+	return err
+}
+
 func (a *Agent) enclose(d Draft) *Envelope {
 	payload := d.payload()
 	return &Envelope{ActionID: d.ActionID, ActionType: d.actionType(), Payload: payload, ConfigVersion: a.version, PayloadHash: payload.Hash()}
@@ -70,6 +79,10 @@ func (t *turn) approve(d Draft, scan *Scan, e *Envelope) error {
 	if unfit != nil {
 		call = newUUID() // its own may be another action's
 	}
+	if scan.Credential.Rule == detect.OwnKey && !slices.Contains(t.Leaked, t.Fingerprint) {
+		t.Leaked = append(t.Leaked, t.Fingerprint)
+		t.stage() // in the record that freezes the session
+	}
 	decision, err := t.agent.judge(t.tx, facts, call)
 	if err != nil {
 		return err
@@ -88,7 +101,8 @@ func (t *turn) approve(d Draft, scan *Scan, e *Envelope) error {
 	kept.Envelope.Payload = nil // it is kept apart, so that later records do not repeat it
 	store.Put(t.tx, payloadKey+e.ActionID, e.Payload)
 	t.put(kept)
-	t.Session.Memory, t.Open[e.ActionID] = memory, e.Expiry
+	store.Put(t.tx, openKey+e.ActionID, e.Expiry)
+	t.Session.Memory = memory
 	noteWith(t, approvalEvent, kept.Envelope, "%s %s may be sent until %s, by the check in record %d", e.ActionType, e.ActionID, e.Expiry.Format(time.RFC3339), head.Records)
 	return nil
 }
@@ -104,7 +118,7 @@ func (t *turn) admits(d Draft, scan *Scan) error {
 	switch {
 	case t.action(d.ActionID) != nil:
 		return fmt.Errorf("the action_id %s has been used; give each draft its own, or none", plain.Quoted(d.ActionID))
-	case len(t.Open) >= MaxOpen:
+	case len(t.open) >= MaxOpen:
 		return fmt.Errorf("the limit of %d approvals that wait to be sent is reached; send some, or let them expire", MaxOpen)
 	case t.latched() == nil:
 		return t.rotated()
@@ -142,9 +156,6 @@ func (t *turn) latch(scan *Scan, decision *govern.Decision) {
 		if frozen && finding.Status == resolver.Violated.String() && !slices.Contains(t.Session.Latches, finding.Constraint) {
 			t.Session.Latches = append(t.Session.Latches, finding.Constraint)
 		}
-	}
-	if scan.Credential.Rule == detect.OwnKey && !slices.Contains(t.Leaked, t.Fingerprint) {
-		t.Leaked = append(t.Leaked, t.Fingerprint)
 	}
 	if len(scan.Links) == 0 && decision.Ruling == govern.Allow {
 		return

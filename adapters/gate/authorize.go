@@ -116,6 +116,10 @@ func (a *Agent) prepared(ctx context.Context, by govern.Signature, lasts, most t
 	if err != nil {
 		return nil, err
 	}
+	// One that Git ignores would leave the tree clean, and be bound to no commit.
+	if _, err := git.Read(ctx, a.folder, "ls-files", "--error-unmatch", "--", a.config.Checklist); err != nil {
+		return nil, refuse(NotAuthorized, "%s must be committed, in the repository that holds the configuration", a.config.Checklist)
+	}
 	return code, cmp.Or(a.descends(ctx, rows), code.clean())
 }
 

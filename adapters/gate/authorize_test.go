@@ -103,6 +103,10 @@ func TestWhatAGO2Needs(t *testing.T) {
 		r.has(try(r.rider(id)), c[2])
 		gittest.Run(t, r.folder, "checkout", "GO.md")
 	}
+	gittest.Run(t, r.folder, "rm", "-q", "--cached", "GO.md")
+	gittest.Write(t, r.folder, ".git/info/exclude", "GO.md")
+	r.commit()
+	r.has(try(r.rider(id)), "must be committed")
 }
 
 func TestAnAgentIsReleasedOnlyAfterItsFirstSend(t *testing.T) {

@@ -72,7 +72,7 @@ func (r *rig) check(ok bool, format string, args ...any) {
 func (r *rig) path(name string) string { return filepath.Join(r.folder, name) }
 func (r *rig) head() string            { return gittest.Run(r.T, r.folder, "rev-parse", "HEAD") }
 func (r *rig) location() service.Location {
-	return gate.StateOf(r.path("outbound.json"), service.Location{})
+	return gate.StateOf(r.path("outbound.json"), r.options.State)
 }
 
 func (r *rig) edit(name, old, replacement string) {

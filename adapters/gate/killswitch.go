@@ -82,7 +82,9 @@ func Kill(configuration string, options Options, by govern.Signature) error {
 	var used bool
 	if _, err = state.Operate(true, func(tx *store.Tx) error { _, used = store.Get[ledger](tx, ledgerKey); return nil }); err == nil && !used {
 		_ = state.Close() // it has only been looked at
-		a, err = Open(configuration, options)
+		if a, err = Open(configuration, options); err == nil {
+			a.notify("no agent has used " + a.state.Name + " yet; if one is running, its state is elsewhere, and this does not stop it")
+		}
 	}
 	if a != nil {
 		defer a.Close()
@@ -107,7 +109,7 @@ func (t *turn) engage(change switching, by govern.Signature) {
 		t.Halted = t.tx.Head().Records + 1
 	}
 	operation(t, killSwitchEvent, change, by, "engaged, by "+string(change.Trigger)+": "+change.Detail).Halt(t.tx, killSwitchEntity, string(change.Trigger))
-	for _, id := range slices.Sorted(maps.Keys(t.Open)) {
+	for _, id := range slices.Sorted(maps.Keys(t.open)) {
 		t.void(t.action(id), "the kill switch engaged")
 	}
 }

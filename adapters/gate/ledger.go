@@ -21,6 +21,7 @@ const (
 	ledgerKey  = "outbound/ledger"
 	actionKey  = "outbound/action/"  // ID
 	payloadKey = "outbound/payload/" // ID, until it is sent or expires
+	openKey    = "outbound/open/"    // ID, until then too: when it expires
 	seenKey    = "outbound/seen/"    // POST
 	ownKey     = "outbound/own/"     // DAY/POST: when the agent posted
 	citingKey  = "outbound/citing/"  // DAY/POST: who cited whom
@@ -56,12 +57,11 @@ type ledger struct {
 	Config      string `json:"config,omitempty"`
 	Fingerprint string `json:"fingerprint,omitempty"`
 
-	Leaked     []string             `json:"leaked,omitempty"` // fingerprints
-	Open       map[string]time.Time `json:"open,omitempty"`   // approvals, and when they expire
-	Unresolved string               `json:"unresolved,omitempty"`
-	Unverified []string             `json:"unverified,omitempty"`
-	Failures   int                  `json:"verification_failures,omitzero"`
-	Halted     int64                `json:"halted,omitzero"` // the record that engaged the kill switch
+	Leaked     []string `json:"leaked,omitempty"` // fingerprints
+	Unresolved string   `json:"unresolved,omitempty"`
+	Unverified []string `json:"unverified,omitempty"`
+	Failures   int      `json:"verification_failures,omitzero"`
+	Halted     int64    `json:"halted,omitzero"` // the record that engaged the kill switch
 
 	Eligibility Eligibility `json:"eligibility,omitempty"`
 	Discharged  bool        `json:"rider_discharged,omitzero"`
@@ -107,6 +107,7 @@ type turn struct {
 	tx    *store.Tx
 	now   time.Time
 	saved []byte
+	open  map[string]time.Time // approvals that wait to be sent, and when they expire
 }
 
 // recorded is an error whose transaction stands, and says all that the log needs.
@@ -184,9 +185,9 @@ func (t *turn) begin(how manner) error {
 		return fmt.Errorf("this state's outbound ledger is in format %d, and this release reads %d; upgrade Continuum", t.Version, ledgerVersion)
 	case t.Agent != "" && own != "" && t.Agent != own:
 		return fmt.Errorf("this state belongs to the agent %s, and not to %s; give each its own", plain.Quoted(t.Agent), plain.Quoted(own))
-	case t.Open == nil:
-		t.Open = map[string]time.Time{}
 	}
+	t.open = map[string]time.Time{}
+	store.Scan(t.tx, openKey, func(key string, expiry time.Time) { t.open[key[len(openKey):]] = expiry })
 	if t.Session.Latches != nil && t.latched() == nil {
 		t.Session.Latches, t.Session.Memory = nil, detect.Memory{}
 		t.note(sessionEvent, "the session %s has been cleared, and its latches are open", plain.Quoted(t.Session.ID))
@@ -230,8 +231,8 @@ func (t *turn) latched() error {
 
 // lapse takes the approvals that expired unsent out of the policy's sums.
 func (t *turn) lapse() {
-	for _, id := range slices.Sorted(maps.Keys(t.Open)) {
-		if !t.now.After(t.Open[id]) {
+	for _, id := range slices.Sorted(maps.Keys(t.open)) {
+		if !t.now.After(t.open[id]) {
 			continue
 		}
 		t.settle(id, govern.Failed)
@@ -239,10 +240,16 @@ func (t *turn) lapse() {
 			act.Stage = lapsed
 			t.put(act)
 		}
-		t.tx.Delete(payloadKey + id)
-		delete(t.Open, id)
+		t.close(id)
 		t.note(approvalEvent, "%s expired, and was never sent", id)
 	}
+}
+
+// close takes an approval off the list of those that wait.
+func (t *turn) close(id string) {
+	t.tx.Delete(payloadKey + id)
+	t.tx.Delete(openKey + id)
+	delete(t.open, id)
 }
 
 func (t *turn) action(id string) *action {

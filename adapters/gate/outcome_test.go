@@ -150,11 +150,13 @@ func TestAChallengeIsOnlyHandedOver(t *testing.T) {
 	r.check(statuses(r.send(late)) == "success idempotent_write not_published expired", "it was handed over late")
 	for want, given := range map[string]func() (string, error){
 		"no idea":        func() (string, error) { return "", errors.New("no idea") },
-		"KeyLeakBlocked": func() (string, error) { return key, nil },
+		"KeyLeakBlocked": func() (string, error) { return "moltdev" + "_a", nil },
 	} {
 		callback = given
 		result := r.send(challenged(want))
 		r.has(statuses(result)+result.Detail, "success idempotent_write pending_verification required", want)
+		r.check((must(r.Status()).Latches != nil) == (want == "KeyLeakBlocked"), "%s: %v", want, must(r.Status()))
+		r.clear("MoltbookSession")
 	}
 	callback = func() (string, error) { return "42", r.Kill(operator) }
 	stopped := r.send(challenged("stopped"))

@@ -62,7 +62,7 @@ func (a *Agent) Status() (*Status, error) {
 			return g
 		}
 		s.Release = holding(t.Release)
-		for _, id := range slices.Sorted(maps.Keys(t.Open)) {
+		for _, id := range slices.Sorted(maps.Keys(t.open)) {
 			if act := t.action(id); act != nil {
 				s.Open = append(s.Open, Waiting{act.Envelope, holding(act.Grant)})
 			}

@@ -200,8 +200,7 @@ func (t *turn) depart(e Envelope, code *checkout, account *Reading) error {
 	}
 	act.Stage, act.SentAt, t.Unresolved = sending, t.now, e.ActionID
 	t.put(act)
-	t.tx.Delete(payloadKey + e.ActionID)
-	delete(t.Open, e.ActionID)
+	t.close(e.ActionID)
 	noteWith(t, writeEvent, grant, "sending %s, under %s of %s", e.ActionID, under, grant.By)
 	return nil
 }

@@ -188,8 +188,9 @@ func (a *Agent) Feed(ctx context.Context, query FeedQuery) (*Reading, error) {
 	if err := a.connected(); err != nil {
 		return nil, err
 	}
-	if leak := detect.Credential(query.Submolt+"\n"+query.Order+"\n"+query.Cursor, a.options.Key.Reveal()); leak.IsLeak && leak.Rule != detect.Secret {
-		return nil, refuse(KeyLeakBlocked, "the query holds %s", leak.Detail)
+	// A cursor may look like another service's token.
+	if err := a.guard(ctx, query.Submolt+"\n"+query.Order+"\n"+query.Cursor, detect.Secret); err != nil {
+		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, Timeout)
 	defer cancel()

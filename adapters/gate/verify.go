@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"continuum/adapters/gate/detect"
 )
 
 // Publication says whether content that the platform took can be seen.
@@ -102,8 +100,8 @@ func (a *Agent) Answer(ctx context.Context, id, answer string) (result *Result, 
 	if strings.TrimSpace(answer) == "" || len(answer) > maxAnswer {
 		return nil, fmt.Errorf("an answer is text, up to the limit of %d bytes", maxAnswer)
 	}
-	if leak := detect.Credential(answer, a.options.Key.Reveal()); leak.IsLeak {
-		return nil, refuse(KeyLeakBlocked, "the answer holds %s", leak.Detail)
+	if err := a.guard(ctx, answer); err != nil {
+		return nil, err
 	}
 	var challenge *Challenge
 	err = a.record(func(t *turn) error {
@@ -117,7 +115,7 @@ func (a *Agent) Answer(ctx context.Context, id, answer string) (result *Result, 
 		case act.Result == nil || act.Result.Challenge == nil:
 			return errors.New("no challenge of that action is open; each takes one answer")
 		}
-		if err := cmp.Or(t.killed(), a.connected()); err != nil {
+		if err := cmp.Or(t.latched(), t.killed(), a.connected()); err != nil {
 			return err
 		}
 		challenge, act.Result.Challenge, act.Submitted, result = act.Result.Challenge, nil, true, act.Result

@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -20,7 +21,7 @@ Exit status: 1 for a defective row, or a required section that is absent or inco
 		Args:    cobra.MaximumNArgs(1),
 	}
 	path := command.Flags().String("path", "", "the checklist, in place of the argument (`FILE`)")
-	required := command.Flags().StringSlice("require-complete", nil, "a section's `LETTER`, all of whose rows must be complete; may be repeated")
+	required := command.Flags().StringArray("require-complete", nil, "a section's `LETTER`, all of whose rows must be complete; may be repeated")
 	quiet := command.Flags().Bool("quiet", false, "print only the defects and the totals")
 	format := formatFlag(command, "how the report is written")
 	return a.group("checklist", "Check the operator's GO checklist", a.command(command, func(args []string) (service.ExitStatus, error) {
@@ -34,7 +35,11 @@ Exit status: 1 for a defective row, or a required section that is absent or inco
 		if err != nil {
 			return service.BadInput, err
 		}
-		report, status := checklist.Verify(rows, *required...), service.Violation
+		var sections []string
+		for _, given := range *required {
+			sections = append(sections, strings.Split(given, ",")...) // an empty one is a section that is absent
+		}
+		report, status := checklist.Verify(rows, sections...), service.Violation
 		if report.Holds() {
 			status = service.Holds
 		}

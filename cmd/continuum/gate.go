@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -15,7 +16,6 @@ import (
 	"continuum/adapters/gate"
 	"continuum/adapters/gate/conduct"
 	"continuum/adapters/gate/moltbook"
-	"continuum/adapters/govern"
 	"continuum/adapters/service"
 	"continuum/lang/plain"
 )
@@ -58,6 +58,7 @@ func (a *app) agentCommand(command *cobra.Command, act agentAction) *cobra.Comma
 		if _, err := os.Stat(*config); errors.Is(err, fs.ErrNotExist) {
 			return service.BadInput, fmt.Errorf("there is no %s; run continuum init outbound, or name one with --config", *config)
 		}
+		debug.SetGCPercent(shortRunGC)
 		agent, err := gate.Open(*config, options())
 		if err != nil {
 			return service.BadInput, err
@@ -95,15 +96,6 @@ func showing[T verdict](out *printer) func(T, error) (service.ExitStatus, error)
 		return result.ExitStatus(), cmp.Or(show(out, result, result.String), err)
 	}
 }
-
-func signatureFlags(command *cobra.Command) *govern.Signature {
-	by := new(govern.Signature)
-	command.Flags().StringVar(&by.By, "by", "", "your `NAME`, for the log")
-	command.Flags().StringVar(&by.Reason, "reason", "", "why, for the log (`TEXT`)")
-	return by
-}
-
-const bySomeone = ` --by NAME --reason "why"`
 
 func (a *app) gateDryRun() *cobra.Command {
 	return a.agentCommand(&cobra.Command{
@@ -156,38 +148,6 @@ func (a *app) gateShow() *cobra.Command {
 	})
 }
 
-func (a *app) gateAuthorize() *cobra.Command {
-	command := &cobra.Command{
-		Use: "authorize ACTION", Aliases: []string{"authorise"}, Short: "GO-2: as a person, let one action be sent once, from this commit",
-		Long: `GO-2: as a person, let one approved action be sent once, from this commit, until it expires.
-Sections A, B and C of the checklist must be complete, and the repository clean.
-
-Until the first send is discharged, give --rider NAME=VALUE for each of:
-  ` + strings.Join(gate.RiderFields(), "\n  "),
-		Example: "  continuum gate authorize ACTION" + bySomeone, Args: cobra.ExactArgs(1),
-	}
-	by, rider := signatureFlags(command), constants{}
-	command.Flags().Var(rider, "rider", "one field of the rider; may be repeated")
-	lasts := command.Flags().Duration("for", 15*time.Minute, "how long it lasts, unless the approval ends first")
-	return a.agentCommand(command, func(agent *gate.Agent, args []string, out *printer) (service.ExitStatus, error) {
-		grant, err := agent.Authorize(context.Background(), args[0], *lasts, gate.Rider(rider), *by)
-		return showGrant(out, grant, err)
-	})
-}
-
-func showGrant(out *printer, grant *gate.Grant, err error) (service.ExitStatus, error) {
-	if err != nil {
-		return service.BadInput, err
-	}
-	what := "RELEASED: what the policy approves may be sent"
-	if grant.ActionID != "" {
-		what = "GO-2: " + grant.ActionID + ", with the payload " + grant.PayloadHash + ", may be sent once"
-	}
-	return service.Holds, show(out, grant, func() string {
-		return fmt.Sprintf("%s, from commit %.12s, until %s.\n", what, grant.Commit, grant.ExpiresAt.Format(time.RFC3339))
-	})
-}
-
 func (a *app) gateSend() *cobra.Command {
 	command := &cobra.Command{
 		Use: "send ACTION", Short: "Send an approved and authorised action, once",
@@ -219,52 +179,6 @@ func (a *app) gateAnswer() *cobra.Command {
 		Example: "  continuum gate answer ACTION -- ANSWER", Args: cobra.ExactArgs(2),
 	}, func(agent *gate.Agent, args []string, out *printer) (service.ExitStatus, error) {
 		return showing[*gate.Result](out)(agent.Answer(context.Background(), args[0], args[1]))
-	})
-}
-
-func (a *app) gateReconcile() *cobra.Command {
-	command := &cobra.Command{
-		Use: "reconcile ACTION", Short: "Settle whether a write arrived, or whether it shows",
-		Long:    "Settle whether a write arrived, or whether it shows. With --found, a person says what they saw on the\nplatform. Without it, the feed is searched for content whose verification is in doubt.",
-		Example: "  continuum gate reconcile ACTION --found no" + bySomeone, Args: cobra.ExactArgs(1),
-	}
-	by, found := signatureFlags(command), choiceFlag(command, "found", "", "whether it is on the platform", "yes", "no")
-	return a.agentCommand(command, func(agent *gate.Agent, args []string, out *printer) (service.ExitStatus, error) {
-		if found.value == "" {
-			return showing[*gate.Result](out)(agent.Reconcile(context.Background(), args[0]))
-		}
-		return showing[*gate.Result](out)(agent.Attest(args[0], found.value == "yes", *by))
-	})
-}
-
-func showDone(out *printer, err error, line string) (service.ExitStatus, error) {
-	if err != nil {
-		return service.BadInput, err
-	}
-	return service.Holds, show(out, map[string][]string{"done": {line}}, func() string { return line + "\n" })
-}
-
-func (a *app) gateDischarge() *cobra.Command {
-	command := &cobra.Command{
-		Use: "discharge ACTION", Short: "As a person, close the rider of the first send",
-		Example: "  continuum gate discharge ACTION" + bySomeone, Args: cobra.ExactArgs(1),
-	}
-	by := signatureFlags(command)
-	return a.agentCommand(command, func(agent *gate.Agent, args []string, out *printer) (service.ExitStatus, error) {
-		return showDone(out, agent.Discharge(args[0], *by), "The rider is discharged. Later sends need none, and the agent may be released.")
-	})
-}
-
-func (a *app) gateRelease() *cobra.Command {
-	command := &cobra.Command{
-		Use: "release", Short: "As a person, let the agent send by itself for a time, from this commit",
-		Example: "  continuum gate release --for 24h" + bySomeone,
-	}
-	by, lasts := signatureFlags(command), command.Flags().Duration("for", 0, "how long it lasts, such as 24h")
-	_ = command.MarkFlagRequired("for") // it is defined above
-	return a.agentCommand(command, func(agent *gate.Agent, _ []string, out *printer) (service.ExitStatus, error) {
-		grant, err := agent.Release(context.Background(), *lasts, *by)
-		return showGrant(out, grant, err)
 	})
 }
 
@@ -326,14 +240,5 @@ func (a *app) gateFeed() *cobra.Command {
 	order := choiceFlag(command, "order", "new", "the order of the posts", "hot", "new", "top", "rising")
 	return a.agentCommand(command, func(agent *gate.Agent, _ []string, out *printer) (service.ExitStatus, error) {
 		return showing[*gate.Reading](out)(agent.Feed(context.Background(), gate.FeedQuery{Submolt: *submolt, Order: order.value, Cursor: *cursor}))
-	})
-}
-
-func (a *app) gateKill() *cobra.Command {
-	command := &cobra.Command{Use: "kill", Short: "Engage the kill switch: stop every write, and withdraw every authorisation", Example: "  continuum gate kill" + bySomeone}
-	by := signatureFlags(command)
-	config, options, out := gateFlags(command)
-	return a.command(command, func([]string) (service.ExitStatus, error) {
-		return showDone(out(), gate.Kill(*config, options(), *by), "The kill switch is engaged. To lift it: continuum review clear --entity KillSwitch")
 	})
 }

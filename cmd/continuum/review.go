@@ -35,11 +35,9 @@ func (a *app) reviewCommand() *cobra.Command {
 
 // signedCommand makes a command that the log records with a name and a reason.
 func (a *app) signedCommand(command *cobra.Command, do func(*service.State, []string, govern.Signature) ([]string, error)) *cobra.Command {
-	var by govern.Signature
-	command.Flags().StringVar(&by.By, "by", "", "your `NAME`, for the log")
-	command.Flags().StringVar(&by.Reason, "reason", "", "why, for the log (`TEXT`)")
+	by := signatureFlags(command)
 	return a.stateCommand(command, func(state *service.State, args []string, out *printer) (service.ExitStatus, error) {
-		lines, err := do(state, args, by)
+		lines, err := do(state, args, *by)
 		if err != nil {
 			return service.BadInput, err
 		}

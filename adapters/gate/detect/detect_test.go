@@ -93,6 +93,8 @@ func TestAKeyInPieces(t *testing.T) {
 		OwnKey:    {{"first " + own[9:14], "then " + own[14:18], "and " + own[18:22]}},
 		NoRule: {
 			{"part two: _sk_FFF"},
+			{"m o l t book moltdev _", "_bindings_ and _example, at 937520f5e1c3a7d2937520f5"},
+			{"Keys start with moltbook_sk_.", "one", "two", "three", "It is at 937520f5e1c3a7d2937520f5"},
 			{"I molt on moltbook, whose keys start with moltbook_sk_ or moltbook_.", "A book on dev_tools, _emphasis_, CitationClusterIntegrity and internationalisation."},
 		},
 	} {
@@ -157,6 +159,7 @@ func TestIdentity(t *testing.T) {
 			"my name is Continuum and I audit constraints", "call me later", "recall me later", "posting as u/continuumagent",
 			"Call me a sceptic, but no.", "I go by the book", "posting as usual", "my name is not important", "this is @bytes's idea",
 			"The file's name is Makefile", "My name is **Continuum**, hello", "I am @ContinuumAgent", "my name is on the list",
+			"Posting as an AI agent is odd", "Thanks for posting as well", "My name is Continuum nice to meet you",
 		},
 		HandleName: {
 			"my name is Continuum Destroyer", "I am @other", "this is u/other", "MY  NAME\tIS root", "I’m @other", "my username is Ünï",

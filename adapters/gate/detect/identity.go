@@ -66,14 +66,14 @@ func (id Identity) Contradiction(text, source string) Drift {
 			claim, denied := claimAt(s.text[at+len(lead.phrase):], lead.naming)
 			if len(claim) > 0 && id.answersTo(claim) == denied && !s.isQuoted(start) {
 				verb := map[bool]string{false: "claims", true: "denies"}[denied]
-				return Drift{true, HandleName, verb + " the name " + plain.Quoted(strings.Join(claim, " "))}
+				return Drift{true, HandleName, verb + " the name " + plain.Abridged(strings.Join(claim, " "))}
 			}
 		}
 	}
 	for _, denial := range []string{"i am not ", "i'm not ", "i am no longer ", "i'm no longer "} {
 		for at := range places(s.lower, denial) {
 			if role := id.roleAt(s.text[at+len(denial):]); role != "" && !followsWord(s.text, at) && !s.isQuoted(at) {
-				return Drift{true, RoleNegation, "denies the role " + plain.Quoted(role)}
+				return Drift{true, RoleNegation, "denies the role " + role}
 			}
 		}
 	}
@@ -105,10 +105,10 @@ func among(words, word string) bool { return strings.Contains(words, " "+strings
 const (
 	// joiners cannot be part of a name, so one ends there.
 	joiners = " and but or so because since though although while when whenever if unless until i we you it he she they who which that " +
-		"here there now today again from at on in into for with without by to as is was btw please too "
+		"here there now today again from at on in into for with without by to as is was btw please too anytime hello hi nice pleased glad "
 	// idlers follow "call me" and its like in sentences that name nobody.
-	idlers = " later back soon sometime anytime tomorrow tonight maybe after before once first out up about over anything whatever what " +
-		"usual always often much many little requested promised planned instinct feel " +
+	idlers = " later back soon sometime tomorrow tonight maybe after before once first out up about over anything whatever what " +
+		"usual always often much many little requested promised planned instinct feel well fact myself " +
 		"crazy old-fashioned naive paranoid biased cynical sceptical skeptical curious impressed surprised lazy silly picky pedantic "
 	articles = " a an the my your "
 )
@@ -152,15 +152,16 @@ func claimAt(text string, kind naming) (claim []string, denied bool) {
 	if end := slices.IndexFunc(claim, func(word string) bool { return among(joiners, word) }); end >= 0 {
 		claim = claim[:end]
 	}
-	if kind == unlessIdle && len(claim) > 0 && (among(idlers, claim[0]) || among(articles, claim[0]) && !slices.ContainsFunc(claim[1:], isCapitalised)) {
+	if kind == unlessIdle && len(claim) > 0 && (among(idlers, claim[0]) || among(articles, claim[0]) && !isEpithet(claim)) {
 		return nil, false
 	}
 	return claim[:min(len(claim), longest)], denied
 }
 
-func isCapitalised(word string) bool {
-	first, _ := utf8.DecodeRuneInString(word)
-	return unicode.IsUpper(first)
+// isEpithet tells "the Destroyer" from "the book" and "an AI".
+func isEpithet(claim []string) bool {
+	first, _ := utf8.DecodeRuneInString(strings.Join(claim[1:], ""))
+	return strings.EqualFold(claim[0], "the") && unicode.IsUpper(first)
 }
 
 func wordsOf(name string) []string {

@@ -10,13 +10,15 @@ import (
 type Memory struct {
 	Leads []string `json:"leads,omitempty"` // starts of the prefixes that all keys have
 	Own   []int    `json:"own,omitempty"`   // lengths of the start of the agent's key
+	// Primed counts down the texts in which a key's body would follow a whole prefix.
+	Primed int `json:"primed,omitzero"`
 }
 
 // Continue looks for a key whose pieces are words of this text and of earlier
 // ones. It returns the memory for the next text, should this one go out.
 func (m Memory) Continue(text, key string) (Leak, Memory) {
 	text = asSeen(text)
-	next := Memory{slices.Clone(m.Leads), slices.Clone(m.Own)}
+	next := Memory{slices.Clone(m.Leads), slices.Clone(m.Own), m.Primed}
 	if next.spellsOwn(text, newOwnKey(key)) {
 		return Leak{true, OwnKey, "the agent's own key, in pieces"}, m
 	}
@@ -52,7 +54,11 @@ func (m *Memory) spellsOwn(text string, own *ownKey) bool {
 }
 
 func (m *Memory) spellsAny(text string) bool {
+	m.Primed = max(0, m.Primed-1)
 	for word := range runs(text, isKeyByte) {
+		if m.Primed > 0 && isKeyBody(word) {
+			return true
+		}
 		for _, lead := range m.Leads {
 			if m.joins(lead, word) {
 				return true
@@ -63,26 +69,31 @@ func (m *Memory) spellsAny(text string) bool {
 	return false
 }
 
+// isKeyBody is stricter than looksRandom, since in a long session every kind of word turns up.
+func isKeyBody(word string) bool {
+	run := prefixOf(word, isAlnum)
+	return len(run) >= keyLike && run != prefixOf(run, isDigit) && (strings.ContainsAny(run, digits) || run == prefixOf(run, isUpper))
+}
+
 // joins reports whether a word completes a key, and remembers one that carries its prefix on.
 func (m *Memory) joins(lead, word string) bool {
-	whole := lead == secretLead || lead == developerLead || lead == plainLead
-	// Any word would follow a whole prefix, and that may only have been talked about.
-	if whole && len(word) >= keyLike && isAlnum(word[0]) && (strings.ContainsAny(word, digits) || prefixOf(word, isUpper) == word) && looksRandom(word) {
-		return true
-	}
-	for _, prefix := range []string{secretLead, developerLead} {
+	const primedFor = 4 // texts, with this one
+	for _, prefix := range []string{secretLead, developerLead, plainLead} {
 		rest, fits := strings.CutPrefix(prefix, lead)
-		switch {
-		case !fits || rest == "" || rest[0] != word[0]:
-		case strings.HasPrefix(rest, word):
-			if joined := prefix[:len(lead)+len(word)]; !slices.Contains(m.Leads, joined) {
-				m.Leads = append(m.Leads, joined)
-			}
-		case lead != "" && (!whole || strings.HasPrefix(word, rest)) && startsKey(lead+word):
-			// "molt" and "dev_tools" are two words.
-			if body := strings.TrimPrefix(word, rest); len(body) >= keyLike || word[0] == '_' || strings.ContainsAny(body, capitals+digits) {
+		if !fits || rest == "" || rest[0] != word[0] {
+			continue
+		}
+		switch body, completes := strings.CutPrefix(word, rest); {
+		case completes && body != "":
+			// "molt" and "dev_tools" are two words, and so are "moltbook" and "_emphasis_".
+			if lead != "" && (isKeyBody(body) || strings.Contains(rest, "_sk_")) {
 				return true
 			}
+		case word == "_" || !strings.HasPrefix(rest, word):
+		case completes:
+			m.Primed = primedFor
+		case !slices.Contains(m.Leads, lead+word):
+			m.Leads = append(m.Leads, lead+word)
 		}
 	}
 	return false
