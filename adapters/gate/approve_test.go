@@ -63,7 +63,7 @@ func TestEveryFieldIsScanned(t *testing.T) {
 		{gate.Draft{Submolt: "s", Title: "https://b.example I am @other", Content: "https://a.example", URL: "data:x"}, gate.LinkBlocked, "<no-host>, a.example, b.example"},
 		{gate.Draft{Submolt: "s", Title: "Call me Root", Content: "c"}, gate.IdentityDriftBlocked, "Root"},
 	} {
-		r.has(r.refused(c.want, errOf(r.Approve(t.Context(), c.draft))).Reason, c.says)
+		r.has(r.refused(c.want, errOf(r.Approve(t.Context(), c.draft))), c.says)
 		r.clear("MoltbookSession")
 	}
 	r.check(!strings.Contains(string(must(os.ReadFile(r.location().State+".log"))), foreign), "a key is in the log")
@@ -102,7 +102,7 @@ func TestAKeySplitOverARestartIsCaught(t *testing.T) {
 	r := newRig(t)
 	r.approve("part one: moltbook")
 	r.restart()
-	r.has(r.refused(gate.KeyLeakBlocked, errOf(r.Approve(t.Context(), post("part two: _sk_"+strings.Repeat("F", 24))))).Reason, "in pieces")
+	r.has(r.refused(gate.KeyLeakBlocked, errOf(r.Approve(t.Context(), post("part two: _sk_"+strings.Repeat("F", 24))))), "in pieces")
 }
 
 func TestTheKeyGoesOnlyIntoTheHeader(t *testing.T) {
@@ -152,7 +152,7 @@ constraint Hourly { priority: low  rule: MoltbookSession must satisfy count_over
 	r.commit()
 	r.refused(gate.KeyLeakBlocked, errOf(r.Approve(t.Context(), post("moltdev"+"_a")))) // whatever the policy says
 	r.approve("https://x.example")
-	r.has(r.refused(gate.PolicyDenied, errOf(r.Approve(t.Context(), post("two")))).Reason, "Hourly", "waits for a person")
+	r.has(r.refused(gate.PolicyDenied, errOf(r.Approve(t.Context(), post("two")))), "Hourly", "waits for a person")
 
 	r.skew += time.Hour // the first expires unsent, and gives up its place
 	r.check(r.send(moltbooktest.Reply{Status: 429}).Outcome == gate.Failure && r.send().Outcome == gate.Success, "a write that failed kept its place")

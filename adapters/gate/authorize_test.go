@@ -53,7 +53,7 @@ func TestWhatVoidsAGO2(t *testing.T) {
 
 	e = fresh()
 	r.skew += 2 * time.Minute
-	r.has(r.blocked(gate.NotAuthorized, e).Reason, "expired")
+	r.has(r.blocked(gate.NotAuthorized, e), "expired")
 	r.skew += 4 * time.Minute
 	r.blocked(gate.Expired, e)
 	e.Expiry = e.Expiry.Add(time.Hour)
@@ -61,12 +61,12 @@ func TestWhatVoidsAGO2(t *testing.T) {
 
 	e = fresh()
 	gittest.Write(t, r.folder, "new.go", "")
-	r.has(r.blocked(gate.NotAuthorized, e).Reason, "new.go")
+	r.has(r.blocked(gate.NotAuthorized, e), "new.go")
 	r.check(os.Remove(r.path("new.go")) == nil, "new.go stays")
 	r.commit()
-	r.has(r.blocked(gate.NotAuthorized, e).Reason, "it is for commit")
+	r.has(r.blocked(gate.NotAuthorized, e), "it is for commit")
 	gittest.Run(t, r.folder, "reset", "-q", "--hard", "HEAD~")
-	r.has(r.blocked(gate.NotAuthorized, e).Reason, "void")
+	r.has(r.blocked(gate.NotAuthorized, e), "void")
 
 	e = fresh()
 	r.edit("allowlist.json", "continuum.dev", "x.example")
@@ -83,7 +83,7 @@ func TestWhatAGO2Needs(t *testing.T) {
 	r := newRig(t)
 	id := r.approve("hello").ActionID
 	try := func(rider gate.Rider) string {
-		return r.refused(gate.NotAuthorized, errOf(r.Authorize(t.Context(), id, time.Minute, rider, operator))).Reason
+		return r.refused(gate.NotAuthorized, errOf(r.Authorize(t.Context(), id, time.Minute, rider, operator)))
 	}
 	r.has(try(nil), "needs a rider")
 	for field, want := range map[string]string{"kill_switch_precheck": "lacks kill_switch_precheck", "action_id": "another action", "execution_commit_reference": "another commit"} {
@@ -120,7 +120,7 @@ func TestAnAgentIsReleasedOnlyAfterItsFirstSend(t *testing.T) {
 	r.check(sent.Path == "/posts/a%2F..%2Fb%3Fc/comments" && sent.Body == `{"content":"https://a.example/p","parent_id":"c1"}`, "%+v", sent)
 
 	r.commit()
-	r.has(r.blocked(gate.NotAuthorized, r.approve("hello")).Reason, "the release does not hold")
+	r.has(r.blocked(gate.NotAuthorized, r.approve("hello")), "the release does not hold")
 	must(r.Release(t.Context(), time.Hour, operator))
 	r.skew += 2 * time.Hour
 	r.blocked(gate.NotAuthorized, r.approve("hello"))
@@ -143,7 +143,7 @@ func TestTheKillSwitch(t *testing.T) {
 	r.has(r.shown(), "FROZEN  KillSwitch", "by operator_command")
 
 	r.clear("KillSwitch")
-	r.has(r.blocked(gate.NotAuthorized, e).Reason, "the kill switch engaged")
+	r.has(r.blocked(gate.NotAuthorized, e), "the kill switch engaged")
 	r.has(fmt.Sprint(r.logged("kill_switch")), `"mode":"manual","trigger":"operator_command"`, `"trigger":"operator_clear","detail":"a test","operator":"the operator"`, `"affected_action_class":"*"`)
 	must(r.Transmit(t.Context(), r.authorize(e)))
 }
@@ -154,14 +154,14 @@ func TestOnlyAClaimedAccountWrites(t *testing.T) {
 	e := r.authorize(r.approve("hello"))
 	for want, reply := range map[string]moltbooktest.Reply{
 		"pending_claim": {Status: 200, Body: `{"status":"pending_claim"}`},
-		"unauthorized":  {Status: 401, Body: `{"success":false}`},
+		"key_rejected":  {Status: 401, Body: `{"success":false}`},
 		"unknown":       {Status: 200, Body: `{"hello":1}`},
 		"HTTP 503":      {Status: 503, Body: `{"status":"claimed"}`},
 		"HTTP 307":      {Status: 307, Headers: map[string]string{"Location": "/agents/status"}},
 		"no response":   {},
 	} {
 		r.platform.Queue(moltbooktest.Status, reply, reply)
-		r.has(r.blocked(gate.EligibilityBlocked, e).Reason, want)
+		r.has(r.blocked(gate.EligibilityBlocked, e), want)
 		r.check(must(r.Health(t.Context())).ExitStatus() != 0, "%s is healthy", want)
 	}
 	r.has(r.shown(), "0 frozen")

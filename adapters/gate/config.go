@@ -17,6 +17,7 @@ import (
 	"continuum/adapters/input"
 	"continuum/adapters/service"
 	"continuum/lang/plain"
+	"continuum/resolver/snapshot"
 )
 
 // The entities of the policy, and that of the kill switch, which is in no policy.
@@ -118,7 +119,11 @@ func readAll(path string, stdin io.Reader, read func(*input.Document) error) err
 			if problem != nil {
 				return problem
 			}
-			if err := read(document); err != nil {
+			err := snapshot.Validate(document.JSON)
+			if err == nil {
+				err = read(document)
+			}
+			if err != nil {
 				return document.Locate(err)
 			}
 		}

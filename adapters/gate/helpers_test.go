@@ -136,23 +136,23 @@ func (r *rig) release() {
 
 func (r *rig) writes() int { return len(r.platform.Received(moltbooktest.Write)) }
 
-func (r *rig) refused(want gate.Code, err error) *gate.Refusal {
+func (r *rig) refused(want gate.Code, err error) (reason string) {
 	r.Helper()
 	refusal, ok := errors.AsType[*gate.Refusal](err)
 	r.check(ok && refusal.Code == want, "got %v, want %s", err, want)
 	r.check(!strings.Contains(err.Error(), key[13:25]), "the key is in the error %v", err)
-	return refusal
+	return refusal.Reason
 }
 
 func errOf[T any](_ T, err error) error { return err }
 
 // blocked transmits, and holds the platform to having got no write.
-func (r *rig) blocked(want gate.Code, e gate.Envelope) *gate.Refusal {
+func (r *rig) blocked(want gate.Code, e gate.Envelope) (reason string) {
 	r.Helper()
 	before := r.writes()
-	refusal := r.refused(want, errOf(r.Transmit(r.Context(), e)))
+	reason = r.refused(want, errOf(r.Transmit(r.Context(), e)))
 	r.check(r.writes() == before, "it was refused, and sent")
-	return refusal
+	return reason
 }
 
 func (r *rig) act(act service.Act) { must(r.state().Do(operator, act)) }

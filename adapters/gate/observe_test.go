@@ -70,7 +70,7 @@ func TestASendFeedsTheCitations(t *testing.T) {
 	}
 	r.has(must(r.Observe([]conduct.Post{cites("b"), cites("c")})).Citation.WhyNot, "insufficient outbound citation history (0/2 required edges)")
 	must(r.Send(t.Context(), gate.Draft{Action: "reply", ParentPostID: "b", ReplyingTo: "B", Content: "As @c says."}))
-	r.has(r.blocked(gate.AutonomousPostingPaused, r.approve("more")).Reason, "closed cluster of 3")
+	r.has(r.blocked(gate.AutonomousPostingPaused, r.approve("more")), "closed cluster of 3")
 }
 
 func TestAProfileThatCannotBeJudgedIsNoPass(t *testing.T) {
@@ -82,5 +82,5 @@ func TestAProfileThatCannotBeJudgedIsNoPass(t *testing.T) {
 		r.skew += time.Duration(i+1) * time.Minute
 		must(r.Send(t.Context(), post("hello")))
 	}
-	r.has(r.blocked(gate.AutonomousPostingPaused, r.approve("more")).Reason, "could not be checked")
+	r.has(r.blocked(gate.AutonomousPostingPaused, r.approve("more")), "could not be checked")
 }

@@ -56,7 +56,7 @@ type Eligibility string
 const (
 	Claimed      Eligibility = "claimed"
 	PendingClaim Eligibility = "pending_claim"
-	Unauthorized Eligibility = "unauthorized" // the key was rejected
+	KeyRejected  Eligibility = "key_rejected"
 	Undetermined Eligibility = "unknown"
 )
 

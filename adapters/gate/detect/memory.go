@@ -85,7 +85,7 @@ func (m *Memory) joins(lead, word string) bool {
 		}
 		switch body, completes := strings.CutPrefix(word, rest); {
 		case completes && body != "":
-			// "molt" and "dev_tools" are two words, and so are "moltbook" and "_emphasis_".
+			// "moltbook" and "_emphasis_" are two words.
 			if lead != "" && (isKeyBody(body) || strings.Contains(rest, "_sk_")) {
 				return true
 			}

@@ -102,7 +102,7 @@ func (c *client) Eligibility(ctx context.Context) (gate.Eligibility, gate.Respon
 	case response.Status == http.StatusOK && (state == gate.Claimed || state == gate.PendingClaim):
 		return state, response
 	case response.Status == http.StatusUnauthorized:
-		return gate.Unauthorized, response
+		return gate.KeyRejected, response
 	}
 	return gate.Undetermined, response
 }
