@@ -164,17 +164,22 @@ type sectionFacts struct {
 
 func sectionsOf(note *record.Note, usual []string) (facts sectionFacts) {
 	facts.Sections = make([]string, len(note.Sections))
+	inexact := make([]bool, len(usual))
 	for i, section := range note.Sections {
 		facts.Sections[i] = section.Title
 		if slices.Contains(usual, section.Title) {
 			continue
 		}
 		if known := slices.IndexFunc(usual, section.Names); known >= 0 {
-			title := usual[known]
-			facts.Sections[i] = title
-			if best, _ := note.Section(title); best.Line == section.Line && !strings.HasPrefix(section.Title, title) {
-				facts.Miscased = append(facts.Miscased, headingFacts{section.Title, title, section.Line})
-			}
+			facts.Sections[i], inexact[known] = usual[known], true
+		}
+	}
+	for known, title := range usual {
+		if !inexact[known] {
+			continue
+		}
+		if best, _ := note.Section(title); !strings.HasPrefix(best.Title, title) {
+			facts.Miscased = append(facts.Miscased, headingFacts{best.Title, title, best.Line})
 		}
 	}
 	return facts

@@ -3,7 +3,7 @@ package repo
 import (
 	"bytes"
 	"context"
-	"crypto/sha1" //nolint:gosec // it is how Git names a file's content
+	"crypto/sha1" // it is how Git names a file's content
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -80,7 +80,7 @@ func (o *observation) findPrevious(ctx context.Context, records []*Record) error
 }
 
 func isContent(id, text string) bool {
-	digest := sha1.New() //nolint:gosec // as above
+	digest := sha1.New()
 	if len(id) == 2*sha256.Size {
 		digest = sha256.New()
 	}
