@@ -8,8 +8,8 @@ import (
 	"strings"
 )
 
-// readGuards returns the environment in which a read starts no other program,
-// takes no lock and reaches no network. Settings given this way outrank every
+// readGuards returns the environment in which a read starts no other program
+// and reaches no network. Settings given this way outrank every
 // configuration file.
 func readGuards(ctx context.Context, dir, subcommand string) ([]string, error) {
 	settings := [][2]string{

@@ -1,13 +1,10 @@
 package repo
 
 import (
-	"bytes"
 	"context"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -15,7 +12,6 @@ import (
 	"continuum/adapters/git"
 	"continuum/adapters/repo/owned"
 	"continuum/adapters/repo/record"
-	"continuum/lang/plain"
 )
 
 type repositoryFacts struct {
@@ -56,15 +52,6 @@ type worktreeFacts struct {
 type fileFacts struct {
 	File  string `json:"file"`
 	Bytes int64  `json:"bytes"`
-}
-
-type changeFacts struct {
-	fileFacts `json:",inline"`
-	Change    string `json:"change"`
-	Was       string `json:"was"` // the name before a rename
-	Added     int    `json:"added"`
-	Deleted   int    `json:"deleted"`
-	Owned     bool   `json:"owned"` // by the branch's WORK
 }
 
 // A branchWork is a WORK that names this branch. With a detached head, as in CI, it is one that the changes touch.
@@ -144,116 +131,6 @@ func (r Root) tracked(ctx context.Context) ([]fileFacts, error) {
 		return func(i int) { files[i] = fileFacts{names[i], r.sizeOf(names[i])} }
 	})
 	return files, err
-}
-
-// compare returns nil if no base is asked for and none can be had.
-func (r Root) compare(ctx context.Context, head, asked, usual string) (*comparison, error) {
-	if head == "" && asked == "" { // everything is new
-		empty, err := git.Line(ctx, r.Path, "hash-object", "-t", "tree", "--stdin")
-		if err != nil {
-			return nil, err
-		}
-		changes, err := r.changesSince(ctx, empty)
-		return &comparison{Changes: changes}, err
-	}
-	c := &comparison{Base: asked}
-	if asked == "" {
-		if c.Base = usual; usual == "" {
-			return nil, nil
-		}
-	}
-	base, err := r.commitOf(ctx, c.Base)
-	if err != nil {
-		return nil, err
-	}
-	if base == "" {
-		return nil, fmt.Errorf("the base %s is no commit of this repository", plain.Quoted(c.Base))
-	}
-	fork, err := git.Line(ctx, r.Path, "merge-base", base, "HEAD")
-	switch {
-	case git.Exited(err, 1) && asked == "":
-		return nil, nil
-	case git.Exited(err, 1):
-		return nil, fmt.Errorf("the base %s shares no commit with HEAD; if this clone is shallow, fetch more of it", plain.Quoted(asked))
-	case err != nil:
-		return nil, err
-	}
-	counts, err := git.Line(ctx, r.Path, "rev-list", "--left-right", "--count", base+"..."+head)
-	if err == nil {
-		_, err = fmt.Sscan(counts, &c.Behind, &c.Ahead)
-	}
-	if err == nil {
-		c.Changes, err = r.changesSince(ctx, fork)
-	}
-	return c, err
-}
-
-func (r Root) changesSince(ctx context.Context, commit string) ([]changeFacts, error) {
-	output, err := git.Read(ctx, r.Path, "diff", "-z", "--relative", "--find-renames", "--raw", "--numstat", commit, "--")
-	if err != nil {
-		return nil, err
-	}
-	changes := parseDiff(git.Fields(output))
-	if output, err = git.Read(ctx, r.Path, "ls-files", "-z", "--others", "--exclude-standard"); err != nil {
-		return nil, err
-	}
-	files := new(reader)
-	for _, file := range git.Fields(output) {
-		changes = append(changes, changeFacts{fileFacts: fileFacts{File: file}, Change: "untracked", Added: r.countLines(files, file)})
-	}
-	for i := range changes {
-		changes[i].Bytes = r.sizeOf(changes[i].File)
-	}
-	slices.SortStableFunc(changes, func(a, b changeFacts) int { return strings.Compare(a.File, b.File) })
-	return changes, nil
-}
-
-// parseDiff reads every file's ":modes ids STATUS" and names, and then every file's counts of lines.
-func parseDiff(fields []string) (changes []changeFacts) {
-	next := func() (field string) {
-		if len(fields) > 0 {
-			field, fields = fields[0], fields[1:]
-		}
-		return field
-	}
-	places := map[string]int{}
-	for len(fields) > 0 && strings.HasPrefix(fields[0], ":") {
-		about, change := next(), changeFacts{Change: "modified"}
-		switch about[strings.LastIndexByte(about, ' ')+1] {
-		case 'A':
-			change.Change = "added"
-		case 'D':
-			change.Change = "deleted"
-		case 'R':
-			change.Change, change.Was = "renamed", next()
-		}
-		change.File = next()
-		places[change.File], changes = len(changes), append(changes, change)
-	}
-	for len(fields) > 0 {
-		added, rest, _ := strings.Cut(next(), "\t")
-		deleted, file, _ := strings.Cut(rest, "\t")
-		if file == "" { // a rename's two names follow
-			_, file = next(), next()
-		}
-		if i, listed := places[file]; listed {
-			changes[i].Added, _ = strconv.Atoi(added) // "-" for a binary file
-			changes[i].Deleted, _ = strconv.Atoi(deleted)
-		}
-	}
-	return changes
-}
-
-// countLines counts as Git would, within the first bytes that a note might hold.
-func (r Root) countLines(files *reader, file string) int {
-	if info, err := os.Lstat(r.abs(file)); err != nil || !info.Mode().IsRegular() {
-		return 0
-	}
-	data, _ := files.read(r.abs(file))
-	if len(data) == 0 || bytes.IndexByte(data, 0) >= 0 {
-		return 0
-	}
-	return 1 + bytes.Count(data[:len(data)-1], []byte("\n"))
 }
 
 func (f *repositoryFacts) addWork(records []*Record) {

@@ -117,8 +117,7 @@ func unquote(text string) string {
 
 func (n *Note) readFront() {
 	lines := n.linesOf(n.body, 1)
-	for lines.advance() && trimSpace(lines.text) == "" {
-	}
+	lines.advanceTo(func(line string) bool { return trimSpace(line) != "" })
 	if trimSpace(lines.text) != "---" {
 		return
 	}
@@ -159,11 +158,11 @@ func (n *Note) readFields(first, count int) {
 
 // read works out the value from the field's first line and the lines that continue it.
 func (f *Field) read(more []string) {
-	switch style := strings.TrimRight(f.raw, "+-"); {
-	case style == "|":
+	switch strings.TrimRight(f.raw, "+-") {
+	case "|":
 		f.Value, f.raw = strings.Join(more, "\n"), strings.Join(more, ",")
 		return
-	case style == ">":
+	case ">":
 		f.raw = strings.Join(more, " ")
 		f.Value = f.raw
 		return

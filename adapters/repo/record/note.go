@@ -155,6 +155,15 @@ func (c *cursor) advance() bool {
 	return true
 }
 
+// advanceTo stops at the next line that is wanted, or else at the last.
+func (c *cursor) advanceTo(wanted func(line string) bool) {
+	for c.advance() {
+		if wanted(c.text) {
+			return
+		}
+	}
+}
+
 // trim narrows a span to what lies between white space.
 func (n *Note) trim(s Span) Span {
 	text := strings.TrimRightFunc(n.Slice(s), isSpace)

@@ -32,8 +32,7 @@ func (n *Note) readBlocks() {
 			}
 		case '`', '~', '>', '-', '*':
 			if fence := fenceOf(text); fence != "" {
-				for lines.advance() && !closes(lines.text, fence) {
-				}
+				lines.advanceTo(func(line string) bool { return closes(line, fence) })
 				n.hidden = append(n.hidden, Span{start, lines.End})
 			}
 		case '<':
@@ -42,7 +41,8 @@ func (n *Note) readBlocks() {
 			}
 			length := strings.Index(n.Text[start:], "-->")
 			if commentsEnd = length >= 0; commentsEnd {
-				for lines.End < start+length && lines.advance() {
+				if lines.End < start+length {
+					lines.advanceTo(func(line string) bool { return strings.Contains(line, "-->") })
 				}
 				n.hidden = append(n.hidden, Span{start, start + length + len("-->")})
 			}
@@ -143,8 +143,8 @@ func (s Section) Lines() iter.Seq2[Place, string] {
 	}
 }
 
-// listItem returns what follows a list's marker: "-", "*", "+", "1." or "1)".
-func listItem(line string) (string, bool) {
+// listItem returns what follows a list's marker: "-", "*", "+", "1." or "1)". Any other line gives "".
+func listItem(line string) string {
 	line = unindent(line)
 	marker := 0
 	for marker < len(line) && line[marker] >= '0' && line[marker] <= '9' {
@@ -155,10 +155,12 @@ func listItem(line string) (string, bool) {
 		markers = ".)"
 	}
 	if marker+1 >= len(line) || strings.IndexByte(markers, line[marker]) < 0 {
-		return "", false
+		return ""
 	}
-	item := strings.TrimLeftFunc(line[marker+1:], isSpace)
-	return item, len(item) < len(line)-marker-1
+	if item := strings.TrimLeftFunc(line[marker+1:], isSpace); len(item) < len(line)-marker-1 {
+		return item
+	}
+	return ""
 }
 
 // A Bullet is "- Label: value".
@@ -181,7 +183,7 @@ func (s Section) Bullets() []Bullet {
 			continue
 		}
 		indent = -1
-		item, _ := listItem(line)
+		item := listItem(line)
 		if label, rest, found := strings.Cut(item, ":"); found {
 			if strings.HasPrefix(label, "**") && !strings.HasSuffix(label, "**") {
 				rest = strings.TrimPrefix(rest, "**")
@@ -221,7 +223,7 @@ type Checkbox struct {
 func (s Section) Checkboxes() []Checkbox {
 	var boxes []Checkbox
 	for place, line := range s.Lines() {
-		if item, _ := listItem(line); len(item) >= 3 && item[0] == '[' && item[2] == ']' && strings.IndexByte(" xX", item[1]) >= 0 {
+		if item := listItem(line); len(item) >= 3 && item[0] == '[' && item[2] == ']' && strings.IndexByte(" xX", item[1]) >= 0 {
 			boxes = append(boxes, Checkbox{place, trimSpace(item[3:]), item[1] != ' ', place.End - len(item) + 1})
 		}
 	}
