@@ -2,6 +2,7 @@ package decisions
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -81,6 +82,9 @@ type metadata struct {
 // text is what is compared and embedded.
 func (d *Decision) text() string { return d.Question + "\n" + d.Answer }
 
+// created falls back on when the line was written.
+func (d *Decision) created() int64 { return cmp.Or(milliseconds(d.Timestamp), milliseconds(d.Written)) }
+
 // A cause says why a line cannot be read.
 type cause uint32
 
@@ -98,7 +102,7 @@ const (
 func (c cause) String() string {
 	return [...]string{
 		"", "it is not one whole JSON object; a write may have been cut short", "it is not UTF-8",
-		"it is a conflict marker from a merge, and can be deleted", "a member is repeated, or of the wrong type",
+		"it is a conflict marker from a merge, and can be deleted", "a member is repeated, or of the wrong type: rev is a whole number, and tags and files are lists of texts",
 		"it has no id, or one that looks like a secret", "it has neither a question nor an answer", "a later version of Continuum wrote it",
 	}[c]
 }
@@ -161,6 +165,9 @@ func timeText(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.0
 // milliseconds is zero for what is no time, which so counts as long ago.
 func milliseconds(text string) int64 {
 	if t, ok := eval.ParseDate(text); ok {
+		return t.UnixMilli()
+	}
+	if t, err := time.Parse("2006-01-02T15:04:05Z0700", text); err == nil {
 		return t.UnixMilli()
 	}
 	return 0

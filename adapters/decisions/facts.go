@@ -68,7 +68,7 @@ func (m *Memory) Facts(policies []*program.Program) (*Facts, error) {
 		files := projectPaths(m.root, d.Files)
 		return Fact{
 			ID: d.ID, Question: abridged(d.Question, shown), Status: d.Status, Priority: d.Priority, Tags: d.Tags, Files: files, Constraints: d.Constraints,
-			AgeDays:    int64(now.Sub(time.UnixMilli(milliseconds(d.Timestamp))).Hours() / 24),
+			AgeDays:    int64(now.Sub(time.UnixMilli(d.created())).Hours() / 24),
 			Unenforced: slices.DeleteFunc(slices.Clone(d.Constraints), enforced.has),
 			MissingFiles: slices.DeleteFunc(slices.Clone(files), func(file string) bool {
 				_, err := v.root.Lstat(file)

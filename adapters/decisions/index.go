@@ -82,7 +82,10 @@ type index struct {
 
 func (ix *index) rows() iter.Seq[rowNumber] {
 	return func(yield func(rowNumber) bool) {
-		for row := rowNumber(0); int(row) < len(ix.places) && yield(row); row++ {
+		for row := range ix.places {
+			if !yield(rowNumber(row)) {
+				return
+			}
 		}
 	}
 }
@@ -159,7 +162,7 @@ func (about *detail) describe(d *Decision, row rowNumber, words *additions) {
 		about.Claims = active
 	}
 	text := d.text()
-	about.Created, about.Text, about.TagSet = cmp.Or(milliseconds(d.Timestamp), about.Written), keyOf(text), tagSetTerm(d.Tags)
+	about.Created, about.Text, about.TagSet = d.created(), keyOf(text), tagSetTerm(d.Tags)
 	for word := range wordsOf(text) {
 		if about.Words++; words.add(word, row, inText) {
 			about.Distinct++
@@ -189,7 +192,10 @@ func addLinks(links *additions, root string, d *Decision, row rowNumber) {
 
 func foldersAbove(file string) iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for above := path.Dir(file); above != "." && yield(above); above = path.Dir(above) {
+		for above := path.Dir(file); above != "."; above = path.Dir(above) {
+			if !yield(above) {
+				return
+			}
 		}
 	}
 }

@@ -91,7 +91,7 @@ func profileOf(root string, d *Decision) *profile {
 		entities = append(entities, names...)
 	}
 	return &profile{
-		id: d.ID, text: strings.Join(strings.Fields(strings.ToLower(d.text())), " "), created: milliseconds(d.Timestamp), words: keywords(d.text()),
+		id: d.ID, text: strings.Join(strings.Fields(strings.ToLower(d.text())), " "), created: d.created(), words: keywords(d.text()),
 		tags: collect(slices.Values(d.Tags)), files: collect(slices.Values(projectPaths(root, d.Files))), entities: collect(slices.Values(tagSet(entities))),
 	}
 }

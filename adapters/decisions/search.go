@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync"
 
 	"continuum/adapters/scrub"
 	"continuum/lang/plain"
@@ -96,17 +97,28 @@ func (m *Memory) search(q Query, least standing) (*Matches, error) {
 		return nil, err
 	}
 	f := fusion{index: v.index, least: least, scores: make([]float64, len(v.places)), rankings: make([]uint8, len(v.places))}
-	f.add(byWords, v.bm25(q.Text), 0)
+	var p probe
 	if q.Mode == Hybrid {
-		if p := m.probe(q.Text); p.vector == nil {
+		p = m.probe(q.Text)
+	}
+	if p.vector == nil {
+		if f.add(byWords, v.bm25(q.Text)); p.why != nil {
 			found.notice("searched by keywords alone: %v", p.why)
-		} else if cosines, err := m.cosines(v, p.vector); err != nil {
-			return nil, err
-		} else {
-			found.Method = Hybrid
-			f.add(byMeaning, cosines, leastCosine)
-			f.add(byTags, v.tagMatches(q.Text), 0)
 		}
+	} else {
+		// Scanning the vectors waits on memory, so another core ranks the rest meanwhile.
+		var ranking sync.WaitGroup
+		ranking.Go(func() {
+			f.add(byWords, v.bm25(q.Text))
+			f.add(byTags, v.tagMatches(q.Text))
+		})
+		cosines, err := m.cosines(v, p.vector)
+		meanings := f.ranked(cosines, leastCosine)
+		if ranking.Wait(); err != nil {
+			return nil, err
+		}
+		f.credit(byMeaning, meanings)
+		found.Method = Hybrid
 	}
 	var best []rowNumber
 	best, found.Total = f.best(limit)
@@ -191,16 +203,22 @@ type fusion struct {
 	rankings []uint8
 }
 
-// add ranks the rows whose score is above a floor, which is not negative. Rows
-// that tie share the mean of their ranks, so a tag that hundreds have lifts none far.
-func (f *fusion) add(ranking uint8, scores []float32, floor float32) {
+func (f *fusion) add(ranking uint8, scores []float32) { f.credit(ranking, f.ranked(scores, 0)) }
+
+// ranked returns, best first, the rows whose score is above a floor that is not
+// negative. Each is in the low half of a key, and its score in the high half.
+func (f *fusion) ranked(scores []float32, floor float32) []uint64 {
 	order := make([]uint64, 0, len(f.newest))
 	for row, score := range scores {
 		if score > floor && f.places[row].Standing >= f.least {
 			order = append(order, uint64(^math.Float32bits(score))<<32|uint64(row))
 		}
 	}
-	order = sortByHighHalf(order)
+	return sortByHighHalf(order)
+}
+
+// credit gives rows that tie the mean of their ranks, so a tag that hundreds have lifts none far.
+func (f *fusion) credit(ranking uint8, order []uint64) {
 	for start, end := 0, 0; start < len(order); start = end {
 		for end < len(order) && order[end]>>32 == order[start]>>32 {
 			end++

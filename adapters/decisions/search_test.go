@@ -51,6 +51,17 @@ func TestWordsAreFoundAsTheyAreTyped(t *testing.T) {
 	}
 }
 
+func TestTimesAreComparedAsInstants(t *testing.T) {
+	m := memoryOf(t, about("a", "a", `"timestamp":"2030-01-01T09:00:00+0500"`), about("b", "b", `"timestamp":"2030-01-01 05:00:00Z"`), about("c", "c", `"ts":"2030-01-01T08:00:00+05:00"`))
+	listed := must(m.List(Selection{})).Decisions
+	equal(t, listed[0].ID+listed[1].ID+listed[2].ID, "bac")
+}
+
+func TestTextsWithNoSpacesAreNotAlikeForSharingAnAlphabet(t *testing.T) {
+	m := memoryOf(t, about("a", "あいうえおかきくけこ"))
+	equal(t, must(m.Log(Draft{Question: "q", Answer: "こけくきかおえういあ"})).Outcome, Logged)
+}
+
 func TestPagesAndLimits(t *testing.T) {
 	var lines []string
 	for i := range 230 {

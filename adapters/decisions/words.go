@@ -15,7 +15,8 @@ import (
 )
 
 // wordsOf yields a text's words, in lower case and without their English
-// endings. In a script that has no spaces, each character is a word.
+// endings. In a script that has no spaces, each pair of characters is a word,
+// and so is each ideograph.
 func wordsOf(text string) iter.Seq[term] {
 	return func(yield func(term) bool) {
 		word := make([]byte, 0, 64)
@@ -24,8 +25,10 @@ func wordsOf(text string) iter.Seq[term] {
 			word = word[:0]
 			return len(whole) == 0 || yield(termOf(aWord, stem(whole)))
 		}
+		var unspaced rune // the character before, if it is of such a script
 		for _, r := range norm.NFC.String(text) {
-			switch {
+			before := unspaced
+			switch unspaced = 0; {
 			case r < utf8.RuneSelf && (uint32(r|0x20-'a') < 26 || uint32(r-'0') < 10):
 				word = append(word, byte(r|0x20))
 			case r < utf8.RuneSelf || !unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark):
@@ -33,7 +36,8 @@ func wordsOf(text string) iter.Seq[term] {
 					return
 				}
 			case unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai):
-				if !end() || !yield(termOf(aWord, string(r))) {
+				unspaced = r
+				if !end() || unicode.Is(unicode.Han, r) && !yield(termOf(aWord, string(r))) || before != 0 && !yield(termOf(aWord, string([]rune{before, r}))) {
 					return
 				}
 			default:
