@@ -19,6 +19,9 @@ linters:
   exclusions:
     presets:
       - std-error-handling
+    rules:
+      - linters: [staticcheck]
+        text: "unknown `embed` tag option" # our JSON library has it
 
 issues:
   max-issues-per-linter: 0
