@@ -82,3 +82,34 @@ func TestTheDashboardReadsAFolderThatV02ReallyWrote(t *testing.T) {
 		t.Errorf("with no terminal, it printed %s", printed)
 	}
 }
+
+func TestTheDashboardNeverShowsTheLastGreenAnswerOfAnObserverThatIsDown(t *testing.T) {
+	root := t.TempDir()
+	mcpWrite(t, root, "health.pi", `domain health { audit_interval: 5 minutes } arbiter A { never_acceptable: [] } entity Report { colour: text }
+constraint NotRed { priority: high on_violation: escalate rule: Report must satisfy colour != "red" } enforce { entity: Report constraints: [NotRed] }`)
+	mcpWrite(t, root, "continuum.yaml", "systems:\n  - {name: search, policy: health.pi, entity: Report, observe: {file: report.json}}\n")
+	url, _ := dashboard(t, "", "--root", root)
+	says := func(status int, words, path string) { t.Helper(); dashboardSays(t, status, words, url+path, "", "") }
+	run := func() { _ = exec.Command(binary, "run", root).Run() } // its status is that of the report
+	says(503, "search: it has never run", "/healthz")
+
+	report := mcpWrite(t, root, "report.json", `{"colour": "green"}`)
+	run()
+	says(200, `"condition":"passing"`, "/api/v1/systems/search")
+	says(200, `"total":1,`, "/api/v1/systems")
+	says(200, "ok", "/healthz")
+
+	if err := os.Remove(report); err != nil {
+		t.Fatal(err)
+	}
+	run()
+	says(200, "Not working", "/")
+	says(200, "report.json", "/systems/search")
+	says(503, "reached no verdict", "/healthz")
+	says(200, `continuum_state{system="search",state="error"} 1`, "/metrics")
+
+	mcpWrite(t, root, "report.json", `{"colour": "red"}`)
+	run()
+	says(200, "1 for review", "/review")
+	says(200, `"total":1,`, "/api/v1/systems/search/records?show=acts") // binding the policy, and no run
+}

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -24,6 +23,7 @@ const (
 	watchedFor    = 5 * time.Minute  // after the last question; then a board does nothing
 	listPatience  = 2 * time.Second  // of a list, for systems that are still being read
 	ownPatience   = 15 * time.Second // of a system's own page
+	readAtOnce    = 8                // folders: enough that a few whose locks are held stop no other
 	keptConnected = 16               // with more systems in databases, none keeps its connection
 )
 
@@ -56,7 +56,7 @@ type Board struct {
 	stop       context.CancelFunc
 	configured []*Governed
 	databases  int
-	// Reading a log takes a processor, and a database's a connection.
+	// Reading a folder takes memory, and a database a connection.
 	fileSlots, databaseSlots chan struct{}
 	reordered                atomic.Bool
 	discovering              sync.Mutex
@@ -105,7 +105,7 @@ type Configured struct {
 
 // OpenBoard touches no state until it is asked something.
 func OpenBoard(w *Workspace, systems []Configured) (*Board, error) {
-	b := &Board{Workspace: w, byName: map[string]*Governed{}, fileSlots: make(chan struct{}, runtime.GOMAXPROCS(0)), databaseSlots: make(chan struct{}, keptConnected)}
+	b := &Board{Workspace: w, byName: map[string]*Governed{}, fileSlots: make(chan struct{}, readAtOnce), databaseSlots: make(chan struct{}, keptConnected)}
 	for _, system := range systems {
 		state, err := OpenState(system.State)
 		if err != nil {

@@ -95,7 +95,7 @@ type Queue struct {
 }
 
 // Queue lists what is frozen or waits for review, in every system.
-func (b *Board) Queue(page Page) (*Queue, error) {
+func (b *Board) Queue(page Page) *Queue {
 	b.Wake()
 	systems := b.ranking().systems
 	freshen(pageOf(systems, Page{Limit: page.Limit}))
@@ -113,14 +113,15 @@ func (b *Board) Queue(page Page) (*Queue, error) {
 		rows := g.Instances(InstanceQuery{Conditions: []govern.Condition{govern.Frozen, govern.InReview}, Page: Page{page.Offset, page.Limit - len(queue.Items)}})
 		cases, err := g.cases(rows.Items)
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", g.name, err)
+			queue.Unseen, page.Offset = queue.Unseen+1, 0 // the others can still be reviewed
+			continue
 		}
 		now := g.Glance()
 		if queue.Items, page.Offset = append(queue.Items, cases...), 0; len(now.Requests) > 0 && len(queue.Items) < page.Limit {
 			queue.Items = append(queue.Items, Case{System: g.name, AsOf: now.Records, Condition: govern.InReview, Requests: now.Requests})
 		}
 	}
-	return queue, nil
+	return queue
 }
 
 // A Decision is an act of review.

@@ -107,7 +107,7 @@ func (g *Governed) readWhileWanted() {
 		glance := g.read()
 		g.mutex.Lock()
 		// What could not be read may be mended with no change to its files.
-		g.stamp, g.stamp.taken = stamp, stamp.taken && glance.Problem == ""
+		g.stamp, g.stamp.taken = stamp, stamp.taken && (glance.Problem == "" || glance.stranger)
 		g.publish(glance)
 		g.mutex.Unlock()
 		close(done)
@@ -242,13 +242,17 @@ func (g *Governed) catchUp(slots chan struct{}) (header govern.Header, err error
 			return err
 		})
 	}
-	if err == nil && g.file != "" && (g.chronicle.Head.Records == 0 && header.V02 != nil || exists(g.file+".v0.2")) {
-		old := g.old
-		err = old.read(filepath.Dir(g.file))
-		g.summary.Lock()
-		g.old = old
-		g.summary.Unlock()
+	if err != nil {
+		return header, err
 	}
+	var old oldTraces
+	if g.file != "" && (g.chronicle.Head.Records == 0 && header.V02 != nil || exists(g.file+".v0.2")) {
+		old = g.old
+		err = old.read(filepath.Dir(g.file))
+	}
+	g.summary.Lock()
+	defer g.summary.Unlock()
+	g.old = old
 	return header, err
 }
 

@@ -60,7 +60,7 @@ func (s *Server) operations() []operation {
 		post(system+"/decisions", func(r *request, d service.Decision) (*service.Decided, error) {
 			return s.decide(r, httpguard.Bearer(r.Request), d)
 		}),
-		get(api+"/reviews", paging, func(r *request) (*service.Queue, error) { return s.board.Queue(r.page(casesShown)) }),
+		get(api+"/reviews", paging, func(r *request) (*service.Queue, error) { return s.board.Queue(r.page(casesShown)), nil }),
 		get(api+"/policies", paging, func(r *request) (*service.Listed[service.PolicyOutline], error) {
 			return s.board.Policies(r.page(rowsShown)), nil
 		}),

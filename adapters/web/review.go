@@ -49,10 +49,7 @@ func matterOf(f *frame, c service.Case, mostReviews int) matter {
 func (s *Server) queuePage(f *frame) error {
 	const reviewsOfEach = 3
 	page := f.page(casesShown)
-	queue, err := s.board.Queue(page)
-	if err != nil {
-		return err
-	}
+	queue := s.board.Queue(page)
 	var matters []matter
 	for _, c := range queue.Items {
 		matters = append(matters, matterOf(f, c, reviewsOfEach))

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"strings"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -127,7 +126,7 @@ func (s *Server) health(w http.ResponseWriter, _ *http.Request) {
 	if w.Header().Set("Content-Type", "text/plain; charset=utf-8"); !healthy {
 		w.WriteHeader(http.StatusServiceUnavailable)
 	}
-	_, _ = io.Copy(w, strings.NewReader(text)) // it fails only if the client has gone
+	_, _ = io.WriteString(w, text) // it fails only if the client has gone
 }
 
 func (s *Server) metrics(w http.ResponseWriter, _ *http.Request) {
