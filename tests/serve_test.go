@@ -2,6 +2,7 @@ package tests
 
 import (
 	"bufio"
+	"fmt"
 	"io"
 	"net/http"
 	"os"
@@ -15,7 +16,7 @@ import (
 func dashboard(t *testing.T, callersToken string, flags ...string) (url string, stop func() string) {
 	t.Helper()
 	command := exec.Command(binary, append([]string{"serve", "--listen", "127.0.0.1:0"}, flags...)...)
-	command.Env = append(os.Environ(), "CONTINUUM_TOKEN="+callersToken)
+	command.Env = append(os.Environ(), fmt.Sprintf("CONTINUUM_TOKEN=%s", callersToken))
 	pipe, _ := command.StderrPipe()
 	command.Stdout = command.Stderr
 	if err := command.Start(); err != nil {

@@ -146,7 +146,7 @@ func contentsOf(folder string) map[string]string {
 func TestAFolderFromV02IsReadAndNeverChanged(t *testing.T) {
 	s := busySite(t)
 	trace := string(must(os.ReadFile("testdata/v0.2/traces/2026-03-01_090000.txt")))
-	s.write("old/traces/2026-03-02_090000.txt", "\ufeff"+strings.ReplaceAll(trace, "\n", "\r\n"))
+	s.write("old/traces/2026-03-02_090000.txt", "\ufeff"+strings.Replace(strings.ReplaceAll(trace, "\n", "\r"), "\r", "\r\n", 9))
 	s.write("old/traces/2026-03-03_090000.txt", trace[:strings.Index(trace, "└── CONSTRAINT")])
 	s.write("old/traces/2026-03-04_090000.txt", "")
 	before := contentsOf(s.root)

@@ -41,8 +41,8 @@ func Labelled(lines []Line, label string) string {
 func Read(text string) (trees []Tree) {
 	var tree *Tree
 	closing := false
-	for line := range strings.Lines(strings.TrimPrefix(text, "\ufeff")) {
-		line = strings.TrimRight(line, " \r\n")
+	for line := range strings.FieldsFuncSeq(strings.TrimPrefix(text, "\ufeff"), func(r rune) bool { return r == '\n' || r == '\r' }) {
+		line = strings.TrimRight(line, " ")
 		words := strings.TrimLeft(line, " │├└─═")
 		switch heading, isConstraint := strings.CutPrefix(words, "CONSTRAINT: "); {
 		case line == "RESOLUTION TRACE":
