@@ -73,3 +73,18 @@ func TestAKilledUpgradeLeavesTheRepositoryWhole(t *testing.T) {
 		t.Error("no kill fell between the first file and the last")
 	}
 }
+
+func TestTheWatcherOutlastsAShutdown(t *testing.T) {
+	root := gittest.New(t)
+	gittest.Write(t, root, ".continuum-staging/0.new", "left by a kill")
+	watcher := exec.Command(binary, "repo", "recover-when-input-ends", "--root", root)
+	lifeline, _ := watcher.StdinPipe()
+	if err := watcher.Start(); err != nil {
+		t.Fatal(err)
+	}
+	_, _ = lifeline.Write(make([]byte, 2<<20)) // more than a pipe holds, so it is now watching
+	_, _ = watcher.Process.Signal(syscall.SIGTERM), lifeline.Close()
+	if err := watcher.Wait(); err != nil || len(gittest.Files(t, root)) > 0 {
+		t.Errorf("%v, leaving %q", err, gittest.Files(t, root))
+	}
+}

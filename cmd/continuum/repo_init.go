@@ -6,7 +6,9 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"os/signal"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -157,7 +159,8 @@ const watcherName = "recover-when-input-ends"
 func (a *app) repoWatcherCommand() *cobra.Command {
 	return a.memoryCommand(&cobra.Command{Use: watcherName, Hidden: true}, service.RealFolder,
 		func(ctx context.Context, root string, _ []string) (fmt.Stringer, service.ExitStatus, error) {
-			_, _ = io.Copy(io.Discard, os.Stdin) // however it ends
+			signal.Ignore(os.Interrupt, syscall.SIGTERM, syscall.SIGHUP) // a shutdown sends these to both processes
+			_, _ = io.Copy(io.Discard, os.Stdin)                         // however it ends
 			return recoverRepository(ctx, root)
 		})
 }

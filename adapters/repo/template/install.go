@@ -62,7 +62,7 @@ func (t *Template) survey(root string, project Project, overlays []string) (*Ins
 		case err != nil:
 			done.Conflicts = append(done.Conflicts, Conflict{path, err.Error()})
 		case local == nil:
-			done.Copied, changes = append(done.Copied, path), append(changes, writer.Change{Path: path, New: wanted})
+			done.Copied, changes = append(done.Copied, path), append(changes, writer.Change{Path: path, New: wanted, Executable: t.Executable[path]})
 		case bytes.Equal(local, wanted):
 			done.Identical = append(done.Identical, path)
 		case done.Baseline != "" && t.Core[path] != nil:

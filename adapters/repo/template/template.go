@@ -44,6 +44,8 @@ type Template struct {
 	Version  string
 	Core     map[string][]byte
 	overlays map[string]map[string][]byte
+
+	Executable map[string]bool // such as a skill's scripts
 }
 
 // Release returns one of ours.
@@ -83,7 +85,19 @@ func Open(folder string) (*Template, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the template in %s: %w", folder, err)
 	}
-	return gather(folder, paths, func(path string) ([]byte, error) { return writer.Read(folder, path) })
+	executable := map[string]bool{}
+	t, err := gather(folder, paths, func(source string) ([]byte, error) {
+		// On a disk that keeps no modes, notes too pass for programs.
+		if info, err := os.Lstat(filepath.Join(folder, source)); err == nil && info.Mode()&0o100 != 0 && !strings.HasSuffix(source, ".md") {
+			_, path := locate(source)
+			executable[path] = true
+		}
+		return writer.Read(folder, source)
+	})
+	if err == nil {
+		t.Executable = executable
+	}
+	return t, err
 }
 
 // OpenAt reads the template in a folder of a Git repository, as it was at a tag or a commit.
@@ -175,7 +189,7 @@ func assemble(name string, tree map[string][]byte) (*Template, error) {
 		}
 	}
 	if t.Version = Baseline(t.Core[record.EntryNote]); t.Version == "" {
-		return nil, fmt.Errorf("the template in %s does not name its release; its %s needs a line like: Template baseline: `v1`", name, record.EntryNote)
+		return nil, fmt.Errorf("the template in %s does not name its release; its %s needs a line like: Template baseline: `v1.0`", name, record.EntryNote)
 	}
 	return t, nil
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/rogpeppe/go-internal/diff"
 
 	"continuum/adapters/git"
+	"continuum/adapters/repo/template"
 	"continuum/adapters/repo/writer"
 )
 
@@ -76,6 +77,8 @@ type versions struct {
 	unreadable            error // why there is no local
 }
 
+const noBaseline = "it differs from the new release's, and there is no old one to compare with"
+
 func same(a, b []byte) bool { return (a == nil) == (b == nil) && bytes.Equal(a, b) }
 
 // reconcile returns the action, and the content if it writes or the reason if it is a conflict.
@@ -88,7 +91,7 @@ func (v versions) reconcile(ctx context.Context) (action Action, content []byte,
 	case v.base == nil && v.local == nil:
 		return AddUpstream, v.upstream, "", nil
 	case v.base == nil:
-		return Conflict, nil, "it differs from the new release's, and there is no old one to compare with", nil
+		return Conflict, nil, noBaseline, nil
 	case v.upstream == nil && same(v.local, v.base):
 		return PendingRemoval, nil, "", nil
 	case v.upstream == nil:
@@ -172,8 +175,8 @@ func (v versions) detail(path string) *Detail {
 }
 
 // plan fills in the result's files, and returns what must be written.
-func (r *Result) plan(ctx context.Context, o Options, base, upstream map[string][]byte) ([]writer.Change, error) {
-	project := o.Project.In(o.Root)
+func (r *Result) plan(ctx context.Context, o Options, base map[string][]byte, release *template.Template) ([]writer.Change, error) {
+	project, upstream := o.Project.In(o.Root), release.Files(o.Overlays)
 	paths := slices.AppendSeq(slices.Collect(maps.Keys(base)), maps.Keys(upstream))
 	slices.Sort(paths)
 	var changes []writer.Change
@@ -186,7 +189,7 @@ func (r *Result) plan(ctx context.Context, o Options, base, upstream map[string]
 			return nil, fmt.Errorf("cannot merge %s: %w", path, err)
 		}
 		if content != nil {
-			changes = append(changes, writer.Change{Path: path, Old: v.local, New: content})
+			changes = append(changes, writer.Change{Path: path, Old: v.local, New: content, Executable: release.Executable[path]})
 		}
 		if action.Waits() {
 			r.Blocked++

@@ -13,7 +13,7 @@ import (
 func (r *Result) String() string {
 	lines := []string{fmt.Sprintf("From %s to %s, in %s", r.BaselineRef, r.TargetRef, r.Target)}
 	for _, file := range r.Files {
-		if file.Action == Unchanged {
+		if file.Action == Unchanged || file.Reason == noBaseline && !r.BaselineFound { // the conclusion says that once
 			continue
 		}
 		lines = append(lines, strings.TrimSuffix(fmt.Sprintf("  %-16s %s: %s", file.Action, file.Path, file.Reason), ": "))
@@ -48,7 +48,7 @@ func (r *Result) conclusion() string {
 	case r.Blocked > 0:
 		return wrote + fmt.Sprintf("Settle the %s left untouched (--report has the diffs); then %s", plain.Count(r.Blocked, "file"), advance)
 	case r.Written == 0 && r.BaselineRef == r.TargetRef:
-		return "Up to date."
+		return "Up to date: the repository already follows " + r.TargetRef + "."
 	case r.ReadOnly:
 		return strings.TrimSpace(wrote)
 	}

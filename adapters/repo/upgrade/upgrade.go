@@ -71,7 +71,7 @@ func Run(ctx context.Context, o Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	changes, err := r.plan(ctx, o, base, upstream.Files(o.Overlays))
+	changes, err := r.plan(ctx, o, base, upstream)
 	if r.Written = len(changes); err == nil && w != nil {
 		err = w.Write(changes...)
 	}

@@ -193,3 +193,26 @@ func TestRefusals(t *testing.T) {
 		}
 	}
 }
+
+func TestATemplatesScriptsCanStillBeRun(t *testing.T) {
+	source := release(t, t.TempDir(), "template/", "v2", map[string]string{"run.sh": "true", "note.md": "", "data.txt": ""})
+	if err := errors.Join(os.Chmod(source+"/template/zettelkasten/run.sh", 0o700), os.Chmod(source+"/template/zettelkasten/note.md", 0o700)); err != nil {
+		t.Fatal(err)
+	}
+	upgraded, fresh := project(t, nil), t.TempDir()
+	run(t, upgrade.Options{Root: upgraded, Source: source, BaselineSource: release(t, t.TempDir(), "", "v1", nil), Mode: upgrade.Apply})
+	files, err := template.Open(source)
+	if err == nil {
+		_, err = files.Install(t.Context(), fresh, template.Project{}, nil, false)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, root := range []string{upgraded, fresh} {
+		for name, want := range map[string]bool{"run.sh": true, "note.md": false, "data.txt": false} {
+			if info, err := os.Stat(root + "/zettelkasten/" + name); err != nil || (info.Mode()&0o100 != 0) != want {
+				t.Errorf("%s: %v, %v", name, info, err)
+			}
+		}
+	}
+}

@@ -31,8 +31,9 @@ const (
 
 // A Change gives one file new content.
 type Change struct {
-	Path     string
-	Old, New []byte // Old is what [Read] returned
+	Path       string
+	Old, New   []byte // Old is what [Read] returned
+	Executable bool   // if the file is new
 }
 
 type journal struct {
@@ -73,7 +74,10 @@ func (w *Writer) Write(changes ...Change) error {
 }
 
 func (w *Writer) stage(changes []Change) error {
-	if err := makeIgnored(w.full(staging)); err != nil {
+	if err := os.Mkdir(w.full(staging), 0o777); err != nil {
+		return err
+	}
+	if err := os.WriteFile(w.full(staging+"/.gitignore"), []byte("*\n"), 0o666); err != nil {
 		return err
 	}
 	log, several := journal{Version: journalVersion}, len(changes) > 1
@@ -85,11 +89,11 @@ func (w *Writer) stage(changes []Change) error {
 			return tooLarge(change.Path)
 		}
 		like, _ := os.Lstat(w.full(change.Path)) // nil for a new file
-		if err := w.create(staged(i, "new"), change.New, like); err != nil {
+		if err := w.create(staged(i, "new"), change.New, change.Executable, like); err != nil {
 			return err
 		}
 		if several && change.Old != nil {
-			if err := w.create(staged(i, "old"), change.Old, like); err != nil {
+			if err := w.create(staged(i, "old"), change.Old, false, like); err != nil {
 				return err
 			}
 		}
@@ -113,8 +117,12 @@ func (w *Writer) stage(changes []Change) error {
 	return err
 }
 
-func (w *Writer) create(path string, content []byte, like fs.FileInfo) error {
-	file, err := os.OpenFile(w.full(path), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+func (w *Writer) create(path string, content []byte, executable bool, like fs.FileInfo) error {
+	mode := fs.FileMode(0o666)
+	if executable {
+		mode = 0o777
+	}
+	file, err := os.OpenFile(w.full(path), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return err
 	}

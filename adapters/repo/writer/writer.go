@@ -9,12 +9,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
 
-	"continuum/adapters/git"
 	"continuum/adapters/repo/record"
 	"continuum/lang/plain"
 )
@@ -40,44 +40,27 @@ type Writer struct {
 
 // Open waits for the lock, and undoes any change that was cut short.
 func Open(ctx context.Context, root string) (*Writer, error) {
-	folder, err := lockFolder(root)
-	if err != nil {
-		return nil, err
-	}
-	w := &Writer{root: root, lock: flock.New(filepath.Join(folder, "continuum-repo.lock"), flock.SetPermissions(0o666))}
+	w := &Writer{root: root, lock: lockOf(root)}
 	ctx, cancel := context.WithTimeout(ctx, lockPatience)
 	defer cancel()
 	if _, err := w.lock.TryLockContext(ctx, 2*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
-		return nil, fmt.Errorf("another command has held %s for %s; try again when it has ended", w.lock.Path(), lockPatience)
+		return nil, fmt.Errorf("another command has been changing %s for %s; try again when it has ended", root, lockPatience)
 	} else if err != nil {
 		return nil, fmt.Errorf("cannot lock the repository: %w", err)
 	}
+	var err error
 	if w.Undone, err = w.recover(); err != nil {
 		return nil, errors.Join(err, w.Close())
 	}
 	return w, nil
 }
 
-// lockFolder is one that Git does not track.
-func lockFolder(root string) (string, error) {
-	repository, err := git.Find(root)
-	if !errors.Is(err, git.ErrNoRepository) {
-		return repository.GitDir, err
+// lockOf locks the folder itself, and so writes nothing: an agent's sandbox may keep .git read-only.
+func lockOf(root string) *flock.Flock {
+	if runtime.GOOS == "windows" { // which locks only files
+		return flock.New(filepath.Join(os.TempDir(), "continuum-"+digest([]byte(strings.ToLower(root)))+".lock"))
 	}
-	const own = ".continuum/lock"
-	if _, err := Read(root, own+"/.gitignore"); err != nil {
-		return "", err
-	}
-	folder := filepath.Join(root, own)
-	return folder, makeIgnored(folder) // the root may yet become a repository
-}
-
-// makeIgnored makes a folder that git status does not show.
-func makeIgnored(folder string) error {
-	if err := os.MkdirAll(folder, 0o777); err != nil {
-		return err
-	}
-	return os.WriteFile(filepath.Join(folder, ".gitignore"), []byte("*\n"), 0o666)
+	return flock.New(root, flock.SetFlag(os.O_RDONLY))
 }
 
 // Close lets go of the lock.

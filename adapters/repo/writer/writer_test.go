@@ -123,3 +123,18 @@ func TestASecondWriterWaits(t *testing.T) {
 		open(t, root)
 	}
 }
+
+// A sandbox may keep .git read-only, and a command that changes nothing must leave nothing.
+func TestTheLockWritesNothing(t *testing.T) {
+	for _, root := range []string{gittest.New(t), t.TempDir()} {
+		listing := func() []string {
+			top, _ := filepath.Glob(root + "/*")
+			inner, _ := filepath.Glob(root + "/.git/*")
+			return append(top, inner...)
+		}
+		before := listing()
+		if open(t, root); !slices.Equal(before, listing()) {
+			t.Errorf("got %q, want %q", listing(), before)
+		}
+	}
+}
