@@ -61,6 +61,12 @@ func TestWorkingInARepositoryThatAnotherToolSetUp(t *testing.T) {
 				t.Fatal("something was written")
 			}
 
+			gittest.Run(t, root, "switch", "-c", "task/plain")
+			inMemory(t, root, 0, "work new plain")
+			inMemory(t, root, 0, "doctor")
+			gittest.Run(t, root, "clean", "-qf")
+			gittest.Run(t, root, "switch", "task/frost")
+
 			inMemory(t, root, 0, "work learn-decide --decision not-promoted --reason rare --candidate", "forecasts arrive in UTC")
 			inMemory(t, root, 0, "work gate --gate Rollout --owner growers --status passed --evidence minutes")
 			inMemory(t, root, 0, closeWork)
@@ -98,7 +104,7 @@ func TestAnyRunOfEditsLeavesTheDoctorContent(t *testing.T) {
 		"work gate --gate g --owner o", "work gate --gate g --owner o --status passed --evidence e", "work checkpoint --completed-step a --validation b --next-action c",
 		closeWork, closeWork,
 	}
-	inMemory(t, root, 0, "work new a --backlog")
+	inMemory(t, root, 0, "work new a --backlog --owned-path src")
 	inMemory(t, root, 0, "work learn-none a --reason routine")
 	gittest.Commit(t, root, "Plan")
 	random, written := rand.New(rand.NewPCG(1, 2)), 0
@@ -153,7 +159,7 @@ func TestWorkOverMCP(t *testing.T) {
 		inMemory(t, root, 0, "doctor --strict")
 	}
 	const closing = `"acceptance_complete": true, "gates_closed": true, "promotion_complete": true, "writeback_complete": true, "integration_result": "merged"`
-	wants("work_resume", ``, `"found":false`)
+	wants("work_resume", ``, `{"ok":true,"found":false`)
 	wants("work_initiative_new", `"slug": "all"`, `"initiative_id":"INITIATIVE-`)
 	wants("work_new", `"slug": "a", "owned_paths": ["./src/"], "initiative": "all", "criteria": ["fast"]`, `"owned_paths":["src"]`)
 	wants("work_checkpoint", `"completed_step": "a", "validation": "b"`, `the next action is missing`)

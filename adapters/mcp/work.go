@@ -25,12 +25,12 @@ func workTools(w *service.Workspace) []tool {
 	}
 	flag := func(name, about string) mcp.ToolOption { return mcp.WithBoolean(name, mcp.Description(about)) }
 	type options = []mcp.ToolOption
-	id, allow := text("id", "The record's id or slug. By default, the current branch's."), flag("allow_warnings", "Write it even if the Doctor would warn.")
+	id := text("id", "The record's id or slug. By default, the current branch's.")
 	owned := texts("owned_paths", "Paths or globs that the task may change. They replace the list.")
-	reads, edits := options{mcp.WithReadOnlyHintAnnotation(true)}, options{id, allow}
+	reads, edits := options{mcp.WithReadOnlyHintAnnotation(true)}, options{id}
 	starts := options{
 		text("slug", "A few words that name it.", mcp.Required()), text("id", "The whole id, if one has been made for it."), text("title", "Its title."),
-		text("goal", "What it is to achieve."), texts("criteria", "What must be true before it closes."), text("next_action", "The first thing to do."), allow,
+		text("goal", "What it is to achieve."), texts("criteria", "What must be true before it closes."), text("next_action", "The first thing to do."),
 	}
 	return []tool{
 		workTool(w, "work_resume", "Call this first. Gives the current branch's task: its goal, checkpoint, next action, and what stands between it and closing.",
@@ -82,7 +82,7 @@ func workTool[In, Out any](w *service.Workspace, name, about string, use func(wo
 		}
 		text, err := json.Marshal(struct {
 			OK     bool `json:"ok"`
-			Result Out  `json:",inline"`
+			Result Out  `json:",embed"`
 		}{true, out}, jsontext.AllowInvalidUTF8(true))
 		return scrub.JSON(text), err
 	})

@@ -58,6 +58,7 @@ func StatusOfCheckup(report *doctor.Report, strict bool) ExitStatus {
 // the file on disk. path is from the root, with slashes. With no path, nothing is changed.
 func TryRecord(ctx context.Context, root, path, text string, now time.Time) ([]doctor.Finding, error) {
 	checkup := Checkup{Dir: root}
+	checkup.AllWorktrees = true // tasks that run side by side have a worktree each
 	if checkup.Now = now; path != "" {
 		checkup.Trial = &repo.Trial{File: path, Text: text}
 	}

@@ -20,14 +20,14 @@ func (a *app) learnAddCommand() *cobra.Command {
 	requiredFlag(command, &l.Shape, "shape", choices(work.Shapes()))
 	requiredFlag(command, &l.Evidence, "evidence", "what showed it (`TEXT`)")
 	command.Flags().StringVar(&l.Destination, "destination", "", "where it may go: `PATHS`, with ; between")
-	return editCommand(a, command, l, &l.ID, &l.AllowWarnings, work.Desk.LearnAdd)
+	return editCommand(a, command, l, &l.ID, work.Desk.LearnAdd)
 }
 
 func (a *app) learnNoneCommand() *cobra.Command {
 	command := &cobra.Command{Use: "learn-none [ID]", Short: "Record that the task taught nothing worth keeping", Example: ` --reason "A routine change"`}
 	n := new(work.NoLesson)
 	requiredFlag(command, &n.Reason, "reason", "why not (`TEXT`)")
-	return editCommand(a, command, n, &n.ID, &n.AllowWarnings, work.Desk.LearnNone)
+	return editCommand(a, command, n, &n.ID, work.Desk.LearnNone)
 }
 
 func (a *app) learnDecideCommand() *cobra.Command {
@@ -40,7 +40,7 @@ func (a *app) learnDecideCommand() *cobra.Command {
 	requiredFlag(command, &d.Decision, "decision", choices(work.Decisions()))
 	requiredFlag(command, &d.Reason, "reason", "what was written, or why not (`TEXT`)")
 	command.Flags().StringVar(&d.Destination, "destination", "", "the files that now hold it: `PATHS`, with ; between (default: as noted)")
-	return editCommand(a, command, d, &d.ID, &d.AllowWarnings, work.Desk.LearnDecide)
+	return editCommand(a, command, d, &d.ID, work.Desk.LearnDecide)
 }
 
 func (a *app) learnStatusCommand() *cobra.Command {

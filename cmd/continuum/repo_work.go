@@ -24,7 +24,8 @@ func (a *app) repoWorkCommand() *cobra.Command {
 	group.Long = `Start, checkpoint, resume and close the record of a task, in zettelkasten/work/.
 
 ID is a record's id or its slug, and by default the current branch's record. An edit keeps the
-rest of the file as it is, and is refused if the Doctor would object to it. Nothing is committed.
+rest of the file as it is, and is refused if it would bring an error from the Doctor. A warning
+is printed as a notice. Nothing is committed.
 
 Exit status: 0 done; 1 refused, and nothing was written; 2 bad input.`
 	return group
@@ -47,10 +48,9 @@ func (a *app) deskCommand(command *cobra.Command, act deskAction) *cobra.Command
 }
 
 // editCommand makes a command of an edit. Its flags fill the request, and its argument goes to the field named.
-func editCommand[Request any](a *app, command *cobra.Command, request *Request, argument *string, allowWarnings *bool,
+func editCommand[Request any](a *app, command *cobra.Command, request *Request, argument *string,
 	edit func(work.Desk, context.Context, Request) (*work.Outcome, error),
 ) *cobra.Command {
-	command.Flags().BoolVar(allowWarnings, "allow-warnings", false, "write it even if the Doctor would warn")
 	return a.deskCommand(command, func(ctx context.Context, desk work.Desk, given string) (fmt.Stringer, service.ExitStatus, error) {
 		*argument = given
 		outcome, err := edit(desk, ctx, *request)
@@ -94,14 +94,14 @@ func (a *app) workNewCommand() *cobra.Command {
 	flags.StringVar(&n.Initiative, "initiative", "", "the `ID` of its Initiative")
 	flags.StringVar(&n.ExternalParent, "external-parent", "", "or its parent in a tracker (`TEXT`)")
 	flags.BoolVar(&n.Backlog, "backlog", false, "only plan it; mark --status active gives it a branch later")
-	return editCommand(a, command, n, &n.Slug, &n.AllowWarnings, work.Desk.New)
+	return editCommand(a, command, n, &n.Slug, work.Desk.New)
 }
 
 func (a *app) initiativeNewCommand() *cobra.Command {
 	command := &cobra.Command{Use: "initiative-new SLUG", Short: "Start the record of a goal that several tasks serve", Example: " winter-readiness"}
 	start := new(work.Start)
 	startFlags(command, start)
-	return editCommand(a, command, start, &start.Slug, &start.AllowWarnings, work.Desk.NewInitiative)
+	return editCommand(a, command, start, &start.Slug, work.Desk.NewInitiative)
 }
 
 func (a *app) workCheckpointCommand() *cobra.Command {
@@ -117,7 +117,7 @@ func (a *app) workCheckpointCommand() *cobra.Command {
 	flags.StringVar(&c.WorktreeStatus, "worktree-status", "", "what is uncommitted (`TEXT`; default: from git status)")
 	flags.StringVar(&c.Risks, "risks", "", "risks and open decisions (`TEXT`; default: those already recorded)")
 	ownedFlag(command, &c.OwnedPaths)
-	return editCommand(a, command, c, &c.ID, &c.AllowWarnings, work.Desk.Checkpoint)
+	return editCommand(a, command, c, &c.ID, work.Desk.Checkpoint)
 }
 
 func (a *app) workCriteriaCommand() *cobra.Command {
@@ -125,7 +125,7 @@ func (a *app) workCriteriaCommand() *cobra.Command {
 	c := new(work.Criteria)
 	command.Flags().StringArrayVar(&c.Add, "add", nil, "a new criterion (`TEXT`); may be repeated")
 	command.Flags().StringArrayVar(&c.Met, "met", nil, "the `TEXT` of one that is met; may be repeated")
-	return editCommand(a, command, c, &c.ID, &c.AllowWarnings, work.Desk.Criteria)
+	return editCommand(a, command, c, &c.ID, work.Desk.Criteria)
 }
 
 func (a *app) workGateCommand() *cobra.Command {
@@ -138,7 +138,7 @@ func (a *app) workGateCommand() *cobra.Command {
 	command.Flags().StringVar(&g.Owner, "owner", "", "`WHO` decides; a new gate needs one")
 	command.Flags().StringVar(&g.Status, "status", "", choices(work.GateStatuses())+" (default: pending, or as it is)")
 	command.Flags().StringVar(&g.Evidence, "evidence", "", "what a pending gate asks for, or what settled it (`TEXT`)")
-	return editCommand(a, command, g, &g.ID, &g.AllowWarnings, work.Desk.Gate)
+	return editCommand(a, command, g, &g.ID, work.Desk.Gate)
 }
 
 func (a *app) workMarkCommand() *cobra.Command {
@@ -147,7 +147,7 @@ func (a *app) workMarkCommand() *cobra.Command {
 	requiredFlag(command, &m.Status, "status", choices(work.Marks()))
 	command.Flags().StringVar(&m.NextAction, "next-action", "", "what to do next (`TEXT`)")
 	ownedFlag(command, &m.OwnedPaths)
-	return editCommand(a, command, m, &m.ID, &m.AllowWarnings, work.Desk.Mark)
+	return editCommand(a, command, m, &m.ID, work.Desk.Mark)
 }
 
 func (a *app) workCloseCommand() *cobra.Command {
@@ -161,7 +161,7 @@ func (a *app) workCloseCommand() *cobra.Command {
 	flags.BoolVar(&c.PromotionComplete, "promotion-complete", false, "confirm that every lesson is decided (not for an Initiative)")
 	flags.BoolVar(&c.WritebackComplete, "writeback-complete", false, "confirm that the notes are up to date (not for an Initiative)")
 	requiredFlag(command, &c.IntegrationResult, "integration-result", "how it was or will be merged (`TEXT`)")
-	return editCommand(a, command, c, &c.ID, &c.AllowWarnings, work.Desk.Close)
+	return editCommand(a, command, c, &c.ID, work.Desk.Close)
 }
 
 func failedUnless(holds bool) service.ExitStatus {

@@ -4,7 +4,6 @@
 package work
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,21 +30,20 @@ type Desk struct {
 
 // A Target says which record an edit is for.
 type Target struct {
-	ID            string `json:"id"` // or its slug; "" is the current branch's
-	AllowWarnings bool   `json:"allow_warnings"`
+	ID string `json:"id"` // or its slug; "" is the current branch's
 }
 
 // An Outcome says how a record stands after an edit.
 type Outcome struct {
 	WorkID         string        `json:"work_id,omitempty"`
-	InitiativeID   string        `json:"initiative_id,omitempty"`
+	InitiativeID   string        `json:"initiative_id"`
 	Path           string        `json:"path"`
 	Status         record.Status `json:"status"`
-	Branch         string        `json:"branch,omitempty"`
-	Route          string        `json:"route,omitempty"`
-	ExternalParent string        `json:"external_parent,omitempty"`
-	DependsOn      []string      `json:"depends_on,omitempty"`
-	OwnedPaths     []string      `json:"owned_paths,omitempty"`
+	Branch         string        `json:"branch"`
+	Route          string        `json:"route"`
+	ExternalParent string        `json:"external_parent"`
+	DependsOn      []string      `json:"depends_on"`
+	OwnedPaths     []string      `json:"owned_paths"`
 	NextAction     string        `json:"next_action"`
 
 	CommitReference string   `json:"commit_reference,omitempty"`
@@ -65,7 +63,6 @@ func (o *Outcome) describe(path string, note *record.Note) {
 type Objection struct {
 	Path     string
 	Findings []doctor.Finding
-	hint     string
 }
 
 func (o *Objection) Error() string { return strings.Join(o.Lines(), " ") }
@@ -79,8 +76,8 @@ func (o *Objection) Lines() []string {
 	for _, finding := range o.Findings {
 		lines = append(lines, finding.String())
 	}
-	if !slices.ContainsFunc(o.Findings, isError) {
-		lines = append(lines, cmp.Or(o.hint, "If that is meant, give --allow-warnings."))
+	if !slices.ContainsFunc(o.Findings, func(f doctor.Finding) bool { return f.Rule != "WorkLifecycle" }) {
+		lines = append(lines, "A move is also judged from the last commit. If the status has changed since then, commit that first.")
 	}
 	return lines
 }
@@ -96,8 +93,7 @@ type sheet struct {
 	id, path string
 	saved    []byte // nil for a new one
 	outcome  Outcome
-	hint     string // what to do if the Doctor warns
-	closing  bool   // then errors that it already had count against it too
+	closing  bool // then errors that it already had count against it too
 }
 
 func (s *sheet) isInitiative() bool { return strings.HasPrefix(s.id, record.InitiativePrefix) }
@@ -120,7 +116,7 @@ func (d Desk) revise(ctx context.Context, target Target, change func(*sheet) err
 	if err := change(s); err != nil && s.Err() == nil { // a missing part is the deeper cause, which save reports
 		return nil, err
 	}
-	return d.save(ctx, w, s, target.AllowWarnings)
+	return d.save(ctx, w, s)
 }
 
 // advance is revise, for a record that has not ended.
@@ -140,7 +136,7 @@ func (d Desk) lock(ctx context.Context) (*writer.Writer, error) {
 	return writer.Open(ctx, d.Root)
 }
 
-func (d Desk) save(ctx context.Context, w *writer.Writer, s *sheet, allowWarnings bool) (*Outcome, error) {
+func (d Desk) save(ctx context.Context, w *writer.Writer, s *sheet) (*Outcome, error) {
 	if err := s.Err(); err != nil {
 		return nil, writer.Refusal(fmt.Sprintf("cannot edit %s: %v", s.path, err))
 	}
@@ -148,8 +144,8 @@ func (d Desk) save(ctx context.Context, w *writer.Writer, s *sheet, allowWarning
 	if err != nil {
 		return nil, fmt.Errorf("%s was not written, because the Doctor could not judge it: %w", s.path, err)
 	}
-	if len(findings) > 0 && (!allowWarnings || slices.ContainsFunc(findings, isError)) {
-		return nil, &Objection{s.path, findings, s.hint}
+	if slices.ContainsFunc(findings, isError) {
+		return nil, &Objection{s.path, slices.DeleteFunc(findings, func(f doctor.Finding) bool { return !isError(f) })}
 	}
 	for _, finding := range findings {
 		s.notice(finding.String())
@@ -164,22 +160,34 @@ func (d Desk) save(ctx context.Context, w *writer.Writer, s *sheet, allowWarning
 // objections returns the errors and warnings that the edit would bring. Those
 // that are there already must not stand in the way of a checkpoint.
 func (d Desk) objections(ctx context.Context, s *sheet) ([]doctor.Finding, error) {
-	after, err := d.Judge(ctx, s.path, s.Text)
-	if after = slices.DeleteFunc(after, func(f doctor.Finding) bool { return f.Severity == doctor.Info }); err != nil || len(after) == 0 {
+	after, err := d.faults(ctx, s.path, s.Text)
+	if err != nil || len(after) == 0 {
 		return nil, err
 	}
-	before, err := d.Judge(ctx, "", "")
-	known := map[[3]string]int{}
-	for _, f := range before {
-		if f.File != s.path || !s.closing || !isError(f) {
-			known[[3]string{f.Rule, f.File, f.Message}]++
-		}
+	before, err := d.faults(ctx, "", "")
+	if s.closing {
+		before = slices.DeleteFunc(before, func(f doctor.Finding) bool { return f.File == s.path && isError(f) })
 	}
-	return slices.DeleteFunc(after, func(f doctor.Finding) bool {
-		key := [3]string{f.Rule, f.File, f.Message}
-		known[key]--
-		return known[key] >= 0
-	}), err
+	return without(after, before), err
+}
+
+// faults is the [Judge]'s answer, but for what only informs.
+func (d Desk) faults(ctx context.Context, path, text string) ([]doctor.Finding, error) {
+	findings, err := d.Judge(ctx, path, text)
+	return slices.DeleteFunc(findings, func(f doctor.Finding) bool { return f.Severity == doctor.Info }), err
+}
+
+// without drops one finding for each that is known, on whatever line: an edit moves lines.
+func without(findings, known []doctor.Finding) []doctor.Finding {
+	key := func(f doctor.Finding) [3]string { return [3]string{f.Rule, f.File, f.Message} }
+	counts := map[[3]string]int{}
+	for _, f := range known {
+		counts[key(f)]++
+	}
+	return slices.DeleteFunc(findings, func(f doctor.Finding) bool {
+		counts[key(f)]--
+		return counts[key(f)] >= 0
+	})
 }
 
 func (d Desk) date(s *sheet) { s.SetField("last_verified_at", d.Now.Format(time.DateOnly)) }

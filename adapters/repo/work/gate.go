@@ -124,6 +124,9 @@ func (s *sheet) addCriteria(texts []string) error {
 		if err := needed(namedText{"criterion", &text}); err != nil {
 			return err
 		}
+		if (record.Checkbox{Text: text}).Placeholder() {
+			return fmt.Errorf("the criterion %s reads as a template's blank, which holds nothing up; say what must be true", plain.Quoted(text))
+		}
 		if box, _ := s.criterion(text); box == nil {
 			s.AddCheckbox(s.layout().criteria, text)
 		}

@@ -72,22 +72,11 @@ func (d Desk) New(ctx context.Context, n NewWork) (*Outcome, error) {
 		s.SetBullet(record.RouteSection, "Isolation", map[bool]string{true: "dedicated worktree", false: "task branch"}[n.Worktree == dedicated])
 		if n.Backlog {
 			s.SetField("status", string(record.Backlog))
-			s.SetField("branch", "")
-		} else {
-			s.begin(branch)
+			branch = ""
 		}
+		s.SetField("branch", branch)
 		return d.relate(s, n)
 	})
-}
-
-// begin puts a record on a branch.
-func (s *sheet) begin(branch string) {
-	s.SetField("branch", branch)
-	if len(s.List("owned_paths")) == 0 {
-		s.SetList("owned_paths", []string{"."}) // so that no overlap is missed
-		s.hint = "With no --owned-path a task claims the whole repository. Name the paths that it will change."
-		s.notice("no owned path was given, so this task claims the whole repository; narrow that with checkpoint --owned-path")
-	}
 }
 
 // relate names the parent and the dependencies.
@@ -174,7 +163,7 @@ func (d Desk) create(ctx context.Context, prefix, template string, start Start, 
 	if err := s.Err(); err != nil {
 		return nil, writer.Refusal(fmt.Sprintf("cannot fill in %s: %v", template, err))
 	}
-	return d.save(ctx, w, s, start.AllowWarnings)
+	return d.save(ctx, w, s)
 }
 
 func (d Desk) blank(id, template string) (*sheet, error) {

@@ -141,11 +141,16 @@ func (d Desk) Mark(ctx context.Context, m Mark) (*Outcome, error) {
 		return nil, err
 	}
 	return d.revise(ctx, m.Target, func(s *sheet) error {
+		ended := s.status().Terminal()
 		s.SetField("status", m.Status)
 		if action := edit.Line(m.NextAction); action != "" {
 			s.setNextAction(action)
 		} else if s.status().Terminal() {
 			s.SetField("next_action", "none")
+		} else if ended { // it is taken up where its last checkpoint left it
+			section, _ := s.Section(s.layout().checkpoint)
+			last, _ := section.Bullet(s.layout().nextAction)
+			s.SetField("next_action", edit.Typed(last.Value))
 		}
 		d.date(s)
 		if err := s.own(paths); err != nil || s.isInitiative() || !s.status().Open() || d.branchOf(s) != "" {
@@ -156,7 +161,7 @@ func (d Desk) Mark(ctx context.Context, m Mark) (*Outcome, error) {
 			return err
 		}
 		branch, err := writer.TaskBranch(ctx, repository, slugOf(s.id))
-		s.begin(branch)
+		s.SetField("branch", branch)
 		return err
 	})
 }
@@ -186,13 +191,13 @@ func (d Desk) Close(ctx context.Context, c Closure) (*Outcome, error) {
 		if missing != nil {
 			return writer.Refusal(fmt.Sprintf("%s stays open until you confirm %s", s.id, plain.List(missing)))
 		}
+		s.closing = true
 		d.finish(s, c.IntegrationResult)
 		return nil
 	})
 }
 
 func (d Desk) finish(s *sheet, result string) {
-	s.closing = true
 	s.SetField("status", string(record.Done))
 	s.SetField("next_action", "none")
 	d.date(s)

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"continuum/adapters/git"
-	"continuum/adapters/repo/doctor"
 	"continuum/adapters/repo/edit"
 	"continuum/adapters/repo/record"
 )
@@ -182,9 +181,9 @@ func (d Desk) skills() (skills []Skill) {
 
 // examine asks the Doctor about the record as it is, and as it would be once closed.
 func (d Desk) examine(ctx context.Context, s *sheet, b *Briefing) error {
-	findings, err := d.Judge(ctx, "", "")
-	for _, finding := range findings {
-		if finding.File == s.path && finding.Severity != doctor.Info {
+	present, err := d.faults(ctx, "", "")
+	for _, finding := range present {
+		if finding.File == s.path {
 			b.Problems = append(b.Problems, finding.String())
 		}
 	}
@@ -195,9 +194,8 @@ func (d Desk) examine(ctx context.Context, s *sheet, b *Briefing) error {
 		b.BeforeClose = []string{fmt.Sprintf("%s: %v", s.path, s.Err())}
 		return nil //nolint:nilerr // it is part of the briefing
 	}
-	s.closing = false // its present problems are listed already
-	findings, err = d.objections(ctx, s)
-	for _, finding := range findings {
+	closed, err := d.faults(ctx, s.path, s.Text)
+	for _, finding := range without(closed, present) {
 		b.BeforeClose = append(b.BeforeClose, finding.String())
 	}
 	return err
