@@ -31,7 +31,7 @@ const (
 	fusionOffset  = 60
 	inactiveShare = 0.4
 	// leastCosine keeps a search for something that was never decided from finding the nearest thing.
-	leastCosine = 0.25
+	leastCosine = 0.2
 )
 
 // A Query asks for the decisions that are about something.

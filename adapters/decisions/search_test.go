@@ -24,7 +24,7 @@ func TestBM25(t *testing.T) {
 
 func TestRanksAreFused(t *testing.T) {
 	m := memoryOf(t, about("all", "queue queue ~0.9", `"tags":["queue"]`), about("words", "a queue in many words"), about("meaning", "broker ~0.5"),
-		about("old", "broker ~0.95", `"status":"outdated"`), about("far", "tabs ~0.2"))
+		about("old", "broker ~0.95", `"status":"outdated"`), about("far", "tabs ~0.19"))
 	equal(t, must(m.Search(Query{Text: "queue ~1"})).Method, Keyword)
 	embedder := new(dial)
 	m.Embedder = embedder

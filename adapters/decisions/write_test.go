@@ -182,9 +182,9 @@ func TestWithTheModel(t *testing.T) {
 	m.Embedder = minilm.NewEmbedder()
 	log := func(question, answer string) *Receipt { return must(m.Log(Draft{Question: question, Answer: answer})) }
 	database := log("Which database?", "PostgreSQL, for its transactions.").ID
-	log("How do users sign in?", "With passkeys; we keep no passwords.")
+	login := log("How do users sign in?", "With passkeys; we keep no passwords.").ID
 	equal(t, log("What database do we use?", "Postgres, because it has transactions.").Similar[0].ID, database)
-	equal(t, found(m, Query{Text: "where is data stored", Limit: new(1)}) != nil, true)
+	equal(t, found(m, Query{Text: "authentication", Limit: new(1)}), []string{login})
 	equal(t, found(m, Query{Text: "banana bread recipe"}), nil)
 	// The model would take these for one another.
 	equal(t, log("ใช้ฐานข้อมูลอะไร", "ใช้ไฟล์ธรรมดา").Outcome, Logged)
