@@ -19,6 +19,8 @@ import (
 // DefaultMaxDownload is the limit of a [Remote] that sets none.
 const DefaultMaxDownload = 256 << 20
 
+var errMoved = errors.New("has moved, and no redirect is followed; give its present URL, or clone it and name the folder")
+
 // A Remote is a public repository. It is read with none of the user's credentials,
 // and from its own host alone: no redirect is followed.
 type Remote struct {
@@ -77,8 +79,15 @@ func (r *Remote) Pin(ctx context.Context, ref string) (commit *Commit, err error
 	if err != nil {
 		return nil, err
 	}
+	fetchCommit := []string{"--depth=1", "origin", ref + ":refs/pinned"}
 	if _, err = (Command{Dir: dir, Args: []string{"init", "--quiet", "--bare", "--template="}}).run(ctx, r.environment(dir)); err == nil {
-		err = r.fetch(ctx, dir, "", "--depth=1", "origin", ref+":refs/pinned")
+		err = r.fetch(ctx, dir, "", fetchCommit...)
+	}
+	if errors.Is(err, errMoved) && !strings.HasSuffix(r.URL.Path, ".git") { // as GitLab wants it
+		suffixed := *r.URL
+		suffixed.Path += ".git"
+		r = &Remote{&suffixed, r.MaxDownload}
+		err = r.fetch(ctx, dir, "", fetchCommit...)
 	}
 	if err == nil {
 		commit, err = Pin(ctx, dir, "refs/pinned")
@@ -133,6 +142,8 @@ func (r *Remote) fetch(ctx context.Context, dir, stdin string, args ...string) e
 		return nil
 	case strings.Contains(err.Error(), "could not read Username"):
 		return fmt.Errorf("%s is private, or does not exist", r.URL)
+	case strings.Contains(err.Error(), "returned error: 30"):
+		return fmt.Errorf("%s %w", r.URL, errMoved)
 	}
 	return fmt.Errorf("cannot fetch %s: %w", r.URL, err)
 }

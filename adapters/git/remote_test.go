@@ -1,9 +1,12 @@
 package git_test
 
 import (
+	"encoding/pem"
 	"math/rand/v2"
 	"net/http"
+	"net/http/httptest"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -111,7 +114,7 @@ func TestAFetchSendsNoCredentialAndFollowsNoRedirect(t *testing.T) {
 	}
 	elsewhere := gittest.Serve(t, http.HandlerFunc(func(http.ResponseWriter, *http.Request) { trespasses.Add(1) }))
 	moved := remoteAt(t, http.RedirectHandler(elsewhere+"/info/refs?service=git-upload-pack", http.StatusFound))
-	if _, err := moved.Pin(t.Context(), "HEAD"); err == nil || !strings.Contains(err.Error(), "302") || trespasses.Load() > 0 {
+	if _, err := moved.Pin(t.Context(), "HEAD"); err == nil || !strings.Contains(err.Error(), "no redirect is followed") || trespasses.Load() > 0 {
 		t.Errorf("got %v, after %d requests that should not have been made", err, trespasses.Load())
 	}
 }
@@ -131,5 +134,39 @@ func TestADownloadIsBoundedAndTakesOnlyWhatIsRead(t *testing.T) {
 	entries, _ := commit.Entries(t.Context())
 	if _, err := commit.Contents(t.Context(), entries, 10); err == nil || !strings.Contains(err.Error(), "over the limit of 1 MiB") {
 		t.Errorf("got %v", err)
+	}
+}
+
+// GitLab serves a repository only at its name with ".git", and redirects the address that a browser shows.
+func TestAFetchOverTLSFromAHostThatWantsTheSuffix(t *testing.T) {
+	dir := gittest.New(t)
+	gittest.Write(t, dir, "a.md", "Served.")
+	gittest.Commit(t, dir, "Tell it")
+	serve := gittest.Handler(t, dir)
+	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if rest, suffixed := strings.CutPrefix(r.URL.Path, "/repo.git/"); suffixed {
+			r.URL.Path = "/repo/" + rest
+			serve.ServeHTTP(w, r)
+		} else {
+			http.Redirect(w, r, strings.Replace(r.RequestURI, "/repo/", "/repo.git/", 1), http.StatusMovedPermanently)
+		}
+	}))
+	defer server.Close()
+	remote, err := git.ParseRemote(server.URL + "/repo")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Setenv("GIT_SSL_CAINFO", filepath.Join(t.TempDir(), "trusted.pem"))
+	trusted := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})
+	if err := os.WriteFile(os.Getenv("GIT_SSL_CAINFO"), trusted, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	commit, err := remote.Pin(t.Context(), "HEAD")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer commit.Close()
+	if got := string(readAll(t, commit)["a.md"]); got != "Served." {
+		t.Errorf("got %q", got)
 	}
 }

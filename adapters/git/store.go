@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -29,21 +30,19 @@ func StoreOf(ctx context.Context, dir string) (Store, error) {
 }
 
 // Within reports whether a read would stay in the places that inside accepts.
-// A worktree that was made from a repository elsewhere counts as inside: that
-// repository names it, which nobody could arrange from within.
+// It would not in a worktree that was made from a repository elsewhere.
 func (s Store) Within(inside func(path string) bool) bool {
 	accepts := func(path string) bool {
 		resolved, err := filepath.EvalSymlinks(path)
 		return err == nil && inside(resolved)
 	}
-	if !accepts(s.GitDir) {
-		registered := firstLine(filepath.Join(s.GitDir, "gitdir"))
-		return registered != "" && accepts(from(s.GitDir, registered))
-	}
-	if info, err := os.Stat(filepath.Join(s.CommonDir, "objects", "info", "alternates")); err == nil && info.Size() > 0 || !accepts(s.CommonDir) {
+	if !accepts(s.GitDir) || !accepts(s.CommonDir) {
 		return false
 	}
-	for _, dir := range []string{s.GitDir, s.CommonDir} {
+	if info, err := os.Stat(filepath.Join(s.CommonDir, "objects", "info", "alternates")); err == nil && info.Size() > 0 {
+		return false
+	}
+	for _, dir := range slices.Compact([]string{s.GitDir, s.CommonDir}) {
 		err := filepath.WalkDir(dir, func(path string, entry fs.DirEntry, err error) error {
 			if err == nil && entry.Type()&fs.ModeSymlink != 0 && !strings.HasPrefix(path, filepath.Join(dir, "hooks")) {
 				return fs.ErrPermission // where it leads there may be others

@@ -54,10 +54,18 @@ func (in *Inspector) Inspect(ctx context.Context, request inspect.Request) (*ins
 	}
 	commit, err := pin(ctx, &request)
 	if err != nil {
-		return nil, err
+		return nil, in.coded(err)
 	}
 	reply, err := inspect.Run(ctx, commit, request)
-	return reply, errors.Join(err, commit.Close())
+	return reply, in.coded(errors.Join(err, commit.Close()))
+}
+
+// coded gives a code to each error that a program will read.
+func (in *Inspector) coded(err error) error {
+	if _, refused := errors.AsType[*evidence.Refusal](err); err == nil || refused || in.confined == nil {
+		return err
+	}
+	return fmt.Errorf("repository_unavailable: %w", err)
 }
 
 // isFolder is false for a URL, and for "owner/name" unless there is such a folder.
@@ -101,7 +109,8 @@ func (in *Inspector) pinLocal(ctx context.Context, request *inspect.Request) (*g
 		return nil, err
 	}
 	if in.confined != nil && !store.Within(in.mayRead) {
-		return nil, evidence.Refuse("repository_not_allowed", "the history of %s is kept outside the server's root, or reached through a link", name)
+		return nil, evidence.Refuse("repository_not_allowed", "the history of %s is kept outside the server's root, or reached through a link; "+
+			"for a worktree or a subfolder, the operator gives a --root that holds the main repository", name)
 	}
 	// A subfolder stands for its repository, and for its own scope.
 	request.Scope = cmp.Or(request.Scope, store.Prefix)

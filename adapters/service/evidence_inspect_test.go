@@ -55,12 +55,13 @@ func TestAServerInspectsOnlyUnderItsRoot(t *testing.T) {
 	}
 	link(outside+"/.git/objects", "hollow/.git/objects")
 	gittest.Run(t, outside, "worktree", "add", "--quiet", filepath.Join(root, "worktree"))
+	gittest.Run(t, root, "worktree", "add", "--quiet", "own-worktree")
 	const refused = "repository_not_allowed"
 	in := inspectorAt(t, root)
 	for repository, want := range map[string]string{
-		".": ". Ours.", "docs": ". Ours.", root: root + " Ours.", "bare.git": "bare.git Ours.", "worktree": "worktree Theirs.", "docs/typo": "there is no folder",
+		".": ". Ours.", "docs": ". Ours.", root: root + " Ours.", "bare.git": "bare.git Ours.", "own-worktree": "own-worktree Ours.", "docs/typo": "repository_unavailable: there is no folder",
 		outside: refused, "file://" + outside: refused, "../" + filepath.Base(outside): refused, "../nowhere": refused,
-		"link": refused, "pointer": refused, "borrower": refused, "hollow": refused,
+		"link": refused, "worktree": refused, "pointer": refused, "borrower": refused, "hollow": refused,
 	} {
 		if got := inspected(t, in, repository); !strings.HasPrefix(got, want) {
 			t.Errorf("%s: got %s, want %s", repository, got, want)
