@@ -87,7 +87,7 @@ func inspectRepositoryTool(inspector *service.Inspector) tool {
 	definition := mcp.NewTool("continuity_inspect_public_repository",
 		mcp.WithTitleAnnotation("Find passages in a repository"), mcp.WithReadOnlyHintAnnotation(true),
 		mcp.WithDescription("Pin a Git repository to a commit, and get up to six short excerpts that bear on a question, with a receipt for continuity_compile_material. "+
-			"Files are chosen by their paths, so use words that a path may have. If the scope is ambiguous, ask the user which is meant, and call again with projectScope."),
+			"Only the 24 files with the most promising paths are searched, so use words that a path may have. If the scope is ambiguous, ask the user which is meant, and call again with projectScope."),
 		mcp.WithString("repository", mcp.Required(), mcp.Description(`A checkout under the server's root, such as "."; or an https URL, or owner/name on GitHub.`)),
 		mcp.WithString("question", mcp.Required()),
 		mcp.WithString("requestedRef", mcp.Description("A branch, a tag or a whole commit id. By default HEAD.")),

@@ -64,26 +64,52 @@ func barredByKind(entry git.Entry) string {
 	return ""
 }
 
-// admit returns a file's text, or why none of it is quoted.
-func admit(content []byte) (text, reason string) {
-	switch text, isText := lang.AsText(content); {
-	case !isText:
-		return "", "binary"
-	case strings.TrimSpace(text) == "":
-		return "", "empty"
+// barredByText says why none of a file is quoted, or returns "".
+func barredByText(text string) string {
+	switch {
 	case len(scrub.Find(text)) > 0:
-		return "", "secret_bearing"
+		return "secret_bearing"
 	case evidence.AddressesModel(text):
-		return "", "instruction_bearing"
-	default:
-		return text, ""
+		return "instruction_bearing"
+	}
+	return ""
+}
+
+// A file is one that was searched for a question's terms.
+type file struct {
+	path, text  string
+	unfit       string // why it has no text
+	lines       []string
+	best, terms int // its line with the most terms, from 0, and how many that has
+	score       int
+}
+
+// read finds the best line. A tie goes to terms that the file's name lacks: in
+// story.md, "Grandma" tells more than "story".
+func (f *file) read(content []byte, terms []string) {
+	text, isText := lang.AsText(content)
+	if f.unfit = "binary"; !isText {
+		return
+	}
+	f.lines = strings.Split(strings.TrimSuffix(text, "\n"), "\n")
+	if f.unfit, f.best = "empty", slices.IndexFunc(f.lines, func(line string) bool { return strings.TrimSpace(line) != "" }); f.best < 0 {
+		return
+	}
+	f.text, f.unfit = text, ""
+	lower, name, mostTelling := strings.ToLower(text), strings.ToLower(f.path), 0
+	terms = slices.DeleteFunc(slices.Clone(terms), func(term string) bool { return !strings.Contains(lower, term) })
+	telling := slices.DeleteFunc(slices.Clone(terms), func(term string) bool { return strings.Contains(name, term) })
+	for i, line := range strings.Split(lower, "\n") {
+		if n, told := countIn(line, terms), countIn(line, telling); n > f.terms || n == f.terms && told > mostTelling {
+			f.best, f.terms, mostTelling = i, n, told
+		}
 	}
 }
 
-// A passage is some lines, counted from 1, and how many terms the best of them has.
+// A passage is some lines, counted from 1.
 type passage struct {
-	text               string
-	first, last, terms int
+	text        string
+	first, last int
 }
 
 const (
@@ -91,26 +117,15 @@ const (
 	leastExcerpt = 256
 )
 
-// bestPassage is the line with the most terms, and as many of its neighbours as fit. A tie
-// goes to terms that the file's name lacks: in story.md, "Grandma" tells more than "story".
-func bestPassage(name, text string, terms []string, room int) passage {
-	lines := strings.Split(strings.TrimSuffix(text, "\n"), "\n")
-	best, most := slices.IndexFunc(lines, func(line string) bool { return strings.TrimSpace(line) != "" }), 0
-	name, mostTelling := strings.ToLower(name), 0
-	telling := slices.DeleteFunc(slices.Clone(terms), func(term string) bool { return strings.Contains(name, term) })
-	for i, line := range lines {
-		line = strings.ToLower(line)
-		if n, told := countIn(line, terms), countIn(line, telling); n > most || n == most && told > mostTelling {
-			best, most, mostTelling = i, n, told
-		}
-	}
+// passage is the best line, and as many of its neighbours as fit.
+func (f *file) passage(terms []string, room int) passage {
 	for reach := linesAround; reach >= 0; reach-- {
-		from, to := max(0, best-reach), min(len(lines), best+reach+1)
-		if text := strings.Join(lines[from:to], "\n"); len(text) <= room {
-			return passage{text, from + 1, to, most}
+		from, to := max(0, f.best-reach), min(len(f.lines), f.best+reach+1)
+		if text := strings.Join(f.lines[from:to], "\n"); len(text) <= room {
+			return passage{text, from + 1, to}
 		}
 	}
-	return passage{partOf(lines[best], terms, room), best + 1, best + 1, most}
+	return passage{partOf(f.lines[f.best], terms, room), f.best + 1, f.best + 1}
 }
 
 // partOf cuts a line that is longer than room to the words around a term.

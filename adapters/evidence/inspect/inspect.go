@@ -8,6 +8,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"continuum/adapters/evidence"
 	"continuum/adapters/git"
@@ -104,7 +105,8 @@ func Run(ctx context.Context, commit *git.Commit, request Request) (*Reply, erro
 	}
 	r.Coverage.Closure, r.Found = "partial", r.Excerpts != nil
 	r.Coverage.Reasons = []string{
-		fmt.Sprintf("These are passages of %d of the scope's %s, chosen by their paths; what they do not say may be said elsewhere.", len(r.Excerpts), plain.Count(len(members), "file")),
+		fmt.Sprintf("These are passages of %d of the scope's %s, of which %d were searched; what they do not say may be said elsewhere.",
+			len(r.Excerpts), plain.Count(len(members), "file"), r.Usage.Files),
 		"Only what is committed was read.",
 	}
 	if r.omissions > len(r.Omitted) {
@@ -142,27 +144,20 @@ func (r *Reply) quote(ctx context.Context, commit *git.Commit, members []git.Ent
 		return err
 	}
 	receipt := evidence.Receipt{Repository: r.Repository, Commit: r.Commit, Scope: r.Scope.Selected.ScopeName}
-	for _, entry := range best {
+	for _, file := range r.search(best, contents, scores, terms) {
 		room := min(MaxExcerptBytes, MaxTotalBytes-r.Usage.ExcerptBytes)
 		if len(r.Excerpts) == MaxExcerpts || room < leastExcerpt {
 			break
 		}
-		content, read := contents[entry.Path]
-		if !read {
-			r.omit(entry.Path, "oversized")
+		if reason := cmp.Or(file.unfit, barredByText(file.text)); reason != "" {
+			r.omit(file.path, reason)
 			continue
 		}
-		r.Usage.Files, r.Usage.Bytes = r.Usage.Files+1, r.Usage.Bytes+len(content)
-		text, reason := admit(content)
-		if reason != "" {
-			r.omit(entry.Path, reason)
-			continue
-		}
-		p := bestPassage(entry.Path, text, terms, room)
-		locator := fmt.Sprintf("%s@%s#L%d-L%d", entry.Path, r.Commit, p.first, p.last)
-		excerpt := Excerpt{evidence.ID("excerpt", locator, p.text), entry.Path, locator, p.text, scores[entry.Path] + p.terms}
+		p := file.passage(terms, room)
+		locator := fmt.Sprintf("%s@%s#L%d-L%d", file.path, r.Commit, p.first, p.last)
+		excerpt := Excerpt{evidence.ID("excerpt", locator, p.text), file.path, locator, p.text, file.score}
 		r.Excerpts, r.Usage.ExcerptBytes = append(r.Excerpts, excerpt), r.Usage.ExcerptBytes+len(p.text)
-		receipt.Excerpts = append(receipt.Excerpts, evidence.ReceiptEntry{ID: excerpt.ID, Path: entry.Path, Fingerprint: evidence.Fingerprint(p.text), FirstLine: p.first})
+		receipt.Excerpts = append(receipt.Excerpts, evidence.ReceiptEntry{ID: excerpt.ID, Path: file.path, Fingerprint: evidence.Fingerprint(p.text), FirstLine: p.first})
 	}
 	for _, entry := range members {
 		if reason := unread[entry.Path]; reason != "" {
@@ -173,6 +168,25 @@ func (r *Reply) quote(ctx context.Context, commit *git.Commit, members []git.Ent
 		r.Receipt = receipt.Sealed()
 	}
 	return nil
+}
+
+// search returns the files best first. One that has a word of the question comes before any that has none.
+func (r *Reply) search(entries []git.Entry, contents map[string][]byte, scores map[string]int, terms []string) []*file {
+	var bearing, others []*file
+	for _, entry := range entries {
+		f := &file{path: entry.Path, score: scores[entry.Path], unfit: "oversized"}
+		if content, read := contents[entry.Path]; read {
+			r.Usage.Files, r.Usage.Bytes = r.Usage.Files+1, r.Usage.Bytes+len(content)
+			f.read(content, terms)
+		}
+		if f.score += f.terms; f.terms > 0 || countIn(strings.ToLower(f.path), terms) > 0 {
+			bearing = append(bearing, f)
+		} else {
+			others = append(others, f)
+		}
+	}
+	slices.SortStableFunc(bearing, func(a, b *file) int { return b.score - a.score })
+	return append(bearing, others...)
 }
 
 // Packet returns one that has the excerpts and their receipt, and waits for claims.

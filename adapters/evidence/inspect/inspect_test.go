@@ -94,6 +94,27 @@ func TestDeclaredScopesHideNoOther(t *testing.T) {
 	}
 }
 
+func TestAFileThatSaysNothingOfTheQuestionCrowdsOutNoOther(t *testing.T) {
+	files := map[string]string{"story.md": "The operation costs $47,000.\n"}
+	for i := range 10 {
+		files[fmt.Sprintf("spec-%d.md", i)] = "Nothing.\n"
+	}
+	if r := ask(t, repository(t, files), "What does the operation cost?", ""); r.Excerpts[0].Path != "story.md" {
+		t.Errorf("got %s", outline(r))
+	}
+}
+
+func TestADeclarationThatCannotBeFollowedIsReported(t *testing.T) {
+	for fields, want := range map[string]string{
+		`"excludes": ["drafts"]`: `has the key "excludes"`, `"exclude": ["` + strings.Repeat("{,,,,,,,,,}", 6) + `x"]`: "was not used",
+	} {
+		dir := repository(t, map[string]string{"continuity.config.json": `{"projectScopes": [{"id": "story", "root": ".", ` + fields + `}]}`})
+		if got := fmt.Sprint(ask(t, dir, "What is it?", "").Diagnostics); !strings.Contains(got, want) {
+			t.Errorf("%s: got %s", fields, got)
+		}
+	}
+}
+
 func TestWhatIsNeverQuoted(t *testing.T) {
 	token := "gh" + "p_" + strings.Repeat("FAKE", 9)
 	dir := repository(t, map[string]string{

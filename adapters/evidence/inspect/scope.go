@@ -5,12 +5,14 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"continuum/adapters/evidence"
 	"continuum/adapters/git"
@@ -54,6 +56,8 @@ type declaration struct {
 	Kind    string   `json:"kind"`
 	Include []string `json:"include"`
 	Exclude []string `json:"exclude"`
+
+	Others map[string]jsontext.Value `json:",embed"`
 }
 
 // declaredScopes reports a bad declaration, and goes on without it.
@@ -78,10 +82,14 @@ func (r *Reply) declaredScopes(ctx context.Context, commit *git.Commit, entries 
 			continue
 		}
 		for i, d := range config.Scopes {
+			if len(d.Others) > 0 {
+				key := plain.Quoted(scrub.Text(slices.Min(slices.Collect(maps.Keys(d.Others)))))
+				r.Diagnostics = append(r.Diagnostics, fmt.Sprintf("In %s, projectScopes[%d] has the key %s, which was not read; a scope has id, label, root, kind, include and exclude.", file.Path, i, key))
+			}
 			if scope := d.scope(file.Path); scope != nil {
 				scopes = append(scopes, scope)
 			} else {
-				r.Diagnostics = append(r.Diagnostics, fmt.Sprintf("In %s, projectScopes[%d] was not used: it needs a plain id and label, a root inside the repository, a known kind and valid patterns.", file.Path, i))
+				r.Diagnostics = append(r.Diagnostics, fmt.Sprintf("In %s, projectScopes[%d] was not used: it needs a plain id and label, a root inside the repository, a known kind, and valid patterns of at most 6 stars, 2 braces and 10 commas.", file.Path, i))
 			}
 		}
 	}
@@ -94,12 +102,15 @@ func (d declaration) scope(file string) *Scope {
 	shown := d.ID + " " + label + " " + root
 	if d.ID == "" || !fs.ValidPath(root) || !listed(" product story example fixture subtree ", cmp.Or(d.Kind, "product")) ||
 		len(shown) > 3*evidence.MaxName || scrub.Text(shown) != shown || evidence.AddressesModel(shown) || len(patterns) > MaxPatterns ||
-		slices.ContainsFunc(patterns, func(p string) bool {
-			return len(p) > evidence.MaxName || strings.Count(p, "*")+strings.Count(p, "{") > 6 || !doublestar.ValidatePattern(p)
-		}) {
+		slices.ContainsFunc(patterns, unfitPattern) {
 		return nil
 	}
 	return &Scope{evidence.ScopeName{ID: d.ID, Label: label, Root: root}, cmp.Or(d.Kind, kindOf(root)), "repository_declared", []string{file}, d.Include, d.Exclude}
+}
+
+// unfitPattern bounds the choices too: every combination of them is tried on every path.
+func unfitPattern(p string) bool {
+	return len(p) > evidence.MaxName || strings.Count(p, "*") > 6 || strings.Count(p, "{") > 2 || strings.Count(p, ",") > 10 || !doublestar.ValidatePattern(p)
 }
 
 func anyFolder(list, name string) bool {
