@@ -95,8 +95,9 @@ func (a *app) evidenceInspectCommand() *cobra.Command {
 		Use:   "inspect REPOSITORY [QUESTION]",
 		Short: "Find the passages of a Git commit that bear on a question",
 		Long: `Pin a repository to one commit, choose one project in it, and print up to six excerpts.
-REPOSITORY is a checkout, a public https URL, or owner/name on GitHub. Files are chosen
-by their paths. --format packet prints the excerpts and their receipt, ready for claims.
+REPOSITORY is a checkout, a public https URL, or owner/name on GitHub. The 24 files with the
+most promising paths are searched. --format packet prints the excerpts and their receipt,
+ready for claims.
 
 Exit status: 0 there are excerpts; 2 bad input, or no such scope;
 3 there are none, or a scope must be chosen.`,
@@ -182,8 +183,8 @@ func (a *app) evidenceAuditCommand() *cobra.Command {
 		Long: `Say whether each step shows what was intended, whether the registry explains each change
 between observations, whether the declared approval stands, and what to do next.
 
-Exit status: 0 nothing is wrong; 1 a step or a citation is, or the approval does not stand;
-2 bad input; 3 something is unknown, or waits for a gate.`,
+Exit status: 0 nothing is wrong; 1 a step or a citation is, a required gate failed, or the approval
+does not stand; 2 bad input; 3 something is unknown or not yet observed, or waits for a gate.`,
 		Example: "  continuum evidence audit examples/founder/policy.pi examples/founder/trailer.yaml",
 		Args:    cobra.RangeArgs(1, 2),
 	}

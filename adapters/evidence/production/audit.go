@@ -241,7 +241,7 @@ func (a *audit) assessApproval(w Workflow) {
 		if a.cite("The gate "+gate.ID, gate.EvidenceIDs) && gate.Status == "passed" {
 			result.PassedGates = append(result.PassedGates, gate.ID)
 		} else if gate.Required == nil || *gate.Required {
-			result.BlockingGates = append(result.BlockingGates, gate.ID)
+			result.BlockingGates, result.gateFailed = append(result.BlockingGates, gate.ID), result.gateFailed || gate.Status == "failed"
 			a.call(Action{Code: satisfyGate, Label: "Pass the gate " + plain.Quoted(gate.ID) + ", with evidence.", GateID: evidence.Optional(gate.ID)})
 		}
 	}
@@ -263,7 +263,7 @@ func (a *audit) next() Action {
 			return action
 		}
 	}
-	waiting := slices.IndexFunc(a.Steps, func(s *Assessment) bool { return s.Intent == notObserved })
+	waiting := a.firstUnobserved()
 	switch state := a.Approval.Effective; {
 	case state == "candidate" || state == inReview:
 		return Action{Code: "request_approval", Label: "Ask for an approval, and cite it."}

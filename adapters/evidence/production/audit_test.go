@@ -128,6 +128,19 @@ func TestAnApprovalStandsOnlyWithoutDefects(t *testing.T) {
 			t.Errorf("%q:\ngot  %s\nwant %s", c.edits, got, c.want)
 		}
 	}
+	for _, c := range []struct {
+		old, new     string
+		faulty, open bool
+	}{
+		{"", "", false, false},
+		{`"steps": [`, `"steps": [{"id": "later", "position": 9},`, false, true},
+		{`"approved"`, `"candidate", "gates": [{"id": "g", "status": "pending"}]`, false, true},
+		{`"approved"`, `"candidate", "gates": [{"id": "g", "status": "failed"}]`, true, true},
+	} {
+		if r, err := audit(t, policy, strings.Replace(recordOf(`"cash": 0`), c.old, c.new, 1)); err != nil || r.Faulty() != c.faulty || r.Open() != c.open {
+			t.Errorf("%s: got %+v, %v", c.new, r, err)
+		}
+	}
 	unseen, err := audit(t, policy, strings.Replace(recordOf(), `"steps": [`, `"steps": [{"id": "s", "position": 1}`, 1))
 	if err != nil || !unseen.Faulty() || unseen.Next.Code != "produce_next_step" {
 		t.Errorf("with nothing observed, got %+v, %v", unseen, err)

@@ -2,6 +2,7 @@ package production
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"continuum/adapters/evidence"
@@ -88,6 +89,8 @@ type Approval struct {
 	PassedGates   []string `json:"passedGateIds"`
 	BlockingGates []string `json:"blockingGateIds"`
 	Findings      []string `json:"blockingFindingIds"`
+
+	gateFailed bool // a required one
 }
 
 // An Action is the first thing that needs doing.
@@ -98,13 +101,19 @@ type Action struct {
 	GateID evidence.Optional `json:"gateId"`
 }
 
-// Faulty reports whether a step or a citation is wrong, or the work claims a state that it has not earned.
+// Faulty reports whether a step or a citation is wrong, a required gate failed, or the work claims a state that it has not earned.
 func (r *Report) Faulty() bool {
-	return r.Approval.Effective != r.Approval.Declared || r.Next.Code == correctEvidence || r.Next.Code == revise
+	return r.Approval.Effective != r.Approval.Declared || r.Next.Code == correctEvidence || r.Next.Code == revise || r.Approval.gateFailed
 }
 
-// Open reports whether something is unknown, or waits for a gate, or nothing was observed.
-func (r *Report) Open() bool { return len(r.Approval.Findings)+len(r.Approval.BlockingGates) > 0 }
+// Open reports whether something is unknown, or waits for a gate, or a step is not observed yet.
+func (r *Report) Open() bool {
+	return len(r.Approval.Findings)+len(r.Approval.BlockingGates) > 0 || r.firstUnobserved() >= 0
+}
+
+func (r *Report) firstUnobserved() int {
+	return slices.IndexFunc(r.Steps, func(s *Assessment) bool { return s.Intent == notObserved })
+}
 
 // Text is the report in words.
 func (r *Report) Text() string {
