@@ -27,6 +27,9 @@ func TestAQuoteThatDisagreesWithItsConstant(t *testing.T) {
 		{"10", "cash -= fee", "Two friends pay.", ""},
 		{"2", "cash -= fee", "The entry costs two coins.", ""},
 		{"3", "cash -= entry_fee", "The entry costs two coins.", "two"},
+		{"60000", "cash -= fee", "It costs $47k.", "47k"},
+		{"1500000", "cash -= fee", "It costs $1.5M.", ""},
+		{"3", "cash -= entry_fee", "The entry is on day two, and one pays.", ""},
 		{"10", "cash -= 12", "It costs $15.", ""},
 	} {
 		policy := fmt.Sprintf(`domain d { audit_interval: 1 day } arbiter A { never_acceptable: [] }
@@ -48,6 +51,23 @@ func TestAQuoteThatDisagreesWithItsConstant(t *testing.T) {
 		}
 		if want := "this quote says " + c.says + ", and Pay uses "; (says == "") != (c.says == "") || says != "" && !strings.HasPrefix(says, want) {
 			t.Errorf("%+v: got %q", c, says)
+		}
+	}
+}
+
+func TestOneQuoteThatAgreesExcusesNoOther(t *testing.T) {
+	for second, stale := range map[string]bool{
+		"The operation costs $47,000.": true, "The operation costs $60,000, and he has $700.": false, "He has $700.": false, "The operation takes 2 days.": false,
+	} {
+		const first = "It costs $60,000."
+		policy := fmt.Sprintf(`domain d { audit_interval: 1 day } arbiter A { never_acceptable: [] }
+			const operation_cost = 60000
+			entity E { cash: integer = 0 }
+			registry R { entity: E  coverage: partial  transition Pay { effect: cash -= operation_cost
+				source: "story.md" quotes %q, "story.md" quotes %q } }`, first, second)
+		compiled, err := lang.CompileFile("p.pi", lang.Options{Files: fstest.MapFS{"story.md": {Data: []byte(first + second)}, "p.pi": {Data: []byte(policy)}}})
+		if err != nil || (len(compiled.Warnings) > 0) != stale {
+			t.Errorf("%s: got %v, %v", second, compiled.Warnings, err)
 		}
 	}
 }

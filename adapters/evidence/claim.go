@@ -51,7 +51,8 @@ type Claim struct {
 	Time        *Time  `json:"temporal"`
 	TruthStatus string `json:"truthStatus"`
 
-	at span
+	at             span
+	shape, amounts string // of the object
 }
 
 const (
@@ -80,6 +81,7 @@ func (c *compiler) claim(p ProposedClaim) (*Claim, *Rejection) {
 		return nil, reject("invalid_semantic_frame", "%s", problem)
 	}
 	claim.Key = claim.keyWith(normalise(p.Object))
+	claim.shape, claim.amounts = takeAmounts(p.Object)
 	claim.ID = ID("claim", in.ID, claim.Locator, claim.Key, p.Polarity, claim.Time.String())
 	return claim, nil
 }
@@ -133,7 +135,7 @@ func (p ProposedClaim) frameIn(quote span) (frame span, problem string) {
 		found, ok := rest.firstWhole(part)
 		switch name := [...]string{"subject", "predicate", "object"}[i]; {
 		case !ok:
-			return frame, fmt.Sprintf("the %s %s is not in the quote as whole words, in the order subject, predicate, object", name, plain.Quoted(part))
+			return frame, fmt.Sprintf("the %s %s is not in the quote as whole words and numbers, in the order subject, predicate, object", name, plain.Quoted(part))
 		case i == 0:
 			frame = found
 		case clauseBreak().MatchString(quote.in.text[frame.end:found.start]):
@@ -152,7 +154,7 @@ func (p ProposedClaim) frameIn(quote span) (frame span, problem string) {
 	return frame, ""
 }
 
-// negationOf returns the word that negates a frame, or "". It looks before the
+// negationOf returns the word that negates a frame, or "". It looks around the
 // frame in the document, so that a quote cannot leave the word out.
 func negationOf(frame span) string {
 	const lookBack = 64
@@ -161,6 +163,12 @@ func negationOf(frame span) string {
 	if last, _ := around(lead, len(lead)); inWord(last) && strings.Count(before[len(lead):], "\n") < 2 {
 		if words := Words(lead); len(words) > 0 && among("no not neither", words[len(words)-1]) {
 			return words[len(words)-1]
+		}
+	}
+	for _, ending := range []string{"n't", "n’t", "'t", "’t", "not"} { // the frame may stop inside "won't"
+		if strings.HasPrefix(frame.in.text[frame.end:], ending) {
+			frame.end += len(ending)
+			break
 		}
 	}
 	text := strings.NewReplacer("n't", " not", "n’t", " not").Replace(strings.ToLower(frame.text()))

@@ -51,6 +51,17 @@ func TestFramesSayWhatTheSourceSays(t *testing.T) {
 		{"No test passed.", "test passed", "test|passed|", badFrame},
 		{"Say no. Tests passed.", "Tests passed", "Tests|passed|", ""},
 		{"It costs $47,000,000.", "It costs $47,000", "It|costs|$47,000", badFrame},
+		{"Mara cannot.", "Mara can", "Mara|can|", badFrame},
+		{"Mara won't.", "Mara won", "Mara|won|", badFrame},
+		{"The one who pays isn’t.", "The one who pays is", "The one|pays|is", badFrame},
+		{"The test didn't.", "The test did", "!The test|did|", ""},
+		{"The balance is -$500.", "", "The balance|is|$500", badFrame},
+		{"The balance is −500.", "", "The balance|is|500", badFrame},
+		{"The balance is -$500.", "", "The balance|is|-$500", ""},
+		{"- 500 users pay.", "", "500 users|pay|", ""},
+		{"It costs $47 million.", "It costs $47", "It|costs|$47", badFrame},
+		{"It costs $47 million.", "", "It|costs|$47 million", ""},
+		{"It costs $.50.", "", "It|costs|50", badFrame},
 		{"It costs $7.56.", "", "It|costs|$7.56", ""},
 		{"The move is illegal.", "", "The move|is|legal", badFrame},
 		{"This is fine.", "", "This|is|fine", ""},
@@ -95,6 +106,9 @@ func TestDisagreements(t *testing.T) {
 	for _, c := range [][3]string{
 		{"$47,000", "$60,000", "value_disagreement"}, {"$47,000", "$47000.00", ""}, {"$5", "€6", ""}, {"5 coins", "-5 coins", "value_disagreement"},
 		{"-$5", "$5.", "value_disagreement"}, {"2 coins", "3 gems", ""}, {"$5", "!$5", "source_disagreement"}, {"$5", "!$6", ""},
+		{"$47k", "$60,000", "value_disagreement"}, {"$47k", "$47,000", ""}, {"$1.2 million", "$900,000", "value_disagreement"}, {"$1.5M", "$1,500,000", ""},
+		{"two coins", "3 coins", "value_disagreement"}, {"1 coin a day", "2 coins a day", "value_disagreement"}, {"one coin", "1 coin", ""},
+		{"$47,000", "!$47000.00", "source_disagreement"}, {"a coin", "!a coin.", "source_disagreement"}, {"5 km", "5,000", ""},
 	} {
 		object, negated := strings.CutPrefix(c[1], "!")
 		first, second, frame := "On Day 1 it costs "+c[0], "On Day 2 It costs "+object, "It|costs|"+object
@@ -159,6 +173,7 @@ func TestOneBadProposalStopsNoOther(t *testing.T) {
 	r := compiled(t, p)
 	expect(t, "rejected", codesOf(r), "quote_not_unique_or_exact unknown_document invalid_quote_or_mention invalid_relation relation_claim_rejected")
 	expect(t, "the rest", fmt.Sprint(len(r.Claims), len(r.Entities), r.Rejected[1].Index, r.Verified, " ", r.Coverage.Verification), "1 1 1 false partial")
+	expect(t, "provenance", fmt.Sprint(r.EntityPackage.Provenance.Proposals), "{8 3 5 partial}")
 }
 
 func TestNoSecretIsRepeated(t *testing.T) {

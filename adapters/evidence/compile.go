@@ -97,7 +97,7 @@ func Compile(p *Packet) (_ *Reply, err error) {
 		c.Coverage.Verification = "partial"
 	}
 
-	c.packageEntities(mentions)
+	c.packageEntities(mentions, p.proposals())
 	c.Referents, c.IdentityLinks, c.DomainProfile = c.referents(), linksAmong(c.EntityPackage.Entities), c.profile()
 	c.Reviewed = c.review(p.Review)
 	c.Snapshot = c.snapshot(p.Previous, p.Mode)

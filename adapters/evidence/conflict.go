@@ -3,6 +3,7 @@ package evidence
 import (
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"continuum/lang/value"
 )
@@ -20,18 +21,15 @@ type Conflict struct {
 }
 
 func conflictsAmong(claims []*Claim) (conflicts []*Conflict) {
-	for _, group := range groupBy(claims, func(c *Claim) string { return c.Key + "\x00" + c.Time.String() }) {
+	for _, group := range groupBy(claims, func(c *Claim) string { return c.topic() + "\x00" + c.amounts }) {
 		if conflict := newConflict("source_disagreement", group[0].Key, group); conflict.Positive != nil && conflict.Negative != nil {
 			conflicts = append(conflicts, conflict)
 		}
 	}
-	shape := func(c *Claim) string {
-		return c.keyWith(withAmounts(c.Object, func(value.Value) string { return "#" }))
-	}
 	asserted := slices.DeleteFunc(slices.Clone(claims), func(c *Claim) bool { return c.Polarity != positive })
-	for _, group := range groupBy(asserted, func(c *Claim) string { return shape(c) + "\x00" + c.Time.String() }) {
-		if len(Set(each(group, (*Claim).amounts))) > 1 {
-			conflict := newConflict("value_disagreement", shape(group[0]), group)
+	for _, group := range groupBy(asserted, (*Claim).topic) {
+		if len(Set(each(group, func(c *Claim) string { return c.amounts }))) > 1 {
+			conflict := newConflict("value_disagreement", group[0].keyWith(group[0].shape), group)
 			conflict.Values = Set(each(group, func(c *Claim) string { return c.Object }))
 			conflicts = append(conflicts, conflict)
 		}
@@ -39,9 +37,15 @@ func conflictsAmong(claims []*Claim) (conflicts []*Conflict) {
 	return conflicts
 }
 
-// amounts is the same for two objects that differ only in how a number is written.
-func (c *Claim) amounts() string {
-	return withAmounts(c.Object, func(v value.Value) string { return v.Rat().String() })
+var counted = Pattern(`(# \pL+)s\b`)
+
+// topic is the same for claims about one time that differ only in numbers: "1 coin" and "2 coins".
+func (c *Claim) topic() string {
+	shape := c.shape
+	if strings.Contains(shape, "# ") {
+		shape = counted().ReplaceAllString(shape, "$1")
+	}
+	return c.keyWith(shape) + "\x00" + c.Time.String()
 }
 
 func newConflict(status, key string, claims []*Claim) *Conflict {
@@ -56,21 +60,41 @@ func newConflict(status, key string, claims []*Claim) *Conflict {
 	return conflict
 }
 
-// withAmounts normalises an object, and writes each of its numbers anew, with its sign.
-func withAmounts(object string, write func(value.Value) string) string {
-	var out strings.Builder
-	object = strings.TrimRight(strings.ReplaceAll(normalise(object), "−", "-"), " .,;!")
-	done := 0
-	for _, amount := range value.Amounts(object) {
-		lead := strings.TrimRight(object[done:amount.Start], "$€£¥")
-		currency := object[done+len(lead) : amount.Start]
-		if unsigned, signed := strings.CutSuffix(lead, "-"); signed {
-			if before, _ := around(object, done+len(unsigned)); !inWord(before) {
-				lead, amount.Value = unsigned, value.Neg(amount.Value)
+// An amount is a number with its sign, which stands before any currency sign.
+type amount struct {
+	value.Amount
+	from, currency int // where all of it starts, and its currency sign
+}
+
+func amountsIn(text string) (amounts []amount) {
+	for _, found := range value.Amounts(text) {
+		currency := len(strings.TrimRight(text[:found.Start], value.CurrencySigns))
+		a := amount{found, found.Start, currency}
+		if sign, size := utf8.DecodeLastRuneInString(text[:currency]); sign == '-' || sign == '−' {
+			if before, _ := around(text, currency-size); !inWord(before) && before != '-' {
+				a.from, a.Value = currency-size, value.Neg(a.Value)
 			}
 		}
-		out.WriteString(lead + currency + write(amount.Value))
-		done = amount.End
+		amounts = append(amounts, a)
 	}
-	return out.String() + object[done:]
+	return amounts
+}
+
+// takeAmounts normalises an object, and returns it with # for each number, and the numbers.
+func takeAmounts(object string) (shape, amounts string) {
+	object, done := strings.TrimRight(normalise(object), " .,;!"), 0
+	for _, a := range amountsIn(object) {
+		shape += object[done:min(a.from, a.currency)] + object[a.currency:a.Start] + "#"
+		amounts, done = amounts+a.Value.Rat().String()+" ", a.End
+	}
+	return shape + object[done:], amounts
+}
+
+// cutsAmount reports whether a span has a number without its sign or its scale, as "$5" in "-$5" or "$5 million".
+func (s span) cutsAmount() bool {
+	const reach = 16
+	from := max(0, s.start-reach)
+	return slices.ContainsFunc(amountsIn(s.in.text[from:min(len(s.in.text), s.end+reach)]), func(a amount) bool {
+		return s.start-from <= a.Start && a.Start < s.end-from && (a.from < s.start-from || a.End > s.end-from)
+	})
 }

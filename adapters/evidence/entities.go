@@ -23,9 +23,16 @@ type EntityPackage struct {
 		Types   []string `json:"topLevelTypes"`
 	} `json:"ontology"`
 	Provenance struct {
-		RouterVersion string   `json:"routerVersion"`
-		Sources       []string `json:"sourceFingerprints"`
-		Complete      bool     `json:"completeForProjectCorpus"`
+		RouterVersion  string   `json:"routerVersion"`
+		ContextVersion string   `json:"contextVersion"`
+		Sources        []string `json:"sourceFingerprints"`
+		Proposals      struct {
+			Submitted int    `json:"submitted"`
+			Accepted  int    `json:"accepted"`
+			Rejected  int    `json:"rejected"`
+			Closure   string `json:"closure"`
+		} `json:"proposalCoverage"`
+		Complete bool `json:"completeForProjectCorpus"`
 	} `json:"provenance"`
 	QA EntityQA `json:"qa"`
 }
@@ -82,12 +89,15 @@ func entityOf(m *Mention) string    { return m.EntityID }
 func surfaceForm(m *Mention) string { return m.SurfaceForm }
 func nameOf(m *Mention) string      { return normalise(m.SurfaceForm) }
 
-func (c *compiler) packageEntities(mentions []*Mention) {
+func (c *compiler) packageEntities(mentions []*Mention, submitted int) {
 	p := &c.EntityPackage
 	p.Version, p.Mentions, p.Relations = "continuity.entity-package.v1", mentions, c.Relations
 	p.CoordinateSystem.Unit, p.CoordinateSystem.Range = "utf16_code_units", "zero_based_half_open"
 	p.Ontology.Version, p.Ontology.Types = "continuity.entity-ontology.v1", each(ontology(), firstWord)
 	p.Provenance.RouterVersion, p.Provenance.Sources = routerVersion, Set(each(c.sources, func(s *source) string { return s.Fingerprint }))
+	p.Provenance.ContextVersion = "continuity.mcp-context.v1"
+	covered := &p.Provenance.Proposals
+	covered.Submitted, covered.Accepted, covered.Rejected, covered.Closure = submitted, submitted-len(c.Rejected), len(c.Rejected), c.Coverage.Verification
 	for _, s := range c.sources {
 		p.Documents = append(p.Documents, s.DocumentRecord)
 	}

@@ -1,6 +1,9 @@
 package evidence
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // Limits of the walk from the question's own nodes.
 const (
@@ -45,14 +48,26 @@ type Edge struct {
 	To       string `json:"to"`
 }
 
-var secondClause = Pattern(`(?i)[;?]\s*\S|,\s*(?:and|but|or)\b|\b(?:and|but|or)\s+(?:who|what|where|when|why|how|do|does|did|is|are|was|were|can|could|would|will)\b`)
+const questionWords = "who what where when"
 
+// isLookup is true for one short clause that asks nothing of causes, order or agreement.
 func isLookup(question string) bool {
-	const causal = "if why because cause causes caused before after until first next depend depends require requires required need needs prerequisite " +
-		"consequence consequences result results lead leads change changes changed break breaks affect affects affected conflict conflicts contradict " +
-		"contradicts disagree consistent possible reach reachable timeline sequence order downstream"
+	const (
+		causes    = "affect affected affects because cause caused causes depend depends if lead leads need needs prerequisite require required requires result results why"
+		order     = "after before earlier first later next order then until"
+		agreement = "agree change changed changes conflict conflicts consistent contradict contradicts differ disagree"
+		openers   = questionWords + " are can could did do does how is was were why will would"
+	)
 	words := Words(question)
-	return len(words) > 0 && len(words) <= 24 && among("who what where when", words[0]) && !anyAmong(causal, words) && !secondClause().MatchString(question)
+	if len(words) == 0 || len(words) > 24 || !among(questionWords, words[0]) || anyAmong(causes+" "+order+" "+agreement, words) {
+		return false
+	}
+	for i, word := range words[1:] {
+		if among("and but or", words[i]) && among(openers, word) {
+			return false
+		}
+	}
+	return !strings.ContainsAny(strings.TrimRight(question, "?; \t\r\n"), "?;")
 }
 
 func (c *compiler) route() {
@@ -71,7 +86,7 @@ func (c *compiler) wholeGraph() *Graph {
 	var conflicted []string
 	for _, conflict := range c.Conflicts {
 		conflicted = Set(conflicted, conflict.Positive, conflict.Negative)
-		stances := each(conflict.claims, func(c *Claim) string { return c.Polarity + c.amounts() })
+		stances := each(conflict.claims, func(c *Claim) string { return c.Polarity + c.amounts })
 		for i, a := range conflict.claims {
 			for j, b := range conflict.claims[:i] {
 				if stances[i] != stances[j] {

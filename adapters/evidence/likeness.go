@@ -52,16 +52,16 @@ func compare(a, b *spelling) likeness {
 	case a.exact == b.exact:
 		return likeness{sameSurface, 68, "The names are the same, and nothing shows that they name one thing."}
 	case a.folded == b.folded:
-		return likeness{"case_variant", 92, "The names differ only in letter case."}
+		return likeness{"case_variant", 92, "It is one spelling, with other capitals."}
 	case slices.Equal(a.compact, b.compact) && longer >= 3:
 		return likeness{"format_variant", 86, "The names differ only in spacing and punctuation."}
 	case slices.Equal(a.compact, b.compact):
 	case len(a.sorted) > 1 && slices.Equal(a.sorted, b.sorted):
 		return likeness{"token_reordering", 82, "The names have the same words in another order."}
 	case longer >= 5 && (withinEdits(a.compact, b.compact, 1) || oneSwap(a.compact, b.compact)):
-		return likeness{"possible_typo", 78, "The names are one edit apart."}
+		return likeness{"possible_typo", 78, "One slip of the keys would turn one into the other."}
 	case longer >= 10 && withinEdits(a.compact, b.compact, 2):
-		return likeness{"possible_typo", 70, "The names are two edits apart."}
+		return likeness{"possible_typo", 70, "Two slips of the keys would turn one into the other."}
 	}
 	shared := 0
 	for _, token := range a.distinct {

@@ -98,21 +98,21 @@ func anchors(quote span, id string) bool {
 	return false
 }
 
-const codeTypes = "function method class variable constant symbol interface struct enum module namespace"
+const codeTypes = "class constant enum function interface macro method module namespace struct symbol variable"
 
 // ontology gives each type of entity, and then the other words that pick it.
 func ontology() []string {
 	return []string{
-		"person character actor npc player customer user founder protagonist antagonist human",
-		"organization organisation company team group faction agency institution government",
-		"place location region country city street building room level world",
-		"object item artifact artefact prop weapon vehicle device release",
-		"work book novel song document publication article script chapter",
-		"event incident battle meeting launch deployment migration scene operation",
-		"rule policy requirement constraint law protocol",
-		"state status flag condition result",
-		"goal objective outcome quest mission",
-		"asset image portrait art panel sprite audio video ui",
+		"person author character child customer founder hero man npc player relative user villain woman",
+		"organization business clan company crew faction family guild organisation studio team",
+		"place area city country dungeon house level location map room town village zone",
+		"object device item key machine potion prop tool vehicle weapon",
+		"work book chapter comic document film game letter script song story",
+		"event battle ceremony cutscene encounter launch meeting operation scene",
+		"rule constraint contract invariant law limit mechanic policy",
+		"state counter flag mode phase setting status",
+		"goal achievement milestone mission objective quest task",
+		"asset animation art icon image panel portrait sound sprite texture video",
 		otherType,
 	}
 }

@@ -54,7 +54,7 @@ func TestSnapshotsAreCompared(t *testing.T) {
 		c := compiled(t, p).Snapshot.Comparison
 		return fmt.Sprint(c.Status, c.Unchanged, c.Changed, c.New, c.Removed)
 	}
-	expect(t, "the same packet", compiled(t, packetOf("a", "b", "c")).Snapshot.Fingerprint, p.Previous.Fingerprint)
+	expect(t, "the same documents", fmt.Sprint(compiled(t, packetOf("a", "b", "c")).Snapshot.Documents), fmt.Sprint(p.Previous.Documents))
 	expect(t, "a delta", compare(), "validated_previous_snapshot[a.md] [b.md] [d.md] []")
 	p.Mode = completePacket
 	slices.Reverse(p.Previous.Documents)
@@ -104,10 +104,22 @@ func TestExcerptsComeBackAsTheyWent(t *testing.T) {
 	expect(t, "another scope", compiled(t, later).Snapshot.Comparison.Status, previousRejected)
 }
 
+func TestAStoredReceiptStillBindsItsExcerpts(t *testing.T) {
+	var p *Packet
+	stored, err := os.ReadFile("testdata/receipt-v1.json")
+	if err != nil || json.Unmarshal(stored, &p, json.RejectUnknownMembers(true)) != nil {
+		t.Fatal("cannot read the sample", err)
+	}
+	p.Claims = []ProposedClaim{claimOf("It costs $5.", "It|costs|$5")}
+	expect(t, "locator", compiled(t, p).Claims[0].SourceLocator, "a.md@"+p.Source.Receipt.Commit+"#L6-L6")
+	p.Source.Receipt.Excerpts[0].FirstLine++
+	expect(t, "edited", refusalOf(p), "repository_scope_mismatch")
+}
+
 func TestRoutes(t *testing.T) {
 	for question, want := range map[string]bool{
 		"Who is Grandma?": true, "What is the cost?": true, "What happens after the test?": false, "Can the gate open?": false,
-		"Who is Mara, and where is she?": false, "Who is " + strings.Repeat("very ", 23) + "old?": false,
+		"Who is Mara, and where is she?": false, "Who is Mara? Say.": false, "Who are Mara and Rex?": true, "Who is " + strings.Repeat("very ", 23) + "old?": false,
 	} {
 		p := packetOf("")
 		p.Question = question

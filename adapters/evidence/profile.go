@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+
+	"continuum/lang/value"
 )
 
 // A DomainProfile suggests what is worth tracking in material of this kind.
@@ -93,13 +95,14 @@ func (c *compiler) profile() (p DomainProfile) {
 func (c *Claim) parameterKind() string {
 	statement := c.Subject + " " + c.Predicate + " " + c.Object
 	switch words := Words(statement); {
-	case strings.ContainsAny(statement, "$€£¥") || anyAmong("cash money cost costs price pay pays paid payment earn earns balance budget fund funds stock inventory energy", words):
+	case strings.ContainsAny(statement, value.CurrencySigns) ||
+		anyAmong("afford balance budget buy buys cash coin coins cost costs earn earns gold inventory money owe owes paid pay pays price sell sells spend spends stock", words):
 		return "resource"
-	case anyAmong("may can allow allows allowed permit permits permitted permission authorized authorised forbid forbids forbidden access", words):
+	case anyAmong("allow allowed allows authorised authorized banned can entitled forbidden forbids granted grants lets may permission permits permitted", words):
 		return "permission"
-	case anyAmong("know knows knew known learn learns learned discover discovers remember remembers forget forgets believe believes aware", words):
+	case anyAmong("believes discovers forgets forgot heard knew know known knows learned learns learnt realises remembers suspects told", words):
 		return "knowledge"
-	case anyAmong("mother father grandmother grandfather sister brother sibling son daughter friend ally enemy rival member owns belongs", words):
+	case anyAmong("aunt belongs brother cousin daughter father grandfather grandmother husband married mother own owned owner owns parent sister son uncle wife", words):
 		return "relationship"
 	case c.Time != nil:
 		return "temporal"

@@ -122,10 +122,10 @@ func (s span) matches(text string) func(yield func(span) bool) {
 	}
 }
 
-// firstWhole returns the first place of some text that splits no word.
+// firstWhole returns the first place of some text that splits no word or number.
 func (s span) firstWhole(text string) (span, bool) {
 	for found := range s.matches(text) {
-		if found.whole() {
+		if found.whole() && !found.cutsAmount() {
 			return found, true
 		}
 	}

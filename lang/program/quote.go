@@ -43,9 +43,9 @@ func (r *Registry) Words(expression string) iter.Seq[string] {
 
 // A figure is a quantity in a quote.
 type figure struct {
-	written        string
-	readings       []value.Value // "$7.56" may be kept in dollars or in cents
-	money, spelled bool
+	value.Amount
+	written  string
+	readings []value.Value // "$7.56" may be kept in dollars or in cents
 }
 
 func (f figure) states(v value.Value) bool {
@@ -61,7 +61,6 @@ func wordsOf(text string) []string {
 // figuresIn leaves out the numbers that name something: "Day 8", "3rd", "CAST-27".
 func figuresIn(quote string) (figures []figure) {
 	const labels = " day week year chapter act scene level stage episode step turn round floor version page "
-	scales := map[string]int64{"k": 1e3, "thousand": 1e3, "million": 1e6, "billion": 1e9}
 	for _, amount := range value.Amounts(quote) {
 		before, after := strings.ToLower(quote[max(0, amount.Start-16):amount.Start]), strings.ToLower(quote[amount.End:min(len(quote), amount.End+16)])
 		previous := strings.TrimSuffix(strings.TrimRight(before, "-_"), " ")
@@ -71,23 +70,16 @@ func figuresIn(quote string) (figures []figure) {
 		if previous != "" && (!strings.HasSuffix(before, " ") || strings.Contains(labels, " "+previous+" ")) || slices.Contains([]string{"st", "nd", "rd", "th"}, next) {
 			continue
 		}
-		v := value.Mul(amount.Value, value.OfInt(cmp.Or(scales[next], 1)))
-		f := figure{written: quote[amount.Start:amount.End], readings: []value.Value{v}, money: strings.TrimRight(before, "$€£¥") != before}
-		if scales[next] > 0 {
-			f.written += " " + next
-		}
-		if f.money {
-			f.readings = append(f.readings, value.Mul(v, value.OfInt(100)))
-		} else if strings.HasPrefix(after, "%") || next == "percent" {
-			f.readings = append(f.readings, value.Div(v, value.OfInt(100)))
+		f := figure{amount, quote[amount.Start:amount.End], []value.Value{amount.Value}}
+		switch {
+		case strings.EqualFold(f.written, "one"): // as often a pronoun
+			continue
+		case f.Money:
+			f.readings = append(f.readings, value.Mul(f.Value, value.OfInt(100)))
+		case strings.HasPrefix(after, "%") || next == "percent":
+			f.readings = append(f.readings, value.Div(f.Value, value.OfInt(100)))
 		}
 		figures = append(figures, f)
-	}
-	numbers := strings.Fields("zero one two three four five six seven eight nine ten eleven twelve")
-	for _, word := range wordsOf(quote) {
-		if n := slices.Index(numbers, word); n > 1 { // "one" is as often a pronoun
-			figures = append(figures, figure{written: word, readings: []value.Value{value.OfInt(int64(n))}, spelled: true})
-		}
 	}
 	return figures
 }
@@ -115,38 +107,54 @@ func (c *checker) numbersOf(r *Registry, expression string) (numbers []value.Val
 	return numbers, constants
 }
 
-// warnOfQuote looks for a constant that no quote states, beside a figure that the transition has no use for.
+// warnOfQuote looks for a figure that the transition has no use for, in a quote that names
+// a constant and does not state it, or beside a constant that no quote states.
 func (c *checker) warnOfQuote(r *Registry, t *Transition, name ir.Name) {
-	numbers, unquoted := c.numbersOf(r, t.Source())
-	figures := make([][]figure, len(t.IR.Sources))
-	for i := 0; i < len(figures) && len(unquoted) > 0; i++ {
-		figures[i] = figuresIn(t.IR.Sources[i].Quote)
-		unquoted = slices.DeleteFunc(unquoted, func(constant string) bool {
-			return slices.ContainsFunc(figures[i], func(f figure) bool { return f.states(c.scope.Constants[constant]) })
-		})
-	}
-	if len(unquoted) == 0 {
+	numbers, constants := c.numbersOf(r, t.Source())
+	if len(constants) == 0 {
 		return
 	}
 	shared, _ := c.numbersOf(r, r.IR.Requires.Text)
 	numbers = append(numbers, shared...)
-	for i, source := range t.IR.Sources {
-		words, all := wordsOf(source.Quote), len(figures[i])
-		named := slices.IndexFunc(unquoted, func(constant string) bool {
-			return slices.ContainsFunc(wordsOf(constant), func(part string) bool {
-				return len(part) > 3 && (slices.Contains(words, part) || slices.Contains(words, part+"s"))
-			})
-		})
-		unused := slices.DeleteFunc(figures[i], func(f figure) bool { return slices.ContainsFunc(numbers, f.states) })
-		// In "his 84 users pay $7.56", the 84 is only colour.
-		stale := slices.IndexFunc(unused, func(f figure) bool { return f.money })
-		if stale < 0 {
-			stale = slices.IndexFunc(unused, func(f figure) bool { return named >= 0 || len(unused) == all && !f.spelled })
+	statedIn := func(figures []figure) func(string) bool {
+		return func(constant string) bool {
+			return slices.ContainsFunc(figures, func(f figure) bool { return f.states(c.scope.Constants[constant]) })
 		}
-		if constant := unquoted[max(named, 0)]; stale >= 0 {
+	}
+	figures, unquoted := make([][]figure, len(t.IR.Sources)), slices.Clone(constants)
+	for i, source := range t.IR.Sources {
+		figures[i] = figuresIn(source.Quote)
+		unquoted = slices.DeleteFunc(unquoted, statedIn(figures[i]))
+	}
+	for i, source := range t.IR.Sources {
+		unused := slices.DeleteFunc(slices.Clone(figures[i]), func(f figure) bool { return slices.ContainsFunc(numbers, f.states) })
+		// In "his 84 users pay $7.56", the 84 is only colour.
+		stale, noneUsed := slices.IndexFunc(unused, func(f figure) bool { return f.Money }), len(unused) == len(figures[i])
+		suspects := unquoted
+		named := slices.IndexFunc(suspects, namedIn(source.Quote))
+		if named < 0 && stale >= 0 && noneUsed { // another quote may state it, and this one still differ
+			if other := slices.IndexFunc(constants, namedIn(source.Quote)); other >= 0 {
+				suspects, named = constants, other
+			}
+		}
+		if stale < 0 {
+			stale = slices.IndexFunc(unused, func(f figure) bool { return named >= 0 || noneUsed && !f.Spelled })
+		}
+		if stale >= 0 && len(suspects) > 0 {
+			constant := suspects[max(named, 0)]
 			c.diags.Warnf("stale-quote", cmp.Or(source.At, name.At), "this quote says %s, and %s uses %s = %s", unused[stale].written, t.Name, constant, show(c.scope.Constants[constant])).
 				WithFix("change the constant, or the source and its quote")
 			return
 		}
+	}
+}
+
+// namedIn tells whether a quote has a word of a constant's name.
+func namedIn(quote string) func(constant string) bool {
+	words := wordsOf(quote)
+	return func(constant string) bool {
+		return slices.ContainsFunc(wordsOf(constant), func(part string) bool {
+			return len(part) > 3 && (slices.Contains(words, part) || slices.Contains(words, part+"s"))
+		})
 	}
 }
