@@ -41,6 +41,7 @@ func measures() []measure {
 		{"outbound", measureOutbound},
 		{"serve", measureServe},
 		{"pages", measurePages},
+		{"hook", measureHook},
 		{"reach", measureReach},
 		{"evidence", measureEvidence},
 		{"durable", measureDurable},
