@@ -180,15 +180,15 @@ func (h *Hook) judge(e *event, at service.Location, gateFiles []string) (Reply, 
 	if e.Tool == "" || e.Session == "" {
 		return Reply{}, errors.New("the event does not name its tool and its session")
 	}
-	compiled, included, err := service.CompileGatePolicy(h.Policy, h.Set)
+	compiled, err := service.CompileGatePolicy(h.Policy, h.Set, at)
 	if err != nil {
 		return Reply{}, err
 	}
 	if !slices.ContainsFunc(compiled.Entities, func(entity *program.Entity) bool { return entity.When != nil }) {
 		return Reply{}, fmt.Errorf("no entity of %s takes tool calls; give one a condition, as in: entity Call when kind != \"\"", h.Policy)
 	}
-	call := h.describe(e, append(gateFiles, included...))
-	call.Abridge(func(key string) bool { return readsArgument(compiled, key) })
+	call := h.describe(e, append(gateFiles, compiled.Included...))
+	call.Abridge(func(key string) bool { return readsArgument(compiled.Program, key) })
 	document, err := call.JSON()
 	if err != nil {
 		return Reply{}, err
@@ -199,7 +199,7 @@ func (h *Hook) judge(e *event, at service.Location, gateFiles []string) (Reply, 
 	}
 	defer state.Close()
 	id, unique := e.id()
-	policy, precedents, reminder := govern.NewPolicy(compiled), service.DecisionsBehind(h.Policy, call.Root), func() string { return "" }
+	policy, precedents, reminder := govern.NewPolicy(compiled.Program), service.DecisionsBehind(h.Policy, call.Root), func() string { return "" }
 	if policy.Citer = precedents.Citer; e.takesContext() {
 		reminder = h.remind(precedents, call)
 	}
@@ -210,7 +210,7 @@ func (h *Hook) judge(e *event, at service.Location, gateFiles []string) (Reply, 
 	if err != nil {
 		return Reply{}, err
 	}
-	if h.State == (service.Location{}) {
+	if compiled.Keep(); h.State == (service.Location{}) {
 		service.KeepOutOfGit(at)
 	}
 	reply := Reply{Ruling: decision.Ruling, Reason: decision.Reason, Context: reminder()}

@@ -63,7 +63,7 @@ func GateState(policy string, at Location) (state Location, files []string) {
 		at.State = filepath.Join(filepath.Dir(policy), ".continuum", "state.json")
 	}
 	if files = []string{policy}; !postgres.IsURL(at.State) {
-		files = append(files, at.State, at.State+".log", at.State+".index", at.State+".lock", filepath.Join(filepath.Dir(at.State), "traces"))
+		files = append(files, at.State, at.State+".log", at.State+".index", at.State+".lock", at.State+compiledSuffix, filepath.Join(filepath.Dir(at.State), "traces"))
 	}
 	return at, files
 }

@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 
 	"continuum/lang"
 	"continuum/lang/program"
@@ -18,24 +17,13 @@ import (
 
 // hostFiles opens any path that the user could: on a command line, an include
 // may lead to a parent folder.
-type hostFiles struct{ opened *[]string }
+type hostFiles struct{}
 
-func (h hostFiles) Open(name string) (fs.File, error) {
-	if h.opened != nil {
-		*h.opened = append(*h.opened, filepath.FromSlash(name))
-	}
-	return os.Open(filepath.FromSlash(name))
-}
+func (hostFiles) Open(name string) (fs.File, error) { return os.Open(filepath.FromSlash(name)) }
 
 // CompilePolicy compiles a policy on this machine, with constants overridden by set.
 func CompilePolicy(path string, set map[string]string) (*program.Program, error) {
 	return compileWith(path, lang.Options{Files: hostFiles{}, Set: set})
-}
-
-// CompileGatePolicy is CompilePolicy, and also lists the Pi Script files that the policy includes.
-func CompileGatePolicy(path string, set map[string]string) (compiled *program.Program, included []string, err error) {
-	compiled, err = compileWith(path, lang.Options{Files: hostFiles{&included}, Set: set})
-	return compiled, slices.DeleteFunc(included, func(file string) bool { return file == path || filepath.Ext(file) != ".pi" }), err
 }
 
 func compileWith(path string, options lang.Options) (*program.Program, error) {

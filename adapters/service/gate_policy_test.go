@@ -1,0 +1,52 @@
+package service
+
+import (
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"continuum/lang/ir"
+)
+
+func TestAKeptPolicyIsUsedOnlyWhileItIsTheSame(t *testing.T) {
+	sample, err := os.ReadFile("testdata/v1.compiled")
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Chdir(t.TempDir())
+	put := func(file, text string) {
+		if err := os.WriteFile(file, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	compile := func(why string, set map[string]string, wantKept bool, wantLimit string) {
+		t.Helper()
+		p, err := CompileGatePolicy("p.pi", set, Location{State: "state.json"})
+		if err != nil {
+			t.Fatal(err)
+		}
+		text, _ := ir.Encode(p.IR)
+		if kept := p.keep == nil; kept != wantKept || !strings.Contains(string(text), wantLimit) || !slices.Equal(p.Included, []string{"lib.pi"}) {
+			t.Errorf("%s: kept is %v, with %q: %s", why, kept, p.Included, text)
+		}
+		p.Keep()
+	}
+	const library = "domain lib { audit_interval: 1 day } const most = 111 entity E { n: integer }\n" +
+		"constraint C { priority: low  rule: E.n must remain <= most  on_violation: flag }"
+	put("lib.pi", library)
+	put("p.pi", `include "lib.pi" domain d { audit_interval: 1 day  imports: [lib.C] } entity E { n: integer }
+		enforce { entity: E  constraints: [C] } arbiter A { never_acceptable: [] }`)
+	compile("the first call", nil, false, "111")
+	compile("the second", nil, true, "111")
+	_, rest, _ := strings.Cut(string(sample), `","sources"`)
+	put("state.json.compiled", `{"version":1,"made":"`+madeBy("p.pi", nil)+`","sources"`+rest)
+	compile("the sample, as if this build had made it", nil, true, "111")
+	put("state.json.compiled", string(sample))
+	compile("another build's", nil, false, "111")
+	put("lib.pi", strings.Replace(library, "111", "222", 1))
+	compile("a changed include", nil, false, "222")
+	compile("another constant", map[string]string{"most": "333"}, false, "333")
+	put("state.json.compiled", "{")
+	compile("a damaged file", nil, false, "222")
+}
