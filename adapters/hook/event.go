@@ -17,6 +17,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"continuum/adapters/toolcall"
+	"continuum/lang/plain"
 )
 
 // maxEventBytes is the limit of any document.
@@ -79,6 +80,8 @@ func readEvent(from io.Reader, client Client) (*event, error) {
 		return nil, fmt.Errorf("standard input is not a hook's event: %w", err)
 	}
 	switch e.moment, e.client = momentOf(e.Name); {
+	case e.moment == unrelated && e.Tool != "" && e.Name != "PermissionRequest" && e.Name != "afterMCPExecution":
+		return nil, fmt.Errorf("%s is about a tool, and is no event that this hook knows", plain.Quoted(e.Name))
 	case e.client != "":
 	case e.CursorVersion != "":
 		e.client = Cursor

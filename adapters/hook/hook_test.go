@@ -184,7 +184,7 @@ func TestWhatCannotBeJudgedIsRefused(t *testing.T) {
 func TestWhatIsNoEventIsRefused(t *testing.T) {
 	project(t)
 	h := Hook{Client: Gemini, Policy: "agent.pi"}
-	for _, event := range []string{"", "[]", "{}", "{", `{"hook_event_name": "BeforeTool", "tool_input": {"command": "ls", "command": "git push"}}`, strings.Repeat(" ", maxEventBytes+1)} {
+	for _, event := range []string{"", "[]", "{}", "{", shellEvent(Gemini, "BeforeTools", "1", "ls", ""), `{"hook_event_name": "BeforeTool", "tool_input": {"command": "ls", "command": "git push"}}`, strings.Repeat(" ", maxEventBytes+1)} {
 		if _, stderr := send(t, h, blocked, event); !strings.Contains(stderr, "refused") {
 			t.Errorf("got %q", stderr)
 		}

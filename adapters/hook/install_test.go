@@ -83,6 +83,18 @@ func TestSettingsThatCannotBeEditedAreLeftAlone(t *testing.T) {
 	}
 }
 
+func TestSettingsMayBeSavedInAnyWay(t *testing.T) {
+	project(t)
+	in := installation(Claude)
+	for _, text := range []string{"", "{\r  \"model\": \"x\"\r}", "\ufeff{\"model\": \"x\"}", "{ /* c */ \"model\": \"x\", }"} {
+		write(t, in.File(), text)
+		if got := apply(t, in, true); strings.Count(got, "hook claude") != 3 || text != "" && !strings.Contains(got, `"model": "x"`) {
+			t.Errorf("%q became %q", text, got)
+		}
+		apply(t, in, false)
+	}
+}
+
 func TestAPolicysPathStaysOneWord(t *testing.T) {
 	root := project(t)
 	in := installation(Cursor)

@@ -44,7 +44,7 @@ func parseSettings(text []byte) (s *settings, err error) {
 	}
 	if len(object.Members) > 0 {
 		space := string(object.Members[0].Name.BeforeExtra)
-		if last := space[strings.LastIndexByte(space, '\n')+1:]; last != "" && strings.TrimSpace(last) == "" {
+		if last := space[strings.LastIndexAny(space, "\r\n")+1:]; last != "" && strings.Trim(last, " \t") == "" {
 			s.indent = last
 		}
 	}

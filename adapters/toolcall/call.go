@@ -69,12 +69,12 @@ func (c *Call) JSON() ([]byte, error) {
 	return json.Marshal(c, jsontext.AllowInvalidUTF8(true))
 }
 
-// Abridge replaces each long argument that is not needed with its length and
+// Abridge replaces each long argument of a write, unless it is needed, with its length and
 // digest. A log then holds no whole files, and an approval is still for one exact call.
 // What stands in is an object, so that no rule can take it for the text.
 func (c *Call) Abridge(needed func(key string) bool) {
 	const long = 1024
-	if len(c.Input) <= long {
+	if len(c.Input) <= long || c.Kind != Write { // whoever approves a command must see all of it
 		return
 	}
 	given, cut := argumentsOf(c.Input), false

@@ -214,6 +214,9 @@ func (p *program) find() {
 	for among(firstOf(args), "-L -H -P -E") {
 		args = args[1:]
 	}
+	if slices.Contains(p.args, "-L") && anyAmong(args, "-delete -exec -execdir") || slices.Contains(args, "-follow") {
+		p.unclear("its find goes through links")
+	}
 	count := slices.IndexFunc(append(slices.Clip(args), "-"), func(arg string) bool { return strings.IndexAny(arg, "-(!") == 0 })
 	roots, f := orElse(args[:count], "."), &finder{args: args[count:], maxDepth: maxPath}
 	expression := f.alternatives()

@@ -130,11 +130,12 @@ func (p *program) subcommand(sub string, args []string) {
 	case "init":
 		p.writes(first)
 	case "worktree":
-		if first == "add" {
+		switch first {
+		case "add":
 			p.writes(firstOf(o.operands[1:]))
-		} else if first == "move" {
+		case "move":
 			p.writes(o.operands[1:]...)
-		} else if first == "remove" {
+		case "remove":
 			p.deletes(o.operands[1:]...)
 		}
 	case "apply":

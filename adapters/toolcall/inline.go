@@ -56,9 +56,10 @@ func (p *program) sedScript(script string) {
 			p.unclear("its sed script runs a program")
 			return
 		case strings.IndexByte("aic#wWrR", command) >= 0:
-			if command == 'w' || command == 'W' {
+			switch command {
+			case 'w', 'W':
 				p.writes(strings.TrimSpace(line))
-			} else if command == 'r' || command == 'R' {
+			case 'r', 'R':
 				p.reads(strings.TrimSpace(line))
 			}
 			skipPast('\n')

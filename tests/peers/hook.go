@@ -28,42 +28,45 @@ const hookInput = `{"command": "cd src && sed -i s/old/new/ main.go && go test .
 
 // measureHook times the starter policy as a client runs it, beside OPA, which is given the command ready parsed.
 func measureHook(b *bench) {
+	const operations = 32 // enough to include the upkeep of the index
+	repeat := func(name string, run func()) *side {
+		return &side{name: name, run: func() {
+			for range operations {
+				run()
+			}
+		}}
+	}
 	program := b.build("../../cmd/continuum")
+	var sides []*side
+	var document []byte
 	for _, earlier := range []int{100, 100_000} {
 		root := filepath.Join(b.folder, fmt.Sprint("hook-", earlier))
 		check(os.MkdirAll(filepath.Join(root, "src"), 0o700))
 		must(starter.Kinds()[0].Write(root))
 		policy := filepath.Join(root, "agent.pi")
-		document := fillHookState(policy, earlier)
+		document = fillHookState(policy, earlier)
 		// Each call is new, and a session stays under its rate limit.
 		calls := 0
 		hook := func(event string) {
-			text := fmt.Appendf(nil, `{"hook_event_name": %q, "session_id": "timed-%d", "cwd": %q, "tool_use_id": "%d", "tool_name": "Bash", "tool_input": %s}`,
-				event, calls/25, root, calls, hookInput)
 			command := exec.Command(program, "hook", "claude", policy)
-			command.Stdin = bytes.NewReader(text)
+			command.Stdin = bytes.NewReader(fmt.Appendf(nil,
+				`{"hook_event_name": %q, "session_id": "timed-%d", "cwd": %q, "tool_use_id": "%d", "tool_name": "Bash", "tool_input": %s}`,
+				event, calls/25, root, calls, hookInput))
 			if output := must(command.CombinedOutput()); len(output) > 0 {
 				panic(string(output))
 			}
 		}
-		// A pass is long enough to include the upkeep of the index.
-		const operations = 32
-		repeat := func(name string, run func()) *side {
-			return &side{name: name, run: func() {
-				for range operations {
-					run()
-				}
-			}}
-		}
-		opa := process{want: `"value": [`, args: []string{
-			must(exec.LookPath("opa")), "eval", "--data", b.write("agent.rego", []byte(hookRego)), "--input", b.write("call.json", document), "data.agent.deny",
-		}}
-		before := repeat("before", func() { calls++; hook("PreToolUse") })
-		both := repeat("both", func() { calls++; hook("PreToolUse"); hook("PostToolUse") })
-		theirs := repeat("opa eval", func() { opa.run(nil) })
-		b.race(operations, before, both, theirs)
-		b.report(fmt.Sprint("after ", earlier, " calls"), before, theirs, 1)
-		b.report("  and its outcome", both, theirs, 0)
+		sides = append(sides,
+			repeat(fmt.Sprint("after ", earlier, " calls"), func() { calls++; hook("PreToolUse") }),
+			repeat("  and its outcome", func() { calls++; hook("PreToolUse"); hook("PostToolUse") }))
+	}
+	opa := process{want: `"value": [`, args: []string{
+		must(exec.LookPath("opa")), "eval", "--data", b.write("agent.rego", []byte(hookRego)), "--input", b.write("call.json", document), "data.agent.deny",
+	}}
+	theirs := repeat("opa eval", func() { opa.run(nil) })
+	b.race(operations, append(sides, theirs)...)
+	for i, ours := range sides {
+		b.report(ours.name, ours, theirs, float64(1-i%2))
 	}
 }
 
