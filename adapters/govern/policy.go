@@ -218,13 +218,16 @@ func (p *Policy) AppendTrace(dst []byte, r *resolver.Resolution, document []byte
 	return p.render(dst, r, format, options)
 }
 
-// Result renders a resolution in both formats, as AppendTrace would, and scrubs the document once.
-func (p *Policy) Result(r *resolver.Resolution, document []byte, entity string) Result {
+// Result renders a resolution as JSON, and perhaps as text. Unlike AppendTrace for each, it scrubs the document once.
+func (p *Policy) Result(r *resolver.Resolution, document []byte, entity string, withText bool) Result {
 	if scrubbed := p.scrub(document); !bytes.Equal(scrubbed, document) {
 		defer p.conceal(r, scrubbed, entity)()
 	}
-	const ownBytes, bytesOfEach = 1024, 256
-	buffer := p.render(make([]byte, 0, ownBytes+bytesOfEach*len(r.Results)), r, Text, trace.Options{})
+	const ownBytes, bytesOfEach = 768, 192
+	buffer := make([]byte, 0, ownBytes+bytesOfEach*len(r.Results))
+	if withText {
+		buffer = p.render(buffer, r, Text, trace.Options{})
+	}
 	text := string(buffer)
 	return Result{Verdict: r.Verdict, Effects: r.Effects, Text: text, JSON: p.render(buffer[:0], r, JSON, trace.Options{})}
 }

@@ -142,7 +142,7 @@ type Decided struct {
 
 // Decide carries out an act of review. The caller must have made sure that a person asks.
 func (g *Governed) Decide(d Decision) (*Decided, error) {
-	if d.Signature.Check() != nil {
+	if d.Check() != nil {
 		return nil, errors.New("give your name and a reason, in at most 4,096 bytes: the log must say who did this and why")
 	}
 	act, err := d.act()

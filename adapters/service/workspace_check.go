@@ -22,7 +22,7 @@ type Question struct {
 	Persist   bool           `json:"persist"`
 	DryRun    bool           `json:"dry_run"`
 	StatePath string         `json:"state_path"`
-	// Brief leaves the traces out of a pass. They cost more than the verdict does.
+	// Brief leaves out the trace of a pass, and the text of any trace. Words cost more than a verdict does.
 	Brief bool `json:"-"`
 }
 
@@ -64,8 +64,10 @@ func (w *Workspace) Check(q Question) (*Ruling, error) {
 	if err != nil {
 		return nil, err
 	}
-	if q.Brief && ruling.Passed {
-		ruling.Text, ruling.Trace, ruling.Traces = "", nil, nil
+	if q.Brief && ruling.Trace != nil {
+		if ruling.Text = ""; ruling.Passed {
+			ruling.Trace, ruling.Traces = nil, nil
+		}
 	}
 	for _, warning := range policy.Program().Warnings {
 		if warning.ID == program.NotEnforced { // so a pass means less than it seems to
@@ -93,7 +95,7 @@ func checkAlone(policy *govern.Policy, q Question) (*Ruling, error) {
 	}
 	results := make([]govern.Result, len(resolutions))
 	for i := range resolutions {
-		results[i] = policy.Result(&resolutions[i], q.Document, q.Entity)
+		results[i] = policy.Result(&resolutions[i], q.Document, q.Entity, !q.Brief)
 	}
 	return rulingOf(results), err
 }

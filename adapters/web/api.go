@@ -265,14 +265,14 @@ func (s *Server) fill(source *service.Source, n named) (err error) {
 type question struct {
 	named            `json:",inline"`
 	service.Question `json:",inline"`
-	Trace            bool `json:"trace"` // of a pass too
+	Verbose          bool `json:"verbose"`
 }
 
 func (s *Server) check(_ *request, q question) (*service.Ruling, error) {
 	if err := s.fill(&q.Source, q.named); err != nil {
 		return nil, err
 	}
-	q.Brief = !q.Trace
+	q.Brief = !q.Verbose
 	return s.board.Check(q.Question)
 }
 

@@ -14,6 +14,7 @@ import (
 	"continuum/adapters/govern"
 	"continuum/adapters/httpguard"
 	"continuum/adapters/service"
+	"continuum/adapters/starter"
 	"continuum/resolver"
 )
 
@@ -39,8 +40,8 @@ enforce { entity: E constraints: [Cap] }`)
 		{200, `"passed":true`, `{` + refunds + `, "state": ` + good + `, "state_path": "s/state.json"}`},
 		{200, `"passed":true`, "\ufeff" + `{"policy": "lib/main.pi", "entity": "E", "state": {"n": 5}}`},
 		{200, `{"passed":true,"verdict":"passed"}`, `{"policy": "lib/main.pi", "entity": "E", "state": {"n": 5}}`},
-		{200, `"rendered_trace":"RESOLUTION TRACE`, `{"policy": "lib/main.pi", "entity": "E", "state": {"n": 5}, "trace": true}`},
-		{200, `"passed":false,"verdict":"failed","rendered_trace":"RESOLUTION TRACE`, included},
+		{200, `"rendered_trace":"RESOLUTION TRACE`, `{"policy": "lib/main.pi", "entity": "E", "state": {"n": 5}, "verbose": true}`},
+		{200, `"passed":false,"verdict":"failed","trace":{"trace_version":1`, included},
 		{400, `"passed":false,"errors":["this is not a snapshot`, `{"policy": "lib/main.pi", "state": {"n": 5}}`},
 		{200, `"passed":false,"verdict":"undecided"`, `{` + refunds + `, "state": {}}`},
 		{400, `"passed":false,"errors":["state is missing`, `{` + refunds + `}`},
@@ -76,28 +77,28 @@ func TestOnlyTheReviewersTokenDecides(t *testing.T) {
 	s := busySite(t)
 	frozen := s.instance("c1")
 	const signed = `"by": "Sam", "reason": "checked"`
-	clear, bearer := fmt.Sprintf(`{"act": "clear", "instance": %q, %s}`, frozen.ID, signed), "Bearer "+reviewerWord
+	lift, bearer := fmt.Sprintf(`{"act": "clear", "instance": %q, %s}`, frozen.ID, signed), "Bearer "+reviewerWord
 	form := url.Values{"act": {"clear"}, "instance": {frozen.ID}, "by": {"Sam"}, "reason": {"checked"}}
 	before := read[service.Glance](s, shop).Records
 
-	s.expect(403, "reviewer's token", api+shop+"/decisions", clear)
-	s.expect(403, "reviewer's token", api+shop+"/decisions", clear, "Authorization", "Bearer other")
-	s.expect(403, "reviewer's token", api+shop+"/decisions", clear, "Cookie", "token="+reviewerWord)
-	s.expect(403, "another origin", api+shop+"/decisions", clear, "Authorization", bearer, "Origin", "https://pages.example")
-	s.expect(403, "the Host must be", api+shop+"/decisions", clear, "Authorization", bearer, "Host", "pages.example")
+	s.expect(403, "reviewer's token", api+shop+"/decisions", lift)
+	s.expect(403, "reviewer's token", api+shop+"/decisions", lift, "Authorization", "Bearer other")
+	s.expect(403, "reviewer's token", api+shop+"/decisions", lift, "Cookie", "token="+reviewerWord)
+	s.expect(403, "another origin", api+shop+"/decisions", lift, "Authorization", bearer, "Origin", "https://pages.example")
+	s.expect(403, "the Host must be", api+shop+"/decisions", lift, "Authorization", bearer, "Host", "pages.example")
 	s.expect(403, "the Host must be", "/", "", "Host", "pages.example")
 	s.expect(403, "nothing was changed", shop+"/decisions?token="+reviewerWord, form.Encode(), "Content-Type", formType)
 	form.Set("token", reviewerWord)
 	s.expect(403, "another origin", shop+"/decisions", form.Encode(), "Content-Type", formType, "Sec-Fetch-Site", "same-site")
 	s.expect(404, "no page", shop+"/decisions?"+form.Encode(), "")
-	s.expect(400, "your name and a reason", api+shop+"/decisions", strings.Replace(clear, "checked", " ", 1), "Authorization", bearer)
-	s.expect(400, "broken a rule again", api+shop+"/decisions", strings.Replace(clear, "{", `{"as_of": 4, `, 1), "Authorization", bearer)
+	s.expect(400, "your name and a reason", api+shop+"/decisions", strings.Replace(lift, "checked", " ", 1), "Authorization", bearer)
+	s.expect(400, "broken a rule again", api+shop+"/decisions", strings.Replace(lift, "{", `{"as_of": 4, `, 1), "Authorization", bearer)
 	s.expect(400, "act is", api+shop+"/decisions", `{"act": "clear", `+signed+`}`, "Authorization", bearer)
 	if after := read[service.Glance](s, shop).Records; after != before {
 		t.Fatalf("the log went from %d records to %d", before, after)
 	}
 
-	s.expect(200, "Cleared", api+shop+"/decisions", clear, "Authorization", bearer)
+	s.expect(200, "Cleared", api+shop+"/decisions", lift, "Authorization", bearer)
 	s.expect(200, "Approved review 7", api+shop+"/decisions", `{"act": "approve", "review": 7, `+signed+`}`, "Authorization", bearer)
 	if got := s.instance("c1").Condition; got != govern.Unchecked {
 		t.Errorf("once cleared it is %s", got)
@@ -110,7 +111,7 @@ func TestOnlyTheReviewersTokenDecides(t *testing.T) {
 	}
 
 	s.server.reviewer = httpguard.Token{}
-	s.expect(403, "no reviewer's token", api+shop+"/decisions", clear, "Authorization", "Bearer ")
+	s.expect(403, "no reviewer's token", api+shop+"/decisions", lift, "Authorization", "Bearer ")
 	s.expect(200, "it only shows", "/review", "")
 }
 
@@ -180,4 +181,14 @@ func TestATrialKeepsNothing(t *testing.T) {
 	s.expect(200, `this is a second`, api+"/try", `{`+refunds+`, "document": "a: 1\n---\nb: 2"}`)
 	s.expect(200, `plain Pi Script`, api+"/try", `{`+refunds+`, "declarations": ["hello"]}`)
 	s.expect(200, `"total":0`, api+"/systems", "")
+}
+
+func TestEveryExampleOfThePlaygroundGetsAVerdict(t *testing.T) {
+	s := emptySite(t).start()
+	for _, kind := range starter.Kinds() {
+		if policy, snapshot := kind.Sample(); snapshot != "" {
+			s.expect(200, "<textarea", "/playground?example="+kind.Name, "")
+			s.expect(200, `class="tree"`, "/playground", url.Values{"source": {policy}, "document": {snapshot}, "empty_state": {"on"}}.Encode(), "Content-Type", formType)
+		}
+	}
 }

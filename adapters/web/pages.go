@@ -35,7 +35,7 @@ func (s *Server) pages() map[string]page {
 		"GET /playground":                         in("playground", s.playgroundPage),
 		"POST /playground":                        in("playground", s.playgroundPage),
 		"GET /api":                                in("api", apiPage),
-		"/":                                       func(f *frame) error { return refuse(http.StatusNotFound, "there is no page at this address") },
+		"/":                                       func(*frame) error { return refuse(http.StatusNotFound, "there is no page at this address") },
 	}
 }
 
@@ -181,7 +181,7 @@ func instancePage(f *frame, about subject) error {
 	if err != nil {
 		return err
 	}
-	return show(f, "instance", instance.Identity.String(), struct {
+	return show(f, "instance", instance.String(), struct {
 		System  subject
 		Case    matter
 		Records listing

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -95,45 +96,38 @@ func load(name, address string, connections int, requests [][]byte) *side {
 
 // measureServe times POSTs of a check. OPA is sent only the fields, logs nothing,
 // and answers with the numbers of the rules that hold; Continuum reads the whole
-// snapshot, and answers anything but a pass with both of its traces.
+// snapshot, and answers anything but a pass with its JSON trace.
 func measureServe(b *bench) {
 	const connections = 16
 	program := b.build("../../cmd/continuum")
 	eachWorkload(func(b *bench, w *workload.Workload) {
-		policy, root := b.write(w.Name+".pi", w.Policy()), b.folder
+		policy := b.write(w.Name+".pi", w.Policy())
 		theirs, stopTheirs := startServer(must(exec.LookPath("opa")), "run", "--server", "--skip-version-check", "--log-level", "error",
 			b.write(w.Name+".rego", []byte(regoModule(w))), "--addr")
 		defer stopTheirs()
 		yesterday := time.Now().Add(-24 * time.Hour) // a policy that has just changed is read for each check
 		check(os.Chtimes(policy, yesterday, yesterday))
-		pool := w.Pool()[:64]
-		if len(w.Rules) > 100 {
-			pool = pool[:16]
-		}
-		var inputs [][]byte
-		for _, document := range pool {
-			decoded := w.NewDocument()
-			check(workload.Decode(document, decoded))
-			inputs = append(inputs, requestOf("/v1/data/peers/holds", fmt.Appendf(nil, `{"input":%s}`, must(json.Marshal(workload.Fields(decoded))))))
-		}
-		named := `"policy":"` + w.Name + `.pi",`
+		ours, stopOurs := startServer(program, "serve", "--root", b.folder, "--listen")
+		defer stopOurs()
+		mixed, violating := w.Pool(), slices.DeleteFunc(w.Pool(), func(document []byte) bool { return resolve(w)(document)[0].Effects == 0 })
 		for _, c := range []struct {
-			name, member string
-			flags        []string
-			target       float64
-		}{{w.Name, named, nil, 2}, {"  with --policy", "", []string{"--policy", policy}, 2}, {"  tracing passes too", named + `"trace":true,`, nil, 0}} {
-			ours, stop := startServer(append(append([]string{program, "serve", "--root", root}, c.flags...), "--listen")...)
-			defer stop()
-			var checks [][]byte
-			for _, document := range pool {
-				checks = append(checks, requestOf("/api/v1/check", fmt.Appendf(nil, `{%s"state":%s}`, c.member, document)))
+			name, more string
+			pool       [][]byte
+			target     float64
+		}{{w.Name, "", mixed, 2}, {"  only violations", "", violating, 2}, {"  verbose", `"verbose":true,`, mixed, 0}} {
+			var checks, inputs [][]byte
+			for _, document := range c.pool[:min(len(c.pool), 32)] {
+				decoded := w.NewDocument()
+				check(workload.Decode(document, decoded))
+				inputs = append(inputs, requestOf("/v1/data/peers/holds", fmt.Appendf(nil, `{"input":%s}`, must(json.Marshal(workload.Fields(decoded))))))
+				checks = append(checks, requestOf("/api/v1/check", fmt.Appendf(nil, `{"policy":"%s.pi",%s"state":%s}`, w.Name, c.more, document)))
 			}
-			if c.target == 0 {
+			if c.more != "" {
 				agreeOverHTTP(dial(ours), dial(theirs), checks, inputs)
 			}
 			sides := []*side{load("Continuum", ours, connections, checks), load("opa run --server", theirs, connections, inputs)}
-			for range 2 { // a turn is long, so one race has few
-				b.race(connections*len(pool), sides...)
+			for range 3 { // a turn is long, so one race has few
+				b.race(connections*len(checks), sides...)
 			}
 			b.report(c.name, sides[0], sides[1], c.target)
 		}
