@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 )
 
 //go:embed kinds
@@ -45,8 +46,11 @@ func (k Kind) Write(folder string) (names []string, err error) {
 	return names, os.CopyFS(folder, own) // which overwrites nothing either
 }
 
-// Sample returns the kind's policy and its snapshot. Either is empty if it has none.
+// Sample returns the kind's policy and its snapshot, if it says to check one.
 func (k Kind) Sample() (policy, snapshot string) {
+	if !strings.Contains(strings.Join(k.Next, "\n"), "continuum check ") {
+		return "", ""
+	}
 	read := func(extension string) string {
 		content, _ := files.ReadFile("kinds/" + k.Name + "/" + k.Name + extension)
 		return string(content)
