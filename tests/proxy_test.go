@@ -183,4 +183,7 @@ enforce { entity: Call  constraints: [KeepNotes, AskFirst] }`)
 	if err != nil || !strings.HasSuffix(string(output), "done\n") {
 		t.Errorf("%v:\n%s", err, output)
 	}
+	if _, err := os.Stat(filepath.Join(filepath.Dir(policy), ".continuum", ".gitignore")); err != nil {
+		t.Errorf("git would take the log: %v", err)
+	}
 }

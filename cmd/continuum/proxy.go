@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"path/filepath"
 	"syscall"
 	"time"
 
@@ -37,8 +38,8 @@ is approved, exactly that call goes through once.`,
 	}
 	gate, now := new(service.Sentry), new(clock)
 	flags, proxy := command.Flags(), &mcp.Proxy{Gate: gate, Log: os.Stderr}
-	set, at := setFlag(command), stateFlags(command, "the state, by default .continuum/state.json beside the policy")
-	flags.BoolVar(&gate.Shadow, "shadow", false, "let every call through, and record what the ruling would have been")
+	set, at := setFlag(command), stateFlags(command, hookStateUsage)
+	flags.BoolVar(&gate.Shadow, "shadow", false, hookShadowUsage)
 	flags.Var(now, "now", "judge every call as of this time, for trying a policy")
 	flags.StringVar(&proxy.Session, "session", "proxy", "the `NAME` that calls carry as their session")
 	flags.StringVar(&proxy.Place.Root, "root", ".", "the folder that calls' paths are relative to (`DIR`)")
@@ -49,6 +50,7 @@ is approved, exactly that call goes through once.`,
 		if err != nil {
 			return service.BadInput, err
 		}
+		byDefault := *at == service.Location{}
 		if !flags.Changed("state") || at.State != "" { // --state "$UNSET" is an error
 			*at, proxy.Place.GateFiles = service.GateState(args[0], *at)
 		}
@@ -56,6 +58,10 @@ is approved, exactly that call goes through once.`,
 			return service.BadInput, err
 		}
 		defer gate.State.Close()
+		if byDefault {
+			_ = os.MkdirAll(filepath.Dir(at.State), 0o700) // the first call reports a folder that cannot be made
+			service.KeepOutOfGit(*at)
+		}
 		gate.Policy, gate.Now = govern.NewPolicy(compiled), now.fixed
 		proxy.Precedents = service.DecisionsBehind(args[0], proxy.Place.Root)
 		gate.Policy.Citer = proxy.Precedents.Citer
