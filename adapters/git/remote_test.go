@@ -28,6 +28,18 @@ func TestRemotesAreParsedWithoutConnecting(t *testing.T) {
 	}
 }
 
+func FuzzParseRemote(f *testing.F) {
+	f.Add("https://GitHub.com:443/owner/name.git/")
+	f.Add("http://[::1]:80/a/b")
+	f.Fuzz(func(t *testing.T, text string) {
+		if remote, err := git.ParseRemote(text); err == nil {
+			if again, err := git.ParseRemote(remote.URL.String()); err != nil || again.URL.Host != remote.URL.Host {
+				t.Errorf("%s reads back as %v, %v", remote.URL, again, err)
+			}
+		}
+	})
+}
+
 func remoteAt(t *testing.T, handler http.Handler) *git.Remote {
 	t.Helper()
 	remote, err := git.ParseRemote(gittest.Serve(t, handler))

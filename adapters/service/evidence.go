@@ -20,9 +20,18 @@ import (
 	"continuum/resolver/snapshot"
 )
 
-// readOne reads the one JSON or YAML document of a file, or of stdin if the path is "-".
-func readOne[T any](path string, stdin io.Reader) (*T, error) {
-	reader := input.NewReader(input.Sources{Paths: []string{path}, Stdin: stdin})
+// An EvidenceFile holds one JSON or YAML document.
+type EvidenceFile struct {
+	Path   string // "-" for Stdin
+	Stdin  io.Reader
+	Format input.Format // if the path does not say
+}
+
+func readOne[T any](from EvidenceFile) (*T, error) {
+	if info, err := os.Stat(from.Path); from.Path != "-" && err == nil && info.IsDir() {
+		return nil, from.locate(errors.New("it is a folder; name a file"))
+	}
+	reader := input.NewReader(input.Sources{Paths: []string{from.Path}, Stdin: from.Stdin, Format: from.Format})
 	defer reader.Close()
 	var only *T
 	for batch := new(input.Batch); reader.Next(batch); {
@@ -40,19 +49,19 @@ func readOne[T any](path string, stdin io.Reader) (*T, error) {
 		}
 	}
 	if only == nil {
-		return nil, inFile(path, errors.New("there is no document"))
+		return nil, from.locate(errors.New("there is no document"))
 	}
 	return only, nil
 }
 
-func inFile(path string, err error) error {
+func (f EvidenceFile) locate(err error) error {
 	if err == nil {
 		return nil
 	}
-	if path == "-" {
-		path = input.StdinName
+	if f.Path == "-" {
+		f.Path = input.StdinName
 	}
-	return fmt.Errorf("%s: %w", path, err)
+	return fmt.Errorf("%s: %w", f.Path, err)
 }
 
 func statusOfFindings(faulty, open bool) ExitStatus {
@@ -67,21 +76,21 @@ func statusOfFindings(faulty, open bool) ExitStatus {
 
 // CompilePacket verifies the packet in a file. A document with no text is read
 // from the file of its name, in or under the packet's folder.
-func CompilePacket(path string, stdin io.Reader) (*evidence.Reply, ExitStatus, error) {
-	packet, err := readOne[evidence.Packet](path, stdin)
+func CompilePacket(from EvidenceFile) (*evidence.Reply, ExitStatus, error) {
+	packet, err := readOne[evidence.Packet](from)
 	if err != nil {
 		return nil, BadInput, err
 	}
 	for i, d := range packet.Documents[:min(len(packet.Documents), evidence.MaxDocuments)] {
 		if d.Text == nil && evidence.SafeName(d.Name) {
-			if packet.Documents[i].Text, err = readDocument(filepath.Dir(path), d.Name); err != nil {
-				return nil, BadInput, inFile(path, fmt.Errorf("%s has no text, and its file cannot be read: %w", plain.Quoted(d.Name), err))
+			if packet.Documents[i].Text, err = readDocument(filepath.Dir(from.Path), d.Name); err != nil {
+				return nil, BadInput, from.locate(fmt.Errorf("%s has no text, and its file cannot be read: %w", plain.Quoted(d.Name), err))
 			}
 		}
 	}
 	reply, err := evidence.Compile(packet)
 	if err != nil {
-		return nil, BadInput, inFile(path, err)
+		return nil, BadInput, from.locate(err)
 	}
 	return reply, statusOfFindings(reply.Faulty(), !reply.Verified), nil
 }
@@ -104,42 +113,42 @@ func readDocument(folder, name string) (*string, error) {
 }
 
 // PlanInspection chooses among the checks of a catalogue. Without approvals, the plan waits for a person.
-func PlanInspection(path string, approvalsPath *string, stdin io.Reader, now time.Time) (*plan.Plan, ExitStatus, error) {
-	catalogue, err := readOne[plan.Catalogue](path, stdin)
+func PlanInspection(from EvidenceFile, approvalsPath *string, now time.Time) (*plan.Plan, ExitStatus, error) {
+	catalogue, err := readOne[plan.Catalogue](from)
 	var approvals *plan.Approvals
 	if err == nil && approvalsPath != nil {
-		approvals, err = readOne[plan.Approvals](*approvalsPath, stdin)
+		approvals, err = readOne[plan.Approvals](EvidenceFile{*approvalsPath, from.Stdin, from.Format})
 	}
 	if err != nil {
 		return nil, BadInput, err
 	}
 	made, err := plan.Make(catalogue, approvals, now)
 	if err != nil {
-		return nil, BadInput, inFile(path, err)
+		return nil, BadInput, from.locate(err)
 	}
 	return made, statusOfFindings(made.StopReason == plan.MandatoryUncovered, !made.Approved), nil
 }
 
 // DraftApprovals returns those that would admit the catalogue in a file.
-func DraftApprovals(path string, stdin io.Reader, now time.Time) (*plan.Approvals, error) {
-	catalogue, err := readOne[plan.Catalogue](path, stdin)
+func DraftApprovals(from EvidenceFile, now time.Time) (*plan.Approvals, error) {
+	catalogue, err := readOne[plan.Catalogue](from)
 	if err != nil {
 		return nil, err
 	}
 	draft, err := plan.Draft(catalogue, now)
-	return draft, inFile(path, err)
+	return draft, from.locate(err)
 }
 
 // AuditProduction holds the record in a file to the registry that r chooses.
-func (r Reach) AuditProduction(ctx context.Context, path string, stdin io.Reader) (*production.Report, ExitStatus, error) {
+func (r Reach) AuditProduction(ctx context.Context, from EvidenceFile) (*production.Report, ExitStatus, error) {
 	registry, err := r.choose(r.Policy)
-	record, unread := readOne[production.Record](path, stdin)
+	record, unread := readOne[production.Record](from)
 	if err = cmp.Or(err, unread); err != nil {
 		return nil, BadInput, err
 	}
 	report, err := production.Audit(ctx, reach.New(r.Policy, registry), record)
 	if err != nil {
-		return nil, BadInput, inFile(path, err)
+		return nil, BadInput, from.locate(err)
 	}
 	return report, statusOfFindings(report.Faulty(), report.Open()), nil
 }

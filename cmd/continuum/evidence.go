@@ -5,14 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
 	"continuum/adapters/evidence/inspect"
+	"continuum/adapters/input"
 	"continuum/adapters/scrub"
 	"continuum/adapters/service"
 	"continuum/lang/plain"
@@ -57,8 +56,13 @@ func printToEdit[T any](document T) error {
 	return err
 }
 
-// fileOrStdin returns the one argument, or "-" if there is none.
-func fileOrStdin(args []string) string { return append(args, "-")[0] }
+// evidenceFile adds --input. What it returns takes the one argument, or standard input if there is none.
+func evidenceFile(command *cobra.Command) func(args []string) service.EvidenceFile {
+	format := choiceFlag(command, "input", "json", "what standard input holds, or a file with no known extension", "json", "yaml")
+	return func(args []string) service.EvidenceFile {
+		return service.EvidenceFile{Path: append(args, "-")[0], Stdin: os.Stdin, Format: input.Format(format.value)}
+	}
+}
 
 func (a *app) evidenceCompileCommand() *cobra.Command {
 	command := &cobra.Command{
@@ -79,9 +83,9 @@ Exit status: 0 everything is verified; 1 something is rejected, or the sources d
 		Example: "  continuum evidence compile examples/founder/grandma.json\n  continuum evidence compile packet.json --format json | continuum check sources.pi",
 		Args:    cobra.MaximumNArgs(1),
 	}
-	format := formatFlag(command, "how the reply is written")
+	format, file := formatFlag(command, "how the reply is written"), evidenceFile(command)
 	return a.command(command, func(args []string) (service.ExitStatus, error) {
-		reply, status, err := service.CompilePacket(fileOrStdin(args), os.Stdin)
+		reply, status, err := service.CompilePacket(file(args))
 		if err != nil {
 			return status, err
 		}
@@ -115,7 +119,7 @@ Exit status: 0 there are excerpts; 2 bad input, or no such scope;
 		} else if len(args) > 1 {
 			request.Question = args[1]
 		}
-		ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM) // so that what was fetched is removed
+		ctx, stop := untilSignalled() // so that what was fetched is removed
 		defer stop()
 		reply, err := new(service.Inspector).Inspect(ctx, request)
 		if err != nil {
@@ -151,14 +155,14 @@ Exit status: 0 there is a plan; 1 something mandatory is not covered;
 		Example: "  continuum evidence plan checks.json --draft-approvals > approvals.json\n  continuum evidence plan checks.json --approvals approvals.json",
 		Args:    cobra.MaximumNArgs(1),
 	}
-	format, flags, now := formatFlag(command, "how the plan is written"), command.Flags(), new(clock)
+	format, file, flags, now := formatFlag(command, "how the plan is written"), evidenceFile(command), command.Flags(), new(clock)
 	approvals := flags.String("approvals", "", "the `FILE` that approves the catalogue's figures")
 	draft := flags.Bool("draft-approvals", false, "print such a file, good for 90 days, and make no plan")
 	flags.Var(now, "now", "the time at which approvals must be in force")
 	command.MarkFlagsMutuallyExclusive("approvals", "draft-approvals")
 	return a.command(command, func(args []string) (service.ExitStatus, error) {
 		if *draft {
-			drafted, err := service.DraftApprovals(fileOrStdin(args), os.Stdin, now.Now())
+			drafted, err := service.DraftApprovals(file(args), now.Now())
 			if err != nil {
 				return service.BadInput, err
 			}
@@ -167,7 +171,7 @@ Exit status: 0 there is a plan; 1 something mandatory is not covered;
 		if !flags.Changed("approvals") {
 			approvals = nil
 		}
-		plan, status, err := service.PlanInspection(fileOrStdin(args), approvals, os.Stdin, now.Now())
+		plan, status, err := service.PlanInspection(file(args), approvals, now.Now())
 		if err != nil {
 			return status, err
 		}
@@ -188,13 +192,13 @@ does not stand; 2 bad input; 3 something is unknown or not yet observed, or wait
 		Example: "  continuum evidence audit examples/founder/policy.pi examples/founder/trailer.yaml",
 		Args:    cobra.RangeArgs(1, 2),
 	}
-	format, set := formatFlag(command, "how the report is written"), setFlag(command)
+	format, file, set := formatFlag(command, "how the report is written"), evidenceFile(command), setFlag(command)
 	command.Flags().StringVar(&reach.Registry, "registry", "", "the `NAME` of the registry, if there are several")
 	return a.command(command, func(args []string) (_ service.ExitStatus, err error) {
 		if reach.Policy, err = service.CompilePolicy(args[0], set); err != nil {
 			return service.BadInput, err
 		}
-		report, status, err := reach.AuditProduction(context.Background(), fileOrStdin(args[1:]), os.Stdin)
+		report, status, err := reach.AuditProduction(context.Background(), file(args[1:]))
 		if err != nil {
 			return status, err
 		}

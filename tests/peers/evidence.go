@@ -36,6 +36,7 @@ func measureEvidence(b *bench) {
 	}
 	sides := []*side{
 		compile("compile 1 KiB, 2", evidencePacket(1<<10, 2, 2)), compile("compile 50 KiB, 6", evidencePacket(50<<10, 6, 2)),
+		compile("compile 500 KiB, 6", evidencePacket(500<<10, 6, 2)),
 		compile("compile 500 KiB, 60", evidencePacket(500<<10, 60, 2)), compile("compile long names", evidencePacket(500<<10, 64, 70)),
 		cold("cold compile", "2 referents", "evidence", "compile", "../../examples/founder/grandma.json"),
 		cold("cold check", "RESOLUTION", "check", "../../examples/task-agent/policy.pi", "../../examples/task-agent/snapshots/healthy.json"),
@@ -113,7 +114,7 @@ func planAtTheLimits() *side {
 	}
 	text := fmt.Sprintf(`{"policy": {"consequenceClass": "high_rework"}, "risks": [%s], "checks": [%s]}`, strings.Join(risks, ","), strings.Join(checks, ","))
 	return &side{name: "plan 14 checks", run: func() {
-		_, _, err := service.PlanInspection("-", nil, strings.NewReader(text), time.Time{})
+		_, _, err := service.PlanInspection(service.EvidenceFile{Path: "-", Stdin: strings.NewReader(text)}, nil, time.Time{})
 		check(err)
 	}}
 }

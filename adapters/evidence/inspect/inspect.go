@@ -105,7 +105,7 @@ func Run(ctx context.Context, commit *git.Commit, request Request) (*Reply, erro
 	}
 	r.Coverage.Closure, r.Found = "partial", r.Excerpts != nil
 	r.Coverage.Reasons = []string{
-		fmt.Sprintf("These are passages of %d of the scope's %s, of which %d were searched; what they do not say may be said elsewhere.",
+		fmt.Sprintf("These are passages of %d of the scope's %s, from a search of %d; what they do not say may be said elsewhere.",
 			len(r.Excerpts), plain.Count(len(members), "file"), r.Usage.Files),
 		"Only what is committed was read.",
 	}
