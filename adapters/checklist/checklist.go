@@ -4,7 +4,6 @@ package checklist
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"continuum/lang/plain"
@@ -39,15 +38,11 @@ func (s State) Defect() string {
 	case PartialDraft:
 		return "Status and Evidence go together"
 	case SignedNotMet:
-		return "it is signed, so Status must be " + plain.Choices(met())
+		return "it is signed, and Status says that it is not met"
 	case SignedByTool:
 		return "Verified by must name an accountable person"
 	}
 	return ""
-}
-
-func met() []string {
-	return []string{"pass", "passed", "done", "complete", "completed", "met", "satisfied", "verified", "confirmed", "approved", "granted", "yes", "ok", "✅"}
 }
 
 // A Row is one item.
@@ -58,32 +53,8 @@ type Row struct {
 	Item     string `json:"item"`
 	Evidence string `json:"evidence"`
 	State    State  `json:"state"`
-}
-
-// IsBlank reports whether a cell says nothing, or only that it has yet to.
-func IsBlank(cell string) bool {
-	bare := strings.ToLower(strings.TrimFunc(strings.ReplaceAll(cell, "&nbsp;", ""), isDecoration))
-	return slices.Contains([]string{"", "n/a", "na", "tbd", "tbc", "todo", "none", "br"}, bare)
-}
-
-func isMet(status string) bool {
-	// What follows a dash, colon or bracket is a remark.
-	for _, remark := range []string{" - ", "—", "–", ":", " ("} {
-		status, _, _ = strings.Cut(status, remark)
-	}
-	words := strings.Fields(strings.ToLower(strings.NewReplacer("[x]", "✅ ", "[X]", "✅ ", "✔", "✅ ", "✓", "✅ ", "✅", "✅ ", "\ufe0f", "").Replace(status)))
-	return len(words) > 0 && !slices.ContainsFunc(words, func(word string) bool {
-		word = strings.Trim(word, "*_`.!")
-		return word != "" && !slices.Contains(met(), word)
-	})
-}
-
-func isTool(signer string) bool {
-	signer = strings.ToLower(strings.Trim(signer, "*_`@ "))
-	return strings.HasSuffix(signer, "[bot]") || strings.HasSuffix(signer, "-bot") || slices.Contains([]string{
-		"ci", "bot", "script", "tool", "automated", "automation", "agent", "ai", "llm", "tests", "pytest", "go test", "github actions",
-		"continuum", "claude code", "codex", "copilot", "chatgpt",
-	}, signer)
+	// Met says that Status is a word such as "pass". A row may be complete without one.
+	Met bool `json:"met"`
 }
 
 func classify(cells []string) State {
@@ -102,7 +73,7 @@ func classify(cells []string) State {
 		return Open
 	case !by:
 		return Drafted
-	case !isMet(cells[1]):
+	case saysUnmet(cells[1]):
 		return SignedNotMet
 	case isTool(cells[3]):
 		return SignedByTool
@@ -176,6 +147,8 @@ func (r *Report) Text(quiet bool) string {
 			defect = ": " + defect
 		} else if quiet {
 			continue
+		} else if row.State == Complete && !row.Met {
+			defect = " (for GO-2, its Status must be a word such as pass or done)"
 		}
 		fmt.Fprintf(&out, "%5d  %-3s %-17s %s%s\n", row.Line, row.Section, row.State, plain.Escaped(plain.Abridged(row.Item)), defect)
 	}

@@ -19,6 +19,11 @@ func TestTheStateOfARow(t *testing.T) {
 		"|i|s||n|t|":                        SignedOverBlank,
 		"|i|s|e|n||":                        PartialSignature,
 		"|i|s||||":                          PartialDraft,
+		"|i|s|e|n|t|":                       Complete,
+		"|i|No findings|e|n|t|":             Complete,
+		"|i|647 passed, 0 failed|e|n|t|":    Complete,
+		"|i|[ ] reviewed|e|n|t|":            SignedNotMet,
+		"|i|**In progress**|e|n|t|":         SignedNotMet,
 		"|i|pass|e|n|t|":                    Complete,
 		`|i|✅ **Done** (twice)|a \| b|n|t|`: Complete,
 		"|i|pass|e|n|t":                     Complete,
@@ -48,7 +53,7 @@ func TestSectionsAndWhatIsHidden(t *testing.T) {
 			t.Fatal(err)
 		}
 		rows, err := Read(path)
-		if got, want := fmt.Sprint(rows, err), "[{7 A2 one e COMPLETE} {18 A two e DRAFTED} {22 B three e COMPLETE} {26  four  OPEN}] <nil>"; got != want {
+		if got, want := fmt.Sprint(rows, err), "[{7 A2 one e COMPLETE true} {18 A two e DRAFTED false} {22 B three e COMPLETE true} {26  four  OPEN false}] <nil>"; got != want {
 			t.Fatalf("got %s, want %s", got, want)
 		}
 		for section, want := range map[string]bool{"b": true, "A2": true, "A": false, "Z": false, "": false} {
@@ -65,4 +70,16 @@ func TestWhatIsNoChecklist(t *testing.T) {
 			t.Errorf("%q: got %v, want %s", text, err, want)
 		}
 	}
+}
+
+func FuzzParse(f *testing.F) {
+	f.Add(page)
+	f.Add("|i|✅ [x] (a)|a \\| b<!-- c -->|n|t|\r~~~\n~~~")
+	f.Fuzz(func(t *testing.T, text string) {
+		// Whatever comes before it, a defect is never lost.
+		rows, err := Parse(text + "\n\n|i|s||n|t|\n")
+		if report := Verify(rows); err == nil && report.Holds() {
+			t.Errorf("it holds: %s", report.Text(false))
+		}
+	})
 }

@@ -114,7 +114,7 @@ func (r *reader) read(line string, number int) {
 	}
 	row := Row{Line: number, Section: r.label, Item: scrub.Text(cells[0]), State: classify(cells)}
 	if row.State != Malformed {
-		row.Evidence = scrub.Text(cells[2])
+		row.Evidence, row.Met = scrub.Text(cells[2]), saysMet(cells[1])
 	}
 	r.rows = append(r.rows, row)
 }

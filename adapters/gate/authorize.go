@@ -112,6 +112,11 @@ func (a *Agent) prepared(ctx context.Context, by govern.Signature, lasts, most t
 	if report := checklist.Verify(rows, "A", "B", "C", "C1", "C2", "C3", "C4", "C5"); !report.Holds() {
 		return nil, refuse(NotAuthorized, "%s is not ready for GO-2:\n%s", a.config.Checklist, strings.TrimSpace(report.Text(true)))
 	}
+	for _, row := range rows {
+		if !row.Met && slices.ContainsFunc([]string{"A", "B", "C"}, row.In) {
+			return nil, refuse(NotAuthorized, "%s:%d: for GO-2, Status must be a word such as pass, done or granted; a remark may follow a dash", a.config.Checklist, row.Line)
+		}
+	}
 	code, err := a.checkout(ctx)
 	if err != nil {
 		return nil, err

@@ -96,6 +96,7 @@ func TestWhatAGO2Needs(t *testing.T) {
 	for _, c := range [][3]string{
 		{"C4. A runbook", "A runbook", "section C4"},
 		{"rest | pass", "rest | blocked", "SIGNED-NOT-MET"},
+		{"rest | pass", "rest | looked at", "a word such as pass"},
 		{"evidence | pass | ", "evidence | pass | 0", "preparation_baseline_commit"},
 		{"# GO checklist", "# Edited", `"GO.md" is not committed`},
 	} {
