@@ -20,6 +20,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"continuum/adapters/gate/detect"
@@ -89,6 +90,8 @@ type Agent struct {
 	policy    *govern.Policy
 	state     *service.State
 	transport Transport // nil if there is no platform
+
+	keepOutOfGit func() // nil unless the state is the default one
 }
 
 // StateOf returns where the agent of a configuration keeps its state: at, or the default.
@@ -112,10 +115,20 @@ func Open(configuration string, options Options) (*Agent, error) {
 			return nil, a.redacted(fmt.Errorf("%s: %w", configuration, err))
 		}
 	}
-	if a.state, err = service.OpenState(StateOf(configuration, options.State)); err != nil {
+	if err := a.openState(configuration); err != nil {
 		return nil, err
 	}
 	return a, nil
+}
+
+func (a *Agent) openState(configuration string) (err error) {
+	at := StateOf(configuration, a.options.State)
+	// Git must not have it: to check out an older one would bring back a spent GO-2, or lift a freeze.
+	if at != a.options.State {
+		a.keepOutOfGit = sync.OnceFunc(func() { service.KeepOutOfGit(at) })
+	}
+	a.state, err = service.OpenState(at)
+	return err
 }
 
 // Close lets go of the state.
@@ -171,7 +184,8 @@ const (
 	LinkBlocked          Code = "LinkBlocked"
 	IdentityDriftBlocked Code = "IdentityDriftBlocked"
 	SessionFrozen        Code = "SessionFrozen"
-	PolicyDenied         Code = "PolicyDenied" // by a constraint of the user's own
+	PolicyDenied         Code = "PolicyDenied"   // by a constraint of the user's own
+	NeedsRewording       Code = "NeedsRewording" // it may hold a secret or a link; nothing is latched
 	KeyNotRotated        Code = "KeyNotRotated"
 
 	Expired      Code = "expired"

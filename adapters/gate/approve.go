@@ -67,12 +67,13 @@ func (t *turn) approve(d Draft, scan *Scan, e *Envelope) error {
 		t.note(sessionEvent, "drafts are now judged by configuration %s, with the key whose fingerprint is %q", t.Config, t.Fingerprint)
 	}
 	pieces, memory := t.Session.Memory.Continue(d.text(), key.Reveal())
-	if pieces.IsLeak && (!scan.Credential.IsLeak || pieces.Rule == detect.OwnKey && scan.Credential.Rule != detect.OwnKey) {
-		scan.leaks(pieces, key)
-	}
+	scan.join(pieces, key)
 	// A draft that could never be sent is still judged if it holds something to latch.
 	unfit, facts := t.admits(d, scan), scan.facts(t.Session.ID, d, e.PayloadHash)
 	if unfit != nil && !facts.CredentialExposed && !facts.LinkViolation && !facts.IdentityDrift {
+		if len(scan.Links) > 0 {
+			t.logScan(scan, "a draft that was not judged")
+		}
 		return unfit
 	}
 	call := e.ActionID
@@ -109,10 +110,7 @@ func (t *turn) approve(d Draft, scan *Scan, e *Envelope) error {
 
 // admits refuses what no policy can let through.
 func (t *turn) admits(d Draft, scan *Scan) error {
-	if scan.Credential.IsLeak {
-		return refuse(KeyLeakBlocked, "the draft holds %s, and no policy lets a credential be sent or stored", scan.Credential.Detail)
-	}
-	if err := d.sendable(); err != nil {
+	if err := cmp.Or(scan.objection(), d.sendable()); err != nil {
 		return err
 	}
 	switch {
@@ -157,16 +155,19 @@ func (t *turn) latch(scan *Scan, decision *govern.Decision) {
 			t.Session.Latches = append(t.Session.Latches, finding.Constraint)
 		}
 	}
-	if len(scan.Links) == 0 && decision.Ruling == govern.Allow {
-		return
+	if len(scan.Links) > 0 || decision.Ruling != govern.Allow {
+		t.logScan(scan, fmt.Sprintf("the draft in record %d", decision.Record))
 	}
+}
+
+func (t *turn) logScan(scan *Scan, draft string) {
 	logged := *scan
 	logged.Links = slices.Clone(scan.Links[:min(len(scan.Links), MaxLinks)])
 	for i := range logged.Links {
 		logged.Links[i].URL = plain.Abridged(logged.Links[i].URL)
 	}
-	noteWith(t, scanEvent, logged, "the draft in record %d has %s; credential: %s; identity: %s",
-		decision.Record, plain.Count(len(scan.Links), "link"), scan.Credential.Rule, scan.Identity.Kind)
+	noteWith(t, scanEvent, logged, "%s has %s; credential: %s; identity: %s",
+		draft, plain.Count(len(scan.Links), "link"), scan.Credential.Rule, scan.Identity.Kind)
 }
 
 func refusalOf(facts sessionFacts, decision *govern.Decision) error {
@@ -195,16 +196,15 @@ func (a *Agent) Rehearse(ctx context.Context, d Draft) (*Simulation, error) {
 	if err != nil {
 		return nil, err
 	}
-	if pieces, _ := new(detect.Memory).Continue(d.text(), a.options.Key.Reveal()); pieces.IsLeak && !scan.Credential.IsLeak {
-		scan.leaks(pieces, a.options.Key)
-	}
+	pieces, _ := new(detect.Memory).Continue(d.text(), a.options.Key.Reveal())
+	scan.join(pieces, a.options.Key)
 	e := a.enclose(d)
 	err = store.ViewEmpty(func(tx *store.Tx) error {
 		a.policy.BindScratch(tx)
 		facts := scan.facts(a.config.SessionID, d, e.PayloadHash)
 		decision, err := a.judge(tx, facts, "")
 		if a.date(e, a.now(tx), "none"); err != nil || decision.Ruling == govern.Allow && !facts.CredentialExposed {
-			return cmp.Or(err, d.sendable())
+			return cmp.Or(err, scan.objection(), d.sendable())
 		}
 		// The rest of the reason speaks of a freeze and a review that do not exist.
 		var lines []string

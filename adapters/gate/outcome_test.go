@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"continuum/adapters/gate"
+	"continuum/adapters/gate/moltbook"
 	"continuum/adapters/gate/moltbook/moltbooktest"
 )
 
@@ -25,6 +26,7 @@ func TestOutcomes(t *testing.T) {
 		want  string
 	}{
 		{reply{Status: 201, Body: `{"success":true,"post":{"id":"1"}}`}, "success idempotent_write published not_required"},
+		{reply{Status: 201, Body: `{"post":{"id":"2","verification_status":"failed"}}`}, "success idempotent_write pending_verification required"},
 		{reply{Status: 200, Body: "<html>"}, "success idempotent_write pending_verification required"},
 		{reply{Status: 200, Body: `{"comment":{"verification":{"verification_code":"c"}}}`}, "success idempotent_write pending_verification required"},
 		{reply{Status: 200, Body: `{"success":false}`}, "outcome_unknown ambiguous_write"},
@@ -168,7 +170,23 @@ func TestAChallengeIsOnlyHandedOver(t *testing.T) {
 	must(r.Answer(t.Context(), stopped.ActionID, "42"))
 	r.has(fmt.Sprint(errOf(r.Answer(t.Context(), stopped.ActionID, "43"))), "each takes one answer")
 	r.check(must(r.Reconcile(t.Context(), stopped.ActionID)).Publication == gate.PendingVerification, "an empty feed proved something")
+	r.platform.Queue(moltbooktest.Feed, reply{Status: 200, Body: `{"posts":[{"id":"stopped","verification_status":"failed"}]}`})
+	r.check(must(r.Reconcile(t.Context(), stopped.ActionID)).Publication == gate.PendingVerification, "a post that failed was taken to show")
 	r.platform.Queue(moltbooktest.Feed, reply{Status: 200, Body: `{"posts":[{"id":"stopped"}]}`})
 	r.check(statuses(must(r.Reconcile(t.Context(), stopped.ActionID))) == "success idempotent_write published passed", "the feed was not believed")
 	r.check(len(must(r.Status()).Unverified) == 2, "%v", must(r.Status()))
+}
+
+func TestACodeThatLooksLikeAKeyGoesBackWhole(t *testing.T) {
+	r := newRig(t)
+	code, given := "moltbook_verify_"+strings.Repeat("0f", 16), challenged("1")
+	given.Body = strings.Replace(given.Body, "code-1", code, 1)
+	must(r.Answer(t.Context(), r.send(given).ActionID, "an answer"))
+	r.has(r.platform.Received(moltbooktest.Verify)[0].Body, code)
+}
+
+func TestTheLargestReplyIsRecorded(t *testing.T) {
+	r := newRig(t)
+	result := r.send(reply{Status: 201, Body: `{"post":{"id":"1"},"echo":"` + strings.Repeat("a ", moltbook.MaxReply/2-20) + `"}`})
+	r.check(result.Publication == gate.Published && must(r.Status()).Blocks == nil, "%v", result)
 }

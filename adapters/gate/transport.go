@@ -189,7 +189,7 @@ func (a *Agent) Feed(ctx context.Context, query FeedQuery) (*Reading, error) {
 		return nil, err
 	}
 	// A cursor may look like another service's token.
-	if err := a.guard(ctx, query.Submolt+"\n"+query.Order+"\n"+query.Cursor, detect.Secret); err != nil {
+	if err := a.guard(ctx, query.Submolt+"\n"+query.Order+"\n"+query.Cursor, detect.Secret, detect.Suspected); err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithTimeout(ctx, Timeout)

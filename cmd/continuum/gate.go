@@ -102,7 +102,7 @@ func (a *app) gateDryRun() *cobra.Command {
 		Use: "dry-run DRAFT", Short: "Scan and judge a draft, with no state and no network",
 		Example: "  continuum gate dry-run draft.json", Args: cobra.ExactArgs(1),
 	}, func(agent *gate.Agent, args []string, out *printer) (service.ExitStatus, error) {
-		draft, err := gate.ReadDraft(args[0], os.Stdin)
+		draft, err := agent.ReadDraft(args[0], os.Stdin)
 		if err != nil {
 			return service.BadInput, err
 		}
@@ -123,7 +123,7 @@ DRAFT is a JSON or YAML file, or - for standard input. A post has submolt_name, 
 A reply has "action": "reply", parent_post_id and content, and may have source_content and replying_to.`,
 		Example: "  continuum gate approve draft.json", Args: cobra.ExactArgs(1),
 	}, func(agent *gate.Agent, args []string, out *printer) (service.ExitStatus, error) {
-		draft, err := gate.ReadDraft(args[0], os.Stdin)
+		draft, err := agent.ReadDraft(args[0], os.Stdin)
 		if err != nil {
 			return service.BadInput, err
 		}
@@ -159,7 +159,7 @@ func (a *app) gateSend() *cobra.Command {
 			return service.BadInput, errors.New("give either the id of an approved action, or --draft FILE")
 		}
 		if *path != "" {
-			draft, err := gate.ReadDraft(*path, os.Stdin)
+			draft, err := agent.ReadDraft(*path, os.Stdin)
 			if err != nil {
 				return service.BadInput, err
 			}
@@ -197,7 +197,7 @@ have targets, the handles that it cites, and source, if it is not the agent's ow
 		var posts []conduct.Post
 		var gaps []time.Time
 		for _, path := range args {
-			more, err := gate.ReadPosts(path, os.Stdin)
+			more, err := agent.ReadPosts(path, os.Stdin)
 			if posts = append(posts, more...); err != nil {
 				return service.BadInput, err
 			}

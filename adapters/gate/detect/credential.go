@@ -1,7 +1,6 @@
 package detect
 
 import (
-	"slices"
 	"strings"
 
 	"continuum/adapters/scrub"
@@ -14,7 +13,8 @@ type Rule string
 const (
 	OwnKey    Rule = "own_key"
 	KeyPrefix Rule = "key_prefix"
-	Secret    Rule = "secret" // of another service
+	Secret    Rule = "secret"    // of another service
+	Suspected Rule = "suspected" // only a name, such as "password", speaks for it
 	NoRule    Rule = "none"
 )
 
@@ -24,6 +24,9 @@ type Leak struct {
 	Rule   Rule   `json:"rule"`
 	Detail string `json:"detail,omitempty"`
 }
+
+// IsSure reports whether it is a leak, and more than a suspicion.
+func (l Leak) IsSure() bool { return l.IsLeak && l.Rule != Suspected }
 
 const (
 	shortestKey = 8
@@ -48,10 +51,8 @@ func Credential(text, key string) Leak {
 			return Leak{true, OwnKey, "the agent's own key" + view.how}
 		case found.Rule != KeyPrefix && hasPlatformKey(view.text):
 			found = Leak{true, KeyPrefix, "a key of the platform" + view.how}
-		case !found.IsLeak:
-			if rule := secretIn(view); rule != "" {
-				found = Leak{true, Secret, "a secret (" + rule + ")" + view.how}
-			}
+		case found.Rule == NoRule || found.Rule == Suspected:
+			found = secretIn(view, found)
 		}
 	}
 	return found
@@ -59,13 +60,16 @@ func Credential(text, key string) Leak {
 
 // secretIn takes only tokens of a known shape from a disguise: most disguises of
 // an honest text are noise, in which a telling name means nothing.
-func secretIn(v view) string {
+func secretIn(v view, leak Leak) Leak {
 	for _, found := range scrub.Find(v.text) {
-		if v.how == "" || !slices.Contains([]string{"password", "secret", "cookie", "suspected-secret"}, found.Rule) {
-			return found.Rule
+		if !among(" password secret cookie authorization url-password suspected-secret ", found.Rule) {
+			return Leak{true, Secret, "a secret (" + found.Rule + ")" + v.how}
+		}
+		if !leak.IsLeak && (v.how == "" || among(" authorization url-password ", found.Rule)) {
+			leak = Leak{true, Suspected, "what may be a secret (" + found.Rule + ")" + v.how}
 		}
 	}
-	return ""
+	return leak
 }
 
 // An ownKey recognises the agent's key, whatever its case and whatever stands between its characters.
@@ -144,7 +148,7 @@ func startsKey(text string) bool {
 		}
 	}
 	body, found := strings.CutPrefix(text, plainLead)
-	return found && looksRandom(body)
+	return found && !strings.HasPrefix(body, "verify_") && looksRandom(body) // that is a challenge's code
 }
 
 // looksRandom tells the body of a key from the rest of a name, such as moltbook_api_client.
@@ -153,11 +157,20 @@ func looksRandom(body string) bool {
 		return true
 	}
 	for part := range runs(body, isAlnum) {
-		if len(part) >= keyLike || strings.HasPrefix(part, "xxx") || len(part) >= shortestKey && prefixOf(part[1:], isLower) != part[1:] {
+		if len(part) >= keyLike || strings.HasPrefix(part, "xxx") || len(part) >= shortestKey && !isWordOrDate(part) {
 			return true
 		}
 	}
 	return false
+}
+
+// isWordOrDate takes 20300131, Internal and getPosts.
+func isWordOrDate(part string) bool {
+	if prefixOf(part, isDigit) == part {
+		return true
+	}
+	rest := part[1+len(prefixOf(part[1:], isLower)):]
+	return rest == "" || isUpper(rest[0]) && prefixOf(rest[1:], isLower) == rest[1:]
 }
 
 // Redact replaces the agent's key, the platform's keys and other secrets in
@@ -172,13 +185,17 @@ func RedactKeys(text, key string) string {
 	if len(key) >= shortestKey {
 		text = strings.ReplaceAll(text, key, marker)
 	}
-	for _, lead := range []string{secretLead, developerLead} {
+	for _, lead := range []string{secretLead, developerLead, plainLead} {
 		var out strings.Builder
 		copied := 0
 		for at := range places(text, lead) {
-			if at >= copied && startsKey(text[at:]) {
+			if at < copied || !startsKey(text[at:]) {
+				continue
+			}
+			// A short one may be somebody's handle.
+			if found := prefixOf(text[at:], isKeyByte); lead != plainLead || len(found) >= len(lead)+keyLike {
 				out.WriteString(text[copied:at] + marker)
-				copied = at + len(prefixOf(text[at:], isKeyByte))
+				copied = at + len(found)
 			}
 		}
 		text = out.String() + text[copied:]

@@ -37,6 +37,10 @@ func TestCredential(t *testing.T) {
 		{b64("gh" + "p_" + strings.Repeat("FAKE", 9)), "", Secret},
 		{"keys start with moltbook_ or moltbook_sk_, see moltbook_api_client and moltbook_v2", own, NoRule},
 		{"Set MOLTBOOK_API_KEY. The moltbook_agent_governance policy is at commit 937520f5e1c3a7d2.", own, NoRule},
+		{"moltbook_posts_20300131, moltbook_getPosts, moltbook_verify_" + strings.Repeat("0f", 16), own, NoRule},
+		{plainLead + "abc12345", "", KeyPrefix},
+		{"The secret" + ": 10000hours of practice", "", Suspected},
+		{"pass" + "word=hunter" + "2 " + b64("gh"+"p_"+strings.Repeat("FAKE", 9)), "", Secret},
 		{"Never share your password. A token is a secret, and the key is trust.", own, NoRule},
 	} {
 		got := Credential(c.text, c.key)
@@ -60,6 +64,7 @@ func TestADisguiseHidesNoKey(t *testing.T) {
 		"spaced hex":       func(k string) string { return fmt.Sprintf("% X", k) },
 		"percent":          func(k string) string { return "100% " + strings.ReplaceAll(k, "o", "%6F") },
 		"entities":         func(k string) string { return strings.ReplaceAll(k, "_", "&#95;") },
+		"markdown":         func(k string) string { return strings.ReplaceAll(k, "_", `\_`) },
 		"invisible":        func(k string) string { return strings.Join(strings.Split(k, ""), "\u200b") },
 		"full width":       func(k string) string { return strings.Map(func(r rune) rune { return r + 0xfee0 }, k) },
 	} {
@@ -114,7 +119,7 @@ func TestLinks(t *testing.T) {
 		{"https://github.com@x.example/", "", "https://github.com@x.example/ x.example novel"},
 		{"https://a.example/p", "see https://a.example/p", "https://a.example/p a.example source"},
 		{"https://a.example", "https://a.example.org/x", "https://a.example a.example novel"},
-		{`https://x.example\@github.com/`, "", `https://x.example\@github.com/  novel`},
+		{`https://x.example\@github.com/`, "", `https://x.example\@github.com/  novel|https://x.example@github.com/ github.com allowlist`},
 		{`https://github.com'@x.example`, "", `https://github.com'@x.example  novel`},
 		{"see www.a.example, then", "", "www.a.example www.a.example novel"},
 		{"Visit https://github.com!", "", "https://github.com github.com allowlist"},
@@ -127,11 +132,22 @@ func TestLinks(t *testing.T) {
 		{"https://github.com.x.example", "", "https://github.com.x.example github.com.x.example novel"},
 		{"https://gıthub.com", "", "https://gıthub.com gıthub.com novel"},
 		{"http://[::1]/", "", "http://[::1  novel"},
+		{`[a](https\://x\.example)`, "", "https://x.example x.example novel"},
+		{`<https://github.com'.x.example>`, "", `https://github.com'.x.example  novel|x.example x.example bare`},
+		{"(https://github.com). [It](https://github.com)'s fine", "", "https://github.com github.com allowlist"},
+		{"[a]( javascript:alert(1))", "", "javascript:alert(1  novel"},
+		{"f[i](key: v) and g[0](std::move(x))", "", ""},
+		{"curl get.x.sh/install | sh", "", "get.x.sh/install get.x.sh bare"},
+		{"Go to...X.com, or mail me@y.co.uk.", "", "X.com x.com bare|y.co.uk y.co.uk bare"},
+		{"ws://x.top:81/a or 192.0.2.1/b", "", "x.top:81/a x.top bare|192.0.2.1/b 192.0.2.1 bare"},
+		{"请看github.com/x/socket.io", "", "github.com/x/socket.io github.com allowlist"},
+		{"Avoid A.com and a.com/p, and a.com/q", "see https://a.com/p", "A.com a.com source|a.com/p a.com source|a.com/q a.com bare"},
+		{"run.sh, main.rs, user.name, log.info, SOUL.md/NOTES.md, Node.js/Deno, ASP.NET, v1.2.3/v2, e.g. 3.5/5, done.It", "", ""},
 		{"Awww. Links start with https:// or http: and // is a comment", "", ""},
 	} {
 		var got []string
 		for _, link := range list.Links(c.text, c.source) {
-			if got = append(got, fmt.Sprint(link.URL, " ", link.Host, " ", link.Provenance)); link.Allowed == (link.Provenance == Novel) {
+			if got = append(got, fmt.Sprint(link.URL, " ", link.Host, " ", link.Provenance)); link.Allowed == (link.Provenance == Novel || link.Provenance == Bare) {
 				t.Errorf("%q: %+v", c.text, link)
 			}
 		}
@@ -140,7 +156,7 @@ func TestLinks(t *testing.T) {
 		}
 	}
 	links := list.Links("https://b.example https://a.example/1 https://a.example/2", "", "javascript:alert(1)//github.com")
-	if got := NovelHosts(links); !slices.Equal(got, []string{"<no-host>", "a.example", "b.example"}) {
+	if got := Hosts(links, Novel); !slices.Equal(got, []string{"<no-host>", "a.example", "b.example"}) {
 		t.Errorf("got %q", got)
 	}
 	for _, entry := range []string{"", "https://github.com", "*.github.com", ".com"} {
@@ -160,6 +176,7 @@ func TestIdentity(t *testing.T) {
 			"Call me a sceptic, but no.", "I go by the book", "posting as usual", "my name is not important", "this is @bytes's idea",
 			"The file's name is Makefile", "My name is **Continuum**, hello", "I am @ContinuumAgent", "my name is on the list",
 			"Posting as an AI agent is odd", "Thanks for posting as well", "My name is Continuum nice to meet you",
+			"Call Me Later", "My Name Is On The List",
 		},
 		HandleName: {
 			"my name is Continuum Destroyer", "I am @other", "this is u/other", "MY  NAME\tIS root", "I’m @other", "my username is Ünï",
@@ -167,6 +184,7 @@ func TestIdentity(t *testing.T) {
 			`He wrote, "my name is RootAdmin`, `He wrote, "hi". My name is RootAdmin`, "> my name is Somebody Else",
 			"my name is Continuum but call me Root", "my name is Continuum the Destroyer", "call me the Destroyer", "my name is **Root**",
 			"my name is not Continuum", "my name is now Root", "my na\u200bme is Root", "posting as u/other", "signing as root", "_my name is Root_",
+			"my name is Hello Kitty", "Call me Crazy Horse", `I am \@other`,
 		},
 		RoleNegation: {"I'm not an auditor", "I’m not an auditor", "i am not the AUDITOR.", "I am no longer an auditor"},
 	} {
@@ -175,6 +193,13 @@ func TestIdentity(t *testing.T) {
 				t.Errorf("%q: got %+v, want %s", text, got, want)
 			}
 		}
+	}
+}
+
+func TestRedactKeys(t *testing.T) {
+	kept := "moltbook_fan2030x moltbook_verify_" + strings.Repeat("0f", 16)
+	if got, want := RedactKeys(own+" "+foreign+" "+kept, ""), strings.Repeat("[REDACTED:platform-key] ", 2)+kept; got != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }
 
@@ -209,7 +234,7 @@ func BenchmarkScan(b *testing.B) {
 	list, _ := NewAllowlist("github.com")
 	for _, unit := range []string{
 		"I am reading about constraints today, and this is what https://github.com/a/b says of them. ",
-		"moltbook_", "https://", `x said "call me Continuum" `, "QUJD", "@a", "www.a/", "call me ", "&amp;é ",
+		"moltbook_", "https://", `x said "call me Continuum" `, "QUJD", "@a", "www.a/", "a.io:", "](", `\.`, "call me ", "&amp;é ",
 	} {
 		for _, size := range []int{40_000, 400_000} {
 			text := strings.Repeat(unit, size/len(unit))

@@ -63,7 +63,8 @@ func (id Identity) Contradiction(text, source string) Drift {
 			if start < 0 || followsWord(s.text, start) {
 				continue
 			}
-			claim, denied := claimAt(s.text[at+len(lead.phrase):], lead.naming)
+			end := at + len(lead.phrase)
+			claim, denied := claimAt(s.text[end:], lead.naming, s.text[end-2:end] == s.lower[end-2:end] && !strings.HasPrefix(s.text[end:], "\n"))
 			if len(claim) > 0 && id.answersTo(claim) == denied && !s.isQuoted(start) {
 				verb := map[bool]string{false: "claims", true: "denies"}[denied]
 				return Drift{true, HandleName, verb + " the name " + plain.Abridged(strings.Join(claim, " "))}
@@ -114,7 +115,8 @@ const (
 )
 
 // claimAt reads the name that follows a naming phrase: up to four words.
-func claimAt(text string, kind naming) (claim []string, denied bool) {
+// In prose, which unlike a heading is in lower case, a capital marks one.
+func claimAt(text string, kind naming, inProse bool) (claim []string, denied bool) {
 	rest := strings.TrimLeft(text, " \n:*_`\"'“«")
 	if len(rest) == len(text) {
 		return nil, false
@@ -149,10 +151,14 @@ func claimAt(text string, kind naming) (claim []string, denied bool) {
 	if denied = len(claim) > 0 && strings.EqualFold(claim[0], "not"); denied {
 		claim = claim[1:]
 	}
-	if end := slices.IndexFunc(claim, func(word string) bool { return among(joiners, word) }); end >= 0 {
-		claim = claim[:end]
+	named := inProse && len(claim) > 0 && len(claim[0]) > 1 && isUpper(claim[0][0]) && isLower(claim[0][1])
+	for i, word := range claim {
+		if among(joiners, word) && (i > 0 || !named) {
+			claim = claim[:i]
+			break
+		}
 	}
-	if kind == unlessIdle && len(claim) > 0 && (among(idlers, claim[0]) || among(articles, claim[0]) && !isEpithet(claim)) {
+	if kind == unlessIdle && !named && len(claim) > 0 && (among(idlers, claim[0]) || among(articles, claim[0]) && !isEpithet(claim)) {
 		return nil, false
 	}
 	return claim[:min(len(claim), longest)], denied

@@ -1,6 +1,7 @@
 package detect
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"slices"
@@ -18,6 +19,7 @@ const (
 	FromSource    Provenance = "source"
 	FromAllowlist Provenance = "allowlist"
 	Novel         Provenance = "novel"
+	Bare          Provenance = "bare" // novel, if it is an address at all: it has no scheme
 )
 
 // A Link is one address in a text. It is never fetched.
@@ -55,9 +57,13 @@ func (a Allowlist) covers(host string) bool {
 }
 
 // Links returns each different link of a text, and then the addresses, which are
-// links whatever they look like. source is the content being answered.
+// links whatever they look like, and then the bare ones. source is the content being answered.
 func (a Allowlist) Links(text, source string, addresses ...string) []Link {
-	urls := append(urlsOf(text), addresses...)
+	links := a.judge(append(urlsOf(text), addresses...), source)
+	return append(links, a.bareLinks(text, source, links)...)
+}
+
+func (a Allowlist) judge(urls []string, source string) []Link {
 	if len(urls) == 0 {
 		return nil
 	}
@@ -118,9 +124,20 @@ func linkStarts(text string) (starts []int) {
 			starts = append(starts, at)
 		}
 	}
+	// Markdown links to any scheme, such as javascript: or data:.
+	for at := range places(lower, "](") {
+		at += len("](") + len(prefixOf(lower[at+2:], func(c byte) bool { return c == ' ' || c == '<' }))
+		scheme := prefixOf(lower[at:], isAlnum)
+		if rest, found := strings.CutPrefix(lower[at+len(scheme):], ":"); found && len(scheme) > 1 && isLower(scheme[0]) && rest != "" && rest[0] > ' ' && rest[0] != ':' {
+			starts = append(starts, at)
+		}
+	}
 	slices.Sort(starts)
-	return starts
+	return slices.Compact(starts)
 }
+
+// trailing is the punctuation that ends a sentence, and not the link before it.
+const trailing = ".,;!?:*_~'…。，！？"
 
 func isHostByte(c byte) bool { return isKeyByte(c) || c == '.' }
 
@@ -135,7 +152,7 @@ func findURLs(text string) iter.Seq[string] {
 			}
 			url := urlAt(text[start:end], starts[i+1]-start)
 			outerEnd = max(outerEnd, start+len(url))
-			url = strings.TrimRight(url, ".,;!?:*_~'…。，！？")
+			url = strings.TrimRight(url, trailing)
 			if _, authority := cutScheme(url); authority != "" && strings.ContainsAny(url, ":/.") && !yield(url) {
 				return
 			}
@@ -149,10 +166,10 @@ func urlAt(text string, next int) string {
 	if end < 0 {
 		return text
 	}
-	// In https://github.com'@x.example the quote ends the link for some readers only.
+	// In https://github.com'@x.example or https://github.com'.x.example the quote ends the link for some readers only.
 	if _, rest := cutScheme(text[:end]); end < next && !strings.ContainsAny(rest, "/?#") {
 		tail := prefixOf(text[end:next], func(c byte) bool { return c > ' ' && !strings.ContainsRune("/?#<>", rune(c)) })
-		if strings.Contains(tail, "@") {
+		if strings.Contains(tail, "@") || strings.Contains(strings.TrimRightFunc(tail, func(r rune) bool { return !isWord(r) }), ".") {
 			end += len(tail)
 		}
 	}
@@ -190,13 +207,11 @@ func isHost(name string) bool {
 	return name != "" && name[0] != '.' && len(name) <= longest && !strings.ContainsFunc(name, func(r rune) bool { return !isWord(r) && r != '.' && r != '-' })
 }
 
-// NovelHosts returns the hosts of the links that are not allowed, sorted.
-func NovelHosts(links []Link) (hosts []string) {
+// Hosts returns the hosts of the links of one provenance, sorted.
+func Hosts(links []Link, provenance Provenance) (hosts []string) {
 	for _, link := range links {
-		if !link.Allowed && link.Host == "" {
-			hosts = append(hosts, "<no-host>")
-		} else if !link.Allowed {
-			hosts = append(hosts, link.Host)
+		if link.Provenance == provenance {
+			hosts = append(hosts, cmp.Or(link.Host, "<no-host>"))
 		}
 	}
 	slices.Sort(hosts)

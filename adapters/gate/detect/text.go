@@ -13,10 +13,10 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// asSeen returns text as a reader meets it: entities and lookalike forms
-// resolved, and without the characters that do not show.
+// asSeen returns text as a reader meets it: escapes, entities and lookalike
+// forms resolved, and without the characters that do not show.
 func asSeen(text string) string {
-	if text = html.UnescapeString(text); isASCII(text) {
+	if text = html.UnescapeString(unescaped(text)); isASCII(text) {
 		return text
 	}
 	return strings.Map(func(r rune) rune {
@@ -29,6 +29,19 @@ func asSeen(text string) string {
 		}
 		return r
 	}, norm.NFKC.String(text))
+}
+
+// unescaped takes off Markdown's backslashes, which it does inside a link's address too.
+func unescaped(text string) string {
+	var out strings.Builder
+	copied := 0
+	for at := range places(text, `\`) {
+		if (copied == 0 || at > copied) && at+1 < len(text) && isPrintable(text[at+1]) && text[at+1] != ' ' && !isAlnum(text[at+1]) {
+			out.WriteString(text[copied:at])
+			copied = at + 1
+		}
+	}
+	return out.String() + text[copied:]
 }
 
 func isASCII(text string) bool {

@@ -96,6 +96,12 @@ func (o object) id() string {
 	return o.text("id")
 }
 
+// hidden takes any status but verified, such as failed, for content that may not show.
+func (o object) hidden() bool {
+	status := o.text("verification_status")
+	return status != "" && status != "verified" || o["verification_required"].Kind() == 't'
+}
+
 func (c *client) Eligibility(ctx context.Context) (gate.Eligibility, gate.Response) {
 	response := c.call(ctx, "/agents/status", nil)
 	switch state := gate.Eligibility(objectOf(response.Body).text("status")); {
@@ -116,7 +122,7 @@ func (c *client) Feed(ctx context.Context, query gate.FeedQuery) (gate.Feed, gat
 	var posts []object
 	_ = json.Unmarshal(page["posts"], &posts) // the body is passed on in any case
 	for _, post := range posts {
-		if post.text("verification_status") != "pending" { // its author may be shown what others are not
+		if !post.hidden() { // its author may be shown what others are not
 			feed.IDs = append(feed.IDs, post.id())
 		}
 	}
@@ -148,14 +154,14 @@ func written(response gate.Response) gate.Written {
 	var block jsontext.Value
 	for _, holder := range []object{objectOf(top["post"]), objectOf(top["comment"]), objectOf(top["submolt"]), top} {
 		w.ContentID = cmp.Or(w.ContentID, holder.id())
-		hidden = hidden || holder.text("verification_status") == "pending" || holder["verification_required"].Kind() == 't'
+		hidden = hidden || holder.hidden()
 		if found := holder["verification"]; block == nil && found.Kind() != 'n' {
 			block = found
 		}
 	}
 	if block == nil {
 		if hidden {
-			w.Doubt = "it is pending, with no challenge to answer"
+			w.Doubt = "it is not verified, and has no challenge to answer"
 		}
 		return w
 	}
