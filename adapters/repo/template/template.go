@@ -145,6 +145,11 @@ func mayHoldTemplate(folder string) bool {
 	return folder == "." || folder == "adapters" || path == "" || writer.Manages(path+"-")
 }
 
+// isRecord reports whether a file is one project's task, as when a working repository serves as a template.
+func isRecord(path string) bool {
+	return strings.HasPrefix(path, record.WorkDir+"/"+record.WorkPrefix) || strings.HasPrefix(path, record.WorkDir+"/"+record.InitiativePrefix)
+}
+
 func gather(name string, paths []string, read func(string) ([]byte, error)) (*Template, error) {
 	core := ""
 	if slices.Contains(paths, "template/"+record.EntryNote) {
@@ -156,7 +161,7 @@ func gather(name string, paths []string, read func(string) ([]byte, error)) (*Te
 		isOverlay := slices.Contains(Overlays(), part)
 		// A linked folder is listed as a file, and must be refused rather than passed over.
 		managed := writer.Manages(path) || writer.Manages(path+"/-")
-		if !managed || !isOverlay && (part != core || strings.HasPrefix(path, ".")) {
+		if !managed || isRecord(path) || !isOverlay && (part != core || strings.HasPrefix(path, ".")) {
 			continue
 		}
 		content, err := read(source)

@@ -108,3 +108,17 @@ func TestABadSourceIsNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestARepositoryServesAsATemplateWithoutItsRecords(t *testing.T) {
+	root := gittest.New(t)
+	install(t, root, template.Project{}, false)
+	gittest.Write(t, root, "zettelkasten/work/WORK-20300101000000-a.md", "")
+	gittest.Write(t, root, "zettelkasten/work/INITIATIVE-20300101000000-a.md", "")
+	source, err := template.Open(root)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if len(source.Core) != 21 {
+		t.Errorf("got %d files", len(source.Core))
+	}
+}

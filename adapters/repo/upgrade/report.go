@@ -13,8 +13,11 @@ import (
 func (r *Result) String() string {
 	lines := []string{fmt.Sprintf("From %s to %s, in %s", r.BaselineRef, r.TargetRef, r.Target)}
 	for _, file := range r.Files {
-		if file.Action == Unchanged || file.Reason == noBaseline && !r.BaselineFound { // the conclusion says that once
+		if file.Action == Unchanged {
 			continue
+		}
+		if file.Reason == noBaseline && !r.BaselineFound {
+			file.Reason = "" // the conclusion gives it once
 		}
 		lines = append(lines, strings.TrimSuffix(fmt.Sprintf("  %-16s %s: %s", file.Action, file.Path, file.Reason), ": "))
 		if file.Detail != nil && r.BaselineFound && file.Action != PreserveLocal {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/text/unicode/norm"
 
@@ -77,7 +78,7 @@ func repositoryPaths(given []string) ([]string, error) {
 	for _, typed := range given {
 		text := strings.ReplaceAll(strings.TrimSpace(typed), `\`, "/")
 		hasDrive := len(text) > 1 && text[1] == ':'
-		if text == "" || text[0] == '/' || hasDrive || slices.Contains(strings.Split(text, "/"), "..") || strings.ContainsFunc(text, unicode.IsControl) {
+		if text == "" || text[0] == '/' || strings.HasPrefix(text, "~/") || !utf8.ValidString(text) || hasDrive || slices.Contains(strings.Split(text, "/"), "..") || strings.ContainsFunc(text, unicode.IsControl) {
 			return nil, fmt.Errorf("%s is not a path from the top of the repository, such as src/alerts", plain.Quoted(typed))
 		}
 		if text = path.Clean(text); !slices.Contains(paths, text) {
