@@ -73,7 +73,7 @@ type checkout struct {
 	unreadable []string
 }
 
-// checkouts reads the records of this worktree, which comes first, and perhaps of the others.
+// checkouts lists this worktree, which comes first, and perhaps the others. Their records are not yet read.
 func (r Root) checkouts(ctx context.Context, all bool) (checkouts []checkout, err error) {
 	checkouts = []checkout{{Root: r}}
 	var worktrees []git.Worktree
@@ -87,9 +87,6 @@ func (r Root) checkouts(ctx context.Context, all bool) (checkouts []checkout, er
 			root := Root{Path: filepath.Join(worktree.Path, r.Prefix()), git: git.Repository{Root: top}}
 			checkouts = append(checkouts, checkout{Root: root, branch: worktree.Branch, missing: worktree.Missing})
 		}
-	}
-	for i := range checkouts {
-		checkouts[i].readRecords()
 	}
 	return checkouts, err
 }
@@ -120,6 +117,7 @@ func (c checkout) underWay() []*Record {
 func (r Root) workElsewhere(ctx context.Context) (records []*Record, err error) {
 	checkouts, err := r.checkouts(ctx, true)
 	for _, c := range checkouts[1:] {
+		c.readRecords()
 		records = append(records, c.underWay()...)
 	}
 	return records, err
@@ -130,6 +128,9 @@ func (r Root) Status(ctx context.Context, allWorktrees bool) (*Status, error) {
 	checkouts, err := r.checkouts(ctx, allWorktrees)
 	if err != nil {
 		return nil, err
+	}
+	for i := range checkouts {
+		checkouts[i].readRecords()
 	}
 	status := &Status{Repository: r.Path, AllWorktrees: allWorktrees, Initiatives: checkouts[0].initiatives()}
 	var listed []*Record
