@@ -27,6 +27,7 @@ func noteChecks() []check {
 		{"a missing folder", files{index: gone}, "project-skills:1 CoreDir, index:1 CoreFile"},
 		{"initialisation", files{"INIT.md": "", ".ai-collaboration-workflow-template": ""}, ".ai-collaboration-workflow-template:1 InitPending?, INIT.md:1 InitPending?"},
 		{"no baseline", files{"zettelkasten/AI.md": "# Entry\n"}, "AI.md:1 Baseline?"},
+		{"a template of its own", files{"zettelkasten/AI.md": "Template baseline: `acme-2`"}, ""},
 		{"an old template", files{"zettelkasten/AI.md": "Template baseline: `v4.1.1`", "zettelkasten/templates/initiative.md": gone, fileA: workA("## Parent Coordination\n", "")}, ""},
 		{"an old record", files{fileA: workA("## Parent Coordination\n", "", "initiative_id: \"\"\ndepends_on: []\n", "")}, ""},
 		{"a new record", files{fileA: workA("## Parent Coordination\n", "")}, "A:1 WorkSectionMissing"},
