@@ -202,7 +202,7 @@ func judgeWatch[Facts conduct.Cadence | conduct.Citations](t *turn, w *watch, na
 	document, err := json.Marshal(struct {
 		Agent    string `json:"agent_id"`
 		Observed string `json:"observed"`
-		Facts    Facts  `json:",embed"` //nolint:staticcheck // this JSON library has the option
+		Facts    Facts  `json:",embed"`
 	}{t.Agent, name, facts})
 	if err != nil {
 		return err
