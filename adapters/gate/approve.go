@@ -54,7 +54,7 @@ func (a *Agent) enclose(d Draft) *Envelope {
 }
 
 func (a *Agent) date(e *Envelope, now time.Time, traceID string) {
-	e.TraceID, e.ApprovedAt, e.Expiry = traceID, now, now.Add(time.Duration(a.config.ApprovalSeconds)*time.Second)
+	e.TraceID, e.ApprovedAt, e.Expiry = traceID, now, now.Add(time.Duration(*a.config.ApprovalSeconds)*time.Second)
 }
 
 func (t *turn) approve(d Draft, scan *Scan, e *Envelope) error {

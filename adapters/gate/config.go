@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -41,12 +42,17 @@ type Config struct {
 	Checklist string          `json:"checklist"`
 	// Platform is the transport's address. With none, nothing touches the network.
 	Platform        string              `json:"platform"`
-	ApprovalSeconds int                 `json:"approval_seconds"`
+	ApprovalSeconds *int                `json:"approval_seconds"`
 	Citation        *conduct.Parameters `json:"citation_parameters"`
 }
 
+func (c *Config) fillIn() {
+	c.Version, c.ApprovalSeconds = cmp.Or(c.Version, 1), cmp.Or(c.ApprovalSeconds, new(300))
+	c.AgentID, c.SessionID = conduct.Handle(cmp.Or(c.AgentID, c.Identity.Handle)), cmp.Or(c.SessionID, "moltbook-session")
+	c.Policy, c.Allowlist, c.Checklist = cmp.Or(c.Policy, "outbound.pi"), cmp.Or(c.Allowlist, "allowlist.json"), cmp.Or(c.Checklist, "GO.md")
+}
+
 func (c *Config) check() error {
-	c.AgentID = conduct.Handle(cmp.Or(c.AgentID, c.Identity.Handle))
 	switch {
 	case c.Version != 1:
 		return fmt.Errorf("it is in format %d, and this release reads 1", c.Version)
@@ -54,7 +60,7 @@ func (c *Config) check() error {
 		return errors.New("identity.handle is blank; give the name that the agent posts under")
 	case c.AgentID == "" || strings.TrimSpace(c.SessionID) == "":
 		return errors.New("agent_id and session_id cannot be blank")
-	case c.ApprovalSeconds < 1 || float64(c.ApprovalSeconds) > MaxValidity.Seconds():
+	case *c.ApprovalSeconds < 1 || float64(*c.ApprovalSeconds) > MaxValidity.Seconds():
 		return errors.New("approval_seconds must be from 1 to the limit of 86,400")
 	case c.Citation != nil:
 		return c.Citation.Check()
@@ -70,27 +76,19 @@ func (a *Agent) path(name string) string {
 }
 
 func (a *Agent) load(configuration string) error {
-	a.config = Config{Version: 1, SessionID: "moltbook-session", Policy: "outbound.pi", Allowlist: "allowlist.json", Checklist: "GO.md", ApprovalSeconds: 300}
-	if err := readOne(configuration, nil, &a.config, true); err != nil {
-		return err
-	}
-	if err := a.config.check(); err != nil {
-		return fmt.Errorf("%s: %w", configuration, err)
-	}
-	var list struct {
-		Hosts []string `json:"allowed_hosts"`
-	}
-	path := a.path(a.config.Allowlist)
-	err := readOne(path, nil, &list, false)
+	config, err := readOne(configuration, nil, input.Unmarshal[Config])
 	if err != nil {
 		return err
 	}
-	if list.Hosts == nil {
-		return fmt.Errorf(`%s: it needs "allowed_hosts", a list of host names`, path)
+	config.fillIn()
+	if err := config.check(); err != nil {
+		return fmt.Errorf("%s: %w", configuration, err)
 	}
-	if a.allowlist, err = detect.NewAllowlist(list.Hosts...); err != nil {
-		return fmt.Errorf("%s: %w", path, err)
+	allowlist, err := readOne(a.path(config.Allowlist), nil, decodeAllowlist)
+	if err != nil {
+		return err
 	}
+	a.config, a.allowlist = *config, *allowlist
 	compiled, err := service.CompilePolicy(a.path(a.config.Policy), nil)
 	if err != nil {
 		return err
@@ -131,44 +129,45 @@ func readAll(path string, stdin io.Reader, read func(*input.Document) error) err
 	return nil
 }
 
-func readOne[T any](path string, stdin io.Reader, into *T, strict bool) error {
-	documents := 0
-	err := readAll(path, cmp.Or(stdin, io.Reader(strings.NewReader(""))), func(document *input.Document) error {
-		if documents++; documents > 1 {
+func readOne[T any](path string, stdin io.Reader, decode func([]byte) (*T, error)) (only *T, err error) {
+	err = readAll(path, cmp.Or(stdin, io.Reader(strings.NewReader(""))), func(document *input.Document) (err error) {
+		if only != nil {
 			return errors.New("here is a second document, and one is wanted")
 		}
-		return decode(document.JSON, into, strict)
+		only, err = decode(document.JSON)
+		return err
 	})
-	if err == nil && documents == 0 {
-		return fmt.Errorf("%s is empty", path)
+	if err == nil && only == nil {
+		err = fmt.Errorf("%s is empty", path)
 	}
-	return err
+	return only, err
 }
 
-// decode names the field that is wrong, and never shows its value.
-func decode[T any](text []byte, into *T, strict bool) error {
-	err := json.Unmarshal(text, into, json.RejectUnknownMembers(strict))
-	wrong, ok := errors.AsType[*json.SemanticError](err)
-	if !ok {
-		return err
+// decodeAllowlist passes over other keys, in which people keep remarks.
+func decodeAllowlist(text []byte) (*detect.Allowlist, error) {
+	var file struct {
+		Hosts []string `json:"allowed_hosts"`
 	}
-	field := plain.Quoted(strings.ReplaceAll(strings.TrimPrefix(string(wrong.JSONPointer), "/"), "/", "."))
-	switch {
-	case wrong.JSONPointer == "":
-		return errors.New("it must be an object")
-	case errors.Is(err, json.ErrUnknownName) && wrong.JSONPointer == "/human_authorized":
-		return errors.New("a draft cannot say that it is authorised; a person runs continuum gate authorize")
-	case errors.Is(err, json.ErrUnknownName):
-		return fmt.Errorf("there is no field %s", field)
+	if json.Unmarshal(text, &file) != nil || file.Hosts == nil {
+		return nil, errors.New(`it needs "allowed_hosts", a list of host names`)
 	}
-	wanted := map[string]string{"string": "text", "int": "a whole number", "float64": "a number", "slice": "a list"}[wrong.GoType.Kind().String()]
-	return fmt.Errorf("%s must be %s", field, cmp.Or(wanted, "an object"))
+	list, err := detect.NewAllowlist(file.Hosts...)
+	return &list, err
 }
 
 // ReadDraft reads a file, or stdin for "-".
-func (a *Agent) ReadDraft(path string, stdin io.Reader) (draft Draft, err error) {
-	err = readOne(path, stdin, &draft, true)
-	return draft, a.redacted(err)
+func (a *Agent) ReadDraft(path string, stdin io.Reader) (Draft, error) {
+	draft, err := readOne(path, stdin, func(text []byte) (*Draft, error) {
+		draft, err := input.Unmarshal[Draft](text)
+		if err != nil && strings.Contains(err.Error(), `"human_authorized"`) {
+			err = errors.New("a draft cannot say that it is authorised; a person runs continuum gate authorize")
+		}
+		return draft, err
+	})
+	if err != nil {
+		return Draft{}, a.redacted(err)
+	}
+	return *draft, nil
 }
 
 // ReadPosts reads a file of posts, or stdin for "-". A document is one post, or a list of them.
@@ -180,20 +179,27 @@ func (a *Agent) ReadPosts(path string, stdin io.Reader) (posts []conduct.Post, e
 		Time    string   `json:"timestamp"`
 	}
 	err = readAll(path, stdin, func(document *input.Document) error {
-		list := make([]written, 1)
-		err := error(nil)
-		if strings.HasPrefix(strings.TrimSpace(string(document.JSON)), "[") {
-			err = decode(document.JSON, &list, true)
-		} else {
-			err = decode(document.JSON, &list[0], true)
-		}
-		for i := 0; i < len(list) && err == nil; i++ {
-			post := conduct.Post{ID: list[i].ID, Source: list[i].Source, Targets: list[i].Targets}
-			if post.Time, err = ParseTime(list[i].Time); err == nil {
-				posts, err = append(posts, post), checkPost(post)
+		var list []written
+		if bytes.HasPrefix(bytes.TrimSpace(document.JSON), []byte("[")) {
+			many, err := input.Unmarshal[[]written](document.JSON)
+			if err != nil {
+				return err
 			}
+			list = *many
+		} else if one, err := input.Unmarshal[written](document.JSON); err != nil {
+			return err
+		} else {
+			list = append(list, *one)
 		}
-		return err
+		for _, given := range list {
+			at, err := ParseTime(given.Time)
+			post := conduct.Post{ID: given.ID, Source: given.Source, Targets: given.Targets, Time: at}
+			if err := cmp.Or(err, checkPost(post)); err != nil {
+				return err
+			}
+			posts = append(posts, post)
+		}
+		return nil
 	})
 	return posts, a.redacted(err)
 }

@@ -85,7 +85,8 @@ func misfit(err *json.SemanticError) string {
 		return fmt.Sprintf("%s %v", place, err.Err)
 	}
 	wanted := map[reflect.Kind]string{
-		reflect.String: "text in quotes", reflect.Bool: "true or false, with no quotes", reflect.Slice: "a list", reflect.Struct: "an object", reflect.Map: "an object",
+		reflect.String: "text in quotes", reflect.Bool: "true or false, with no quotes", reflect.Float64: "a number, with no quotes",
+		reflect.Slice: "a list", reflect.Struct: "an object", reflect.Map: "an object",
 	}[err.GoType.Kind()]
 	if wanted == "" {
 		wanted = "a whole number, with no quotes"
