@@ -116,7 +116,7 @@ func (b *Backend) readTail(size int64) error {
 		}
 		// A writer that died after its commit may not have got this far.
 		if record.Number > b.recorded.Records {
-			_ = b.writeTraces(record) // the log has the text, and the writer's caller is gone
+			_ = b.writeTraces(record.Traces) // the log has the text, and the writer's caller is gone
 		}
 		if b.end.Bytes-b.base.Bytes > 256*maxTail {
 			return b.checkpoint() // the index is being rebuilt
@@ -153,7 +153,11 @@ func (b *Backend) commit(records []*store.Record) (warning, err error) {
 	if err := b.stillLocked(); err != nil {
 		return nil, err
 	}
-	var text []byte
+	size, expired := 0, map[string]bool{}
+	for _, record := range records {
+		size, expired[record.Traces.Expired] = size+len(record.Line)+1, true
+	}
+	text := make([]byte, 0, size)
 	for _, record := range records {
 		text = append(append(text, record.Line...), '\n')
 	}
@@ -168,7 +172,11 @@ func (b *Backend) commit(records []*store.Record) (warning, err error) {
 	}
 	for _, record := range records {
 		b.add(record)
-		if err := b.writeTraces(record); warning == nil {
+		traces := record.Traces
+		if expired[traces.Name] { // a later record of this commit would remove the file
+			traces.Name = ""
+		}
+		if err := b.writeTraces(traces); warning == nil {
 			warning = err
 		}
 	}
@@ -192,8 +200,7 @@ func (b *Backend) traceName(name string) string {
 	return filepath.Join("traces", filepath.Base(name)+".txt")
 }
 
-func (b *Backend) writeTraces(record *store.Record) error {
-	traces := record.Traces
+func (b *Backend) writeTraces(traces store.Traces) error {
 	if traces.Expired != "" {
 		_ = b.folder.Remove(b.traceName(traces.Expired)) // a person may have
 	}
