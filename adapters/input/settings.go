@@ -31,7 +31,9 @@ func ReadYAML(path string) (*yaml.Node, error) {
 	}
 	problem := fileProblem(path, err)
 	if placed, ok := errors.AsType[*yamlError](err); ok {
-		problem.Position = placed.Position
+		if problem.Position = placed.Position; placed.message == secondDocument {
+			placed.message = `a second document starts here, and the file holds one; remove the "---" before it`
+		}
 		if lines := bytes.Split(text, []byte("\n")); placed.Line <= len(lines) && bytes.Contains(lines[max(placed.Line, 1)-1], []byte(" ${")) {
 			placed.message += `; inside { } or [ ], put "${NAME}" in quotes`
 		}

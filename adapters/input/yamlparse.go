@@ -36,6 +36,8 @@ func errorAt(n *yaml.Node, format string, args ...any) error {
 	return &yamlError{diag.Position{Line: n.Line, Column: n.Column}, fmt.Sprintf(format, args...)}
 }
 
+const secondDocument = `a second document must start with "---" on a line of its own`
+
 // parseYAML returns nil for an empty document.
 func parseYAML(text []byte) (*yaml.Node, error) {
 	if err := screen(text); err != nil {
@@ -53,7 +55,7 @@ func parseYAML(text []byte) (*yaml.Node, error) {
 		switch top := document.Content[0]; {
 		case top.Tag == "!!null" && top.Kind == yaml.ScalarNode:
 		case root != nil:
-			return nil, errorAt(top, `a second document must start with "---" on a line of its own`)
+			return nil, errorAt(top, secondDocument)
 		default:
 			root = top
 		}
@@ -112,7 +114,7 @@ func explainYAML(err error, text []byte) error {
 		problem.Line, problem.message = line, rest
 	}
 	// The parser puts these at the start of the block that holds them, or nowhere.
-	if (unplaced != nil || strings.HasPrefix(rest, "did not find expected")) && len(text) <= maxSearched {
+	if (unplaced != nil || strings.HasPrefix(rest, "did not find expected") || strings.HasPrefix(rest, "found a tab")) && len(text) <= maxSearched {
 		problem.Line = firstLineFailing(text, err)
 	}
 	switch {
