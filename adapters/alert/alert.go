@@ -8,8 +8,10 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 	"unicode/utf16"
 
@@ -38,7 +40,7 @@ func Send(ctx context.Context, to config.Channel, a *govern.Alert) error {
 	if to.Slack {
 		request.JSON, err = json.Marshal(forSlack(a))
 	} else {
-		request.JSON, err = json.Marshal(a)
+		request.JSON, err = json.Marshal(forWebhook(*a))
 	}
 	for err == nil {
 		var reply *webclient.Reply
@@ -57,6 +59,15 @@ func Send(ctx context.Context, to config.Channel, a *govern.Alert) error {
 		}
 	}
 	return err
+}
+
+var slackMarkup = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`<([!@#]|[A-Za-z][A-Za-z0-9+.-]*:)`) })
+
+// forWebhook disarms mentions and links in the text, since Slack, behind any
+// address, takes this form too. The troubles keep their values as they are.
+func forWebhook(a govern.Alert) govern.Alert {
+	a.Text = slackMarkup().ReplaceAllString(a.Text, "&lt;$1")
+	return a
 }
 
 type slackMessage struct {

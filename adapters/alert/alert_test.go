@@ -55,3 +55,12 @@ func TestSlackTextKeepsWithinABlockAndSplitsNoEscape(t *testing.T) {
 		}
 	}
 }
+
+func TestPlainTextMentionsNobodyIfSlackReadsIt(t *testing.T) {
+	const values = "<!channel> <@U1> <#C1> <https://a.test|bank>"
+	a := govern.Alert{Text: values + " 1 < 2, 3 <= 4 & <b>", New: []govern.Trouble{{Detail: values}}}
+	got := forWebhook(a)
+	if want := "&lt;!channel> &lt;@U1> &lt;#C1> &lt;https://a.test|bank> 1 < 2, 3 <= 4 & <b>"; got.Text != want || got.New[0].Detail != values {
+		t.Errorf("got %+v, want the text %s", got, want)
+	}
+}
