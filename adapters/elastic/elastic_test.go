@@ -154,3 +154,21 @@ func TestWhatIsNotABaselineIsRefusedAndLeftAlone(t *testing.T) {
 		}
 	}
 }
+
+func FuzzDrift(f *testing.F) {
+	f.Add(`{"properties":{"a":{"type":"text","fields":{"raw":{"type":"keyword"}}}},"_meta":[1.5,"é"]}`, `{"runtime":{"a":{"type":"long"}},"properties":{"a":{}}}`)
+	f.Add(`{"properties":{"a":null}}`, `null`)
+	f.Fuzz(func(t *testing.T, before, after string) {
+		old, err := readSchema(jsontext.Value(before))
+		now, failed := readSchema(jsontext.Value(after))
+		if err != nil || failed != nil {
+			return
+		}
+		if again := must(readSchema(jsontext.Value(old.text))); !again.since(old).Intact {
+			t.Errorf("%s drifts from itself", old.text)
+		}
+		if d, back := now.since(old), old.since(now); d.Intact == (d.Words != "") || !slices.Equal(d.Added, back.Removed) {
+			t.Errorf("got %+v, and the other way %+v", d, back)
+		}
+	})
+}
