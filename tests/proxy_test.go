@@ -75,6 +75,14 @@ func (d *supportDesk) person(want int, args ...string) string {
 	return continuum(d.t, want, append(args, "--state", d.state)...)
 }
 
+// onSchedule returns a run of the schedule that follows the desk's state, and the webhook that it tells.
+func (d *supportDesk) onSchedule() (run func(status int), hook *endpoint) {
+	hook = newEndpoint(d.t, "")
+	config := mcpWrite(d.t, d.t.TempDir(), "continuum.yaml",
+		fmt.Sprintf("systems: [{name: refunds, policy: %q, state: %q}]\nnotify: [webhook: %q]", d.policy, d.state, hook.URL))
+	return func(status int) { d.t.Helper(); continuum(d.t, status, "run", config) }, hook
+}
+
 func newSupportDesk(t *testing.T) *supportDesk {
 	folder := t.TempDir()
 	policy, _ := filepath.Abs("../examples/refund-proxy/policy.pi")
@@ -121,9 +129,18 @@ func TestASupportAgentRefundsThroughTheProxy(t *testing.T) {
 		d.expect(refundOf("D", amount), "paid")
 	}
 
+	run, hook := d.onSchedule()
+	run(3)
 	d.expect(refundOf("A", "1"), "DailyCap")
+	run(3)
 	d.expect(refundOf("A", "2"), `Refund \"A\" is frozen`)
+	run(1)
 	d.expect(refundOf("E", "10"), "paid")
+	run(1)
+	// The first is of B's request.
+	if a := hook.alerts(); hook.heard() != "alert waiting, alert frozen" || len(a[1].New) != 1 || !strings.Contains(a[1].Text, `Refund "A": frozen since 2026-05-01T09:00:00Z`) {
+		t.Errorf("got %+v", a)
+	}
 
 	d.startAt("2026-05-02T08:00:00Z")
 	frozen := d.person(1, "status", "--frozen")
@@ -140,6 +157,9 @@ func TestASupportAgentRefundsThroughTheProxy(t *testing.T) {
 	d.expect(refundOf("A", "50"), "paid")
 	d.expect(refundOf("A", "451"), "DailyCap")
 	d.expect(refundOf("A", "50"), "paid")
+	if run(3); hook.heard() != "alert waiting, alert frozen, improved waiting" {
+		t.Errorf("got %+v", hook.alerts())
+	}
 
 	paid, _ := os.ReadFile(d.book)
 	if want := "A 150.02\nA 160.05\nA 189.93\nB 250\nC 200\nC 200\nD 200\nD 200\nD 100\nE 10\nA 50\nA 50\n"; string(paid) != want {

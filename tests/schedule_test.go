@@ -270,9 +270,9 @@ func TestWatchKeepsToTheIntervalAndStopsAHungObserver(t *testing.T) {
 
 func TestAFreezeByAnotherWriterRaisesOneAlert(t *testing.T) {
 	s := newSite(t, "1 day", "escalation { at 3 violations within 1 day: freeze }")
-	s.configure()
+	s.configure("state: .continuum/shop/state.json")
 	s.write("red.json", serviceIs("red"))
-	s.do(3, "run", "nothing has been checked against this state yet")
+	s.do(3, "run --quiet", "nothing has been checked against this state yet")
 	w := s.watch()
 	for range 5 {
 		s.do(1, "check health.pi red.json"+shopState)
@@ -286,7 +286,7 @@ func TestAFreezeByAnotherWriterRaisesOneAlert(t *testing.T) {
 
 func TestAWriterThatFallsSilentGetsOneHeartbeat(t *testing.T) {
 	s := newSite(t, "1 day", "decay_check: 2 seconds")
-	s.configure()
+	s.configure("state: .continuum/shop/state.json")
 	s.write("green.json", serviceIs("green"))
 	s.do(0, "check health.pi green.json"+shopState)
 	w := s.watch()

@@ -45,6 +45,8 @@ type System struct {
 	State   service.Location
 	Observe *Observer // nil if something else writes the state
 
+	DefaultState bool // the file names none
+
 	Timeout    time.Duration   // for the observer
 	StaleAfter time.Duration   // zero to go by the policy
 	AlertOn    program.Effects // zero to go by the policy

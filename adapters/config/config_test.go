@@ -85,7 +85,10 @@ func TestMistakesHaveTheirLineAndFix(t *testing.T) {
 		start + "    alert_on: flg\n":              `:4:15: alert_on cannot be "flg"; did you mean flag?`,
 		start + "  - {name: A, policy: b}\n":       ":4:5: the system on line 2 has this name too",
 
-		start + "  - {name: b, policy: b, state: x/../.continuum/a/state.json}\n": ":4:5: the system on line 2 has this state too",
+		start + "  - {name: b, policy: b, state: x/../.continuum/state.json}\n":   ":4:5: the system on line 2 has this state too; give",
+		start + "  - {name: b, policy: b}\n":                                      ":4:5: the system on line 2 has this state too, which is that of a gate",
+		start + "\tstate: s.json\n":                                               ":4: bad YAML: found a tab",
+		start + "---\nnotify: []\n":                                               `:5:1: a second document starts here, and the file holds one; remove the "---"`,
 		start + "    state: postgres://u:" + secret + "/x@db/x\n":                 ":4:12: the PostgreSQL URL cannot be used",
 		start + "notify:\n  - https://a.test/" + secret + "\n":                    ":5:5: an entry of notify takes keys and values",
 		start + "notify:\n  - webhook: https://u:" + secret + "/x@a.test\n":       ":5:14: webhook: the address cannot be read",
@@ -99,4 +102,35 @@ func TestMistakesHaveTheirLineAndFix(t *testing.T) {
 			t.Errorf("%q: got %v, want %s", text, err, want)
 		}
 	}
+}
+
+func FuzzLoad(f *testing.F) {
+	sample, err := os.ReadFile("testdata/" + FileName)
+	if err != nil {
+		f.Fatal(err)
+	}
+	f.Add(string(sample))
+	f.Add("systems: [&a {<<: *a, name: a, policy: p, observe: {command: [x], <<: [*a]}}]\nnotify: [slack: 'http://a.test']")
+	for _, name := range []string{"ES_URL", "TOKEN", "ALERT_URL"} {
+		f.Setenv(name, "https://a.test/"+name)
+	}
+	path := filepath.Join(f.TempDir(), FileName)
+	f.Fuzz(func(t *testing.T, text string) {
+		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		c, err := Load(path)
+		if err != nil {
+			return
+		}
+		for _, s := range c.Systems {
+			o := s.Observe
+			if s.Name == "" || s.Policy == "" || s.State.State == "" || s.Timeout <= 0 || o != nil && o.URL == nil && o.Path == "" || o != nil && o.Kind == Command && o.Command[0] == "" {
+				t.Errorf("it took %+v, with %+v", s, o)
+			}
+		}
+		if len(c.Systems) == 0 || slices.ContainsFunc(c.Notify, func(c Channel) bool { return c.URL == nil }) {
+			t.Errorf("it took %+v", c)
+		}
+	})
 }

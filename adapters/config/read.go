@@ -36,6 +36,8 @@ func (r *reader) file(root *yaml.Node) {
 		case name == "":
 		case names[name] > 0:
 			r.refuse(n, "the system on line %d has this name too; give each its own", names[name])
+		case states[state] > 0 && system.DefaultState && system.Observe == nil && system.Policy != "":
+			r.refuse(n, "the system on line %d has this state too, which is that of a gate beside the policy; add observe, or name the state", states[state])
 		case states[state] > 0 && state.State != "" && system.State.State != "":
 			r.refuse(n, "the system on line %d has this state too; give each its own", states[state])
 		}
@@ -76,7 +78,10 @@ func (r *reader) system(n *yaml.Node) System {
 			r.refuse(m[key], "%s is for a system with observe; add that, or remove this", key)
 		}
 	}
-	s.State = r.state(m, s.Name)
+	s.State, s.DefaultState = r.state(m, s.Name), m["state"] == nil
+	if s.DefaultState && s.Observe == nil && s.Policy != "" {
+		s.State, _ = service.GateState(s.Policy, service.Location{})
+	}
 	return s
 }
 
@@ -190,7 +195,7 @@ func (r *reader) command(n *yaml.Node) (words []string) {
 func (r *reader) channel(n *yaml.Node) Channel {
 	m, kind := r.oneOf(n, "an entry of notify", `- webhook: "${ALERT_URL}"`, []string{"webhook", "slack"}, "headers")
 	c := Channel{Slack: kind == "slack", URL: r.url(m[kind], kind), Headers: r.headers(m["headers"])}
-	// Slack would take the plain form too, and read the values in it as markup.
+	// Slack would take the plain form too, and format the values in it.
 	c.Slack = c.Slack || c.URL != nil && strings.EqualFold(c.URL.Hostname(), "hooks.slack.com")
 	return c
 }

@@ -35,7 +35,7 @@ func Unrecorded(system string, t Trouble, ended bool, last Run, at time.Time) *A
 	news, resolved := []Trouble{t}, []Trouble(nil)
 	if ended {
 		a.State, a.Previous, a.Standing, a.Waiting = last.Condition, Failing, 0, last.Waiting
-		if news, resolved = nil, news; last.Condition != Passing && last.Condition != Warning {
+		if news, resolved = nil, news; last.troubled() {
 			a.Standing = len(last.Troubles) + last.Omitted
 		}
 	}
@@ -54,7 +54,9 @@ func (a *Alert) describe(id string, news, ended []Trouble) {
 		fmt.Fprintf(&text, "%s: improved, and still %s", a.System, a.State)
 	default:
 		a.Event = "recovered"
-		fmt.Fprintf(&text, "%s: recovered", a.System)
+		if fmt.Fprintf(&text, "%s: recovered", a.System); a.State == Warning {
+			text.WriteString(", but for a violation that is too mild for an alert")
+		}
 	}
 	var more, moreEnded int
 	a.New, more = worst(news)

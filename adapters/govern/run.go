@@ -66,6 +66,11 @@ type Run struct {
 	Undeliverable string `json:"delivery_failure,omitempty"` // why, at the last try
 }
 
+// troubled reports whether the run found anything that is worth an alert.
+func (r *Run) troubled() bool {
+	return r.Number > 0 && r.Condition != Passing && r.Condition != Warning
+}
+
 // The events of a schedule.
 const (
 	Ran     EventKind = "run"
@@ -120,12 +125,18 @@ type Outlook struct {
 	Now     time.Time
 	Records int64
 	Bound   bool // to the policy that was asked about
+	Untold  bool // the last run found trouble, and had no channel to tell
 }
 
 // ReadOutlook takes a nil policy for one that does not compile.
 func ReadOutlook(tx *store.Tx, p *Policy) (Outlook, error) {
 	bound, err := loadBinding(tx)
-	return Outlook{loadSchedule(tx).Run, tx.Now(), tx.Head().Records, bound != nil && p != nil && bound.Policy == p.meaning().hash}, err
+	s := loadSchedule(tx)
+	return Outlook{
+		Last: s.Run, Now: tx.Now(), Records: tx.Head().Records,
+		Bound:  bound != nil && p != nil && bound.Policy == p.meaning().hash,
+		Untold: !s.Heard && s.Run.troubled(),
+	}, err
 }
 
 // Interval returns how often a policy asks to be run: its audit_interval, or its

@@ -64,6 +64,12 @@ func RetireInstances(tx *store.Tx, which Selection, by Signature) ([]string, err
 // No other gets one: an old action, judged again, may break a rule that it kept.
 func (s *survey) sweep() error {
 	const mostAtOnce = 1000 // since gates wait for the lock
+	// What could not be looked at has not recovered.
+	for key, t := range s.told {
+		if t.Condition == Stale && s.failure != nil {
+			s.found[key] = t
+		}
+	}
 	if len(s.decays) == 0 {
 		return nil
 	}

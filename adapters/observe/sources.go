@@ -87,8 +87,17 @@ func fetch(ctx context.Context, spec *config.Observer) (*service.Observation, er
 	if format == "" && strings.Contains(reply.Header.Get("Content-Type"), "yaml") {
 		format = input.YAML
 	}
-	made, _ := http.ParseTime(reply.Header.Get("Last-Modified")) // zero if it does not say
-	return read(input.Sources{Stdin: bytes.NewReader(reply.Body), Format: format}, spec.URL.Host, made)
+	return read(input.Sources{Stdin: bytes.NewReader(reply.Body), Format: format}, spec.URL.Host, lastModified(reply.Header))
+}
+
+// lastModified returns zero if the reply does not say. A server's clock that is
+// ahead is allowed for. One that is behind cannot be told from a cache's old copy.
+func lastModified(header http.Header) time.Time {
+	made, err := http.ParseTime(header.Get("Last-Modified"))
+	if sent, _ := http.ParseTime(header.Get("Date")); err == nil && sent.After(time.Now()) {
+		return made.Add(-time.Until(sent))
+	}
+	return made
 }
 
 func command(ctx context.Context, spec *config.Observer) (*service.Observation, error) {

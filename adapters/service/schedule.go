@@ -61,6 +61,9 @@ func (s *State) Outlook(policy *govern.Policy) (outlook govern.Outlook, err erro
 	return outlook, err
 }
 
+// clockSkew is how far the clock of a file server may be ahead of this one.
+const clockSkew = time.Minute
+
 // Into reads the observation for a round. A bad document fails the observer,
 // and the rest are still judged.
 func (o *Observation) Into(round *govern.Round, entity string) (failure error) {
@@ -75,9 +78,10 @@ func (o *Observation) Into(round *govern.Round, entity string) (failure error) {
 			problems = append(problems, &input.Problem{File: d.File, Position: diag.Position{Line: d.Line}, Err: err})
 			continue
 		}
-		sighting := govern.Sighting{Check: check, Dated: !d.Made.IsZero()}
-		if sighting.Dated {
-			sighting.Age = time.Since(d.Made)
+		sighting := govern.Sighting{Check: check}
+		// A date that is still to come would keep a stuck report fresh until then.
+		if age := time.Since(d.Made); !d.Made.IsZero() && age > -clockSkew {
+			sighting.Age, sighting.Dated = age, true
 		}
 		round.Sightings = append(round.Sightings, sighting)
 	}

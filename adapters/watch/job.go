@@ -25,12 +25,12 @@ type crew struct {
 	observers chan struct{}
 
 	mutex     sync.Mutex
-	databases map[string]chan struct{} // connections, by URL
+	databases map[string]*service.Database // by URL
 }
 
 func newCrew(allTraces bool) *crew {
 	const observersAtOnce = 32
-	return &crew{allTraces: allTraces, observers: make(chan struct{}, observersAtOnce), databases: map[string]chan struct{}{}}
+	return &crew{allTraces: allTraces, observers: make(chan struct{}, observersAtOnce), databases: map[string]*service.Database{}}
 }
 
 // A job is one system. One goroutine uses it.
@@ -39,11 +39,11 @@ type job struct {
 	config.System
 	config *config.Config
 
-	turns   chan struct{} // at its state
-	state   *service.State
-	policy  *govern.Policy // nil if it does not compile
-	fault   *govern.Trouble
-	sources []string // of the policy
+	database *service.Database // nil for a state in a folder
+	state    *service.State
+	policy   *govern.Policy // nil if it does not compile
+	fault    *govern.Trouble
+	sources  []string // of the policy
 
 	side    *sidebox
 	backoff time.Duration
@@ -51,33 +51,40 @@ type job struct {
 }
 
 func (c *crew) job(from *config.Config, system config.System) *job {
-	const connectionsAtOnce = 8
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	if c.databases[system.State.State] == nil {
-		c.databases[system.State.State] = make(chan struct{}, connectionsAtOnce)
+	j := &job{crew: c, System: system, config: from}
+	if url := system.State.State; system.State.System != "" {
+		c.mutex.Lock()
+		defer c.mutex.Unlock()
+		if c.databases[url] == nil {
+			c.databases[url] = service.NewDatabase(url)
+		}
+		j.database = c.databases[url]
 	}
-	return &job{crew: c, System: system, config: from, turns: c.databases[system.State.State]}
+	return j
 }
 
 // use holds no file or connection afterwards, so a thousand systems fit in one database's limit.
 func (j *job) use(act func(*service.State) error) (err error) {
-	j.turns <- struct{}{}
-	defer func() { <-j.turns }()
 	if j.state == nil {
 		if j.state, err = service.OpenState(j.State); err != nil {
 			return err
 		}
 	}
-	defer j.state.Close()
-	return act(j.state)
+	visit := func() error {
+		defer j.state.Close()
+		return act(j.state)
+	}
+	if j.database == nil {
+		return visit()
+	}
+	return j.database.InTurn(visit)
 }
 
 func (j *job) blame(subject string, err error) *govern.Trouble {
 	if err == nil {
 		return nil
 	}
-	text := err.Error()
+	text := strings.Replace(err.Error(), "(--entity)", "(entity: in "+config.FileName+")", 1)
 	if failure, ok := errors.AsType[*diag.Failure](err); ok {
 		first := failure.Diagnostics[0]
 		text = fmt.Sprintf("%s:%d: %s; %s", first.Span.File.Path, first.Span.Position().Line, first.Message, cmp.Or(strings.Join(strings.Fields(first.Fix), " "), "continuum lint shows more"))
@@ -147,6 +154,9 @@ func (j *job) run(ctx context.Context, before govern.Outlook, onlyNews bool) (ac
 		account, err = s.Conclude(round)
 		return err
 	})
+	if err == nil && j.DefaultState && account.Run.Number == 1 {
+		service.KeepOutOfGit(j.State)
+	}
 	return account, err
 }
 
@@ -199,9 +209,8 @@ func after(ctx context.Context, grace time.Duration) (context.Context, func()) {
 func (j *job) unusable(err error) Report {
 	trouble := j.blame(govern.TheState, err)
 	if errors.Is(err, govern.ErrUnbound) {
-		trouble = cmp.Or(j.fault, &govern.Trouble{
-			Condition: govern.Undecided, Subject: govern.TheState, Detail: j.blame("", fmt.Errorf("%s: %w, and the system has no observer", j.state.Name, err)).Detail,
-		})
+		err = fmt.Errorf("%s: %w; give the system an observer, or the state that its gate writes", j.state.Name, err)
+		trouble = cmp.Or(j.fault, &govern.Trouble{Condition: govern.Undecided, Subject: govern.TheState, Detail: j.blame("", err).Detail})
 	}
 	run := govern.Run{At: time.Now().UTC().Truncate(time.Millisecond), Condition: trouble.Condition, Failure: trouble.String(), Troubles: []govern.Trouble{*trouble}}
 	run.Since = run.At

@@ -27,15 +27,15 @@ type Report struct {
 	results []govern.Result
 }
 
-// Unrecordable reports whether the system has failed, and its state could not be told.
-func (r *Report) Unrecordable() bool { return r.Number == 0 && r.Condition == govern.Failing }
+// unrecordable reports whether the system has failed, and its state could not be told.
+func (r *Report) unrecordable() bool { return r.Number == 0 && r.Condition == govern.Failing }
 
 // Pulse returns the report as metrics and health take it.
 func (r *Report) Pulse() service.Pulse {
 	pulse := service.Pulse{Name: r.System, Scheduled: true}
 	if run := r.Run; run.Number > 0 {
 		pulse.Run = &run
-	} else if r.Unrecordable() {
+	} else if r.unrecordable() {
 		pulse.Err = errors.New(r.Failure)
 	}
 	return pulse

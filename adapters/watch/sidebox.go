@@ -46,7 +46,7 @@ func (b *sidebox) note(report *Report) {
 	switch {
 	case b.channels == nil:
 		return
-	case report.Unrecordable() && (b.Told == nil || b.Told.Subject != report.Troubles[0].Subject):
+	case report.unrecordable() && (b.Told == nil || b.Told.Subject != report.Troubles[0].Subject):
 		b.Told = &report.Troubles[0]
 		a = govern.Unrecorded(report.System, *b.Told, false, report.Run, time.Now())
 	case report.Number > 0 && b.Told != nil:

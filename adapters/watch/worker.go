@@ -81,7 +81,9 @@ func (w *worker) step(ctx context.Context, changed, fresh bool) time.Duration {
 	if err == nil {
 		wait, _ := w.untilDue(outlook)
 		// Whether to run early is read from the state, so two watchers do it once between them.
-		due := wait <= 0 || changed || fresh && (!outlook.Bound || outlook.Last.Failure != "")
+		hasChannel := len(w.config.Notify) > 0
+		channelsChanged := hasChannel && outlook.Untold || !hasChannel && outlook.Last.Undeliverable != ""
+		due := wait <= 0 || changed || fresh && (!outlook.Bound || outlook.Last.Failure != "" || channelsChanged)
 		news := w.Observe == nil && (outlook.Records != w.surveyed || !w.decay.IsZero() && outlook.Now.After(w.decay))
 		if due || news {
 			account, err = w.run(ctx, outlook, !due)

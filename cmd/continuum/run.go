@@ -28,6 +28,7 @@ const configExample = `CONFIG is a file or its folder, by default continuum.yaml
     - name: search
       policy: search.pi
       observe: {http: "https://search.example.com/health"}   # or file, command, elastic, repo
+      entity: Service                                        # if the reply is plain JSON, not a snapshot
   notify:
     - webhook: "${ALERT_URL}"                                # or slack`
 
@@ -46,7 +47,7 @@ func reportingFlags(command *cobra.Command) *reporting {
 
 func (r *reporting) print(prefix string, report *watch.Report) {
 	switch {
-	case r.quiet && report.Alerts == nil && report.Undeliverable == "" && !report.Unrecordable():
+	case r.quiet && report.Alerts == nil && report.Undeliverable == "" && report.Number > 0:
 	case r.format.value == "json":
 		_, _ = os.Stdout.Write(report.JSON(r.traces)) // the run is recorded, whoever reads this
 	default:

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"os/signal"
@@ -53,21 +52,19 @@ as they are saved. An interrupt or SIGTERM stops it cleanly, with status 0.
 			fmt.Fprintf(os.Stderr, "Serving http://%s/metrics and /healthz.\n", listener.Addr())
 			group.Go(func() error { return guard.Serve(ctx, listener, watcher) })
 		}
-		go onHangUp(ctx, watcher.Reload)
+		onHangUp(watcher.Reload)
 		watcher.Run(ctx)
 		return service.Holds, group.Wait()
 	})
 }
 
-func onHangUp(ctx context.Context, act func()) {
+// onHangUp has taken the signal over by the time that it returns.
+func onHangUp(act func()) {
 	hangUps := make(chan os.Signal, 1)
 	signal.Notify(hangUps, syscall.SIGHUP)
-	for {
-		select {
-		case <-hangUps:
+	go func() {
+		for range hangUps {
 			act()
-		case <-ctx.Done():
-			return
 		}
-	}
+	}()
 }

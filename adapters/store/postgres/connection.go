@@ -43,6 +43,9 @@ type connection struct {
 	err      error
 }
 
+// ErrSilent is the error of a database that let a connection time out.
+var ErrSilent = errors.New("cannot connect: the database did not answer")
+
 func connect(config *pgconn.Config, connectWait, answerWait time.Duration) (*connection, error) {
 	// Each host has its own limit, so that a dead one leaves time for the next.
 	config = config.Copy()
@@ -58,14 +61,20 @@ func connect(config *pgconn.Config, connectWait, answerWait time.Duration) (*con
 	if cause, ok := errors.AsType[*pgconn.ConnectError](err); ok {
 		err = cause.Unwrap() // it holds the password
 	}
-	if err != nil {
-		return nil, fmt.Errorf("cannot connect: %w", worded(err, limit))
+	if timedOut(err) {
+		return nil, fmt.Errorf("%w within %v", ErrSilent, limit)
+	} else if err != nil {
+		return nil, fmt.Errorf("cannot connect: %w", err)
 	}
 	return &connection{driver: driver, wait: answerWait, prepared: map[string]string{}}, nil
 }
 
+func timedOut(err error) bool {
+	return pgconn.Timeout(err) || errors.Is(err, context.DeadlineExceeded)
+}
+
 func worded(err error, limit time.Duration) error {
-	if pgconn.Timeout(err) || errors.Is(err, context.DeadlineExceeded) {
+	if timedOut(err) {
 		return fmt.Errorf("the database did not answer within %v", limit)
 	}
 	return err

@@ -1,0 +1,83 @@
+package tests
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"strings"
+	"testing"
+	"time"
+)
+
+func TestADateThatIsStillToComeKeepsNoReportFresh(t *testing.T) {
+	s := newSite(t, "5 minutes", "decay_check: 1 second")
+	s.configure("observe: {file: shop.json}")
+	s.write("shop.json", serviceIs("green"))
+	if err := os.Chtimes(s.path("shop.json"), time.Time{}, time.Now().Add(time.Hour)); err != nil {
+		t.Fatal(err)
+	}
+	s.do(0, "run")
+	time.Sleep(1100 * time.Millisecond)
+	s.do(3, "run", "its report has not changed")
+	s.wantHeard("alert stale")
+}
+
+func TestAServerWhoseClockIsAheadIsAsStaleAsItSays(t *testing.T) {
+	s := newSite(t, "5 minutes", "decay_check: 15 minutes")
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		now := time.Now().UTC().Add(time.Hour)
+		age, _ := time.ParseDuration(r.URL.Path[1:])
+		w.Header().Set("Date", now.Format(http.TimeFormat))
+		w.Header().Set("Last-Modified", now.Add(-age).Format(http.TimeFormat))
+		fmt.Fprint(w, serviceIs("green"))
+	}))
+	defer server.Close()
+	s.configure("observe: {http: '" + server.URL + "/10m'}")
+	s.do(0, "run")
+	s.configure("observe: {http: '" + server.URL + "/20m'}")
+	s.do(3, "run", "has not changed for 20m")
+}
+
+func TestAPolicyThatBreaksIsNoRecoveryOfASilentWriter(t *testing.T) {
+	s := newSite(t, "1 day", "decay_check: 1 second")
+	s.configure()
+	s.write("green.json", serviceIs("green"))
+	s.do(0, "check health.pi green.json --state .continuum/state.json")
+	time.Sleep(1100 * time.Millisecond)
+	s.do(3, "run", "shop: stale")
+	s.write("health.pi", "domain {")
+	s.do(2, "run", "no snapshot has come since")
+	if a := s.hook.alerts(); len(a) != 2 || len(a[1].Resolved) > 0 {
+		t.Errorf("got %+v", a)
+	}
+}
+
+func TestARecoveryDoesNotHideAMildViolation(t *testing.T) {
+	s := newSite(t, "5 minutes", threeInARow)
+	s.report.answer(200, `{"status": "red"}`)
+	s.do(2, "run", "name its entity (entity: in continuum.yaml)")
+	s.runOn("red")
+	s.wantHeard("alert error, recovered warning")
+	if text := s.hook.alerts()[1].Text; !strings.HasPrefix(text, "shop: recovered, but for a violation") {
+		t.Errorf("got %s", text)
+	}
+	if ignored, _ := os.ReadFile(s.path(".continuum/shop/.gitignore")); !strings.Contains(string(ignored), "/state.json*") {
+		t.Error("git add -A would publish the log")
+	}
+}
+
+func TestWatchTakesUpAChangeOfChannelsAtOnce(t *testing.T) {
+	s := newSite(t, "1 day", "")
+	const alone = "systems: [{name: shop, policy: health.pi, observe: {http: '${REPORT}'}}]"
+	s.write("continuum.yaml", alone)
+	s.report.answer(200, serviceIs("red"))
+	s.hook.answer(500, "")
+	w := s.watch("--listen", "127.0.0.1:0")
+	w.untilSaid("shop: violated")
+	s.configure(`observe: {http: "${REPORT}"}`)
+	w.untilSaid("1 alert not sent")
+	s.write("continuum.yaml", alone)
+	s.until("health", func() bool { status, _ := w.get("/healthz"); return status == http.StatusOK })
+	w.stop()
+}
