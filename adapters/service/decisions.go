@@ -52,6 +52,9 @@ func DecisionsBehind(policy, folder string) *Precedents {
 		return memory
 	})}
 	p.cited = sync.OnceValue(func() *decisions.Memory {
+		if filepath.Dir(policy) == folder {
+			return p.brought()
+		}
 		if own, hasJournal := open(filepath.Dir(policy)); hasJournal && own.Root() != p.brought().Root() {
 			return own
 		}
