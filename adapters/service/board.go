@@ -143,6 +143,15 @@ func (b *Board) Wake() {
 	<-awake
 }
 
+func (b *Board) wakeForList() {
+	b.Wake()
+	b.mutex.Lock()
+	again := b.found.isWorthRepeating()
+	if b.mutex.Unlock(); again {
+		freshen(b.discover())
+	}
+}
+
 func (b *Board) sweepWhileWatched(fresh func()) {
 	for {
 		started := time.Now()
@@ -268,7 +277,7 @@ func freshen(systems []*Governed) {
 
 // Overview lists systems.
 func (b *Board) Overview(q SystemQuery) *Overview {
-	b.Wake()
+	b.wakeForList()
 	freshen(pageOf(b.ranking().pick(q), q.Page))
 	order, now := b.ranking(), time.Now()
 	picked := order.pick(q)

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"continuum/adapters/govern"
 	"continuum/lang/plain"
@@ -23,10 +24,13 @@ const usualStateName = "state.json"
 type discovery struct {
 	states, policies []string
 	notices          []string
+	folders          int
+	began            time.Time
 }
 
 // discover follows no link. It goes breadth first, so that its limit costs only what is deepest.
 func discover(root string) (found discovery) {
+	found.began = time.Now()
 	unread := 0
 	folders := []string{"."}
 	for i := 0; i < len(folders); i++ {
@@ -54,7 +58,15 @@ func discover(root string) (found discovery) {
 			}
 		}
 	}
+	found.folders = len(folders)
 	return found
+}
+
+// isWorthRepeating reports whether the root is so small that a list need not
+// wait for the next sweep to show a new state.
+func (d *discovery) isWorthRepeating() bool {
+	const fewFolders, pauseForEach = 100, 100 * time.Microsecond
+	return d.folders <= fewFolders && time.Since(d.began) > time.Duration(d.folders)*pauseForEach
 }
 
 func isPolicyName(name string) bool {
@@ -102,7 +114,7 @@ type PolicyOutline struct {
 
 // Policies lists the policy files under the root.
 func (b *Board) Policies(page Page) *Listed[PolicyOutline] {
-	b.Wake()
+	b.wakeForList()
 	b.mutex.Lock()
 	paths := b.found.policies
 	b.mutex.Unlock()

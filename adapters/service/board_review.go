@@ -96,7 +96,7 @@ type Queue struct {
 
 // Queue lists what is frozen or waits for review, in every system.
 func (b *Board) Queue(page Page) *Queue {
-	b.Wake()
+	b.wakeForList()
 	systems := b.ranking().systems
 	freshen(pageOf(systems, Page{Limit: page.Limit}))
 	order := b.ranking()

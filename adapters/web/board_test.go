@@ -58,6 +58,8 @@ func TestAPageShowsWhatHasJustHappened(t *testing.T) {
 	s.expect(200, "No systems yet", "/", "")
 	s.refund("new", "c1", 5)
 	s.refund("new", "c1", 5)
+	time.Sleep(5 * time.Millisecond) // the least pause between two searches of this root
+	s.expect(200, "Every system kept to its rules", "/", "")
 	s.expect(200, `"condition":"passing"`, api+"/systems/new", "")
 	s.refund("new", "c1", 900)
 	s.expect(200, "1 for review", "/review", "")
