@@ -56,48 +56,10 @@ func run(args []string) service.ExitStatus {
 
 Exit status: 0 everything holds; 1 a violation; 2 bad input;
 3 nothing is violated, but something could not be decided.`,
-		Example:       "  continuum check policy.pi snapshot.json",
+		Example:       "  continuum init\n  continuum check policy.pi snapshot.json",
 		SilenceErrors: true, SilenceUsage: true,
 	}
-	root.AddCommand(a.checkCommand(), a.compileCommand(), a.reachCommand(), a.modelCommand(), a.scrubCommand(), a.mcpCommand())
-
-	// These are for starting a policy, and for testing it.
-	root.AddCommand(a.initCommand(), a.testCommand())
-
-	// These need a state.
-	root.AddCommand(a.statusCommand(), a.reviewCommand(), a.auditCommand(), a.migrateCommand())
-
-	root.AddCommand(a.fmtCommand(), a.lintCommand())
-
-	root.AddCommand(a.diffCommand())
-
-	root.AddCommand(a.evidenceCommand())
-
-	root.AddCommand(a.repoCommand())
-
-	// These are for a schedule.
-	root.AddCommand(a.runCommand(), a.watchCommand(), a.observeCommand())
-
-	// These are for Rift.
-	root.AddCommand(a.declareCommand(), a.calibrateCommand())
-
-	// These judge calls before they happen.
-	root.AddCommand(a.proxyCommand())
-
-	root.AddCommand(a.hookCommand())
-
-	// These are for an agent that posts.
-	root.AddCommand(a.gateCommand(), a.checklistCommand())
-
-	root.AddCommand(a.journalCommand())
-
-	// This is for browsers.
-	root.AddCommand(a.serveCommand())
-
-	// This is for editors.
-	root.AddCommand(a.lspCommand())
-	root.AddCommand(a.versionCommand())
-	root.Version = service.ThisBuild().String()
+	a.addCommands(root, args)
 	root.SetArgs(args)
 	// With no command nothing is checked, so a script must not see success.
 	if len(args) == 0 {
