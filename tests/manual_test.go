@@ -4,6 +4,8 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
+	"strings"
 	"testing"
 
 	"continuum/adapters/service"
@@ -58,12 +60,28 @@ func TestEveryBlockInTheManualCompiles(t *testing.T) {
 }
 
 func TestLinksInTheManualLeadSomewhere(t *testing.T) {
-	links := regexp.MustCompile(`\]\(([\w./-]+)(#[\w-]+)?\)`)
-	for path, text := range manualPages(t) {
+	links, pages := regexp.MustCompile(`\]\(([\w./-]*)(?:#([\w-]+))?\)`), manualPages(t)
+	for path, text := range pages {
 		for _, link := range links.FindAllStringSubmatch(text, -1) {
-			if _, err := os.Stat(filepath.Join(filepath.Dir(path), link[1])); err != nil {
+			target := path
+			if link[1] != "" {
+				target = filepath.ToSlash(filepath.Join(filepath.Dir(path), link[1]))
+			}
+			if _, err := os.Stat(target); err != nil {
 				t.Errorf("%s: %v", path, err)
+			} else if link[2] != "" && !slices.Contains(anchorsOf(pages[target]), link[2]) {
+				t.Errorf("%s: %s has no heading #%s", path, target, link[2])
 			}
 		}
+		if name := filepath.Base(path); name != "README.md" && !strings.Contains(pages["../specs/README.md"], "("+name+")") {
+			t.Errorf("the manual's index lacks %s", name)
+		}
 	}
+}
+
+func anchorsOf(page string) (anchors []string) {
+	for _, heading := range regexp.MustCompile(`(?m)^#+ (.*)$`).FindAllStringSubmatch(page, -1) {
+		anchors = append(anchors, strings.ReplaceAll(regexp.MustCompile(`[^\w -]`).ReplaceAllString(strings.ToLower(heading[1]), ""), " ", "-"))
+	}
+	return anchors
 }

@@ -12,12 +12,17 @@ import (
 
 // A reader adds each pi block to desk.pi, and types each command.
 // In the output that the page shows, "…" stands for anything.
-func TestTheTutorial(t *testing.T) {
+func TestTheTutorialAndTheReadme(t *testing.T) {
+	follow(t, "../specs/tutorial.md")
+	follow(t, "../README.md")
+}
+
+func follow(t *testing.T, page string) {
 	if _, err := exec.LookPath("sh"); err != nil {
 		t.Skip("needs a POSIX shell")
 	}
 	folder, policy, status, commands := t.TempDir(), "", 0, 0
-	for _, block := range regexp.MustCompile("(?s)```(pi|console)\n(.*?)```").FindAllStringSubmatch(manualPages(t)["../specs/tutorial.md"], -1) {
+	for _, block := range regexp.MustCompile("(?s)```(pi|console)\n(.*?)```").FindAllStringSubmatch(manualPages(t)[page], -1) {
 		if block[1] == "pi" {
 			policy += block[2]
 			mcpWrite(t, folder, "desk.pi", policy)
@@ -36,7 +41,7 @@ func TestTheTutorial(t *testing.T) {
 			}
 		}
 	}
-	if commands < 10 {
-		t.Errorf("found only %d commands", commands)
+	if commands == 0 {
+		t.Errorf("%s has no commands", page)
 	}
 }

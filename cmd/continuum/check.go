@@ -132,7 +132,7 @@ func (f *checkFlags) checkStored(policy *govern.Policy, sources input.Sources) (
 	}
 	defer state.Close()
 	check := service.StoredCheck{
-		Policy: policy, State: state, Sources: sources, Entity: f.entity, Now: f.clock.fixed, DryRun: f.dryRun,
+		Policy: policy, State: state, Sources: sources, Entity: f.entity, Now: f.clock.fixed(), DryRun: f.dryRun,
 		FailOn: program.ParseEffect(f.failOn.value), Output: os.Stdout, Problems: scrubbing{os.Stderr},
 		Render: func(dst []byte, result *govern.Result) []byte {
 			switch {

@@ -27,12 +27,7 @@ func repoFlags(command *cobra.Command, dir *string, options *repo.Options) {
 	flags.StringVar(dir, "root", ".", "a `FOLDER` of the repository")
 	flags.StringVar(&options.Base, "base", "", "the `COMMIT` that changes are measured against (default: the default branch)")
 	flags.BoolVar(&options.AllWorktrees, "all-worktrees", false, "take in the open WORK of every worktree")
-	flags.Func("now", "the `TIME` that ages are counted to (default: the clock)", func(text string) error {
-		var now clock
-		err := now.Set(text)
-		options.Now = now.fixed
-		return err
-	})
+	flags.Var((*clock)(&options.Now), "now", "the time that ages are counted to (default: the clock)")
 }
 
 func (a *app) observeRepoCommand() *cobra.Command {

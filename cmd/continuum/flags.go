@@ -72,14 +72,17 @@ func setFlag(command *cobra.Command) constants {
 }
 
 // A clock is --now.
-type clock struct{ fixed time.Time }
+type clock time.Time
+
+// fixed is zero unless the flag is given.
+func (c *clock) fixed() time.Time { return time.Time(*c) }
 
 func (c *clock) String() string { return "" }
 func (c *clock) Type() string   { return "TIME" }
 
 func (c *clock) Set(text string) error {
-	var ok bool
-	if c.fixed, ok = eval.ParseDate(text); !ok || c.fixed.IsZero() {
+	moment, ok := eval.ParseDate(text)
+	if *c = clock(moment); !ok || moment.IsZero() {
 		return errors.New("write a day, 2030-01-31, or an RFC 3339 time, 2030-01-31T09:00:00Z")
 	}
 	return nil
@@ -87,10 +90,10 @@ func (c *clock) Set(text string) error {
 
 // Now is cut to what a trace shows, so that the trace's time replays it.
 func (c *clock) Now() time.Time {
-	if c.fixed.IsZero() {
+	if c.fixed().IsZero() {
 		return time.Now().UTC().Truncate(time.Millisecond)
 	}
-	return c.fixed
+	return c.fixed()
 }
 
 // needsPolicy checks the arguments of a command whose first is a policy.

@@ -66,7 +66,7 @@ A call that cannot be judged, for whatever reason, is refused.`,
 	command.AddCommand(a.hookInstallCommand())
 	return a.command(command, func(args []string) (service.ExitStatus, error) {
 		debug.SetGCPercent(shortRunGC)
-		h.Client, h.Policy, h.State, h.Now = hook.Client(args[0]), args[1], *at, now.fixed
+		h.Client, h.Policy, h.State, h.Now = hook.Client(args[0]), args[1], *at, now.fixed()
 		return service.ExitStatus(h.Run(os.Stdin, os.Stdout, os.Stderr)), nil
 	})
 }

@@ -19,7 +19,8 @@ formatting, quick fixes and highlighting for Pi Script and Rift, on standard inp
 and output. It writes no file.
 
 The exit status is 0 if the editor asked for a shutdown before it left, and 1 if not.`,
-		Args: cobra.NoArgs,
+		Example: "  continuum lsp",
+		Args:    cobra.NoArgs,
 	}
 	command.Flags().Bool("stdio", true, "has no effect; some editors pass it")
 	return a.command(command, func([]string) (service.ExitStatus, error) {

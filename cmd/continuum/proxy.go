@@ -62,7 +62,7 @@ is approved, exactly that call goes through once.`,
 			_ = os.MkdirAll(filepath.Dir(at.State), 0o700) // the first call reports a folder that cannot be made
 			service.KeepOutOfGit(*at)
 		}
-		gate.Policy, gate.Now = govern.NewPolicy(compiled), now.fixed
+		gate.Policy, gate.Now = govern.NewPolicy(compiled), now.fixed()
 		proxy.Precedents = service.DecisionsBehind(args[0], proxy.Place.Root)
 		gate.Policy.Citer = proxy.Precedents.Citer
 		return service.Holds, relay(proxy, args[1:])
