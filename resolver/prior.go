@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"continuum/lang/eval"
+	"continuum/lang/ir"
 	"continuum/lang/program"
 	"continuum/lang/value"
 	"continuum/resolver/snapshot"
@@ -23,6 +24,9 @@ type Prior struct {
 	// Previous and Plays are for the rules about registries; see NeedsPrevious.
 	Previous *eval.State // nil for the first snapshot
 	Plays    map[string]Play
+	// Baseline, if not nil, holds the snapshot that stands for the previous one, or
+	// nothing if none does. See KeepsBaseline.
+	Baseline []eval.State
 
 	Standing func(*program.Constraint) Standing
 	// Recent counts a constraint's earlier violations within a time.
@@ -62,9 +66,37 @@ func (r *Resolution) Escalate() { r.Effects |= program.Escalate }
 func (r *Resolution) frame() *eval.Frame {
 	f := r.resolver.enter(r.Snapshot)
 	if r.prior != nil {
-		f.Past = r.prior.Past
+		f.Past, f.Baseline = r.prior.Past, r.prior.Baseline
 	}
 	return f
+}
+
+// KeepsBaseline reports whether the next snapshot must be compared with the same one as
+// this was: a rule that would roll back a bad change could not read this one. Otherwise
+// the next could not be judged either, and would become the baseline whatever it held.
+func (r *Resolution) KeepsBaseline() bool {
+	for i, c := range r.Snapshot.Entity.Constraints {
+		if r.Results[i].Status != Suspended || !mayRollBack(c) {
+			continue
+		}
+		if c.Kind == ir.TransitionRule {
+			if here, _ := r.position(c.Registry, &r.Snapshot.State); here == nil {
+				return true
+			}
+		}
+		if f := r.frame(); c.Holds.FlawedAgainstPrevious(f) || c.AppliesWhen.FlawedAgainstPrevious(f) {
+			return true
+		}
+	}
+	return false
+}
+
+func mayRollBack(c *program.Constraint) bool {
+	effects := c.OnViolation.Effects
+	for _, step := range c.Steps {
+		effects |= step.Action.Effects
+	}
+	return effects&program.Rollback != 0
 }
 
 // Sample measures the snapshot, for a history that it is joining.

@@ -151,7 +151,7 @@ func (r *Resolver) newResults(n int) []Result {
 
 func (r *Resolver) enter(s *snapshot.Snapshot) *eval.Frame {
 	f := r.frame
-	f.State, f.History, f.HasHistory, f.Past = s.State, s.History, s.HasHistory, nil
+	f.State, f.History, f.HasHistory, f.Past, f.Baseline = s.State, s.History, s.HasHistory, nil, nil
 	return f
 }
 

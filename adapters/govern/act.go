@@ -116,6 +116,9 @@ func (j *judgement) remember() {
 	j.latest = latest{Plays: j.resolution.Plays(), Seen: j.now, Latest: j.number, Earlier: j.Latest, Passed: j.Passed}
 	if j.resolution.Verdict == resolver.Passed {
 		j.Passed = j.number
+	} else if j.resolution.KeepsBaseline() {
+		j.Baseline = new(before.baseline())
+		j.note("a rule that rolls back could not read this snapshot, so the next is compared with the one before it")
 	}
 	s, stage := &share{Other: before}, certain
 	if j.call != nil {

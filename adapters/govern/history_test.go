@@ -233,3 +233,23 @@ func TestAChangeOfPolicyKeepsOnlyTheMeasuresThatMeanTheSame(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestAnUnreadableSnapshotDoesNotMoveWhatARollbackGuards(t *testing.T) {
+	for _, unreadable := range []string{`{"x": "many", "step": 5}`, `{"step": 5}`, `{"x": 900}`} {
+		w := newWorld(t, policyOf(t, "x: number  step: number", "Gradual: rule: E must satisfy x <= previous(x) + step on_violation: rollback"))
+		w.expect(`{"x": 10, "step": 5}`, "passed")
+		w.expect(unreadable, "undecided")
+		w.expect(unreadable, "undecided")
+		w.expect(`{"x": 900, "step": 5}`, "failed rollback")
+		w.expect(`{"x": 900, "step": 5}`, "failed rollback")
+		w.expect(`{"x": 15, "step": 5}`, "passed")
+		w.expect(`{"x": 20, "step": 5}`, "passed")
+	}
+
+	// A rule that refuses nothing has no baseline to guard, and says that it cannot tell.
+	w := newWorld(t, policyOf(t, "x: number", "Gradual: rule: E must satisfy x <= previous(x) + 5"))
+	w.expect(`{"x": 10}`, "passed")
+	w.expect(`{"x": "many"}`, "undecided")
+	w.expect(`{"x": 20}`, "undecided")
+	w.expect(`{"x": 25}`, "passed")
+}

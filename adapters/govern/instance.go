@@ -52,8 +52,18 @@ type latest struct {
 	Latest  int64     `json:"latest,omitzero"`
 	Earlier int64     `json:"earlier,omitzero"` // in the history, before Latest
 	Passed  int64     `json:"passed,omitzero"`
-	Retired bool      `json:"retired,omitzero"` // no snapshot is expected after Latest
-	Call    string    `json:"call,omitempty"`   // the key of Latest, if a gate let it through
+	// Baseline, if not nil, is compared with in place of Latest, which could not be read. Zero is none.
+	Baseline *int64 `json:"baseline,omitzero"`
+	Retired  bool   `json:"retired,omitzero"` // no snapshot is expected after Latest
+	Call     string `json:"call,omitempty"`   // the key of Latest, if a gate let it through
+}
+
+// baseline returns the record that the next snapshot is compared with, or zero.
+func (l latest) baseline() int64 {
+	if l.Baseline != nil {
+		return *l.Baseline
+	}
+	return l.Latest
 }
 
 // A tally is the violations of one constraint.

@@ -150,12 +150,16 @@ func (j *judgement) resolve() (err error) {
 	if prior.History, err = j.history(previous); err != nil {
 		return err
 	}
-	if prior.Plays = j.Plays; j.Latest != 0 && resolver.NeedsPrevious(j.entity) {
-		_, last, err := j.stored(j.Latest)
+	compared := []eval.State{}
+	if prior.Plays = j.Plays; j.baseline() != 0 && (j.Baseline != nil || resolver.NeedsPrevious(j.entity)) {
+		_, last, err := j.stored(j.baseline())
 		if err != nil {
 			return err
 		}
-		prior.Previous = &last
+		prior.Previous, compared = &last, append(compared, last)
+	}
+	if j.Baseline != nil {
+		prior.Baseline = compared
 	}
 	j.findApproval()
 	j.resolution.Rejudge(prior)

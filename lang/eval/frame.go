@@ -26,6 +26,8 @@ type Frame struct {
 	HasHistory bool
 	// Past, if not nil, answers for all but previous.
 	Past Past
+	// Baseline, if not nil, is what previous reads in place of History.
+	Baseline []State
 
 	locals   []value.Value
 	numerals *[64]numeral

@@ -28,6 +28,8 @@ func (w window) entries(f *Frame) (entries []State, reason string) {
 		return nil, noHistory
 	case last >= 0 && !f.Time.IsZero() && f.History[last].Time.After(f.Time):
 		return nil, "cannot use a history that has an entry later than the snapshot"
+	case w.last && f.Baseline != nil:
+		return f.Baseline, ""
 	case w.last:
 		return f.History[max(last, 0):], ""
 	case w == window{}:

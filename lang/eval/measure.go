@@ -53,6 +53,21 @@ func (e *Expr) Measures() []Measure {
 	return measures
 }
 
+// FlawedAgainstPrevious reports whether the expression, which may be nil, reads the
+// previous snapshot, and the frame's own has a flaw in what is read now or will be next time.
+func (e *Expr) FlawedAgainstPrevious(f *Frame) bool {
+	for _, m := range e.Measures() {
+		if m.Kind() != Previous {
+			continue
+		}
+		_, now := e.flaw(f.Slots)
+		if _, next := m.n.measured.flaw(f.Slots); now || next {
+			return true
+		}
+	}
+	return false
+}
+
 // Source returns the call, whole. Within an entity, equal calls measure alike.
 func (m Measure) Source() string { return m.n.source.String() }
 
