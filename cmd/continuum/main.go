@@ -17,7 +17,7 @@ import (
 )
 
 func main() {
-	fitAddressSpace()
+	fitMemory()
 	os.Exit(int(run(os.Args[1:])))
 }
 

@@ -5,11 +5,15 @@ import (
 	"os"
 	"runtime/debug"
 	"syscall"
+
+	"continuum/adapters/cgroup"
 )
 
-// fitAddressSpace tells the collector, and so each search, how much ulimit -v
-// leaves. The runtime does not look, and dies when it is refused more.
-func fitAddressSpace() {
+// fitMemory tells the collector, and so each search, how much a container and
+// ulimit -v leave. The runtime does not look, and dies when it is refused more.
+func fitMemory() {
+	// A container also counts the program's own pages, and the model's.
+	debug.SetMemoryLimit(min(debug.SetMemoryLimit(-1), cgroup.MemoryLimit(os.DirFS("/"))/4*3))
 	var limit syscall.Rlimit
 	if syscall.Getrlimit(syscall.RLIMIT_AS, &limit) != nil || limit.Cur >= 1<<62 {
 		return

@@ -2,4 +2,4 @@
 
 package main
 
-func fitAddressSpace() {}
+func fitMemory() {}
