@@ -73,11 +73,8 @@ func (l Lint) file(file PolicyFile, isLibrary bool) Linted {
 			before := latest
 			latest = l.source(file.Path, source, isLibrary)
 			latest.Fixed = append(before.Fixed, fixed...)
-			// After a block or a comment that was left open, an added block is no cure.
+			// A fix that cured nothing would be made for ever.
 			if slices.ContainsFunc(latest.Diagnostics, func(d diag.Diagnostic) bool { return d.Safe && d.Severity == diag.Error }) {
-				for i := range found.Diagnostics {
-					found.Diagnostics[i].Safe = false
-				}
 				return found
 			}
 		}

@@ -28,6 +28,8 @@ type File struct {
 	Source   *diag.File
 	Blocks   []*Block
 	Comments []diag.Span
+	// EndsOpen says that a comment or a string runs to the end, and may hide any block.
+	EndsOpen bool
 }
 
 // Span returns the place of a token of the file.
@@ -61,6 +63,9 @@ func Parse(source *diag.File, diags *diag.List) *File {
 	tokens, ok := file.lex(diags)
 	if !ok {
 		return nil
+	}
+	if last := len(tokens) - 1; last >= 0 {
+		file.EndsOpen = tokens[last].Kind == Invalid && int(tokens[last].End) == len(source.Text)
 	}
 	var parts [][]Token
 	for rest := tokens; len(rest) > 0; {

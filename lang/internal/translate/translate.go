@@ -157,6 +157,9 @@ func (s *section) translate() {
 	}
 	s.state = underWay
 	before := s.diags.Errors()
+	if s.file.EndsOpen {
+		s.excused.Add("arbiter", "")
+	}
 	for _, block := range s.blocks {
 		switch {
 		case block.Const != nil && s.declare("constant", s.name(block.Const.Name)):
