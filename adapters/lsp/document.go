@@ -2,11 +2,11 @@ package lsp
 
 import (
 	"net/url"
-	"path/filepath"
 	"sort"
 	"strings"
 	"unicode/utf16"
 
+	"continuum/adapters/fileuri"
 	"continuum/lang/diag"
 )
 
@@ -87,21 +87,10 @@ func (d *document) edit(at diag.Span, text string) textEdit {
 // pathOf returns the path of a URI, with forward slashes. A buffer that has no
 // file gets a path under which nothing can be read.
 func pathOf(uri string) string {
-	parsed, err := url.Parse(uri)
-	if err != nil || parsed.Scheme != "file" {
-		return unsaved + url.PathEscape(uri)
+	if path, isFile := fileuri.Path(uri); isFile {
+		return path
 	}
-	name := parsed.Path
-	if filepath.VolumeName(strings.TrimPrefix(name, "/")) != "" { // as in /c:/policy.pi
-		name = strings.ToUpper(name[1:2]) + name[2:]
-	} else if parsed.Host != "" && parsed.Host != "localhost" {
-		name = "//" + parsed.Host + name
-	}
-	return filepath.ToSlash(filepath.Clean(name))
+	return unsaved + url.PathEscape(uri)
 }
 
 const unsaved = "unsaved/"
-
-func uriOf(path string) string {
-	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(path, "/")}).String()
-}

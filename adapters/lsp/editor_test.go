@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"github.com/sourcegraph/jsonrpc2"
+
+	"continuum/adapters/fileuri"
 )
 
 // An editor drives a server through its pipes, in a folder whose name needs escaping.
@@ -63,7 +65,7 @@ func (e *editor) must(err error) {
 }
 
 func (e *editor) uri(name string) string {
-	return uriOf(filepath.ToSlash(filepath.Join(e.folder, name)))
+	return fileuri.Of(filepath.ToSlash(filepath.Join(e.folder, name)))
 }
 
 func (e *editor) send(id json.RawMessage, method string, p params) {

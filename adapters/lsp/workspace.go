@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"continuum/adapters/fileuri"
 	"continuum/lang"
 	"continuum/lang/diag"
 	"continuum/lang/symbols"
@@ -63,7 +64,7 @@ func (v *view) document(name string) *document {
 	defer file.Close()
 	if source, err := io.ReadAll(io.LimitReader(file, lang.MaxSourceBytes+1)); err == nil {
 		if decoded, err := lang.Decode(name, source); err == nil {
-			v.documents[name] = newDocument(uriOf(name), name, decoded.Text)
+			v.documents[name] = newDocument(fileuri.Of(name), name, decoded.Text)
 		}
 	}
 	return v.documents[name]
@@ -80,7 +81,7 @@ func (v *view) location(at diag.Span) location {
 	if d := v.document(at.File.Path); d != nil {
 		return location{d.uri, d.extent(at)}
 	}
-	return location{URI: uriOf(at.File.Path)}
+	return location{URI: fileuri.Of(at.File.Path)}
 }
 
 func (v *view) workspaceEdit(edits []diag.Edit) workspaceEdit {

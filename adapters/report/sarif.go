@@ -7,8 +7,11 @@ import (
 	"net/url"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"continuum/adapters/fileuri"
 )
 
 const sarifHead = `{"$schema":"https://json.schemastore.org/sarif-2.1.0.json","version":"2.1.0","runs":[{"columnKind":"unicodeCodePoints","results":[`
@@ -27,10 +30,13 @@ func quote(text string) []byte {
 
 func uriOf(file string) string {
 	if filepath.IsAbs(file) {
-		return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(file, "/")}).String()
+		return fileuri.Of(file)
 	}
 	return (&url.URL{Path: file}).String()
 }
+
+// asMessage keeps a user's text from making a link or, as {0} would, a placeholder (SARIF 3.11.5 and 3.11.6).
+var asMessage = sync.OnceValue(func() *strings.Replacer { return strings.NewReplacer("](", `\](`, "{", "{{", "}", "}}") })
 
 // encode puts the rule on a line before the result.
 func (*sarif) encode(dst []byte, f *Finding) []byte {
@@ -41,8 +47,7 @@ func (*sarif) encode(dst []byte, f *Finding) []byte {
 	case Notice:
 		level = "note"
 	}
-	// Before "(", a bracket would make a link of a user's text.
-	message := strings.ReplaceAll(f.text(), "](", `\](`)
+	message := asMessage().Replace(f.text())
 	dst = fmt.Appendf(dst, "%s\n"+`{"ruleId":%[1]s,"level":"%s","message":{"text":%s},"properties":{"outcome":"%s"},`, quote(f.Rule), level, quote(message), f.Outcome)
 	dst = fmt.Appendf(dst, `"locations":[{"physicalLocation":{"artifactLocation":{"uri":%s},"region":{"startLine":%d`, quote(uriOf(f.File)), f.At.Line)
 	if f.At.Column > 0 {

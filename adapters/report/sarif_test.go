@@ -59,3 +59,9 @@ func TestSARIFFitsItsSchema(t *testing.T) {
 		t.Error("the schema takes line 0, so it checks nothing")
 	}
 }
+
+func TestSARIFMessagesHoldNoPlaceholder(t *testing.T) {
+	if got := written(t, report.SARIF, report.Finding{File: "a.pi", Message: `does not match "a{0}"`}); !strings.Contains(got, `a{{0}}`) {
+		t.Errorf("got %s", got)
+	}
+}
