@@ -53,11 +53,16 @@ func (r Repo) snapshot(cache string) string {
 // cacheFolder is the same on every system: the hub does not use the native cache folder.
 func cacheFolder() (string, error) {
 	home := cmp.Or(os.Getenv("HF_HOME"), filepath.Join(cmp.Or(os.Getenv("XDG_CACHE_HOME"), "~/.cache"), "huggingface"))
-	folder, err := ExpandHome(cmp.Or(os.Getenv("HF_HUB_CACHE"), os.Getenv("HUGGINGFACE_HUB_CACHE"), filepath.Join(home, "hub")))
+	folder, err := ExpandHome(expandVariables(cmp.Or(os.Getenv("HF_HUB_CACHE"), os.Getenv("HUGGINGFACE_HUB_CACHE"), filepath.Join(home, "hub"))))
 	if err != nil {
 		return "", fmt.Errorf("there is no place for the hub's cache (%w): set HF_HOME", err)
 	}
 	return folder, nil
+}
+
+// expandVariables does as the hub's clients do, which leave a name that is not set as it is.
+func expandVariables(path string) string {
+	return os.Expand(path, func(name string) string { return cmp.Or(os.Getenv(name), "$"+name) })
 }
 
 // ExpandHome makes a path absolute, and replaces a leading ~, which no shell has done if it came from a settings file.

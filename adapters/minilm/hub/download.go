@@ -88,8 +88,12 @@ func (r Repo) fetchTo(ctx context.Context, blob string, file File, progress Prog
 }
 
 func (r Repo) fetch(ctx context.Context, to io.Writer, file File, progress Progress) error {
-	if switchedOn("HF_HUB_OFFLINE") {
-		return errors.New("HF_HUB_OFFLINE is set; unset it to download")
+	offline := "HF_HUB_OFFLINE"
+	if os.Getenv(offline) == "" {
+		offline = "TRANSFORMERS_OFFLINE"
+	}
+	if switchedOn(offline) {
+		return errors.New(offline + " is set; unset it to download")
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)

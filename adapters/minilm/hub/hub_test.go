@@ -34,6 +34,7 @@ func mockHub(t *testing.T, serve http.HandlerFunc) (repo Repo, cache string, req
 	t.Setenv("HF_HUB_DOWNLOAD_TIMEOUT", "1")
 	t.Setenv("HF_TOKEN", "")
 	t.Setenv("HF_HUB_OFFLINE", "")
+	t.Setenv("TRANSFORMERS_OFFLINE", "")
 	t.Setenv("HF_HUB_DISABLE_PROGRESS_BARS", "")
 	file := File{"weights", int64(len(content)), fmt.Sprintf("%x", sha256.Sum256([]byte(content))), "etag"}
 	return Repo{"owner/model", "abc", []File{file}}, cache, requests
@@ -88,6 +89,7 @@ func TestAFailedDownloadLeavesNothing(t *testing.T) {
 		{serve: func(w http.ResponseWriter, r *http.Request) { half(w, r); <-r.Context().Done() }, want: "sent nothing for 1s"},
 		{serve: http.NotFound, want: "404"},
 		{sending(content), "HF_HUB_OFFLINE", "yes", "HF_HUB_OFFLINE"},
+		{sending(content), "TRANSFORMERS_OFFLINE", "1", "TRANSFORMERS_OFFLINE"},
 		{sending(content), "HF_ENDPOINT", "no scheme", "HF_ENDPOINT is not an address"},
 	} {
 		t.Run(c.want, func(t *testing.T) {
@@ -131,6 +133,7 @@ func TestTheMostSpecificVariablePlacesTheCache(t *testing.T) {
 		{"HF_HOME", "", ".cache/huggingface/hub"},
 		{"XDG_CACHE_HOME", filepath.Join(home, "xdg"), "xdg/huggingface/hub"},
 		{"HF_HOME", "~/hf", "hf/hub"},
+		{"HF_HOME", "$HOME/set/$NOT_SET_", "set/$NOT_SET_/hub"},
 		{"HUGGINGFACE_HUB_CACHE", "~/old", "old"},
 		{"HF_HUB_CACHE", "~/new/", "new"},
 	}
