@@ -1,5 +1,13 @@
 package program
 
+import (
+	"slices"
+	"strings"
+
+	"continuum/lang/eval"
+	"continuum/lang/value"
+)
+
 // A Ruling is what a gate does with a call.
 type Ruling string
 
@@ -30,4 +38,28 @@ func (c *Constraint) Ruling(effects Effects) Ruling {
 		return Allow
 	}
 	return Deny
+}
+
+// CallKeys are those of the document that a hook or the proxy makes of a tool call.
+const CallKeys = "session root tool server input kind commands steps reads writes deletes network opaque unclear gate_files"
+
+// InCalls reports whether the document of a tool call can have a field.
+func InCalls(field *eval.Field) bool {
+	return slices.ContainsFunc(strings.Fields(CallKeys), func(key string) bool {
+		return key == field.Path[0] || field.AnyCase && strings.EqualFold(key, field.Path[0])
+	})
+}
+
+// Inputs returns the declared fields that something reads.
+func (e *Entity) Inputs() []*eval.Field {
+	return slices.DeleteFunc(slices.Clone(e.Read), func(field *eval.Field) bool { return e.Field(field.Name) != field })
+}
+
+// ReadsCalls reports whether an entity is written for tool calls: it reads
+// something that they have, and needs nothing that they lack.
+func (e *Entity) ReadsCalls() bool {
+	inputs := e.Inputs()
+	return slices.ContainsFunc(inputs, InCalls) && !slices.ContainsFunc(inputs, func(field *eval.Field) bool {
+		return !InCalls(field) && !field.Type.Optional && field.Default.Kind() == value.Absent
+	})
 }

@@ -36,8 +36,9 @@ func consequence(c *program.Constraint, counts map[counter]int64) (effects progr
 	return effects, c.Ruling(effects).Firmness()
 }
 
-// weaker tries every way in which the counts can stand to the steps of both.
-func (p *pair) weaker() (action, gate Effect) {
+// weaker tries every way in which the counts can stand to the steps of both. opens
+// says that a denial becomes one that a person can overrule.
+func (p *pair) weaker() (action, gate Effect, opens bool) {
 	const mostTries = 200_000
 	counters, marks := []counter{lifetime}, []int64{1}
 	for _, step := range slices.Concat(p.was.Steps, p.is.Steps) {
@@ -59,6 +60,7 @@ func (p *pair) weaker() (action, gate Effect) {
 			} else if firmAfter < firmBefore {
 				gate = Loosens
 			}
+			opens = opens || approvable(after) && !approvable(before) && firmBefore == program.Deny.Firmness()
 			return
 		}
 		if counters[left-1] == inARow {
@@ -72,7 +74,7 @@ func (p *pair) weaker() (action, gate Effect) {
 	if try(len(counters), math.MaxInt64); tries >= mostTries && action == Harmless {
 		action = Undecided
 	}
-	return action, gate
+	return action, gate, opens
 }
 
 func (p *pair) actions() {
@@ -87,11 +89,13 @@ func (p *pair) actions() {
 	if !sameActions || !sameMarks {
 		details = append(details, steps)
 	}
-	action, gate := p.weaker()
+	action, gate, opens := p.weaker()
 	if !sameMarks {
 		p.note(EscalationTuning, action, steps)
 	}
 	switch {
+	case opens && action == Harmless && p.gated():
+		p.note(OtherChange, Loosens, append(details, "at a gate, an approval now lets through a call that was simply denied")...)
 	case onlyTuned:
 	case action != Harmless:
 		p.note(ActionWeakening, action, details...)

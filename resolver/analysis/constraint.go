@@ -148,7 +148,8 @@ func (p *pair) meaning(equal bool) {
 	before, after := e.constraint(p.old, p.was, registries[0]), e.constraint(p.next, p.is, registries[1])
 	found, looser := p.seek(e, p.newHunt(e, p.was, p.is), before, after)
 	tighter := p.tightens(e, before, after, found != nil)
-	if !looser && !tighter && !reworded {
+	milder := !looser && p.deniesLess(e, before, after)
+	if !looser && !tighter && !milder && !reworded {
 		return
 	}
 	details = append(details, p.explain(causes)...)
@@ -164,6 +165,9 @@ func (p *pair) meaning(equal bool) {
 	case looser:
 		effect = Undecided
 		p.note(OtherChange, effect, append(details, "it may let more through, though no example was found")...)
+	case milder:
+		effect = Undecided
+		p.note(OtherChange, effect, append(details, "a call that suspended it, and so was denied, may now be a violation that a gate does not deny")...)
 	case !tighter:
 		p.note(OtherChange, effect, append(details, "it gives the same verdicts")...)
 	}
