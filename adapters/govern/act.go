@@ -28,8 +28,10 @@ func (j *judgement) act() {
 		j.openReview()
 	}
 	// An approval is spent only on something that goes ahead.
-	if j.approval != nil && j.inHistory && j.Freeze == nil {
-		j.setReviews(j.tx, slices.DeleteFunc(j.reviews(j.tx), func(review *Review) bool { return review.ID == j.approval.ID }))
+	if j.approvals != nil && j.inHistory && j.Freeze == nil {
+		j.setReviews(j.tx, slices.DeleteFunc(j.reviews(j.tx), func(review *Review) bool {
+			return !review.waiting() && review.Snapshot == j.approvals[0].Snapshot
+		}))
 	}
 	// What led to a freeze stays in view, however often the instance is tried after it.
 	if r.Verdict == resolver.Failed && !wasFrozen {

@@ -33,6 +33,8 @@ type Call struct {
 	// CanAsk says that the client can put a question to its user. Otherwise an
 	// ask is denied, and opens a review.
 	CanAsk bool
+	// Watched says that its ending will be reported, unless the caller dies.
+	Watched bool
 	// Shadow says that the call goes ahead whatever the ruling. It is history,
 	// and its violations are recorded, but they count for nothing.
 	Shadow bool
@@ -43,17 +45,18 @@ type Decision struct {
 	Ruling Ruling
 	Reason string // names each rule and the way forward; empty for Allow
 	Review int64  // that a person can approve to let the call through, or zero
-	// Awaited says that the call's success would change how later ones are judged.
+	// Awaited says that the call's success could change a later verdict.
 	Awaited bool
 	*Answer
 }
 
 // A CallNote is what the log keeps of a gate's part in a record.
 type CallNote struct {
-	Key    string `json:"key,omitempty"` // a digest of the call's ID
-	Ruling Ruling `json:"ruling,omitempty"`
-	CanAsk bool   `json:"can_ask,omitzero"`
-	Shadow bool   `json:"shadow,omitzero"`
+	Key     string `json:"key,omitempty"` // a digest of the call's ID
+	Ruling  Ruling `json:"ruling,omitempty"`
+	CanAsk  bool   `json:"can_ask,omitzero"`
+	Shadow  bool   `json:"shadow,omitzero"`
+	Watched bool   `json:"watched,omitzero"`
 
 	Record int64  `json:"record,omitzero"` // of the call that has ended
 	Ending Ending `json:"ending,omitempty"`
@@ -75,6 +78,8 @@ func (n *CallNote) stage() stage {
 		return certain
 	case n.Ruling == Ask && !n.Shadow:
 		return asked
+	case n.Watched:
+		return watched
 	}
 	return pending
 }
@@ -99,7 +104,7 @@ func (p *Policy) PrepareCall(call Call) (*GatedCall, error) {
 	if check.requestID != "" || check.document != nil && check.document.Trigger == heartbeat {
 		return nil, BadInput{errors.New("a call cannot be a heartbeat, or have a request_id")}
 	}
-	check.call = &gating{CallNote: CallNote{Key: callKey(call.ID), CanAsk: call.CanAsk, Shadow: call.Shadow}, unique: call.Unique}
+	check.call = &gating{CallNote: CallNote{Key: callKey(call.ID), CanAsk: call.CanAsk, Shadow: call.Shadow, Watched: call.Watched}, unique: call.Unique}
 	return &GatedCall{check}, nil
 }
 

@@ -81,6 +81,20 @@ func TestAnAskThatCannotBePutWaitsForOneApproval(t *testing.T) {
 	w.rules(bad, govern.Call{}, govern.Deny)
 }
 
+func TestApprovalsOfOneCallAddUpAndAreSpentTogether(t *testing.T) {
+	w := newWorld(t, policyOf(t, keyed, "Cap: rule: E.n must remain < 5 gate: ask", "First: rule: E must satisfy n < 5 or count_over(n < 5) == 0 gate: ask"))
+	for range 2 { // by the second try it breaks another rule too
+		held := w.rules(bad, govern.Call{}, govern.Deny)
+		_, err := w.do(func(tx *store.Tx) ([]string, error) { return govern.Decide(tx, held.Review, true, person) })
+		must(t, err)
+		w.rules(good, govern.Call{}, govern.Allow)
+	}
+	w.rules(bad, govern.Call{}, govern.Allow)
+	if reason := w.rules(bad, govern.Call{}, govern.Deny).Reason; !strings.Contains(reason, "Cap") || !strings.Contains(reason, "First") {
+		t.Errorf("an approval was left over: %s", reason)
+	}
+}
+
 func TestACallThatArrivesTwiceCountsOnce(t *testing.T) {
 	w := newWorld(t, policyOf(t, keyed, `Two: rule: E must satisfy count_over(true, "1 hour") <= 2 escalation { at 2 violations: freeze }`))
 	for _, step := range []struct {
@@ -108,23 +122,28 @@ func TestAShadowGateOnlyRecords(t *testing.T) {
 func TestTestsVouchOnlyForEditsThatEndedBeforeThem(t *testing.T) {
 	const edit, test, both, push = `{"edit": true}`, `{"test": true}`, `{"edit": true, "test": true}`, `{"push": true}`
 	for script, want := range map[string]govern.Ruling{
-		"+t":                            govern.Deny,
-		"+t t=succeeded":                govern.Allow,
-		"+t t=unsure":                   govern.Deny,
-		"+t t=succeeded +e":             govern.Deny,
-		"+t t=succeeded +e e=failed":    govern.Allow,
-		"+t t=succeeded +e e=unsure":    govern.Deny,
-		"+t +e t=succeeded":             govern.Deny,
-		"+t +e e=succeeded t=succeeded": govern.Deny,
-		"+e +t e=succeeded t=succeeded": govern.Deny,
-		"+e +t t=succeeded e=succeeded": govern.Deny,
-		"+e e=succeeded +t t=succeeded": govern.Allow,
-		"+e +t t=succeeded":             govern.Allow, // the edit was never heard of again
-		"+t t=succeeded +b":             govern.Deny,
-		"+t t=succeeded +b b=unsure":    govern.Deny,
-		"+b b=succeeded":                govern.Allow,
-		"+t t=succeeded +a":             govern.Allow,
-		"+t t=succeeded +a a=succeeded": govern.Deny,
+		"+t":                               govern.Deny,
+		"+t t=succeeded":                   govern.Allow,
+		"+t t=unsure":                      govern.Deny,
+		"+t t=succeeded +e":                govern.Deny,
+		"+t t=succeeded +e e=failed":       govern.Allow,
+		"+t t=succeeded +e e=unsure":       govern.Deny,
+		"+t +e t=succeeded":                govern.Deny,
+		"+t +e e=succeeded t=succeeded":    govern.Deny,
+		"+e +t e=succeeded t=succeeded":    govern.Deny,
+		"+e +t t=succeeded e=succeeded":    govern.Deny,
+		"+e e=succeeded +t t=succeeded":    govern.Allow,
+		"+e +t t=succeeded":                govern.Allow, // the edit was never heard of again
+		"+w +t t=succeeded":                govern.Deny,  // this edit is known to be running
+		"+w +t t=succeeded w=failed":       govern.Allow,
+		"+w +t t=succeeded later":          govern.Allow,
+		"+w +e e=succeeded +t t=succeeded": govern.Deny,
+		"+t t=succeeded +w later":          govern.Deny,
+		"+t t=succeeded +b":                govern.Deny,
+		"+t t=succeeded +b b=unsure":       govern.Deny,
+		"+b b=succeeded":                   govern.Allow,
+		"+t t=succeeded +a":                govern.Allow,
+		"+t t=succeeded +a a=succeeded":    govern.Deny,
 	} {
 		t.Run(script, func(t *testing.T) {
 			w := newWorld(t, policyOf(t, "edit: optional boolean test: optional boolean push: optional boolean ask: optional boolean",
@@ -133,11 +152,16 @@ func TestTestsVouchOnlyForEditsThatEndedBeforeThem(t *testing.T) {
 			for step := range strings.FieldsSeq(script) {
 				if name, ending, ends := strings.Cut(step, "="); ends {
 					w.settle("+"+name, govern.Ending(ending))
+				} else if step == "later" {
+					w.now = w.now.Add(govern.CallRuns)
+				} else if step == "+w" {
+					w.gate(edit, govern.Call{ID: step, Watched: true})
 				} else {
 					w.gate(map[string]string{"+e": edit, "+t": test, "+b": both, "+a": `{"edit": true, "ask": true}`}[step], id(step))
 				}
 			}
 			w.rules(push, id("push"), want)
+			w.expectSameOnReplay()
 		})
 	}
 }
@@ -151,6 +175,38 @@ func TestThePreviousSnapshotIsOneThatDidNotFail(t *testing.T) {
 	w.settle("3", govern.Failed)
 	w.rules(`{"id": "a", "n": 3}`, id("4"), govern.Deny)
 	w.rules(`{"id": "a", "n": 2}`, id("5"), govern.Allow)
+}
+
+func TestAnAskThatRanIsPreviousOnceLaterCallsFail(t *testing.T) {
+	w := newWorld(t, policyOf(t, keyed, "Rises: applies_when: n > 1 rule: E must satisfy n > previous(n)", "Cap: rule: E.n must remain < 5 gate: ask"))
+	w.rules(`{"id": "a", "n": 1}`, id("1"), govern.Allow)
+	w.rules(`{"id": "a", "n": 9}`, id("9"), govern.Ask)
+	w.rules(`{"id": "a", "n": 2}`, id("2"), govern.Allow)
+	w.rules(`{"id": "a", "n": 3}`, id("3"), govern.Allow)
+	w.settle("2", govern.Failed)
+	w.settle("9", govern.Succeeded)
+	w.settle("3", govern.Failed)
+	w.rules(`{"id": "a", "n": 4}`, id("4"), govern.Deny)
+}
+
+func TestParallelCallsCannotPassAnExtremeTogether(t *testing.T) {
+	for _, window := range []string{"", `, "1 hour"`} {
+		w := newWorld(t, policyOf(t, keyed, fmt.Sprintf("Near: rule: E must satisfy max_over(n%s) - min_over(n%[1]s) <= 2", window)))
+		call := func(n int, name string, want govern.Ruling) {
+			t.Helper()
+			w.rules(fmt.Sprintf(`{"id": "a", "n": %d}`, n), id(name), want)
+		}
+		call(9, "fails", govern.Allow)
+		call(6, "", govern.Deny)
+		w.settle("fails", govern.Failed)
+		call(3, "least", govern.Allow)
+		for i := range 40 { // more than are kept apart
+			call(4, fmt.Sprint(i), govern.Allow)
+			call(6, "", govern.Deny)
+		}
+		w.now = w.now.Add(2 * time.Hour)
+		call(9, "", map[bool]govern.Ruling{true: govern.Deny, false: govern.Allow}[window == ""])
+	}
 }
 
 // The model is a list of calls. Half way, the state takes a policy whose measures are all new.
@@ -173,6 +229,12 @@ func TestSumsAgreeWithAListOfCallsHoweverTheyEnd(t *testing.T) {
 			if step == 60 {
 				must(t, w.accept(policy("n + 0")))
 			}
+			if step%25 == 0 && step > 0 {
+				_, err := w.do(func(tx *store.Tx) ([]string, error) {
+					return govern.ResetCounts(tx, govern.Selection{All: true}, person)
+				})
+				must(t, err)
+			}
 			if at := len(calls) - 1 - random.IntN(6); at >= 0 && random.IntN(3) == 0 {
 				// An ask that runs after it has lapsed counts from then, which has a test of its own.
 				if c := calls[at]; c.ending == "" && (!c.asked || w.now.Sub(c.at) < govern.AskHolds) {
@@ -192,9 +254,7 @@ func TestSumsAgreeWithAListOfCallsHoweverTheyEnd(t *testing.T) {
 				if all += c.n; w.now.Sub(c.at) < time.Hour {
 					hour += c.n
 				}
-				if c.ending != "" {
-					most = max(most, c.n)
-				}
+				most = max(most, c.n)
 			}
 			w.rules(fmt.Sprintf(`{"n": %d, "ask": %t, "hour": %d, "all": %d, "most": %d}`, next.n, next.asked, hour, all, most),
 				id(fmt.Sprint(len(calls)-1)), map[bool]govern.Ruling{true: govern.Ask, false: govern.Allow}[next.asked])

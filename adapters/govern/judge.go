@@ -23,7 +23,7 @@ type judgement struct {
 	entity     *program.Entity
 	resolution *resolver.Resolution
 	past       *past
-	approval   *Review
+	approvals  []*Review // of this very snapshot
 	borrowed   []*resolver.Resolver
 	report     trace.Stored
 	inHistory  bool
@@ -161,7 +161,7 @@ func (j *judgement) resolve() (err error) {
 	if j.Baseline != nil {
 		prior.Baseline = compared
 	}
-	j.findApproval()
+	j.findApprovals()
 	j.resolution.Rejudge(prior)
 	return nil
 }
@@ -195,10 +195,10 @@ func (j *judgement) history(previous int64) ([]eval.State, error) {
 	return states, nil
 }
 
-func (j *judgement) findApproval() {
+func (j *judgement) findApprovals() {
 	for _, review := range j.reviews(j.tx) {
 		if !review.waiting() && j.document.Trigger != heartbeat && review.Snapshot == canonical(j.document.State) {
-			j.approval = review
+			j.approvals = append(j.approvals, review)
 		}
 	}
 }
@@ -207,8 +207,10 @@ func (j *judgement) standing(c *program.Constraint) (s resolver.Standing) {
 	if t := j.Tallies[j.binding.counter(c.Name)]; t != nil {
 		s = resolver.Standing{Count: t.Count, Streak: t.Streak, Violated: t.Violated}
 	}
-	if j.approval != nil && slices.Contains(j.approval.Constraints, c.Name) {
-		s.ApprovedBy = j.approval.ApprovedBy
+	for _, approval := range j.approvals {
+		if slices.Contains(approval.Constraints, c.Name) {
+			s.ApprovedBy = approval.ApprovedBy
+		}
 	}
 	return s
 }

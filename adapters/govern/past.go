@@ -3,6 +3,7 @@ package govern
 import (
 	"maps"
 	"math/big"
+	"slices"
 	"strconv"
 	"time"
 
@@ -28,7 +29,7 @@ type track struct {
 	// Calls end in any order, so records say which of a condition and a reset came last.
 	Held    int64  `json:"held,omitzero"`
 	ResetBy int64  `json:"reset_by,omitzero"`
-	Open    []mark `json:"open,omitempty"` // the pending resets after Held
+	Open    []mark `json:"open,omitempty"` // pending resets, or values for a least or greatest
 }
 
 // A past is an instance's tracks, as one check sees them.
@@ -99,20 +100,27 @@ func (p *past) summarise(m measure) eval.Summary {
 		return moment
 	}
 	summary := eval.Summary{Latest: within(t.Latest), Reset: t.Reset, Unsound: within(t.Unsound), Unreadable: within(t.Unreadable), HasCurrent: p.repeat}
-	if last := len(t.Open) - 1; last >= 0 {
-		summary.Reset = t.Open[last].Time
+	if summary.Value, summary.Count = decodeNumber(t.Total), t.Next; bounded {
+		points.expire(start)
+		switch summary.Count = t.Next - t.First; {
+		case summary.Count == 0:
+		case m.Kind() == eval.Sum:
+			summary.Value = value.Sub(summary.Value, decodeNumber(t.Front.Value))
+		default:
+			summary.Value = decodeNumber(t.Front.Value)
+		}
 	}
-	if summary.Value, summary.Count = decodeNumber(t.Total), t.Next; !bounded {
-		return summary
+	if m.Kind() != eval.Latest {
+		t.Open = slices.DeleteFunc(t.Open, func(call mark) bool { return within(call.Time).IsZero() })
 	}
-	points.expire(start)
-	if summary.Count = t.Next - t.First; summary.Count == 0 {
-		return summary
-	}
-	if front := decodeNumber(t.Front.Value); m.Kind() == eval.Sum {
-		summary.Value = value.Sub(summary.Value, front)
-	} else {
-		summary.Value = front
+	for _, call := range t.Open {
+		if m.Kind() == eval.Latest {
+			if call.resetsAfter(t.Held, p.now) {
+				summary.Reset = call.Time
+			}
+		} else if v := decodeNumber(call.Value); summary.Count == 0 || value.Compare(v, summary.Value) > 0 == (m.Kind() == eval.Greatest) {
+			summary.Value, summary.Count = v, summary.Count+1
+		}
 	}
 	return summary
 }

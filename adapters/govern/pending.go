@@ -30,6 +30,7 @@ const (
 const (
 	CallsKept = 24 * time.Hour   // after which an ending is ignored
 	AskHolds  = 10 * time.Minute // its place in sums and counts
+	CallRuns  = 10 * time.Minute // at most, as far as its reset and its pauses go
 )
 
 const ticketPrefix = "call/"
@@ -58,7 +59,7 @@ type share struct {
 
 func (s *share) awaited() bool {
 	for _, sample := range s.Samples {
-		if sample.Holds || sample.Resets || sample.Least != "" || sample.Greatest != "" {
+		if sample.Holds && !sample.heldAlready || sample.Resets {
 			return true
 		}
 	}
@@ -108,6 +109,13 @@ func lapseAsks(tx *store.Tx, now time.Time) {
 			settle(tx, oldest.Value, unanswered, time.Time{})
 		}
 	}
+}
+
+// MayResume reports whether a call is pending, recent, and of no instance that has been frozen since.
+func MayResume(tx *store.Tx, id string) bool {
+	t, found := store.Get[*ticket](tx, ticketPrefix+callKey(id))
+	return found && !t.Ended && tx.Now().Sub(t.At) < CallRuns &&
+		!slices.ContainsFunc(slices.Collect(maps.Keys(t.Shares)), func(id string) bool { return freezeOf(tx, id) != nil })
 }
 
 // Settle records how a call ended. It does nothing for one that is not pending.
@@ -183,6 +191,19 @@ func (t *ticket) placeLatest(tx *store.Tx, id string, s *share, ending Ending) {
 		next.Earlier, next.Passed = in.Latest, max(in.Passed, next.Passed)
 		in.latest = next
 		in.save(tx)
+	case ran: // the latest calls may yet fail, and must then give way to this one
+		for later := in.latest; later.Call != ""; {
+			after, found := store.Get[*ticket](tx, ticketPrefix+later.Call)
+			if !found || after.Record != later.Latest || after.Shares[id] == nil {
+				break
+			}
+			key := ticketPrefix + later.Call
+			if later = after.Shares[id].Other; later.Latest < t.Record {
+				after.Shares[id].Other = s.Other
+				store.Put(tx, key, after)
+				break
+			}
+		}
 	case !ran && in.Latest == t.Record:
 		for in.latest = s.Other; in.Call != ""; {
 			before, found := store.Get[*ticket](tx, ticketPrefix+in.Call)

@@ -16,6 +16,7 @@ type stage uint8
 const (
 	certain stage = iota
 	pending       // counts in sums, and resets
+	watched       // is pending, and known to run until it ends
 	asked         // counts in sums
 )
 
@@ -27,12 +28,22 @@ type sample struct {
 	Windowed bool   `json:"windowed,omitzero"`
 	Holds    bool   `json:"holds,omitzero"`
 	Resets   bool   `json:"resets,omitzero"`
+
+	heldAlready bool // for good, so one more success changes no verdict
 }
 
-// A mark is a record, and the time that it was judged at.
+// A mark is a call's record, and the time that it was judged at.
 type mark struct {
-	Record int64     `json:"record"`
-	Time   time.Time `json:"time"`
+	Record  int64     `json:"record"`
+	Time    time.Time `json:"time"`
+	Value   string    `json:"value,omitempty"` // for a least or greatest
+	Watched bool      `json:"watched,omitzero"`
+}
+
+// resetsAfter reports whether a pending reset comes after a condition. It does
+// if it began later, or if it is known to be running still.
+func (m mark) resetsAfter(held int64, now time.Time) bool {
+	return m.Record >= held || m.Watched && now.Sub(m.Time) < CallRuns
 }
 
 // add makes a snapshot part of the history, as far as its stage allows, and
@@ -49,7 +60,8 @@ func (p *past) add(measures []measure, r *resolver.Resolution, stage stage) map[
 		}
 		v, sound := r.Sample(m.Measure)
 		var s sample
-		switch _, windowed := m.Start(p.now); {
+		_, windowed := m.Start(p.now)
+		switch {
 		case !v.Usable():
 			t.Unreadable = p.now
 		case v.Kind() == value.Nil:
@@ -65,12 +77,14 @@ func (p *past) add(measures []measure, r *resolver.Resolution, stage stage) map[
 		}
 		switch {
 		case stage == certain && s.Holds:
-			*t = track{Latest: p.now, Held: p.number} // nothing earlier matters now, readable or not
+			*t = track{Open: t.Open} // nothing that has ended matters now, readable or not
+			t.hold(mark{Record: p.number, Time: p.now}, p.now)
 		case stage == certain:
 			p.confirm(t, points, s)
 		case s != sample{}:
-			if unsettled[m.id] = s; s.Resets && stage == pending {
-				t.mayReset(mark{p.number, p.now})
+			s.heldAlready = s.Holds && !windowed && !m.HasReset() && !t.Latest.IsZero() && t.Unsound.IsZero()
+			if unsettled[m.id] = s; s.Resets && stage != asked || s.Least+s.Greatest != "" {
+				p.open(t, points, s, stage == watched)
 			}
 		}
 		if !sound {
@@ -85,7 +99,7 @@ func (p *past) add(measures []measure, r *resolver.Resolution, stage stage) map[
 func (p *past) confirm(t *track, points queue, s sample) {
 	switch {
 	case s.Resets:
-		*t = track{Latest: t.Latest, Held: t.Held, Reset: p.now, ResetBy: p.number}
+		*t = track{Latest: t.Latest, Held: t.Held, Reset: p.now, ResetBy: p.number, Open: t.Open}
 	case s.Least != "" || s.Greatest != "":
 		p.addToExtreme(t, points, decodeNumber(s.Least+s.Greatest), s.Windowed, s.Greatest != "")
 	}
@@ -107,7 +121,7 @@ func (p *past) settle(call *ticket, samples map[string]sample, ending Ending) (g
 		case s.Sum != "" && !ran && !call.Lapsed:
 			t.retract(points, call.Time, decodeNumber(s.Sum), s.Windowed)
 		case s.Holds && ending == Succeeded:
-			t.hold(mark{call.Record, call.Time})
+			t.hold(mark{Record: call.Record, Time: call.Time}, p.now)
 		case ran:
 			p.confirm(t, points, s)
 			grew = grew || s.Windowed && s.Sum == ""
@@ -118,24 +132,31 @@ func (p *past) settle(call *ticket, samples map[string]sample, ending Ending) (g
 }
 
 // hold notes that the condition held in a call that has now succeeded.
-func (t *track) hold(call mark) {
+func (t *track) hold(call mark, now time.Time) {
 	if call.Record < t.Held {
 		return
 	}
 	if t.Latest, t.Held = call.Time, call.Record; t.ResetBy <= call.Record {
 		t.Reset = time.Time{}
 	}
-	t.Open = slices.DeleteFunc(t.Open, func(m mark) bool { return m.Record < call.Record })
+	t.Open = slices.DeleteFunc(t.Open, func(m mark) bool { return !m.resetsAfter(call.Record, now) })
 	if t.Unsound.Before(call.Time) {
 		t.Unsound, t.Unreadable = time.Time{}, time.Time{}
 	}
 }
 
-// mayReset notes a pending reset. Past a few, the oldest is taken to have happened.
-func (t *track) mayReset(call mark) {
+// open notes a pending reset, or a pending least or greatest value. Past a few,
+// the oldest is taken to have happened.
+func (p *past) open(t *track, points queue, s sample, watched bool) {
 	const most = 16
-	if t.Open = append(t.Open, call); len(t.Open) > most {
-		t.Reset, t.ResetBy, t.Open = t.Open[0].Time, max(t.ResetBy, t.Open[0].Record), t.Open[1:]
+	if t.Open = append(t.Open, mark{p.number, p.now, s.Least + s.Greatest, watched && s.Resets}); len(t.Open) <= most {
+		return
+	}
+	oldest := t.Open[0]
+	if t.Open = t.Open[1:]; s.Resets {
+		t.Reset, t.ResetBy = oldest.Time, max(t.ResetBy, oldest.Record)
+	} else {
+		p.addToExtreme(t, points, decodeNumber(oldest.Value), s.Windowed, s.Greatest != "")
 	}
 }
 

@@ -184,8 +184,9 @@ func (h *Hook) judge(e *event, at service.Location, gateFiles []string) (Reply, 
 	if err != nil {
 		return Reply{}, err
 	}
-	if !slices.ContainsFunc(compiled.Entities, func(entity *program.Entity) bool { return entity.When != nil }) {
-		return Reply{}, fmt.Errorf("no entity of %s takes tool calls; give one a condition, as in: entity Call when kind != \"\"", h.Policy)
+	takers, err := service.CallTakers(compiled.Program)
+	if err != nil {
+		return Reply{}, err
 	}
 	call := h.describe(e, append(gateFiles, compiled.Included...))
 	call.Abridge(func(key string) bool { return readsArgument(compiled.Program, key) })
@@ -204,7 +205,7 @@ func (h *Hook) judge(e *event, at service.Location, gateFiles []string) (Reply, 
 		reminder = h.remind(precedents, call)
 	}
 	decision, err := state.Gate(policy, govern.Call{
-		Request: govern.Request{JSON: document, Untrusted: true, Pinned: true, Now: h.Now},
+		Request: govern.Request{JSON: document, Entity: takers, Untrusted: true, Pinned: true, Now: h.Now},
 		ID:      id, Unique: unique, CanAsk: e.client == Claude, Shadow: h.Shadow,
 	})
 	if err != nil {

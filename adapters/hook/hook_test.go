@@ -150,9 +150,11 @@ func TestWhatCannotBeJudgedIsRefused(t *testing.T) {
 	event := shellEvent(Claude, "PreToolUse", "1", "ls", "")
 	for want, spoil := range map[string]func(){
 		"cannot read the policy": func() { _ = os.Remove("agent.pi") },
-		"takes tool calls":       func() { write(t, "agent.pi", strings.ReplaceAll(read(t, "agent.pi"), ` when kind != ""`, "")) },
-		"agent.pi:":              func() { write(t, "agent.pi", "entity {") },
-		"state.json":             func() { write(t, ".continuum/state.json", "{") },
+		"cannot judge tool calls": func() {
+			write(t, "agent.pi", strings.ReplaceAll(read(t, "agent.pi"), ` when kind != "" {`, ` when sort != "" { sort: text`))
+		},
+		"agent.pi:":  func() { write(t, "agent.pi", "entity {") },
+		"state.json": func() { write(t, ".continuum/state.json", "{") },
 		"accept-policy": func() {
 			propose(t, Claude, "0", "ls")
 			write(t, "agent.pi", strings.Replace(read(t, "agent.pi"), "a_minute = 30", "a_minute = 300", 1))

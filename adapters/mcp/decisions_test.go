@@ -20,7 +20,7 @@ func TestTheProxyBringsAndCitesDecisions(t *testing.T) {
 	}
 	w := newWire(t, func(p *mcp.Proxy) {
 		p.Place.Root, p.Precedents, p.Decisions = root, service.DecisionsBehind(root+"/p.pi", root), 3
-		p.Gate.Policy.Citer = p.Precedents.Citer
+		p.Gate.Citer = p.Precedents.Citer
 	})
 	write := func(id int, path string) string {
 		return fmt.Sprintf(`{"id":%d,"method":"tools/call","params":{"name":"write_file","arguments":{"path":%q}}}`, id, path)

@@ -53,7 +53,9 @@ type flight struct {
 	method mcp.MCPMethod
 	// Of a tools/call:
 	id, document string
+	recorded     bool // some entity took it
 	awaited      bool
+	cancelled    bool
 	reads        []string
 	brought      []decisions.Summary
 }
@@ -71,7 +73,7 @@ func (p *Proxy) Relay(fromClient io.Reader, toClient io.Writer, fromServer io.Re
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	for _, f := range slices.AppendSeq(slices.Collect(maps.Values(p.inFlight)), maps.Values(p.paused)) {
-		if f.id != "" {
+		if f.recorded {
 			p.Gate.SettleSoon(f.id, govern.Unsure)
 		}
 	}
@@ -148,7 +150,9 @@ func (p *Proxy) admit(message members, line []byte) (refusal []byte) {
 	case f.method == mcp.MethodNotificationCancelled:
 		// A cancelled call may still be answered, and then its ending matters.
 		params, _ := membersOf(message["params"])
-		if key := requestKey(params["requestId"]); p.inFlight[key] != nil && p.inFlight[key].id == "" {
+		if key := requestKey(params["requestId"]); p.inFlight[key] != nil && p.inFlight[key].id != "" {
+			p.inFlight[key].cancelled = true
+		} else {
 			delete(p.inFlight, key)
 		}
 		return nil
@@ -182,9 +186,11 @@ func (p *Proxy) judge(f *flight, parameters jsontext.Value) (reason string) {
 		return fmt.Sprintf("It would put a redaction marker in %s, in place of a secret that you were not shown. Edit only the lines that have none.", plain.Quoted(call.Writes[at]))
 	}
 	if earlier := p.paused[string(document)]; earlier != nil && (params["requestState"] != nil || params["inputResponses"] != nil) {
-		*f = *earlier // the same call, with the input that the server asked for
-		delete(p.paused, f.document)
-		return ""
+		if delete(p.paused, earlier.document); p.Gate.MayResume(earlier.id) {
+			*f = *earlier // the same call, with the input that the server asked for
+			return ""
+		}
+		p.Gate.SettleSoon(earlier.id, govern.Unsure)
 	}
 	p.calls++
 	f.id, f.document, f.reads = p.prefix+strconv.Itoa(p.calls), string(document), call.Reads
@@ -195,7 +201,7 @@ func (p *Proxy) judge(f *flight, parameters jsontext.Value) (reason string) {
 	if err != nil {
 		reason = "It could not be judged: " + strings.Join(service.Explain(err), "\n")
 	} else {
-		reason, f.awaited = decision.Reason, decision.Awaited
+		reason, f.recorded, f.awaited = decision.Reason, decision.Record != 0, decision.Awaited
 		p.tell(tool, decision)
 	}
 	if reason != "" && p.Gate.Shadow {
@@ -209,6 +215,10 @@ func (p *Proxy) tell(tool string, decision *govern.Decision) {
 	const mostIgnored = 1000
 	for _, notice := range decision.Notices {
 		fmt.Fprintln(p.Log, "continuum:", plain.Escaped(notice))
+	}
+	if decision.Review != 0 {
+		fmt.Fprintf(p.Log, "continuum: a call to %s waits for a person: continuum review approve %d --state %s --by NAME --reason TEXT\n",
+			plain.Quoted(scrub.Text(tool)), decision.Review, plain.Escaped(p.Gate.State.Name))
 	}
 	if len(decision.Results) == 0 && !p.ignored[tool] && len(p.ignored) < mostIgnored {
 		p.ignored[tool] = true

@@ -93,6 +93,9 @@ func (p *Proxy) land(id jsontext.Value, answer members, redacted bool) {
 	for _, path := range f.reads {
 		p.redacted[path] = p.redacted[path] || redacted
 	}
+	if !f.recorded {
+		return
+	}
 	result, _ := membersOf(answer["result"])
 	ending := govern.Succeeded
 	switch kind := result.text("resultType"); {
@@ -100,7 +103,8 @@ func (p *Proxy) land(id jsontext.Value, answer members, redacted bool) {
 		p.paused[f.document] = f
 		return
 	case answer["error"].Kind() == '{' || result["isError"].Kind() == 't':
-		if ending = govern.Failed; p.CountErrors {
+		// Servers answer a cancellation with an error, however far the work had got.
+		if ending = govern.Failed; p.CountErrors || f.cancelled {
 			ending = govern.Unsure
 		}
 	case result == nil || result["task"] != nil || kind == "task": // it goes on out of sight

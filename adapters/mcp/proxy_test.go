@@ -4,20 +4,33 @@ import (
 	"bufio"
 	"fmt"
 	"io"
+	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
-	"continuum/adapters/govern"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"continuum/adapters/mcp"
 	"continuum/adapters/service"
+	"continuum/adapters/toolcall"
 	"continuum/lang"
+	"continuum/lang/program"
 )
 
 const twoPayments = `domain d { audit_interval: 1 day } arbiter A { never_acceptable: [] }
 entity Pay when tool == "pay" { tool: text }
 constraint Two { priority: high on_violation: flag rule: Pay must satisfy count_over(true) <= 2 }
 enforce { entity: Pay constraints: [Two] }`
+
+// compiling compiles a policy, after replacing each old text with its new one.
+func compiling(policy string, edits ...string) func() (*program.Program, error) {
+	return func() (*program.Program, error) {
+		return lang.Compile("p.pi", []byte(strings.NewReplacer(edits...).Replace(policy)), lang.Options{})
+	}
+}
 
 // A wire lets a test be both the client and the server of a proxy.
 type wire struct {
@@ -27,14 +40,13 @@ type wire struct {
 }
 
 func newWire(t *testing.T, adjust func(*mcp.Proxy)) *wire {
-	compiled, err := lang.Compile("p.pi", []byte(twoPayments), lang.Options{})
-	if err != nil {
-		t.Fatal(err)
-	}
 	state, _ := service.OpenState(service.Location{State: filepath.Join(t.TempDir(), "state.json")})
-	proxy := &mcp.Proxy{Gate: &service.Sentry{Policy: govern.NewPolicy(compiled), State: state}, Log: io.Discard}
+	proxy := &mcp.Proxy{Gate: &service.Sentry{Compile: compiling(twoPayments), State: state}, Log: io.Discard}
 	if adjust != nil {
 		adjust(proxy)
+	}
+	if err := proxy.Gate.Load(); err != nil {
+		t.Fatal(err)
 	}
 	fromClient, client := io.Pipe()
 	clientHears, toClient := io.Pipe()
@@ -141,6 +153,77 @@ func TestACallThatNeedsMoreInputCountsOnce(t *testing.T) {
 	w.refuses(pay(3, `,"requestState":"s","arguments":{"other":1}`), "Two")
 	w.passes(pay(4, `,"requestState":"s"`))
 	w.refuses(pay(5, `,"requestState":"s"`), "Two")
+}
+
+func TestAPausedCallDoesNotOutliveAFreeze(t *testing.T) {
+	w := newWire(t, func(p *mcp.Proxy) { p.Gate.Compile = compiling(twoPayments, "flag", "freeze") })
+	w.passes(pay(1, ""))
+	w.passes(pay(2, ""))
+	w.answers(`{"id":2,"result":{"resultType":"input_required","requestState":"s"}}`)
+	w.refuses(pay(3, ""), "frozen")
+	w.refuses(pay(4, `,"requestState":"s"`), "frozen")
+}
+
+func TestACancelledCallMayHaveHadItsEffect(t *testing.T) {
+	w := newWire(t, nil)
+	w.passes(pay(1, ""))
+	w.passes(pay(2, ""))
+	w.passes(`{"method":"notifications/cancelled","params":{"requestId":2}}`)
+	w.answers(`{"id":2,"error":{"code":0,"message":"Request cancelled"}}`)
+	w.refuses(pay(3, ""), "Two")
+}
+
+func TestAnEntityWithNoWhenTakesEveryCall(t *testing.T) {
+	const every = `
+entity Any { tool: text }
+constraint Three { priority: high on_violation: flag rule: Any must satisfy count_over(true) <= 3 }
+enforce { entity: Any constraints: [Three] }`
+	for _, edits := range [][]string{nil, {` when tool == "pay"`, "", "<= 2", "<= 9"}} {
+		w := newWire(t, func(p *mcp.Proxy) { p.Gate.Compile = compiling(twoPayments+every, edits...) })
+		w.passes(pay(1, ""))
+		w.passes(`{"id":2,"method":"tools/call","params":{"name":"ls"}}`)
+		w.passes(`{"id":3,"method":"tools/call","params":{"name":"ls"}}`)
+		w.refuses(pay(4, ""), "Three")
+	}
+}
+
+func TestAPolicyThatNoCallCouldMeetIsRefused(t *testing.T) {
+	const entity = ` when tool == "pay" { tool: text }`
+	for edit, want := range map[string]string{
+		` when amount > 0 { amount: number }`:                     `"input.amount"`,
+		` when amount > 0 { amount: number from "Input.amount" }`: "<nil>",
+		` when false { amount: number }`:                          "<nil>",
+		` { amount: text key }`:                                   `"input.amount"`,
+	} {
+		if err := (&service.Sentry{Compile: compiling(twoPayments, entity, edit)}).Load(); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%s: got %v, want %s", edit, err, want)
+		}
+	}
+}
+
+func TestTheCompilerKnowsTheKeysOfACall(t *testing.T) {
+	document, _ := toolcall.Place{}.MCP("s", "server", "tool", nil).JSON()
+	var keys map[string]jsontext.Value
+	if err := json.Unmarshal(document, &keys); err != nil {
+		t.Fatal(err)
+	}
+	if got, want := slices.Sorted(strings.FieldsSeq(program.CallKeys)), slices.Sorted(maps.Keys(keys)); !slices.Equal(got, want) {
+		t.Errorf("program.CallKeys has %v, and the document %v", got, want)
+	}
+}
+
+func TestAProxyFollowsItsStateToANewPolicy(t *testing.T) {
+	var state *service.State
+	file := compiling(twoPayments, "<= 2", "<= 3")
+	read := func() (*program.Program, error) { return file() }
+	first := newWire(t, func(p *mcp.Proxy) { p.Gate.Compile, state = read, p.Gate.State })
+	first.passes(pay(1, ""))
+	file = compiling(twoPayments)
+	second := newWire(t, func(p *mcp.Proxy) { p.Gate.Compile, p.Gate.State = read, state })
+	second.passes(pay(1, ""))
+	first.answers(`{"id":1,"error":{"code":1,"message":"no"}}`)
+	first.passes(pay(2, ""))
+	first.refuses(pay(3, ""), "Two")
 }
 
 func TestSecretsAreTakenOutOfWhatTheServerSays(t *testing.T) {

@@ -2,12 +2,16 @@ package service
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"continuum/adapters/govern"
 	"continuum/adapters/store"
 	"continuum/adapters/store/postgres"
+	"continuum/lang/program"
+	"continuum/resolver/snapshot"
 )
 
 // Gate judges a call before it happens, and answers once all that follows is
@@ -54,6 +58,31 @@ func settleAll(tx *store.Tx, ended []Ended) (err error) {
 		err = errors.Join(err, govern.Settle(tx, call.ID, call.Ending))
 	}
 	return err
+}
+
+// CallTakers returns the Request.Entity under which an entity with no "when" takes
+// every tool call. It refuses a policy with rules that no call could ever meet.
+func CallTakers(policy *program.Program) (entity string, err error) {
+	enforced := false
+	for _, e := range policy.Entities {
+		if len(e.Constraints) == 0 {
+			continue
+		}
+		needed := e.Inputs()
+		if enforced = true; e.When == nil {
+			entity = snapshot.AnyEntity
+		} else {
+			needed = e.When.Fields()
+		}
+		if len(needed) > 0 && !slices.ContainsFunc(needed, program.InCalls) {
+			return "", fmt.Errorf(`%s cannot judge tool calls, since none has the field %s; give an argument from "input.%[2]s", or an entity that is not about calls "when false"`,
+				e.Name, needed[0].Name)
+		}
+	}
+	if !enforced {
+		return "", errors.New("the policy enforces nothing, so it would let every call through")
+	}
+	return entity, nil
 }
 
 // GateState returns where a gate keeps its state: at, or by default beside its

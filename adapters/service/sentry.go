@@ -1,37 +1,75 @@
 package service
 
 import (
+	"errors"
 	"sync"
 	"time"
 
 	"continuum/adapters/govern"
+	"continuum/adapters/store"
+	"continuum/lang/program"
 	"continuum/resolver"
+	"continuum/resolver/trace"
 )
 
 // A Sentry is a gate that stays open for many calls, and cannot ask a user.
-// Goroutines may share it.
+// Goroutines may share it, once Load has succeeded.
 type Sentry struct {
-	Policy *govern.Policy
-	State  *State
-	Shadow bool
-	Now    time.Time // zero for the clock
+	Compile func() (*program.Program, error)
+	Citer   func() trace.Citer // may be nil
+	State   *State
+	Shadow  bool
+	Now     time.Time // zero for the clock
 
-	mutex sync.Mutex
-	ended []Ended // not yet recorded
-	timer *time.Timer
+	mutex  sync.Mutex
+	policy *govern.Policy
+	takers string
+	ended  []Ended // not yet recorded
+	timer  *time.Timer
 }
 
-// Judge rules on a call document, after recording the endings that wait.
+// Load reads the policy. After an error the one before stays.
+func (s *Sentry) Load() error {
+	compiled, err := s.Compile()
+	if err != nil {
+		return err
+	}
+	takers, err := CallTakers(compiled)
+	if err == nil {
+		s.policy, s.takers = govern.NewPolicy(compiled), takers
+		s.policy.Citer = s.Citer
+	}
+	return err
+}
+
+// Judge rules on a call document, after recording the endings that wait. If the
+// state has moved to another policy, it reads its own again.
 func (s *Sentry) Judge(id string, document []byte) (*govern.Decision, error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
+	decision, err := s.judge(id, document)
+	if errors.Is(err, govern.ErrOtherPolicy) && s.Load() == nil {
+		return s.judge(id, document)
+	}
+	return decision, err
+}
+
+func (s *Sentry) judge(id string, document []byte) (*govern.Decision, error) {
 	failed := func(r *resolver.Resolution) bool { return r.Verdict == resolver.Failed }
-	request := govern.Request{JSON: document, Untrusted: true, Pinned: true, Now: s.Now, Watch: failed}
-	decision, err := s.State.Gate(s.Policy, govern.Call{Request: request, ID: id, Shadow: s.Shadow}, s.ended...)
+	request := govern.Request{JSON: document, Entity: s.takers, Untrusted: true, Pinned: true, Now: s.Now, Watch: failed}
+	decision, err := s.State.Gate(s.policy, govern.Call{Request: request, ID: id, Shadow: s.Shadow, Watched: true}, s.ended...)
 	if err == nil {
 		s.ended = nil
 	}
 	return decision, err
+}
+
+// MayResume reports whether a call that was let through, and has paused, may go on without being judged again.
+func (s *Sentry) MayResume(id string) (may bool) {
+	return s.State.store.View(func(tx *store.Tx) error {
+		may = govern.MayResume(tx, id)
+		return nil
+	}) == nil && may
 }
 
 // SettleSoon has an ending recorded with the next call, or in a moment if none comes.

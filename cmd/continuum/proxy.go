@@ -13,9 +13,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"continuum/adapters/govern"
 	"continuum/adapters/mcp"
 	"continuum/adapters/service"
+	"continuum/lang/program"
 )
 
 func (a *app) proxyCommand() *cobra.Command {
@@ -46,8 +46,10 @@ is approved, exactly that call goes through once.`,
 	flags.BoolVar(&proxy.CountErrors, "count-errors", false, "keep counting a call that ends in an error, for tools that can fail half way")
 	broughtFlag(command, &proxy.Decisions)
 	return a.command(command, func(args []string) (_ service.ExitStatus, err error) {
-		compiled, err := service.CompilePolicy(args[0], set)
-		if err != nil {
+		proxy.Precedents = service.DecisionsBehind(args[0], proxy.Place.Root)
+		gate.Compile = func() (*program.Program, error) { return service.CompilePolicy(args[0], set) }
+		gate.Citer, gate.Now = proxy.Precedents.Citer, now.fixed()
+		if err := gate.Load(); err != nil {
 			return service.BadInput, err
 		}
 		byDefault := *at == service.Location{}
@@ -62,9 +64,6 @@ is approved, exactly that call goes through once.`,
 			_ = os.MkdirAll(filepath.Dir(at.State), 0o700) // the first call reports a folder that cannot be made
 			service.KeepOutOfGit(*at)
 		}
-		gate.Policy, gate.Now = govern.NewPolicy(compiled), now.fixed()
-		proxy.Precedents = service.DecisionsBehind(args[0], proxy.Place.Root)
-		gate.Policy.Citer = proxy.Precedents.Citer
 		return service.Holds, relay(proxy, args[1:])
 	})
 }

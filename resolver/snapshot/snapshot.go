@@ -182,6 +182,9 @@ func (p *Plan) NewDecoder() *Decoder {
 	return &Decoder{plan: p, trails: make([]step, p.ids), entered: make([]uint64, p.ids)}
 }
 
+// AnyEntity stands for each enforced entity whose "when" holds, or that has none.
+const AnyEntity = "*"
+
 // Decode reads a snapshot, or a bare document for the named entity or, with no
 // name, for each entity that has a "when". The result is good until the next
 // call, and while document is unchanged. Bad input gives an *Error.
@@ -190,7 +193,7 @@ func (d *Decoder) Decode(document []byte, entity string) ([]Snapshot, error) {
 		return nil, &Error{Message: TooLarge}
 	}
 	offer := d.plan.offers
-	if entity != "" {
+	if entity != "" && entity != AnyEntity {
 		if err := d.plan.CheckEntity(entity); err != nil {
 			return nil, err
 		}
@@ -202,6 +205,10 @@ func (d *Decoder) Decode(document []byte, entity string) ([]Snapshot, error) {
 	start, c := space(d.data, 0)
 	if c != '{' {
 		d.notAnObject(start)
+	} else if entity == AnyEntity {
+		if !d.readForAll(start) {
+			d.readEnvelope(start, "")
+		}
 	} else if offer == nil || !d.readBare(offer, start, entity == "") {
 		d.readEnvelope(start, entity)
 	}
@@ -235,6 +242,19 @@ func (d *Decoder) finish(end int) bool {
 		d.unexpected(i, endOfDocument)
 	}
 	return d.err == nil
+}
+
+// readForAll is readBare for AnyEntity.
+func (d *Decoder) readForAll(start int) bool {
+	if d.plan.offers != nil && !d.readBare(d.plan.offers, start, true) {
+		return false
+	}
+	for _, e := range d.plan.entities {
+		if e.When == nil && len(e.Constraints) > 0 && !d.readBare(e.alone, start, false) {
+			return false
+		}
+	}
+	return true
 }
 
 // readBare returns false if the document turns out to be a snapshot.
