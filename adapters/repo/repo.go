@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -135,11 +136,13 @@ func Documents(ctx context.Context, dir string) ([][]byte, error) {
 type encoder struct {
 	buffer  bytes.Buffer
 	options json.Options
+	among   string // and what stands around it
 }
 
 func newEncoder() *encoder {
 	// A file's name need not be UTF-8.
-	return &encoder{options: json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true), json.Deterministic(true))}
+	options := json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true), json.Deterministic(true))
+	return &encoder{options: options, among: `","among":["` + strings.Join(Entities(), `","`) + `"],"entity_state":`}
 }
 
 func (e *encoder) snapshot(entity, file string, facts any) Snapshot {
@@ -148,12 +151,12 @@ func (e *encoder) snapshot(entity, file string, facts any) Snapshot {
 }
 
 // open writes the snapshot up to its history, and returns the facts' JSON. It
-// is optional, so that a policy need declare only the entities that it judges.
+// names every entity, so that a policy need declare only those that it judges.
 func (e *encoder) open(entity string, facts any) []byte {
 	e.buffer.Reset()
-	e.buffer.WriteString(`{"trigger_type":"event","optional":true,"entity":"`)
+	e.buffer.WriteString(`{"trigger_type":"event","entity":"`)
 	e.buffer.WriteString(entity)
-	e.buffer.WriteString(`","entity_state":`)
+	e.buffer.WriteString(e.among)
 	return e.facts(facts)
 }
 

@@ -1,12 +1,15 @@
 package snapshot
 
 import (
+	"fmt"
 	"slices"
 	"time"
 
+	"continuum/lang/diag"
 	"continuum/lang/eval"
 	"continuum/lang/ir"
 	"continuum/lang/plain"
+	"continuum/lang/program"
 	"continuum/lang/value"
 )
 
@@ -22,7 +25,7 @@ const (
 	responsesSlot
 	transitionSlot
 	firedSlot
-	optionalSlot
+	amongSlot
 	envelopeSlots
 )
 
@@ -51,7 +54,7 @@ func (p *planner) envelope(readsResponses, hasRegistry bool) *layout {
 		{[]string{"completed"}, member{slot: completedSlot, shape: &shape{kind: ir.SequenceType, elem: text}}},
 		{[]string{"violation_counts"}, member{slot: countsSlot, shape: counts}},
 		{[]string{"history"}, member{slot: historySlot, role: roleDeferred}},
-		{[]string{"optional"}, member{slot: optionalSlot, shape: &shape{kind: ir.BooleanType}}},
+		{[]string{"among"}, member{slot: amongSlot, role: roleDeferred}},
 	}
 	if readsResponses {
 		textType := &ir.Type{Kind: ir.TextType}
@@ -103,8 +106,9 @@ func (d *Decoder) readEnvelope(start int, wanted string) {
 		return
 	}
 	entity, state, trigger := d.plan.entity(slots[entitySlot].Text()), slots[stateSlot], slots[triggerSlot].Text()
-	if name := slots[entitySlot].Text(); name != "" && slots[optionalSlot].Bool() && (entity == nil || wanted != "" && wanted != name) {
-		return // as a bare document that no entity takes
+	if name := slots[entitySlot].Text(); name != "" && given(slots[amongSlot]) && (entity == nil || wanted != "" && wanted != name) {
+		d.passOver(name)
+		return
 	}
 	if entity != nil && state.Kind() == value.Unreadable && state.Raw()[0] == '{' {
 		state, _ = d.record(entity.layout, d.deferred[stateSlot], 2) // it came before "entity"
@@ -140,6 +144,39 @@ func (d *Decoder) readEnvelope(start int, wanted string) {
 	if len(s.Responses.Items()) > MaxHistory {
 		d.refuse("response_history", "response_history is over the limit of %d entries", MaxHistory)
 	}
+}
+
+// passOver lets a snapshot go untaken, as a bare document may, unless the
+// policy has rules for an entity that its source never gives: a misspelt name
+// would otherwise leave those rules untried, and the rest would pass.
+func (d *Decoder) passOver(name string) {
+	among, _ := d.value(&shape{kind: ir.SequenceType, elem: &shape{kind: ir.TextType}}, d.deferred[amongSlot], 1)
+	var names []string
+	if among.Kind() == value.List {
+		for _, item := range among.Items() {
+			names = append(names, item.Text())
+		}
+	}
+	if !slices.Contains(names, name) {
+		d.refuse("among", "among must list the entities that this snapshot's source gives, its own too")
+	} else if err := CheckSource(d.plan.policy, names); err != nil {
+		d.refuse("entity", "%v", err)
+	}
+}
+
+// CheckSource says whether a source that gives only these entities can try every rule of a policy.
+func CheckSource(policy *program.Program, entities []string) error {
+	for _, entity := range policy.Entities {
+		if len(entity.Constraints) == 0 || slices.Contains(entities, entity.Name) {
+			continue
+		}
+		fix := "it gives " + plain.Escaped(plain.Shorten(plain.List(entities)))
+		if near := diag.Nearest(entity.Name, slices.Values(entities)); near != "" {
+			fix = "did you mean " + plain.Escaped(near) + "?"
+		}
+		return fmt.Errorf("the policy has rules for %s, and the observer never gives that entity; %s", entity.Name, fix)
+	}
+	return nil
 }
 
 const timeFormat = "an RFC 3339 time with a zone, such as 2030-01-31T09:00:00Z"

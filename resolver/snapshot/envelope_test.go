@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -74,11 +75,19 @@ func TestABadEnvelopeIsRefusedAtItsPlace(t *testing.T) {
 	expect(t, plan, `{}`, "Tiket", `the policy has no entity "Tiket"; did you mean Ticket?`)
 }
 
-func TestAnOptionalSnapshotOfAnotherEntityIsPassedOver(t *testing.T) {
-	for entity, want := range map[string]int{"Ticket": 1, "Shop": 0} {
-		document := `{"trigger_type": "event", "optional": true, "entity": "` + entity + `", "entity_state": {"n": 1}}`
-		if snapshots, err := ticketPlan(t).NewDecoder().Decode([]byte(document), ""); err != nil || len(snapshots) != want {
-			t.Errorf("%s: got %+v, %v", entity, snapshots, err)
+func TestASnapshotIsPassedOverOnlyIfItsSourceCanTryEveryRule(t *testing.T) {
+	for members, want := range map[string]string{
+		`"entity": "Ticket", "among": ["Shop", "Ticket"]`: "1 <nil>",
+		`"entity": "Shop", "among": ["Shop", "Ticket"]`:   "0 <nil>",
+		`"entity": "Shop", "among": ["Shop", "Tickets"]`:  "rules for Ticket, and the observer never gives that entity; did you mean Tickets?",
+		`"entity": "Tiket", "among": ["Shop", "Ticket"]`:  "among must list",
+		`"entity": "Shop", "among": true`:                 "among must list",
+		`"entity": "Shop", "among": [1, null, {}]`:        "among must list",
+		`"entity": "Shop", "among": null`:                 `no entity "Shop"`,
+	} {
+		snapshots, err := ticketPlan(t).NewDecoder().Decode([]byte(`{"trigger_type": "event", `+members+`, "entity_state": {"n": 1}}`), "")
+		if got := fmt.Sprint(len(snapshots), " ", err); !strings.Contains(got, want) {
+			t.Errorf("%s: got %s, want %s", members, got, want)
 		}
 	}
 }

@@ -66,6 +66,7 @@ type Snapshot struct {
 
 // A Plan says what to read for a policy. Goroutines may share it.
 type Plan struct {
+	policy   *program.Program
 	envelope *layout
 	entities []*entityPlan
 	byName   map[string]*entityPlan
@@ -94,7 +95,7 @@ const surelySnapshot = 2
 // NewPlan works out what a policy reads.
 func NewPlan(policy *program.Program) *Plan {
 	p := &planner{layouts: map[*eval.Entity]*layout{}}
-	plan := &Plan{byName: map[string]*entityPlan{}}
+	plan := &Plan{policy: policy, byName: map[string]*entityPlan{}}
 	var takers []*entityPlan
 	readsResponses := false
 	for _, entity := range policy.Entities {

@@ -13,8 +13,8 @@ import (
 	"continuum/adapters/repo/record"
 	"continuum/lang"
 	"continuum/lang/diag"
-	"continuum/lang/plain"
 	"continuum/lang/program"
+	"continuum/resolver/snapshot"
 )
 
 // Shipped is the source of the Doctor's own policy, with its tests.
@@ -80,24 +80,23 @@ func (r regularFiles) Open(name string) (fs.File, error) {
 // check refuses a policy with rules that would never be tried.
 func (p Policy) check() error {
 	for _, warning := range p.Program.Warnings {
-		if warning.ID == program.NotEnforced && p.Name != OwnPolicy { // leaving one out is how a copy turns it off
+		if warning.ID == program.NotEnforced && !p.turnsOff(warning) {
 			return fmt.Errorf("%s: %s; list it in an enforce block, or remove it", p.Name, warning.Message)
 		}
 	}
 	if p.Program.FromRift() {
 		return fmt.Errorf("%s comes from Rift, and the Doctor takes Pi Script", p.Name)
 	}
-	for _, entity := range p.Program.Entities {
-		if len(entity.Constraints) == 0 || slices.Contains(repo.Entities(), entity.Name) {
-			continue
-		}
-		fix := "there are " + plain.List(repo.Entities())
-		if near := diag.Nearest(entity.Name, slices.Values(repo.Entities())); near != "" {
-			fix = "did you mean " + near + "?"
-		}
-		return fmt.Errorf("%s has rules for %s, and no snapshot of a repository is of that entity; %s", p.Name, entity.Name, fix)
+	if err := snapshot.CheckSource(p.Program, repo.Entities()); err != nil {
+		return fmt.Errorf("%s: %w", p.Name, err)
 	}
 	return nil
+}
+
+// turnsOff reports whether a warning is of a shipped rule that a copy of the shipped policy leaves out.
+func (p Policy) turnsOff(warning diag.Diagnostic) bool {
+	name, _, _ := strings.Cut(warning.Message, " ")
+	return strings.Contains(Shipped, "\ndomain "+p.Program.IR.Domain.Text+" {") && strings.Contains(Shipped, "\nconstraint "+name+" {")
 }
 
 func (p Policy) judges(name string) bool {
