@@ -61,9 +61,9 @@ func (o *observation) relate(records []*Record) family {
 	}
 	f.findCycles(records)
 	claims := newClaims(slices.Concat(open, o.elsewhere))
-	for i, r := range open {
-		r.overlaps = claims.firstOverlaps(i)
-	}
+	InParallel(len(open), func() func(int) {
+		return func(i int) { open[i].overlaps = claims.firstOverlaps(i) }
+	})
 	return f
 }
 

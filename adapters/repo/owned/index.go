@@ -35,8 +35,9 @@ func NewIndex(claims []Claim) Index {
 func (x Index) Overlapping(p Pattern, wanted func(owner int) bool) iter.Seq[Claim] {
 	return func(yield func(Claim) bool) {
 		try := func(lead string) bool {
-			for _, claim := range x.byLead[lead] {
-				if wanted(claim.Owner) && p.Overlaps(claim.Pattern) && !yield(claim) {
+			claims := x.byLead[lead]
+			for i := range claims {
+				if claim := &claims[i]; p.Overlaps(claim.Pattern) && wanted(claim.Owner) && !yield(*claim) {
 					return false
 				}
 			}

@@ -7,6 +7,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"unicode"
 
 	"golang.org/x/text/unicode/norm"
 )
@@ -23,18 +24,65 @@ const wildcards = "*?[{"
 type Pattern struct {
 	Written string
 
-	lead         string     // every path that it owns, with a slash after it, starts so
-	alternatives [][]string // its braces written out, and cut at slashes
+	lead         string        // every path that it owns, with a slash after it, starts so
+	alternatives []alternative // its braces written out
+}
+
+type alternative struct {
+	segments []string
+	// ends is the segments after the last **, last first. It is nil unless the
+	// pattern is of files alone: then another such can meet it only end to end.
+	ends []outline
+}
+
+// An outline is a segment's text before its first wildcard, and after its last.
+type outline struct {
+	head, tail string
+	wild       bool
+}
+
+func newAlternative(text string) alternative {
+	a := alternative{segments: strings.Split(text, "/")}
+	if slices.IndexFunc(a.segments, isFileName) != len(a.segments)-1 {
+		return a
+	}
+	for _, segment := range slices.Backward(a.segments) {
+		if segment == "**" {
+			break
+		}
+		o := outline{segment, segment, false}
+		if first := strings.IndexAny(segment, "*?["); first >= 0 {
+			o = outline{segment[:first], segment[strings.LastIndexAny(segment, "*?[]")+1:], true}
+		}
+		a.ends = append(a.ends, o)
+	}
+	return a
+}
+
+// apart tells most pairs that do not meet, and far sooner than [meet].
+func (a *alternative) apart(b *alternative) bool {
+	for i := range min(len(a.ends), len(b.ends)) {
+		x, y := &a.ends[i], &b.ends[i]
+		head, tail := min(len(x.head), len(y.head)), min(len(x.tail), len(y.tail))
+		if !x.wild && !y.wild && x.head != y.head || x.head[:head] != y.head[:head] || x.tail[len(x.tail)-tail:] != y.tail[len(y.tail)-tail:] {
+			return true
+		}
+	}
+	return false
 }
 
 // Parse takes any text.
 func Parse(written string) Pattern {
 	text := norm.NFC.String(strings.ReplaceAll(strings.TrimSpace(written), `\`, "/"))
 	anywhere := !strings.Contains(strings.TrimRight(text, "/"), "/") && strings.ContainsAny(text, "*?")
+	folder := strings.HasSuffix(text, "/")
 	if text = path.Clean("/" + text)[1:]; text == "" {
 		text = "**"
 	} else if anywhere {
 		text = "**/" + text
+	}
+	if folder {
+		text += "/**"
 	}
 	p := Pattern{Written: written, lead: text + "/"}
 	if wild := strings.IndexAny(text, wildcards); wild >= 0 {
@@ -45,7 +93,7 @@ func Parse(written string) Pattern {
 		texts = []string{p.lead + "*/**"}
 	}
 	for _, text := range texts {
-		p.alternatives = append(p.alternatives, strings.Split(text, "/"))
+		p.alternatives = append(p.alternatives, newAlternative(text))
 	}
 	return p
 }
@@ -72,9 +120,9 @@ func expand(text string) (texts []string) {
 
 // Overlaps reports whether some file could be owned by both.
 func (p Pattern) Overlaps(q Pattern) bool {
-	for _, a := range p.alternatives {
-		for _, b := range q.alternatives {
-			if meet(a, b) {
+	for i := range p.alternatives {
+		for j := range q.alternatives {
+			if a, b := &p.alternatives[i], &q.alternatives[j]; !a.apart(b) && meet(a.segments, b.segments) {
 				return true
 			}
 		}
@@ -88,7 +136,8 @@ func (p Pattern) Covers(file string) bool {
 		return false
 	}
 	names := strings.Split(file, "/")
-	return slices.ContainsFunc(p.alternatives, func(segments []string) bool {
+	return slices.ContainsFunc(p.alternatives, func(a alternative) bool {
+		segments := a.segments
 		return walk(len(segments), len(names), func(i, j int, visit func(i, j int)) bool {
 			switch {
 			case i == len(segments):
@@ -113,7 +162,7 @@ func meet(a, b []string) bool {
 		case i == len(a) || j == len(b):
 			return true
 		case a[i] != "**" && b[j] != "**":
-			if a[i] == b[j] || tokensMeet(tokensOf(a[i]), tokensOf(b[j])) {
+			if !isFileInFolder(a, i, b, j) && !isFileInFolder(b, j, a, i) && (a[i] == b[j] || tokensMeet(tokensOf(a[i]), tokensOf(b[j]))) {
 				visit(i+1, j+1)
 			}
 			return false
@@ -128,9 +177,21 @@ func meet(a, b []string) bool {
 	})
 }
 
+// isFileInFolder reports whether a's file stands where b needs a folder, as in *.md and src/*/main.go.
+func isFileInFolder(a []string, i int, b []string, j int) bool {
+	return endsInFile(a, i) && !isFileName(b[j]) && slices.ContainsFunc(b[j+1:], func(segment string) bool { return segment != "**" })
+}
+
 func endsInFile(segments []string, i int) bool {
-	extension := path.Ext(segments[i])
-	return i == len(segments)-1 && len(extension) > 1 && extension != segments[i] && extension != ".d" && strings.Trim(extension, ".0123456789") != ""
+	return i == len(segments)-1 && isFileName(segments[i])
+}
+
+// isFileName is false for the dotted names that folders have: .github, conf.d, v1.2 and Shop.Core.
+func isFileName(segment string) bool {
+	extension := path.Ext(segment)
+	capitalised := len(extension) > 2 && unicode.IsUpper(rune(extension[1])) && unicode.IsLower(rune(extension[2]))
+	return len(extension) > 1 && extension != segment && extension != ".d" && strings.Trim(extension, ".0123456789") != "" &&
+		(!capitalised || segment[0] == '*')
 }
 
 // walk searches the pairs of places in two sequences, each pair once, until step says that one is the goal.

@@ -15,10 +15,12 @@ func TestOverlap(t *testing.T) {
 			{"src", "src/a.go"}, {"*.md", "src"}, {"./src/", `src\x`}, {"src/a*", "src/ab.go"}, {".", "a.go"}, {"", "x"}, {"src/**", "src/a/b.go"},
 			{"src/*.{go,md}", "src/*.md"}, {"src/a*.go", "src/*b.go"}, {"src/[a-m]*", "src/[k-z]*"}, {"app/[id]/page.tsx", "app/[id]"}, {"web.app", "web.app/a.go"},
 			{"café au lait", "cafe\u0301 au lait/x"}, {"*.md", "docs/a.md"}, {"a/../b", "b"}, {"lib/v1.2", "**/*.go"}, {"src/" + strings.Repeat("{a,b}", 20), "src/x"},
+			{"src/Shop.Core", "*.cs"}, {"web.app/", "*.go"}, {"**/a*.go", "x/**/*b.go"}, {"**/a/[xy].go", "**/?/x.go"}, {"src/a.go", "src/*/**"},
 		},
 		false: {
 			{"src/a", "src/ab"}, {"src/*.go", "src/*.md"}, {"src/**/*.go", "src/**/*.md"}, {"*.md", "src/a.go"}, {"*.md", "*.go"}, {"src/*.go", "src/sub/a.go"},
 			{"src/[a-c]*", "src/[x-z]*"}, {"src/[!a]", "src/a"}, {"{a,b}/x", "c"}, {"./*.md", "src"}, {"src/?", "src/ab"},
+			{"*.md", "src/*/main.go"}, {"**/a/*.go", "**/b/*.go"}, {"*.Rmd", "*.go"},
 		},
 	} {
 		for _, pair := range pairs {
