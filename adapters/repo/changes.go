@@ -21,8 +21,9 @@ type changeFacts struct {
 	Deleted   int    `json:"deleted"`
 	Owned     bool   `json:"owned"` // by the branch's WORK
 
-	oldID  string // of its content, if nothing else about it has changed
-	binary bool
+	oldID   string // of its content in the base; "" if it is new
+	touched bool   // nothing but its content can have changed, and Git has not looked at that
+	binary  bool
 }
 
 // compare returns nil if no base is asked for and none can be had.
@@ -104,14 +105,12 @@ func parseDiff(fields []string) (changes []changeFacts) {
 	for len(fields) > 0 && strings.HasPrefix(fields[0], ":") {
 		var oldMode, newMode, oldID, newID, status string
 		_, _ = fmt.Sscan(next()[1:], &oldMode, &newMode, &oldID, &newID, &status) // Git's format is fixed
-		change := changeFacts{Change: "modified"}
+		change := changeFacts{Change: "modified", oldID: oldID}
 		switch strings.TrimRight(status, "0123456789") {
 		case "M":
-			if oldMode == newMode && strings.Trim(newID, "0") == "" {
-				change.oldID = oldID
-			}
+			change.touched = oldMode == newMode && strings.Trim(newID, "0") == ""
 		case "A":
-			change.Change = "added"
+			change.Change, change.oldID = "added", ""
 		case "D":
 			change.Change = "deleted"
 		case "R":
@@ -138,7 +137,7 @@ func parseDiff(fields []string) (changes []changeFacts) {
 
 // withoutTouched drops the binary files whose time has changed, and not their content.
 func (r Root) withoutTouched(ctx context.Context, changes []changeFacts) ([]changeFacts, error) {
-	doubtful := func(c changeFacts) bool { return c.binary && c.oldID != "" && !strings.Contains(c.File, "\n") }
+	doubtful := func(c changeFacts) bool { return c.binary && c.touched && !strings.Contains(c.File, "\n") }
 	var paths bytes.Buffer
 	for _, change := range changes {
 		if doubtful(change) {

@@ -134,9 +134,9 @@ func (o *observation) parse(files *reader, e entry, keep bool) (*record.Note, er
 		return nil, err
 	}
 	if keep {
-		return record.Parse(string(data))
+		return record.Decode(string(data))
 	}
-	return record.Parse(unsafe.String(unsafe.SliceData(data), len(data)))
+	return record.Decode(unsafe.String(unsafe.SliceData(data), len(data)))
 }
 
 func (t *tree) find(file string) int {

@@ -11,22 +11,29 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"continuum/adapters/repo/record"
+	"continuum/lang/diag"
 )
 
 type noteFacts struct {
 	File  string `json:"file"`
 	Lines struct {
 		Problem         int `json:"problem,omitzero"`
+		UnclosedFence   int `json:"unclosed_fence,omitzero"`
+		Conflict        int `json:"conflict,omitzero"`
 		Placeholders    int `json:"placeholders,omitzero"`
 		ReviewAfterDays int `json:"review_after_days,omitzero"`
 		LastVerified    int `json:"age_days,omitzero"`
 	} `json:"lines"`
-	Problem         string      `json:"problem"`
-	Bytes           int         `json:"bytes"`
-	UnclosedFront   bool        `json:"unclosed_front_matter"`
-	Placeholders    []string    `json:"placeholders"`
-	Links           []string    `json:"links"`
-	UnresolvedLinks []linkFacts `json:"unresolved_links"`
+	Problem         string          `json:"problem"`
+	Bytes           int             `json:"bytes"`
+	UnclosedFront   bool            `json:"unclosed_front_matter"`
+	UnclosedFence   bool            `json:"unclosed_fence"`
+	Conflict        bool            `json:"conflict"`
+	UTF16           bool            `json:"utf16"`
+	Misspelt        []spellingFacts `json:"misspelt_fields"`
+	Placeholders    []string        `json:"placeholders"`
+	Links           []string        `json:"links"`
+	UnresolvedLinks []linkFacts     `json:"unresolved_links"`
 	reviewFacts     `json:",inline"`
 }
 
@@ -35,6 +42,25 @@ type linkFacts struct {
 	Line       int      `json:"line"`
 	Wiki       bool     `json:"wiki"`
 	Candidates []string `json:"candidates"`
+}
+
+type spellingFacts struct {
+	Name  string `json:"name"`
+	Meant string `json:"meant"`
+	Line  int    `json:"line"`
+}
+
+// misspelt finds near misses of the fields that a note may lack, which no other rule would notice.
+func misspelt(note *record.Note) (facts []spellingFacts) {
+	for _, meant := range [...]string{"depends_on", "initiative_id", "external_parent", "review_after_days"} {
+		for _, field := range note.Fields {
+			alike := len(field.Name) >= len(meant)-4 && field.Name != meant && strings.EqualFold(field.Name[:3], meant[:3])
+			if alike && diag.Nearest(meant, slices.Values([]string{field.Name})) != "" {
+				facts = append(facts, spellingFacts{field.Name, meant, field.Line})
+			}
+		}
+	}
+	return facts
 }
 
 // reviewFacts says how long ago something was verified, and how long that holds.
@@ -71,6 +97,9 @@ func (o *observation) describe(facts *noteFacts, file string, note *record.Note,
 		return
 	}
 	facts.Bytes, facts.UnclosedFront = len(note.Text), note.UnclosedFront
+	facts.UnclosedFence, facts.Lines.UnclosedFence = note.UnclosedFence > 0, note.UnclosedFence
+	facts.Conflict, facts.Lines.Conflict = note.Conflict > 0, note.Conflict
+	facts.UTF16, facts.Misspelt = note.FromUTF16, misspelt(note)
 	facts.Placeholders, facts.Lines.Placeholders = note.Placeholders()
 	verified, _ := note.Field("last_verified_at")
 	interval, _ := note.Field("review_after_days")

@@ -49,34 +49,43 @@ func (r Root) commitOf(ctx context.Context, name string) (string, error) {
 // that have changed. One that cannot be read had no state.
 func (o *observation) findPrevious(ctx context.Context, records []*Record) error {
 	var changed []*Record
-	var ids bytes.Buffer
+	var ids []string
 	for _, r := range records {
 		switch id := o.past[r.File]; {
 		case r.IsInitiative || id == "":
 		case isContent(id, r.Text):
 			r.previous = r.Note
 		default:
-			changed = append(changed, r)
-			ids.WriteString(id + "\n")
+			changed, ids = append(changed, r), append(ids, id)
 		}
 	}
-	if changed == nil {
-		return nil
+	notes, err := o.root.committedNotes(ctx, ids)
+	for i, note := range notes {
+		changed[i].previous = note
 	}
-	output, err := git.Command{Dir: o.root.Path, Args: []string{"cat-file", "--batch"}, Stdin: &ids}.Run(ctx)
+	return err
+}
+
+// committedNotes reads notes by the ids of their content. One that is no text is nil.
+func (r Root) committedNotes(ctx context.Context, ids []string) ([]*record.Note, error) {
+	if ids == nil {
+		return nil, nil
+	}
+	output, err := git.Command{Dir: r.Path, Args: []string{"cat-file", "--batch"}, Stdin: strings.NewReader(strings.Join(ids, "\n") + "\n")}.Run(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	for _, r := range changed {
+	notes := make([]*record.Note, len(ids))
+	for i := range notes {
 		header, rest, _ := bytes.Cut(output, []byte("\n"))
 		size, err := strconv.Atoi(string(header[bytes.LastIndexByte(header, ' ')+1:]))
 		if err != nil || size >= len(rest) {
-			return fmt.Errorf("cannot read %s as it was last committed: git says %q", r.File, header)
+			return nil, fmt.Errorf("cannot read a record as it was committed: git says %q", header)
 		}
-		r.previous, _ = record.Parse(string(rest[:size]))
+		notes[i], _ = record.Decode(string(rest[:size]))
 		output = rest[size+1:]
 	}
-	return nil
+	return notes, nil
 }
 
 func isContent(id, text string) bool {

@@ -71,11 +71,13 @@ func (r Root) Repository(ctx context.Context, base string, memory *Memory) (Snap
 	}
 	facts := &repositoryFacts{Name: filepath.Base(r.Path), KeepsMemory: r.keepsMemory()}
 	head, err := r.commitOf(ctx, "HEAD")
+	if err == nil {
+		facts.Branch, err = r.git.Branch(ctx)
+	}
 	if err != nil {
 		return Snapshot{}, err
 	}
 	var asking errgroup.Group
-	asking.Go(func() (err error) { facts.Branch, err = r.git.Branch(ctx); return err })
 	asking.Go(func() (err error) { facts.Dirty, err = r.dirty(ctx); return err })
 	asking.Go(func() (err error) { facts.Files, err = r.tracked(ctx); return err })
 	asking.Go(func() (err error) { facts.LastCommit, err = r.describeCommit(ctx, head); return err })
@@ -88,7 +90,7 @@ func (r Root) Repository(ctx context.Context, base string, memory *Memory) (Snap
 	})
 	asking.Go(func() (err error) {
 		var ref string
-		if facts.DefaultBranch, ref, err = r.git.DefaultBranch(ctx); err == nil {
+		if facts.DefaultBranch, ref, err = r.usualBase(ctx, facts.Branch); err == nil {
 			facts.comparison, err = r.compare(ctx, head, base, ref)
 		}
 		return err
@@ -96,7 +98,15 @@ func (r Root) Repository(ctx context.Context, base string, memory *Memory) (Snap
 	if err := asking.Wait(); err != nil {
 		return Snapshot{}, err
 	}
-	facts.addWork(memory.Records)
+	var changes []changeFacts
+	if facts.comparison != nil {
+		changes = facts.Changes
+	}
+	work, err := r.workOfBranch(ctx, facts.Branch, changes, memory.Records)
+	if err != nil {
+		return Snapshot{}, err
+	}
+	facts.addWork(work, changes)
 	return newEncoder().snapshot(RepositoryEntity, ".", facts), nil
 }
 
@@ -133,21 +143,46 @@ func (r Root) tracked(ctx context.Context) ([]fileFacts, error) {
 	return files, err
 }
 
-func (f *repositoryFacts) addWork(records []*Record) {
-	var changes []changeFacts
-	if f.comparison != nil {
-		changes = f.Changes
+// usualBase returns the default branch, and the ref that changes are measured against. On that
+// branch itself it is origin's, if there is one, or else nothing committed there would be a change.
+func (r Root) usualBase(ctx context.Context, branch string) (name, ref string, err error) {
+	if name, ref, err = r.git.DefaultBranch(ctx); err != nil || name == "" || name != branch {
+		return name, ref, err
 	}
+	pushed, err := r.commitOf(ctx, "refs/remotes/origin/"+name)
+	if pushed != "" {
+		ref = "refs/remotes/origin/" + name
+	}
+	return name, ref, err
+}
+
+// workOfBranch leaves out WORK that had ended in the base, even if its record has been edited since: it was another change's.
+func (r Root) workOfBranch(ctx context.Context, branch string, changes []changeFacts, records []*Record) (work []*Record, err error) {
+	var edited []*Record
+	var ids []string
+	for _, w := range records {
+		at, changed := slices.BinarySearchFunc(changes, w.File, func(c changeFacts, file string) int { return strings.Compare(c.File, file) })
+		switch {
+		case w.IsInitiative, branch == "" && !changed, branch != "" && w.Branch != branch, w.Status.Terminal() && !changed:
+		case w.Status.Terminal() && changes[at].oldID != "":
+			edited, ids = append(edited, w), append(ids, changes[at].oldID)
+		default:
+			work = append(work, w)
+		}
+	}
+	before, err := r.committedNotes(ctx, ids)
+	for i, note := range before {
+		// Git takes a new record for a renamed one if another has gone, as they share a template.
+		if note == nil || !note.Work().Status.Terminal() || note.Work().ID != edited[i].ID {
+			work = append(work, edited[i])
+		}
+	}
+	return work, err
+}
+
+func (f *repositoryFacts) addWork(work []*Record, changes []changeFacts) {
 	var patterns []owned.Pattern
-	for _, r := range records {
-		_, changed := slices.BinarySearchFunc(changes, r.File, func(c changeFacts, file string) int { return strings.Compare(c.File, file) })
-		if r.IsInitiative || f.Branch == "" && !changed || f.Branch != "" && r.Branch != f.Branch {
-			continue
-		}
-		// One that ended before the branch left its base belongs to an earlier branch of this name.
-		if r.Status.Terminal() && !changed {
-			continue
-		}
+	for _, r := range work {
 		f.Work = append(f.Work, branchWork{r.File, r.Name, r.Status, r.Route, r.OwnedPaths})
 		for _, written := range append([]string{r.File}, r.OwnedPaths...) {
 			patterns = append(patterns, owned.Parse(written))

@@ -52,7 +52,7 @@ func TestChangesRunFromTheForkToTheFilesAsTheyAre(t *testing.T) {
 	facts := observed(t, dir, "")
 	want := "[{{deleted 0} deleted  0 3 false} {{edited 11} modified  1 2 true} {{fresh 3} untracked  2 0 false} " +
 		"{{né\tw 27} renamed old name 0 0 false} {{zettelkasten/work/WORK-1.md 57} added  5 0 true}]"
-	if got := strings.ReplaceAll(fmt.Sprint(facts.Changes), "  false}", "}"); got != want {
+	if got := strings.ReplaceAll(fmt.Sprint(facts.Changes), "  false false}", "}"); got != want {
 		t.Errorf("got %s\nwant %s", got, want)
 	}
 	if !facts.Dirty || facts.Ahead != 1 || facts.Behind != 1 || len(facts.Files) != 4 || facts.LastCommit.Subject != "Rename" || len(facts.Work) != 1 {
@@ -98,5 +98,34 @@ func TestWithNoBaseChangesAreUnknownRatherThanNone(t *testing.T) {
 	}
 	if _, err := Observe(t.Context(), t.TempDir(), Options{}); err == nil || !strings.Contains(err.Error(), "not in a Git repository") {
 		t.Errorf("no repository: %v", err)
+	}
+}
+
+func TestAnEditToWorkThatHadEndedDoesNotMakeItTheBranchs(t *testing.T) {
+	dir := gittest.New(t)
+	write := func(name, status, more string) {
+		gittest.Write(t, dir, "zettelkasten/work/"+name+".md", "---\nstatus: "+status+"\nbranch: task/a\n---\n"+more)
+	}
+	write("WORK-old", "done", "")
+	write("WORK-new", "active", "")
+	gittest.Commit(t, dir, "Start")
+	write("WORK-old", "done", "A word is corrected.")
+	write("WORK-new", "done", "")
+	for _, to := range []string{"--create=task/a", "--detach"} {
+		gittest.Run(t, dir, "switch", to)
+		if work := observed(t, dir, "").Work; len(work) != 1 || work[0].ID != "WORK-new" {
+			t.Errorf("%s: got %+v", to, work)
+		}
+	}
+}
+
+func TestOnTheDefaultBranchWhatIsNotPushedIsAChange(t *testing.T) {
+	dir := gittest.New(t)
+	gittest.Commit(t, dir, "Start")
+	gittest.Run(t, dir, "update-ref", "refs/remotes/origin/main", "HEAD")
+	gittest.Write(t, dir, "migration.sql", "")
+	gittest.Commit(t, dir, "Migrate")
+	if facts := observed(t, dir, ""); len(facts.Changes) != 1 || facts.Ahead != 1 {
+		t.Errorf("got %+v", facts.comparison)
 	}
 }

@@ -77,7 +77,7 @@ func (t *tree) add(dir, name string, mode fs.FileMode) {
 		mode, e.problem = t.follow(dir, e.file)
 	}
 	switch {
-	case name[0] == '.' && !mode.IsRegular():
+	case name[0] == '.' && !mode.IsRegular(), strings.HasPrefix(name, "._"): // macOS keeps a file's attributes in ._NAME
 	case e.problem == "" && mode.IsDir():
 		if dir == record.SkillsDir+"/" {
 			t.skills = append(t.skills, name)

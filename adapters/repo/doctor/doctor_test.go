@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"continuum/adapters/git/gittest"
 	"continuum/adapters/repo"
 	"continuum/adapters/repo/doctor"
@@ -153,4 +155,25 @@ func TestAPolicyThatCouldNeverFailIsRefused(t *testing.T) {
 func TestACopyOfThePolicyReplacesIt(t *testing.T) {
 	changed := with(doctor.Shipped, `["tracked", "governed"]`, `["direct", "governed"]`)
 	expect(t, committed(t, files{doctor.OwnPolicy: changed, fileA: workA("governed", "direct"), fileB: workB("governed", "tracked")}), repo.Options{}, "B:6 WorkRoute")
+}
+
+func TestACopyTurnsOffOnlyShippedRules(t *testing.T) {
+	const mine = "constraint Mine { priority: low  on_violation: flag  rule: Work must satisfy route == \"x\" }\n"
+	off, _, _ := strings.Cut(with(doctor.Shipped, " WorkRoute,", ""), "// Tests")
+	dir := committed(t, files{doctor.OwnPolicy: off, fileA: workA("governed", "direct")})
+	expect(t, dir, repo.Options{}, "")
+	gittest.Write(t, dir, doctor.OwnPolicy, off+mine)
+	if _, err := examine(t, dir, repo.Options{}); err == nil || !strings.Contains(err.Error(), "Mine is not enforced") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestUTF16IsReadAndWarnedOf(t *testing.T) {
+	utf16 := func(text string) string {
+		encoded, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
+		return encoded
+	}
+	dir := committed(t, files{note: utf16("é\r\n[[nope]]"), fileA: utf16(workA("active", "backlog")), "zettelkasten/junk.md": "\xff\xfejunk"})
+	gittest.Write(t, dir, fileA, utf16(doneA()))
+	expect(t, dir, repo.Options{}, "junk.md:1 NoteReadable, n.md:1 NoteEncoding?, n.md:2 LinkBroken, A:1 NoteEncoding?, A:2 WorkLifecycle")
 }

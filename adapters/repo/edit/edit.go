@@ -101,7 +101,7 @@ func (d *Draft) SetBullet(title, label, value string) {
 // Tick checks a box.
 func (d *Draft) Tick(box record.Checkbox) {
 	if !box.Checked {
-		d.Replace(record.Span{Start: box.Mark, End: box.Mark + 1}, "x")
+		d.Replace(record.Span{Start: box.Mark, End: box.Mark + strings.IndexByte(d.Text[box.Mark:], ']')}, "x")
 	}
 }
 

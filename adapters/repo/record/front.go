@@ -135,6 +135,7 @@ func (n *Note) readFront() {
 func (n *Note) readFields(first, count int) {
 	n.Fields = make([]Field, 0, min(count, 32))
 	for lines := n.linesOf(n.Front, first); lines.advance(); {
+		n.noteConflict(&lines)
 		name, value, found := strings.Cut(lines.text, ":")
 		if name = strings.TrimRight(name, " "); !found || !isFieldName(name) {
 			continue

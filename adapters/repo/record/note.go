@@ -10,6 +10,9 @@ import (
 	"os"
 	"strings"
 	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // MaxBytes is the size of the largest note.
@@ -37,6 +40,12 @@ type Note struct {
 	Front Span
 	// UnclosedFront says that the first line is "---" and no other is.
 	UnclosedFront bool
+	// UnclosedFence is the line of a code block that runs to the end of the file, or 0.
+	UnclosedFence int
+	// Conflict is the line of the first marker that a merge has left outside code, or 0.
+	Conflict int
+	// FromUTF16 says that Text was decoded, so its offsets are not the file's.
+	FromUTF16 bool
 
 	breaks byte   // what ends a line
 	body   Span   // what follows the front matter
@@ -51,7 +60,7 @@ type UnreadableError struct {
 
 func (e *UnreadableError) Error() string { return e.Cause }
 
-// ReadFile reads and parses a note.
+// ReadFile reads and decodes a note.
 func ReadFile(path string) (*Note, error) {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return nil, &UnreadableError{1, "it is not a regular file"}
@@ -65,7 +74,27 @@ func ReadFile(path string) (*Note, error) {
 	if err != nil {
 		return nil, err
 	}
-	return Parse(string(data))
+	return Decode(string(data))
+}
+
+// Decode is Parse for a note that is only to be read, which may also be UTF-16.
+func Decode(text string) (*Note, error) {
+	if !isUTF16(text) || len(text) > MaxBytes {
+		return Parse(text)
+	}
+	decoded, _, _ := transform.String(unicode.BOMOverride(transform.Nop), text) // what it cannot decode is replaced
+	if strings.ContainsAny(decoded, "\ufffd\x00") || !strings.ContainsAny(decoded, "\r\n") {
+		return nil, &UnreadableError{1, "it starts as UTF-16, and is not lines of text; save it as UTF-8"}
+	}
+	note, err := Parse(decoded)
+	if err == nil {
+		note.FromUTF16 = true
+	}
+	return note, err
+}
+
+func isUTF16(text string) bool {
+	return strings.HasPrefix(text, "\xff\xfe") || strings.HasPrefix(text, "\xfe\xff")
 }
 
 // Parse reads any UTF-8 text. Its error is an [UnreadableError].
@@ -89,7 +118,7 @@ func (n *Note) checkText() error {
 	switch nul := strings.IndexByte(n.Text, 0); {
 	case len(n.Text) > MaxBytes:
 		return &UnreadableError{1, fmt.Sprintf("it is larger than %d MiB", MaxBytes>>20)}
-	case strings.HasPrefix(n.Text, "\xff\xfe"), strings.HasPrefix(n.Text, "\xfe\xff"):
+	case isUTF16(n.Text):
 		return &UnreadableError{1, "it is UTF-16, which Git cannot compare or merge; save it as UTF-8"}
 	case nul >= 0:
 		return &UnreadableError{n.LineOf(nul), "it holds a NUL byte, so it is binary or UTF-16; save it as UTF-8 text"}

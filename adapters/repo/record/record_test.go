@@ -112,6 +112,8 @@ func TestOnlyAPlainYesClosesAGate(t *testing.T) {
 	for status, want := range map[string]bool{
 		"passed": true, "approved on 3 may": true, "✅ done.": true, "waived": true,
 		"": false, "pending": false, "failed": false, "approved?": false, "approved, pending a retest": false, "passed / failed": false,
+		"approved: no": false, "accepted subject to a retest": false, "done once legal signs": false, "passed / waived": false, "verified, not yet": false,
+		"passed, no findings": true, "waived, not needed": true, "passed 12/12": true,
 	} {
 		if got := (record.Gate{Status: status}).Passed(); got != want {
 			t.Errorf("%q: got %v", status, got)
@@ -132,10 +134,12 @@ func FuzzEveryPlaceIsOnItsLine(f *testing.F) {
 	f.Add(work)
 	f.Add("a|b\n-|-\n|\n<!-- x -->\n- ```\n[[a]](<b>) {{A}} Template baseline: `v1`")
 	f.Fuzz(func(t *testing.T, text string) {
-		note, err := record.Parse(text)
+		note, err := record.Decode(text)
 		if err != nil {
 			return
 		}
+		text = note.Text
+		note.Work().Gates()
 		var places []record.Place
 		for _, field := range note.Fields {
 			note.List(field.Name)

@@ -30,12 +30,13 @@ func (n *Note) readBlocks() {
 			if text[1] == '#' && len(lines.text)-len(text) < 4 && trimSpace(text[2:]) != "" && strings.IndexFunc(text[2:], isSpace) == 0 {
 				n.addSection(lines.Place, text[2:], lines.next)
 			}
-		case '`', '~', '>', '-', '*':
+		case '`', '~', '>', '-', '*', '+', '0', '1', '2', '3', '4', '5', '6', '7', '8', '9':
 			if fence := fenceOf(text); fence != "" {
-				lines.advanceTo(func(line string) bool { return closes(line, fence) })
+				n.skipCode(&lines, fence, text[0] == '>')
 				n.hidden = append(n.hidden, Span{start, lines.End})
 			}
 		case '<':
+			n.noteConflict(&lines)
 			if !commentsEnd || !strings.HasPrefix(text, "<!--") {
 				continue
 			}
@@ -47,6 +48,28 @@ func (n *Note) readBlocks() {
 				n.hidden = append(n.hidden, Span{start, start + length + len("-->")})
 			}
 		}
+	}
+}
+
+// skipCode moves to a code block's last line. One in a quotation ends with that.
+func (n *Note) skipCode(lines *cursor, fence string, quoted bool) {
+	opened := lines.Line
+	for ahead := *lines; ahead.advance(); {
+		if quoted && !strings.HasPrefix(unindent(ahead.text), ">") {
+			return
+		}
+		if *lines = ahead; closes(ahead.text, fence) {
+			return
+		}
+	}
+	if !quoted {
+		n.UnclosedFence = opened
+	}
+}
+
+func (n *Note) noteConflict(line *cursor) {
+	if n.Conflict == 0 && strings.HasPrefix(line.text, "<<<<<<< ") {
+		n.Conflict = line.Line
 	}
 }
 
@@ -65,9 +88,7 @@ func (n *Note) addSection(heading Place, title string, body int) {
 
 // fenceOf returns the run of ` or ~ with which a line opens a code block, also in a list or a quotation.
 func fenceOf(line string) string {
-	for line != "" && (line[0] == '>' || line[0] == ' ' || line[0] == '-' || line[0] == '*') {
-		line = line[1:]
-	}
+	line = strings.TrimLeft(line, "> -*+0123456789.)")
 	if !strings.HasPrefix(line, "```") && !strings.HasPrefix(line, "~~~") {
 		return ""
 	}
@@ -211,20 +232,26 @@ func (s Section) Bullet(label string) (Bullet, bool) {
 	return Bullet{}, false
 }
 
-// A Checkbox is "- [ ] text" or "- [x] text".
+// A Checkbox is "- [x] text", or unticked: "- [ ] text", "[]", or "[/]", "[~]" or "[?]" for what is under way.
 type Checkbox struct {
 	Place
 	Text    string
 	Checked bool
-	Mark    int // the offset of the byte between the brackets
+	Mark    int // the offset of what stands between the brackets
 }
 
 // Checkboxes returns the section's checkboxes.
 func (s Section) Checkboxes() []Checkbox {
 	var boxes []Checkbox
 	for place, line := range s.Lines() {
-		if item := listItem(line); len(item) >= 3 && item[0] == '[' && item[2] == ']' && strings.IndexByte(" xX", item[1]) >= 0 {
-			boxes = append(boxes, Checkbox{place, trimSpace(item[3:]), item[1] != ' ', place.End - len(item) + 1})
+		item, opens := strings.CutPrefix(listItem(line), "[")
+		mark, text, closes := strings.Cut(item, "]")
+		if !opens || !closes || mark != " " && mark != "x" && mark != "X" && strings.HasPrefix(text, "(") { // a link
+			continue
+		}
+		switch mark = trimSpace(mark); mark {
+		case "x", "X", "", "/", "~", "?":
+			boxes = append(boxes, Checkbox{place, trimSpace(text), mark == "x" || mark == "X", place.End - len(item)})
 		}
 	}
 	return boxes

@@ -54,7 +54,7 @@ func (s Section) Tables() []Table {
 		}
 		last := len(tables) - 1
 		if isSeparator(line) {
-			if above.Cells == nil {
+			if above.Cells == nil || within { // within a table it is a row of dashes, and the row above is no header
 				continue
 			}
 			if last >= 0 && tables[last].End == above.End { // it was taken for a row

@@ -75,13 +75,22 @@ type Gate struct {
 // Passed reports whether the status starts with a word that closes a gate,
 // as "approved" and "approved on 3 May" do, and does not take that back.
 func (g Gate) Passed() bool {
-	for word := range strings.FieldsFuncSeq(g.Status, func(r rune) bool { return !unicode.IsLetter(r) }) {
+	words := strings.FieldsFunc(g.Status, func(r rune) bool { return !unicode.IsLetter(r) })
+	for i, word := range words {
 		switch word {
-		case "pending", "if", "but", "except", "partly", "partially", "failed", "rejected", "revoked":
+		case "pending", "awaiting", "yet", "tbd", "todo", "if", "unless", "until", "once", "subject", "but", "except",
+			"partly", "partially", "conditionally", "provisionally", "failed", "rejected", "denied", "revoked", "withdrawn", "expired":
 			return false
+		case "no", "not", "false": // "approved: no", and not "passed, no findings"
+			if i == len(words)-1 {
+				return false
+			}
 		}
 	}
-	first, _, _ := strings.Cut(strings.TrimLeft(g.Status, "✅✔✓\ufe0f "), " ")
+	first, rest, _ := strings.Cut(strings.TrimLeft(g.Status, "✅✔✓\ufe0f "), " ")
+	if strings.HasPrefix(rest, "/") || strings.HasPrefix(rest, "or ") || strings.HasSuffix(rest, "?") { // a choice that is not yet made
+		return false
+	}
 	switch strings.TrimRight(first, ".,;:*`") {
 	case "approved", "passed", "accepted", "closed", "resolved", "done", "complete", "completed", "satisfied", "verified", "waived":
 		return true
@@ -90,7 +99,16 @@ func (g Gate) Passed() bool {
 }
 
 // Closed reports whether the gate has passed, and has an owner and evidence.
-func (g Gate) Closed() bool { return g.Passed() && g.Owner != "" && g.Evidence != "" }
+func (g Gate) Closed() bool { return g.Passed() && isFilled(g.Owner) && isFilled(g.Evidence) }
+
+// isFilled is false for what only holds a cell's place.
+func isFilled(cell string) bool {
+	switch strings.ToLower(strings.Trim(cell, " -–—?.…`*_()[]<>")) {
+	case "", "tbd", "tbc", "todo", "pending":
+		return false
+	}
+	return true
+}
 
 // Gates returns the rows under Governed Gates, the template's nameless pending one too.
 func (w Work) Gates() []Gate { return w.gates(GatesSection, "Required evidence", 2) }
@@ -101,26 +119,34 @@ func (i Initiative) Gates() []Gate { return i.gates(SharedGatesSection, "Evidenc
 func (n *Note) gates(section, evidenceTitle string, evidence int) []Gate {
 	var gates []Gate
 	for table, row := range n.rows(section) {
-		if !row.Blank() {
-			gates = append(gates, Gate{
-				row, row.Cell(0), row.Cell(table.Column("Owner", 1)), row.Cell(table.Column(evidenceTitle, evidence)),
-				word(row.Cell(table.Column("Status", evidence+1))),
-			})
+		if row.Blank() {
+			continue
 		}
+		column := table.Column("Status", evidence+1)
+		status := word(row.Cell(column))
+		// A stray pipe pushes the status to the right, so cells past the header's are part of it.
+		for i := max(column+1, len(table.Header.Cells)); i < len(row.Cells) && row.Cell(i) != ""; i++ {
+			status += " | " + word(row.Cell(i))
+		}
+		gates = append(gates, Gate{row, row.Cell(0), row.Cell(table.Column("Owner", 1)), row.Cell(table.Column(evidenceTitle, evidence)), status})
 	}
 	return gates
 }
 
 // Criteria returns the checkboxes under Goal And Acceptance.
-func (w Work) Criteria() []Checkbox {
-	section, _ := w.Section(AcceptanceSection)
-	return section.Checkboxes()
-}
+func (w Work) Criteria() []Checkbox { return w.criteria(AcceptanceSection) }
 
 // Criteria returns the checkboxes under Overall Acceptance.
-func (i Initiative) Criteria() []Checkbox {
-	section, _ := i.Section(OverallAcceptanceSection)
-	return section.Checkboxes()
+func (i Initiative) Criteria() []Checkbox { return i.criteria(OverallAcceptanceSection) }
+
+// criteria takes in a second section of that name, and the template's subheading raised a level.
+func (n *Note) criteria(title string) (boxes []Checkbox) {
+	for _, section := range n.Sections {
+		if section.Names(title) || section.Names("Acceptance Criteria") {
+			boxes = append(boxes, section.Checkboxes()...)
+		}
+	}
+	return boxes
 }
 
 // A Candidate is a lesson that may deserve to be kept.

@@ -136,8 +136,11 @@ func (s *sheet) addCriteria(texts []string) error {
 
 // criterion returns the box with that text, or else the texts of all.
 func (s *sheet) criterion(text string) (found *record.Checkbox, others []string) {
-	section, _ := s.Section(s.layout().criteria)
-	for _, box := range section.Checkboxes() {
+	boxes := s.Work().Criteria()
+	if s.isInitiative() {
+		boxes = s.Initiative().Criteria()
+	}
+	for _, box := range boxes {
 		if !sameWords(edit.Typed(box.Text), text) {
 			others = append(others, edit.Typed(box.Text))
 		} else if found == nil || found.Checked {
