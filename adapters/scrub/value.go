@@ -88,7 +88,8 @@ func (sc *scan) cookies(v value) bool {
 // isPlaceholder reports whether text stands for a secret, or says where one is.
 func isPlaceholder(text string) bool {
 	if isFiller(text) || strings.Contains(text, MarkerStart[:len(MarkerStart)-1]) ||
-		among(text, " true false null none nil undefined redacted hidden masked required optional string text bytes boolean integer unset empty ") {
+		among(text, " true false null none nil undefined redacted hidden masked required optional string text bytes boolean integer unset empty ") ||
+		asksForOne(text) || namesAlgorithm(text) {
 		return true
 	}
 	first, last := text[0], text[len(text)-1]
@@ -105,6 +106,26 @@ func isPlaceholder(text string) bool {
 	}
 	scheme, _, isURL := strings.Cut(text, "://")
 	return isURL && all(scheme, isNameByte) || strings.HasPrefix(text, "arn:")
+}
+
+// asksForOne reports whether text is like YOUR_API_KEY or paste-token-here.
+func asksForOne(text string) bool {
+	if !all(text, func(c byte) bool { return isLetter(c) || isJoiner(c) }) || wordShare(text) < 75 {
+		return false
+	}
+	rest, last := lastWord(text)
+	return strings.EqualFold(upTo(text, len("your")), "your") && isJoiner(byteAt(text, len("your"))) ||
+		strings.EqualFold(last, "here") && isJoiner(byteAt(rest, len(rest)-1))
+}
+
+// namesAlgorithm reports whether text says how passwords are kept, as Argon2id and PBKDF2-SHA256 do.
+func namesAlgorithm(text string) bool {
+	for part := range strings.SplitSeq(text, "-") {
+		if !among(part, " argon2 argon2i argon2id bcrypt scrypt pbkdf2 hmac sha sha256 sha512 256 512 hashed ") {
+			return false
+		}
+	}
+	return true
 }
 
 // isFiller reports whether text is like xxxx, ****-**** or "...".
