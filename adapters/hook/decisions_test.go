@@ -32,6 +32,10 @@ func TestDecisionsAboutACallsFilesAreBrought(t *testing.T) {
 		{answer(Claude, 3, "PreToolUse", "Edit", `{"file_path": "src/main.go"}`), 0},
 		{answer(Claude, 3, "PreToolUse", "Bash", `{"command": "cd src && sed -i s/a/b/ app.py"}`), 3},
 		{answer(Claude, 3, "PreToolUse", "Bash", `{"command": "pytest src/app.py"}`), 3},
+		{answer(Claude, 3, "PreToolUse", "Bash", `{"command": "pytest src/app.py::test_one"}`), 3},
+		{answer(Claude, 3, "PreToolUse", "Bash", `{"command": "go test ./src/..."}`), 3},
+		{answer(Claude, 3, "PreToolUse", "Bash", `{"command": "go test ./..."}`), 0},
+		{answer(Claude, 3, "PreToolUse", "Bash", `{"command": "git add .continuity && git commit -m Decide"}`), 0},
 		{answer(Claude, 3, "PreToolUse", "Bash", `{"command": "continuum decision log --question q --answer a"}`), 0},
 		{answer(Gemini, 3, "BeforeTool", "write_file", edit), 0},
 		{answer(Gemini, 3, "AfterTool", "write_file", edit), 3},
@@ -42,6 +46,11 @@ func TestDecisionsAboutACallsFilesAreBrought(t *testing.T) {
 	}
 	if got := answer(Claude, 3, "PreToolUse", "Edit", `{"file_path": "agent.pi"}`); !strings.Contains(got, "enforces the decision why: Who may edit the policy? — Nobody, since the leak.") {
 		t.Errorf("got %s", got)
+	}
+	for _, command := range []string{"echo {} >> " + decisions.JournalPath, "sed -i 1d " + decisions.JournalPath, "rm -r .continuity"} {
+		if got := answer(Claude, 3, "PreToolUse", "Bash", fmt.Sprintf(`{"command": %q}`, command)); !strings.Contains(got, `"deny"`) || !strings.Contains(got, "continuum decision") {
+			t.Errorf("%s: got %s, want a refusal that names the way", command, got)
+		}
 	}
 	write(t, decisions.JournalPath, "\xff\xfeunreadable")
 	if got := answer(Claude, 3, "PreToolUse", "Edit", edit); got != "" {

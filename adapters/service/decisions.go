@@ -72,8 +72,9 @@ func (p *Precedents) Bring(call *toolcall.Call, most int) []decisions.Summary {
 	// What a script or a test runner does is not known, but it is often given its files.
 	for _, step := range call.Steps {
 		for word := range strings.FieldsSeq(step.Line) {
+			word, _, _ = strings.Cut(strings.Trim(word, `'"`), ":") // as in test_pay.py::test_cap, or pay.go:12
 			if !step.Known && step.Folder != "" && strings.ContainsAny(word, "./") && !filepath.IsAbs(word) {
-				files = append(files, filepath.Join(step.Folder, strings.Trim(word, `'"`)))
+				files = append(files, filepath.Join(step.Folder, strings.TrimSuffix(word, "/...")))
 			}
 		}
 	}
