@@ -87,3 +87,14 @@ func TestDecisionsOverMCP(t *testing.T) {
 	want("log_decision", `"question": "q", "answer": "a", "tag": ["x"]`, "did you mean tags?")
 	want("log_decision", `"question": "q", "answer": "a", "files": ["../x"]`, "inside the project")
 }
+
+func TestWatchCitesTheJournalAsItNowIs(t *testing.T) {
+	s := newSite(t, "1 second", "")
+	s.report.answer(200, serviceIs("red"))
+	w := s.watch("--traces")
+	w.untilSaid("shop: violated")
+	s.do(0, "decision log --question Why? --answer Customers-leave --constraint health.Green")
+	s.report.answer(200, strings.Replace(serviceIs("red"), "shop", "till", 1))
+	w.untilSaid("Why? — Customers-leave")
+	w.stop()
+}

@@ -82,10 +82,14 @@ func (m *Memory) lock() (unlock func(), err error) {
 	return func() { _ = lock.Unlock() }, err
 }
 
-// add gathers one line. It is scrubbed whole, whatever was done to its parts.
+// add gathers one line. It is scrubbed whole, whatever was done to its parts. It goes
+// before those that link to it, so a write that is cut short supersedes nothing in vain.
 func add[T *Decision | tombstone](w *writer, record T) error {
 	line, err := json.Marshal(record)
-	w.lines = append(append(w.lines, scrub.JSON(line)...), '\n')
+	if line = scrub.JSON(line); len(line) > maxLineBytes {
+		return errors.New("a decision's line would be over the limit of 1 MiB; delete the decision, and log it again")
+	}
+	w.lines = slices.Concat(line, []byte("\n"), w.lines)
 	return err
 }
 

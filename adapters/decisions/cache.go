@@ -27,6 +27,7 @@ const (
 type preface struct {
 	header
 	Arrays [allArrays]struct{ Bytes, Sum uint32 }
+	File   uint64 // its own number, which a copy or a checkout does not keep
 	Own    uint32 // the checksum of all the above
 }
 
@@ -73,12 +74,16 @@ func loadIndex(root *os.Root, need depth) *index {
 	if _, err := io.ReadFull(file, p.bytes()); err != nil || p.Own != p.sum() {
 		return nil
 	}
+	own, err := stampOf(file)
+	if err != nil || own.File != p.File {
+		return nil
+	}
 	ix := &index{header: p.header, depth: need, cited: new(sync.Map)}
 	for i, a := range ix.arrays() {
 		if i == linkArrays && need == linksOnly {
 			break
 		}
-		a.allocate(int(min(p.Arrays[i].Bytes, 4*MaxJournalBytes)))
+		a.allocate(int(min(int64(p.Arrays[i].Bytes), own.Size)))
 		if _, err := io.ReadFull(file, a.bytes()); err != nil || crc32.ChecksumIEEE(a.bytes()) != p.Arrays[i].Sum {
 			return nil
 		}
@@ -118,7 +123,8 @@ func (ix *index) save(root *os.Root) error {
 	if err != nil {
 		return err
 	}
-	p, parts := preface{header: ix.header}, [][]byte{nil}
+	own, err := stampOf(file)
+	p, parts := preface{header: ix.header, File: own.File}, [][]byte{nil}
 	for i, a := range ix.arrays() {
 		p.Arrays[i].Bytes, p.Arrays[i].Sum, parts = uint32(len(a.bytes())), crc32.ChecksumIEEE(a.bytes()), append(parts, a.bytes())
 	}

@@ -23,6 +23,10 @@ const (
 	MaxItems    = 100 // in each list
 	maxTag      = 100
 	maxPath     = 1000
+	maxID       = 200
+	maxName     = 401 // of a constraint, with its domain
+
+	maxLineBytes = 1 << 20
 )
 
 // Scrubbed returns a request or an answer with the secrets in all its texts replaced.
@@ -108,11 +112,14 @@ func (e *Edit) apply(root string, d *Decision) error {
 }
 
 func checkFile(root, file string) error {
+	if err := checkText("file's path", file, maxPath); err != nil {
+		return err
+	}
 	switch {
 	case strings.Contains(file, "*"):
 		return fmt.Errorf("the file %s is a pattern, which would match nothing; name a file, or a folder for all that is in it", plain.Quoted(file))
 	case projectPath(root, file) == "":
 		return fmt.Errorf("%s is not a file or folder inside the project", plain.Quoted(file))
 	}
-	return checkText("file's path", file, maxPath)
+	return nil
 }

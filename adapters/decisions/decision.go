@@ -96,6 +96,8 @@ const (
 	wrongType
 	noID
 	noText
+	notOneALine
+	tooLong
 	laterFormat
 )
 
@@ -103,15 +105,27 @@ func (c cause) String() string {
 	return [...]string{
 		"", "it is not one whole JSON object; a write may have been cut short", "it is not UTF-8",
 		"it is a conflict marker from a merge, and can be deleted", "a member is repeated, or of the wrong type: rev is a whole number, and tags and files are lists of texts",
-		"it has no id, or one that looks like a secret", "it has neither a question nor an answer", "a later version of Continuum wrote it",
+		"it has no id, or one that is over 200 characters or looks like a secret", "it has neither a question nor an answer",
+		"each decision must be one JSON object on a line of its own, ended by LF or CRLF; jq -c writes them so", "it is over the limit of 1 MiB",
+		"a later version of Continuum wrote it",
 	}[c]
 }
 
 // parse is the one way from the journal to a Decision, so whatever was merged
 // in or typed by hand is scrubbed before anything else sees it.
 func parse(line []byte) (*Decision, cause) {
-	d := new(Decision)
-	err := json.Unmarshal(scrub.JSON(line), d)
+	if len(line) > maxLineBytes {
+		return nil, tooLong
+	}
+	d, clean := new(Decision), scrub.JSON(line)
+	err := json.Unmarshal(clean, d)
+	if err != nil && utf8.Valid(line) {
+		// Half of a surrogate pair, which JavaScript leaves when it cuts a text, becomes U+FFFD.
+		if mended, flaw := jsontext.AppendFormat(nil, clean, jsontext.AllowInvalidUTF8(true)); flaw == nil {
+			d = new(Decision)
+			err = json.Unmarshal(mended, d)
+		}
+	}
 	_, mistyped := errors.AsType[*json.SemanticError](err)
 	switch {
 	case d.Format > lineFormat:
@@ -122,9 +136,11 @@ func parse(line []byte) (*Decision, cause) {
 		return nil, conflictMarker
 	case err != nil && line[len(line)-1] == '}' && !utf8.Valid(line):
 		return nil, notUTF8
+	case err != nil && (line[0] == '[' || len(line) == 1 || bytes.Contains(line, []byte("}\r{"))):
+		return nil, notOneALine
 	case err != nil:
 		return nil, notJSON
-	case d.ID == "" || scrub.IsRedacted(d.ID):
+	case d.ID == "" || cut(d.ID, maxID) != d.ID || scrub.IsRedacted(d.ID):
 		return nil, noID
 	case !d.Deleted && d.Question == "" && d.Answer == "":
 		return nil, noText
@@ -181,6 +197,15 @@ func cut(text string, limit int) string {
 		}
 	}
 	return text
+}
+
+// abridgedList returns the first few of some texts, each abridged.
+func abridgedList(texts []string, count, limit int) []string {
+	few := slices.Clone(texts[:min(count, len(texts))])
+	for i := range few {
+		few[i] = abridged(few[i], limit)
+	}
+	return few
 }
 
 // abridged is cut, with an ellipsis where something is missing.

@@ -108,7 +108,9 @@ func TestTwoBranchesThatEachStartAJournalMerge(t *testing.T) {
 
 func TestALineThatCannotBeReadIsReportedAndHarmsNoOther(t *testing.T) {
 	for bad, cause := range map[string]cause{
-		line("B", 1, 1)[:30]: notJSON, "[1]": notJSON, "null": noID, "=======": conflictMarker, "<<<<<<< HEAD": conflictMarker,
+		line("B", 1, 1)[:30]: notJSON, "[1]": notOneALine, "{": notOneALine, line("B", 1, 1) + "\r" + line("C", 1, 1): notOneALine,
+		line(strings.Repeat("b", 201), 1, 1): noID, line("B", 1, 1, `"x":"`+strings.Repeat("x", maxLineBytes)+`"`): tooLong,
+		"null": noID, "=======": conflictMarker, "<<<<<<< HEAD": conflictMarker,
 		line("B", 1, 1, `"tags":"a"`): wrongType, line("B", 1, 1, `"rev":7`): wrongType, line("B", 1, 1, "\"x\":\"caf\xe9\""): notUTF8,
 		line(fakeToken, 1, 1): noID, `{"id":"A","rev":9}`: noText, line("B", 1, 1, `"format":2`): laterFormat,
 	} {
@@ -232,4 +234,28 @@ func FuzzJournal(f *testing.F) {
 			}
 		}
 	})
+}
+
+// JavaScript cuts a text by code units, and writes what is left of an emoji as an escape.
+func TestHalfACharacterLosesNoDecision(t *testing.T) {
+	m := memoryOf(t, `{"id":"A","question":"q","answer":"cut \ud83d","note":"\ud83d","serial":12345678901234567890,"rev":1}`)
+	equal(t, answers(m), []string{"cut \ufffd"})
+	equal(t, must(m.Update(Edit{ID: "A", Priority: new("low")})).Rev, 2)
+	equal(t, strings.Count(contents(m, JournalPath), "12345678901234567890"), 2)
+}
+
+func TestAWriteThatIsCutShortSupersedesNothing(t *testing.T) {
+	m := memoryOf(t, line("A", 1, 1))
+	must(m.Log(Draft{Question: "Anew?", Answer: "yes", Links: Links{Supersedes: []string{"A"}}}))
+	journal := contents(m, JournalPath)
+	put(m, JournalPath, journal[:len(journal)-20])
+	equal(t, must(m.List(Selection{Status: Active})).Total, 2)
+}
+
+func TestSettlingKeepsTheLinksOfBothEdits(t *testing.T) {
+	m := memoryOf(t, line("A", 2, 9, `"relationships":{"relatedTo":["B"]}`), line("A", 2, 3, `"status":"superseded","relationships":{"relatedTo":["C"],"supersededBy":["D"]}`))
+	equal(t, must(m.Update(Edit{ID: "A"})).Notices, []string{JournalPath + ": this sets aside the edit on line 2, which a merge had hidden"})
+	d := must(m.Show("A")).Decision
+	equal(t, []any{d.Answer, d.Status, d.Relationships.RelatedTo, d.Relationships.SupersededBy}, []any{"A2 at 9", Superseded, []string{"B", "C"}, []string{"D"}})
+	equal(t, notices(m), "")
 }

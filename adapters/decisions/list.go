@@ -115,9 +115,9 @@ func (m *Memory) QuickContext(query string) (*Context, error) {
 			c.Decisions = append(c.Decisions, match.Summary)
 		}
 	}
-	for i := range c.Decisions {
-		d := &c.Decisions[i]
-		d.Question, d.Answer, d.Files = cut(d.Question, questionShown), cut(d.Answer, answerShown), nil
+	for i, d := range c.Decisions {
+		d.Question, d.Answer = cut(d.Question, questionShown), cut(d.Answer, answerShown)
+		c.Decisions[i] = d.brief()
 	}
 	return &c, nil
 }
@@ -147,8 +147,7 @@ func (m *Memory) Show(id string) (*Dossier, error) {
 	if dossier.Decision, err = v.lastLive(row); err != nil {
 		return nil, err
 	}
-	rivals := slices.DeleteFunc(slices.Clone(v.hidden), func(other rowNumber) bool { return v.id(other) != v.id(row) })
-	if dossier.Hidden, err = readEach(v, rivals, func(d *Decision) *Decision { return d }); err != nil || dossier.Deleted {
+	if dossier.Hidden, err = v.hiddenEdits(row); err != nil || dossier.Deleted {
 		return dossier, err
 	}
 	near, err := m.nearness(v, m.probe(dossier.Decision.text()))
@@ -156,6 +155,15 @@ func (m *Memory) Show(id string) (*Dossier, error) {
 		dossier.Suggestions, err = v.suggest(m.root, dossier.Decision, near)
 	}
 	return dossier, err
+}
+
+// rivals returns the rows of a decision's hidden edits.
+func (v *view) rivals(winner rowNumber) []rowNumber {
+	return slices.DeleteFunc(slices.Clone(v.hidden), func(row rowNumber) bool { return v.id(row) != v.id(winner) })
+}
+
+func (v *view) hiddenEdits(winner rowNumber) ([]*Decision, error) {
+	return readEach(v, v.rivals(winner), func(d *Decision) *Decision { return d })
 }
 
 // lastLive reads a winning row, or for a tombstone the last revision before it.

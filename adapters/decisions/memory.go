@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -53,6 +54,7 @@ type Memory struct {
 
 	mutex   sync.Mutex
 	index   *index
+	misled  atomic.Bool
 	vectors vectorStore
 }
 
@@ -90,6 +92,8 @@ type view struct {
 	*index
 	root    *os.Root
 	journal *os.File // nil if there is none
+	// misled is set when a line is not where the index says.
+	misled *atomic.Bool
 }
 
 func (v *view) close() {
@@ -109,7 +113,7 @@ func (m *Memory) view(need depth) (*view, error) {
 	if err != nil {
 		return nil, err
 	}
-	v := &view{index: new(index), root: root}
+	v := &view{index: new(index), root: root, misled: &m.misled}
 	if v.journal, err = openRegular(root, JournalPath, os.O_RDONLY); errors.Is(err, fs.ErrNotExist) {
 		return v, nil
 	} else if err == nil {
@@ -186,6 +190,9 @@ func (m *Memory) indexOf(v *view, need depth) (*index, error) {
 		return nil, err
 	}
 	current := func(ix *index) bool { return ix != nil && ix.Trusted && ix.Stamp == now }
+	if m.misled.Swap(false) {
+		m.index = nil
+	}
 	known := m.index
 	if known == nil || known.depth == linksOnly && (need == everything || !current(known)) {
 		known = loadIndex(v.root, need)
@@ -233,6 +240,9 @@ func (v *view) read(row rowNumber) (*Decision, error) {
 			return d, nil
 		}
 	}
+	// If the index is what is wrong, trying again must not meet it.
+	_ = v.root.Remove(indexPath)
+	v.misled.Store(true)
 	return nil, fmt.Errorf("cannot read %s: %w", JournalPath, errChanged)
 }
 
@@ -302,20 +312,22 @@ func (r *Report) notice(format string, args ...any) {
 	r.Notices = append(r.Notices, fmt.Sprintf(format, args...))
 }
 
+// mostNotices of one kind are given.
+const mostNotices = 10
+
 func (v *view) report() Report {
-	const most = 10
 	r := Report{OK: true}
-	for _, f := range v.flaws[:min(most, len(v.flaws))] {
+	for _, f := range v.flaws[:min(mostNotices, len(v.flaws))] {
 		r.notice("%s: line %d is skipped: %s", JournalPath, f.Line, f.Cause)
 	}
-	if more := len(v.flaws) - most; more > 0 {
+	if more := len(v.flaws) - mostNotices; more > 0 {
 		r.notice("%s: and %s skipped", JournalPath, plain.Count(more, "more line"))
 	}
-	for _, row := range v.hidden[:min(most, len(v.hidden))] {
+	for _, row := range v.hidden[:min(mostNotices, len(v.hidden))] {
 		r.notice("%s: line %d is hidden: two edits of %s are both revision %d; show the decision to compare them, and update or delete it to settle this",
 			JournalPath, v.details[row].Line, plain.Escaped(ShortID(v.id(row))), v.details[row].Rev)
 	}
-	if more := len(v.hidden) - most; more > 0 {
+	if more := len(v.hidden) - mostNotices; more > 0 {
 		r.notice("%s: and %s hidden", JournalPath, plain.Count(more, "more edit"))
 	}
 	return r

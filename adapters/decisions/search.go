@@ -55,7 +55,18 @@ type Summary struct {
 
 // Summary cuts only what is longer than could have been logged here.
 func (d *Decision) Summary() Summary {
-	return Summary{d.ID, abridged(d.Question, MaxQuestion), abridged(d.Answer, MaxAnswer), d.Tags, d.Files, d.Constraints, d.Status, d.Timestamp}
+	return Summary{
+		d.ID, abridged(d.Question, MaxQuestion), abridged(d.Answer, MaxAnswer),
+		abridgedList(d.Tags, MaxItems, maxTag), abridgedList(d.Files, MaxItems, maxPath), abridgedList(d.Constraints, MaxItems, maxName),
+		abridged(d.Status, maxTag), abridged(d.Timestamp, maxTag),
+	}
+}
+
+// brief is for an agent that did not ask for this decision.
+func (s Summary) brief() Summary {
+	const tagsShown = 10
+	s.Tags, s.Files, s.Constraints = s.Tags[:min(tagsShown, len(s.Tags))], nil, nil
+	return s
 }
 
 // A Match is one result of a search.

@@ -125,6 +125,10 @@ func modelReads(text string) bool {
 
 // projectPath returns a path as seen from the root, with forward slashes, or "" if it is not under it.
 func projectPath(root, file string) string {
+	const longest = 4096 // bytes; each folder above it is looked up
+	if len(file) > longest {
+		return ""
+	}
 	if filepath.IsAbs(file) {
 		file, _ = filepath.Rel(root, file) // "" on another drive
 	}

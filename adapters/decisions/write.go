@@ -168,13 +168,23 @@ func provenance(author, source, now string) jsontext.Value {
 
 // after returns what a decision's next revision follows: its number, and the ties that will have been seen.
 func (w *writer) after(winner rowNumber) Revision {
-	hidden := 0
-	for _, row := range w.hidden {
-		if w.id(row) == w.id(winner) {
-			hidden++
+	return Revision{Rev: w.details[winner].Rev, Settled: max(uint32(len(w.rivals(winner))), w.details[winner].Settled)}
+}
+
+// inheritLinks adds those of a hidden edit. The other side of each still stands, so none is for choosing.
+func (d *Decision) inheritLinks(hidden *Decision) {
+	own, theirs := &d.Relationships, &hidden.Relationships
+	replacements := len(own.SupersededBy)
+	for list, ids := range map[*[]string][]string{
+		&own.Supersedes: theirs.Supersedes, &own.SupersededBy: theirs.SupersededBy, &own.RelatedTo: theirs.RelatedTo, &own.Causes: theirs.Causes, &own.CausedBy: theirs.CausedBy,
+	} {
+		for _, id := range ids {
+			include(list, id)
 		}
 	}
-	return Revision{Rev: w.details[winner].Rev, Settled: max(uint32(hidden), w.details[winner].Settled)}
+	if len(own.SupersededBy) > replacements && hidden.Status == Superseded {
+		d.Status = Superseded
+	}
 }
 
 func (w *writer) next(last Revision) (Revision, error) {
@@ -189,6 +199,9 @@ func (w *writer) revise(d *Decision, last Revision, action string) (err error) {
 		return err
 	}
 	d.Metadata.Status, d.History = d.Status, append(d.History, fmt.Appendf(nil, `{"timestamp":%q,"action":%q}`, w.now, action))
+	if over := len(d.History) - MaxItems; over > 0 { // earlier lines have them
+		d.History = slices.Delete(d.History, 1, 1+over)
+	}
 	return add(w, d)
 }
 
@@ -292,6 +305,13 @@ func (m *Memory) Update(edit Edit) (*Change, error) {
 			return err
 		}
 		before, _ := json.Marshal(d) // it was JSON a moment ago
+		hidden, err := w.hiddenEdits(row)
+		if err != nil {
+			return err
+		}
+		for _, rival := range hidden {
+			d.inheritLinks(rival)
+		}
 		if err := edit.apply(m.root, d); err != nil {
 			return err
 		}
@@ -323,6 +343,7 @@ func (m *Memory) Delete(id string) (*Change, error) {
 
 // change runs an edit of one decision under the lock, and reports on the journal as that leaves it.
 func (m *Memory) change(id string, edit func(*writer, rowNumber, *Change) error) (*Change, error) {
+	var settled []uint32 // lines
 	c := new(Change)
 	look := func() error {
 		v, err := m.view(everything)
@@ -344,10 +365,18 @@ func (m *Memory) change(id string, edit func(*writer, rowNumber, *Change) error)
 		if err != nil {
 			return err
 		}
+		for _, rival := range w.rivals(row) {
+			settled = append(settled, w.details[rival].Line)
+		}
 		return edit(w, row, c)
 	})
 	if err != nil {
 		return nil, err
 	}
-	return c, look()
+	err = look()
+	// Whoever edits may not have known of them, and nothing will mention them again.
+	for _, line := range settled[:min(mostNotices, len(settled))] {
+		c.notice("%s: this sets aside the edit on line %d, which a merge had hidden", JournalPath, line)
+	}
+	return c, err
 }

@@ -24,7 +24,7 @@ func (a *app) journalCommand() *cobra.Command {
 		Long: `Keep a project's decisions in ` + decisions.JournalPath + `, at the root of the current
 folder's repository. Commit that file: branches merge it without conflict.
 
-An ID may be cut to its first few characters.`,
+A UUID may be cut to its first four characters or more.`,
 		Example: `  continuum decision log --question 'Which database?' --answer 'PostgreSQL, for its transactions.'
   continuum decision search 'where do we store data'`,
 		Args: cobra.NoArgs,
