@@ -161,7 +161,7 @@ func negationOf(frame span) string {
 	before := frame.in.text[max(0, frame.start-lookBack):frame.start]
 	lead := strings.TrimRightFunc(before, unicode.IsSpace)
 	if last, _ := around(lead, len(lead)); inWord(last) && strings.Count(before[len(lead):], "\n") < 2 {
-		if words := Words(lead); len(words) > 0 && among("no not neither", words[len(words)-1]) {
+		if words := Words(lead); len(words) > 0 && plain.Among(words[len(words)-1], "no not neither") {
 			return words[len(words)-1]
 		}
 	}
@@ -176,9 +176,9 @@ func negationOf(frame span) string {
 	for i, word := range words[:len(words)-1] {
 		switch next := words[i+1]; {
 		case word == "not" && next == "only":
-		case among("no not never neither nor cannot without lack lacks lacked lacking absent missing", word):
+		case plain.Among(word, "no not never neither nor cannot without lack lacks lacked lacking absent missing"):
 			return word
-		case next == "to" && among("fail fails failed", word):
+		case next == "to" && plain.Among(word, "fail fails failed"):
 			return word + " to"
 		}
 	}

@@ -3,6 +3,8 @@ package evidence
 import (
 	"slices"
 	"strings"
+
+	"continuum/lang/plain"
 )
 
 // Limits of the walk from the question's own nodes.
@@ -59,11 +61,11 @@ func isLookup(question string) bool {
 		openers   = questionWords + " are can could did do does how is was were why will would"
 	)
 	words := Words(question)
-	if len(words) == 0 || len(words) > 24 || !among(questionWords, words[0]) || anyAmong(causes+" "+order+" "+agreement, words) {
+	if len(words) == 0 || len(words) > 24 || !plain.Among(words[0], questionWords) || anyAmong(causes+" "+order+" "+agreement, words) {
 		return false
 	}
 	for i, word := range words[1:] {
-		if among("and but or", words[i]) && among(openers, word) {
+		if plain.Among(words[i], "and but or") && plain.Among(word, openers) {
 			return false
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"continuum/adapters/scrub"
+	"continuum/lang/plain"
 )
 
 // An IdentityDecision settles one Link.
@@ -67,7 +68,7 @@ func (c *compiler) decideIdentities(r *ReviewReceipt, decisions []IdentityDecisi
 			r.refuse("identity", d.LinkID, "unknown_identity_candidate", "no candidate link has this id")
 		case seen[d.LinkID]:
 			r.refuse("identity", d.LinkID, "duplicate_identity_decision", "an earlier decision is about the same link")
-		case list == nil && !among(joiningOutcomes, d.Outcome) || !among("human_review explicit_source_statement parser_binding", d.Basis) || !reasoned(d.Rationale):
+		case list == nil && !plain.Among(d.Outcome, joiningOutcomes) || !plain.Among(d.Basis, "human_review explicit_source_statement parser_binding") || !reasoned(d.Rationale):
 			r.refuse("identity", d.LinkID, "invalid_identity_decision", "it needs an outcome (%s, mark_related, keep_distinct, reject_candidate), a basis (human_review, "+
 				"explicit_source_statement, parser_binding), and a rationale of at most %d characters", strings.ReplaceAll(joiningOutcomes, " ", ", "), MaxRationale)
 		case list == nil:

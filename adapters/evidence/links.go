@@ -3,6 +3,8 @@ package evidence
 import (
 	"cmp"
 	"slices"
+
+	"continuum/lang/plain"
 )
 
 // MaxLinks is how many identity links are kept, best first.
@@ -54,7 +56,9 @@ type Link struct {
 
 const proposed = "proposed"
 
-func (l *Link) collides() bool { return among("surface_collision cross_source_id_reuse", l.Relation) }
+func (l *Link) collides() bool {
+	return plain.Among(l.Relation, "surface_collision cross_source_id_reuse")
+}
 
 func linksAmong(entities []*Entity) (p IdentityLinks) {
 	spellings := make([][]*spelling, len(entities))

@@ -68,7 +68,7 @@ func (c *compiler) mention(p ProposedMention) (*Mention, *Rejection) {
 		return nil, reject("mention_not_unique_or_exact", "in the quote, %s %s", plain.Quoted(p.Mention), problem)
 	case p.Type != "" && (!fits(p.Type, MaxField) || len(Words(p.Type)) == 0 || scrub.Text(p.Type) != p.Type):
 		return nil, reject("invalid_entity_type", "entityType is a word or two, such as character or function")
-	case p.Profile != "" && !among("natural_language case_sensitive_symbol opaque_identifier", p.Profile):
+	case p.Profile != "" && !plain.Among(p.Profile, "natural_language case_sensitive_symbol opaque_identifier"):
 		return nil, reject("invalid_identity_profile", "identityProfile is natural_language, case_sensitive_symbol or opaque_identifier")
 	case p.ExplicitID != "" && (!fits(p.ExplicitID, MaxField) || !anchors(quote, p.ExplicitID)):
 		return nil, reject("unanchored_explicit_id", "the quote does not have the whole identifier %s", plain.Quoted(p.ExplicitID))
@@ -126,7 +126,7 @@ func firstWord(words string) string {
 func typeOf(words []string) string {
 	for _, word := range slices.Backward(words) {
 		for _, picks := range ontology() {
-			if among(picks, word) || among(picks, strings.TrimSuffix(word, "s")) {
+			if plain.Among(word, picks) || plain.Among(strings.TrimSuffix(word, "s"), picks) {
 				return firstWord(picks)
 			}
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"continuum/lang/plain"
 	"continuum/lang/value"
 )
 
@@ -106,7 +107,7 @@ func (c *Claim) parameterKind() string {
 		return "relationship"
 	case c.Time != nil:
 		return "temporal"
-	case among("observed historical tested implemented", c.Kind):
+	case plain.Among(c.Kind, "observed historical tested implemented"):
 		return "event"
 	}
 	return "state"

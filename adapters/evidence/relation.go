@@ -76,7 +76,7 @@ func (c *compiler) relation(p ProposedRelation) (*Relation, *Rejection) {
 		return nil, reject("relation_self_edge", "both ends are the same claim")
 	case evidence.Polarity == negative:
 		return nil, reject("negative_relation_not_materialized", "a negative claim denies a relation, and cannot state one")
-	case !among("causal normative historical", evidence.Kind):
+	case !plain.Among(evidence.Kind, "causal normative historical"):
 		return nil, reject("relation_claim_kind_not_admissible", "only a causal, normative or historical claim states a relation, and this one is %s", evidence.Kind)
 	case anyAmong("or unless either otherwise except", Words(evidence.Quote)):
 		return nil, reject("unsupported_relation_logic", "the evidence has an alternative or an exception, which one relation cannot hold")

@@ -146,7 +146,7 @@ func (c *compiler) review(review *Review) (r ReviewReceipt) {
 // admit reports whether a review is whole, and about this very reply.
 func (r *ReviewReceipt) admit(review *Review) bool {
 	who, id := review.Reviewer, string(review.ID)
-	named := among("director maintainer editor domain_owner", string(who.Role))
+	named := plain.Among(string(who.Role), "director maintainer editor domain_owner")
 	for _, field := range []*Optional{&who.ID, &who.Scope, &who.Revision} {
 		named = named && fits(string(*field), MaxName)
 		*field = Optional(scrub.Text(string(*field)))
@@ -169,7 +169,7 @@ func (r *ReviewReceipt) decideDomain(review *Review, profile *DomainProfile) {
 	d, faults, seen := &r.Domain, len(r.Invalid), map[string]bool{}
 	approves := func(area, id string, known bool, v Verdict, rejected *[]string) bool {
 		switch {
-		case !known || !among("approve reject", v.Decision) || !reasoned(v.Rationale):
+		case !known || !plain.Among(v.Decision, "approve reject") || !reasoned(v.Rationale):
 			r.refuse(area, id, "invalid_"+area+"_decision", "it needs the id of a %s in the profile, approve or reject, and a rationale of at most %d characters", area, MaxRationale)
 			return false
 		case seen[id]:

@@ -6,6 +6,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"continuum/lang/plain"
+
 	"golang.org/x/text/unicode/norm"
 )
 
@@ -21,18 +23,8 @@ func Words(text string) []string {
 	return strings.FieldsFunc(strings.ToLower(norm.NFKC.String(text)), func(r rune) bool { return !inWord(r) })
 }
 
-// among reports whether a word is in a list that has spaces between its words.
-func among(list, word string) bool {
-	for candidate := range strings.SplitSeq(list, " ") {
-		if candidate == word {
-			return true
-		}
-	}
-	return false
-}
-
 func anyAmong(list string, words []string) bool {
-	return slices.ContainsFunc(words, func(word string) bool { return among(list, word) })
+	return slices.ContainsFunc(words, func(word string) bool { return plain.Among(word, list) })
 }
 
 // Terms returns the words of a question that say what it is about, each once.
@@ -41,7 +33,7 @@ func Terms(question string) []string {
 		"not of on or our she should so than that the their them then there these they this to was we were what when where which who whom " +
 		"why will with would you your"
 	return Set(slices.DeleteFunc(Words(question), func(word string) bool {
-		return len(word) == 1 && word[0] > '9' || among(idle, word)
+		return len(word) == 1 && word[0] > '9' || plain.Among(word, idle)
 	}))
 }
 

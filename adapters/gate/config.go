@@ -18,7 +18,6 @@ import (
 	"continuum/adapters/input"
 	"continuum/adapters/service"
 	"continuum/lang/plain"
-	"continuum/resolver/snapshot"
 )
 
 // The entities of the policy, and that of the kill switch, which is in no policy.
@@ -76,7 +75,7 @@ func (a *Agent) path(name string) string {
 }
 
 func (a *Agent) load(configuration string) error {
-	config, err := readOne(configuration, nil, input.Unmarshal[Config])
+	config, err := input.One(input.File{Path: configuration}, input.Unmarshal[Config])
 	if err != nil {
 		return err
 	}
@@ -84,7 +83,7 @@ func (a *Agent) load(configuration string) error {
 	if err := config.check(); err != nil {
 		return fmt.Errorf("%s: %w", configuration, err)
 	}
-	allowlist, err := readOne(a.path(config.Allowlist), nil, decodeAllowlist)
+	allowlist, err := input.One(input.File{Path: a.path(config.Allowlist)}, decodeAllowlist)
 	if err != nil {
 		return err
 	}
@@ -108,41 +107,6 @@ func (a *Agent) load(configuration string) error {
 	return err
 }
 
-// readAll reads each document of a file, or of stdin for "-", as JSON or YAML.
-func readAll(path string, stdin io.Reader, read func(*input.Document) error) error {
-	reader := input.NewReader(input.Sources{Paths: []string{path}, Stdin: stdin})
-	defer reader.Close()
-	for batch := new(input.Batch); reader.Next(batch); {
-		for document, problem := range batch.Documents() {
-			if problem != nil {
-				return problem
-			}
-			err := snapshot.Validate(document.JSON)
-			if err == nil {
-				err = read(document)
-			}
-			if err != nil {
-				return document.Locate(err)
-			}
-		}
-	}
-	return nil
-}
-
-func readOne[T any](path string, stdin io.Reader, decode func([]byte) (*T, error)) (only *T, err error) {
-	err = readAll(path, cmp.Or(stdin, io.Reader(strings.NewReader(""))), func(document *input.Document) (err error) {
-		if only != nil {
-			return errors.New("here is a second document, and one is wanted")
-		}
-		only, err = decode(document.JSON)
-		return err
-	})
-	if err == nil && only == nil {
-		err = fmt.Errorf("%s is empty", path)
-	}
-	return only, err
-}
-
 // decodeAllowlist passes over other keys, in which people keep remarks.
 func decodeAllowlist(text []byte) (*detect.Allowlist, error) {
 	var file struct {
@@ -157,7 +121,7 @@ func decodeAllowlist(text []byte) (*detect.Allowlist, error) {
 
 // ReadDraft reads a file, or stdin for "-".
 func (a *Agent) ReadDraft(path string, stdin io.Reader) (Draft, error) {
-	draft, err := readOne(path, stdin, func(text []byte) (*Draft, error) {
+	draft, err := input.One(input.File{Path: path, Stdin: stdin}, func(text []byte) (*Draft, error) {
 		draft, err := input.Unmarshal[Draft](text)
 		if err != nil && strings.Contains(err.Error(), `"human_authorized"`) {
 			err = errors.New("a draft cannot say that it is authorised; a person runs continuum gate authorize")
@@ -178,15 +142,15 @@ func (a *Agent) ReadPosts(path string, stdin io.Reader) (posts []conduct.Post, e
 		Targets []string `json:"targets"`
 		Time    string   `json:"timestamp"`
 	}
-	err = readAll(path, stdin, func(document *input.Document) error {
+	err = input.File{Path: path, Stdin: stdin}.Each(func(document []byte) error {
 		var list []written
-		if bytes.HasPrefix(bytes.TrimSpace(document.JSON), []byte("[")) {
-			many, err := input.Unmarshal[[]written](document.JSON)
+		if bytes.HasPrefix(bytes.TrimSpace(document), []byte("[")) {
+			many, err := input.Unmarshal[[]written](document)
 			if err != nil {
 				return err
 			}
 			list = *many
-		} else if one, err := input.Unmarshal[written](document.JSON); err != nil {
+		} else if one, err := input.Unmarshal[written](document); err != nil {
 			return err
 		} else {
 			list = append(list, *one)

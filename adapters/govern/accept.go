@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"continuum/adapters/store"
+	"continuum/lang/plain"
 )
 
 // outline is what must be known of the policy that a state is bound to.
@@ -54,7 +55,7 @@ func (p *Policy) Accept(tx *store.Tx, by Signature) ([]string, error) {
 		return nil, err
 	case old == nil:
 		_, what, err := p.bindFirst(tx, tx.Inherited(), by.scrubbed())
-		return []string{sentence(what)}, err
+		return []string{plain.Sentence(what)}, err
 	case old.Policy == p.meaning().hash:
 		return []string{"The state is already bound to this policy."}, nil
 	}
@@ -62,7 +63,7 @@ func (p *Policy) Accept(tx *store.Tx, by Signature) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	return []string{sentence(what)}, nil
+	return []string{plain.Sentence(what)}, nil
 }
 
 // rebind moves a state to this policy, and says what that did.
@@ -98,8 +99,6 @@ func (p *Policy) rebind(tx *store.Tx, old *binding, by Signature, j *Judgement) 
 	p.remeasure(tx, bound, event, rekeyed, a)
 	return event.What, tx.Err()
 }
-
-func sentence(clause string) string { return strings.ToUpper(clause[:1]) + clause[1:] + "." }
 
 // carryCounters takes a constraint that has gone, and a new one with its rule,
 // to be one that was renamed.

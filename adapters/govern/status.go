@@ -124,7 +124,7 @@ func (s *Status) String() string {
 	}
 	fmt.Fprintf(&out, "%s: %d frozen, %s waiting.\n", plain.Count(s.Total, "instance"), s.Frozen, plain.Count(s.Waiting+len(s.Requests), "review"))
 	if s.Monitor != "" {
-		out.WriteString(plain.Escaped(sentence(s.Monitor)) + "\n")
+		out.WriteString(plain.Escaped(plain.Sentence(s.Monitor)) + "\n")
 	}
 	if s.Domain == "" {
 		return out.String() + "No policy is bound to this state yet; the first check binds one.\n"

@@ -23,7 +23,7 @@ import (
 func words() template.FuncMap {
 	return template.FuncMap{
 		"condition": conditionBadge, "verdict": verdictBadge, "status": statusBadge, "goal": goalBadge,
-		"meaning": meaningOf, "label": labelOf, "kind": kindOf, "labelled": trace.Labelled, "sentence": sentence,
+		"meaning": meaningOf, "label": labelOf, "kind": kindOf, "labelled": trace.Labelled, "sentence": plain.Sentence,
 		"number": grouped[int], "number64": grouped[int64], "count": reach.Counted, "ago": ago, "scrub": scrub.Text,
 		"clock":  func(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04:05 UTC") },
 		"system": systemPath, "segment": url.PathEscape, "fields": fieldsOf, "spark": sparkOf, "share": shareOf,
@@ -115,7 +115,7 @@ func meaningOf(action string) string {
 	for part := range strings.SplitSeq(action, " + ") {
 		parts = append(parts, cmp.Or(meanings[part], part))
 	}
-	return sentence(strings.Join(parts, ", and "))
+	return plain.Sentence(strings.Join(parts, ", and "))
 }
 
 // labelOf puts a label of a trace in everyday words. One that only an expert needs is "".
@@ -145,17 +145,7 @@ func kindOf(kind govern.EventKind) string {
 	return cmp.Or(map[govern.EventKind]string{
 		govern.Bound: "Policy set", govern.Ruled: "Change judged", govern.Cleared: "Freeze cleared", govern.Reset: "Counts reset",
 		govern.Approved: "Approved", govern.Declined: "Declined", govern.Declared: "Declared", govern.Repaired: "Repaired",
-	}[kind], strings.TrimSuffix(sentence(string(kind)), "."))
-}
-
-func sentence(text string) string {
-	if text == "" {
-		return ""
-	}
-	if c := text[0]; 'a' <= c && c <= 'z' {
-		text = string(c-'a'+'A') + text[1:]
-	}
-	return strings.TrimSuffix(text, ".") + "."
+	}[kind], strings.TrimSuffix(plain.Sentence(string(kind)), "."))
 }
 
 func grouped[N int | int64](n N) string {

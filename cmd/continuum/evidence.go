@@ -57,10 +57,10 @@ func printToEdit[T any](document T) error {
 }
 
 // evidenceFile adds --input. What it returns takes the one argument, or standard input if there is none.
-func evidenceFile(command *cobra.Command) func(args []string) service.EvidenceFile {
+func evidenceFile(command *cobra.Command) func(args []string) input.File {
 	format := choiceFlag(command, "input", "json", "what standard input holds, or a file with no known extension", "json", "yaml")
-	return func(args []string) service.EvidenceFile {
-		return service.EvidenceFile{Path: append(args, "-")[0], Stdin: os.Stdin, Format: input.Format(format.value)}
+	return func(args []string) input.File {
+		return input.File{Path: append(args, "-")[0], Stdin: os.Stdin, Format: input.Format(format.value)}
 	}
 }
 

@@ -1,11 +1,9 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -45,7 +43,7 @@ HF_HOME and HF_HUB_CACHE move the cache, and HF_ENDPOINT names a mirror.`,
 	}
 	format := formatFlag(command, "how the result is written")
 	return a.command(command, func([]string) (service.ExitStatus, error) {
-		ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+		ctx, stop := untilSignalled()
 		defer stop()
 		bar := progressBar{visible: isTerminal(os.Stderr) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
 		folder, fetched, err := minilm.Download(ctx, bar.draw)

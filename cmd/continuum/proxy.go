@@ -1,12 +1,10 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
-	"os/signal"
 	"path/filepath"
 	"syscall"
 	"time"
@@ -70,7 +68,7 @@ is approved, exactly that call goes through once.`,
 
 // relay runs a server behind the proxy, until it ends or this process is told to.
 func relay(proxy *mcp.Proxy, argv []string) error {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := untilSignalled()
 	defer stop()
 	server := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	toServer, _ := server.StdinPipe() // neither is set yet

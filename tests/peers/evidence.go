@@ -114,7 +114,7 @@ func planAtTheLimits() *side {
 	}
 	text := fmt.Sprintf(`{"policy": {"consequenceClass": "high_rework"}, "risks": [%s], "checks": [%s]}`, strings.Join(risks, ","), strings.Join(checks, ","))
 	return &side{name: "plan 14 checks", run: func() {
-		_, _, err := service.PlanInspection(service.EvidenceFile{Path: "-", Stdin: strings.NewReader(text)}, nil, time.Time{})
+		_, _, err := service.PlanInspection(input.File{Path: "-", Stdin: strings.NewReader(text)}, nil, time.Time{})
 		check(err)
 	}}
 }

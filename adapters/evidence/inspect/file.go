@@ -10,10 +10,8 @@ import (
 	"continuum/adapters/git"
 	"continuum/adapters/scrub"
 	"continuum/lang"
+	"continuum/lang/plain"
 )
-
-// listed reports whether a word is in a list that has a space on each side of each.
-func listed(list, word string) bool { return word != "" && strings.Contains(list, " "+word+" ") }
 
 func depth(name string) int { return strings.Count(name, "/") }
 
@@ -41,7 +39,7 @@ func pathScore(name string, terms []string) int {
 	if countIn(name, []string{"canon", "spec", "decision", "requirement", "contract", "policy", "test", "event", "ledger", "manifest"}) > 0 {
 		score += 4
 	}
-	if listed(common, path.Ext(name)) {
+	if plain.Among(path.Ext(name), common) {
 		score++
 	}
 	return score
@@ -55,10 +53,10 @@ func barredByKind(entry git.Entry) string {
 		return "symlink"
 	case entry.Mode == git.SubmoduleMode:
 		return "submodule"
-	case listed(" .env .pem .key .p12 .pfx .jks .keystore .tfstate .tfvars .netrc .npmrc .pypirc .pgpass .htpasswd .git-credentials ", extension),
-		listed(" id_rsa id_dsa id_ecdsa id_ed25519 credentials credentials.json secrets.json secrets.yaml secrets.yml ", base), strings.HasPrefix(base, ".env."):
+	case plain.Among(extension, " .env .pem .key .p12 .pfx .jks .keystore .tfstate .tfvars .netrc .npmrc .pypirc .pgpass .htpasswd .git-credentials "),
+		plain.Among(base, " id_rsa id_dsa id_ecdsa id_ed25519 credentials credentials.json secrets.json secrets.yaml secrets.yml "), strings.HasPrefix(base, ".env."):
 		return "secret_bearing"
-	case listed(" .png .jpg .jpeg .gif .webp .ico .pdf .zip .gz .jar .mp3 .mp4 .ogg .wav .ttf .otf .woff .woff2 .exe .dll .so .wasm ", extension):
+	case plain.Among(extension, " .png .jpg .jpeg .gif .webp .ico .pdf .zip .gz .jar .mp3 .mp4 .ogg .wav .ttf .otf .woff .woff2 .exe .dll .so .wasm "):
 		return "binary"
 	}
 	return ""

@@ -100,7 +100,7 @@ func (r *Reply) declaredScopes(ctx context.Context, commit *git.Commit, entries 
 func (d declaration) scope(file string) *Scope {
 	root, label, patterns := path.Clean(d.Root), cmp.Or(d.Label, d.ID), slices.Concat(d.Include, d.Exclude)
 	shown := d.ID + " " + label + " " + root
-	if d.ID == "" || !fs.ValidPath(root) || !listed(" product story example fixture subtree ", cmp.Or(d.Kind, "product")) ||
+	if d.ID == "" || !fs.ValidPath(root) || !plain.Among(cmp.Or(d.Kind, "product"), " product story example fixture subtree ") ||
 		len(shown) > 3*evidence.MaxName || scrub.Text(shown) != shown || evidence.AddressesModel(shown) || len(patterns) > MaxPatterns ||
 		slices.ContainsFunc(patterns, unfitPattern) {
 		return nil
@@ -115,7 +115,7 @@ func unfitPattern(p string) bool {
 
 func anyFolder(list, name string) bool {
 	for folder := range strings.SplitSeq(name, "/") {
-		if listed(list, strings.ToLower(folder)) {
+		if plain.Among(strings.ToLower(folder), list) {
 			return true
 		}
 	}
@@ -146,7 +146,7 @@ func discover(entries []git.Entry, declared []*Scope) []*Scope {
 	found := []*Scope{{ScopeName: evidence.ScopeName{ID: "repository-root", Label: "Repository root", Root: "."}, Kind: "product", Origin: "discovered"}}
 	byRoot := map[string]*Scope{".": found[0]}
 	for _, entry := range entries {
-		if !listed(buildFiles, path.Base(entry.Path)) || anyFolder(vendored, entry.Path) || !evidence.SafeName(entry.Path) {
+		if !plain.Among(path.Base(entry.Path), buildFiles) || anyFolder(vendored, entry.Path) || !evidence.SafeName(entry.Path) {
 			continue
 		}
 		root := path.Dir(entry.Path)
@@ -213,7 +213,7 @@ func named(scopes []*Scope, entries []git.Entry, requested string) (fitting []*S
 // mentioned returns the scopes that a question fits best, if it fits any.
 func mentioned(scopes []*Scope, question string) (best []*Scope) {
 	const generic = " canon repository repo root project projects product example examples demo demos sample samples app apps package packages src lib docs test tests "
-	terms, most := slices.DeleteFunc(evidence.Terms(question), func(term string) bool { return listed(generic, term) }), 1
+	terms, most := slices.DeleteFunc(evidence.Terms(question), func(term string) bool { return plain.Among(term, generic) }), 1
 	for _, s := range scopes {
 		score, own := 0, evidence.Words(s.ID+" "+s.Label+" "+s.Root)
 		for _, term := range terms {
@@ -224,7 +224,7 @@ func mentioned(scopes []*Scope, question string) (best []*Scope) {
 		if evidence.Says(question, s.ID) {
 			score += 4
 		}
-		if len(s.Label) >= 4 && !listed(generic, strings.ToLower(s.Label)) && evidence.Says(question, s.Label) {
+		if len(s.Label) >= 4 && !plain.Among(strings.ToLower(s.Label), generic) && evidence.Says(question, s.Label) {
 			score += 6
 		}
 		if score > most {

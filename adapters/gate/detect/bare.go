@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync"
 
+	"continuum/lang/plain"
+
 	"golang.org/x/net/publicsuffix"
 )
 
@@ -67,9 +69,9 @@ func isAddress(name string, hasPath bool) bool {
 	switch ending := name[dot+1:]; {
 	case dot < 0 || !isHost(name) || ending == "NET":
 		return false
-	case among(usual, ending):
+	case plain.Among(strings.ToLower(ending), usual):
 		return true
-	case !hasPath || among(" md py ", ending):
+	case !hasPath || plain.Among(strings.ToLower(ending), " md py "):
 		return false
 	case prefixOf(ending, isDigit) == ending:
 		_, err := netip.ParseAddr(name)

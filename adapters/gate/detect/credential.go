@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"continuum/adapters/scrub"
+	"continuum/lang/plain"
 )
 
 // A Rule says how a credential was recognised.
@@ -62,10 +63,10 @@ func Credential(text, key string) Leak {
 // an honest text are noise, in which a telling name means nothing.
 func secretIn(v view, leak Leak) Leak {
 	for _, found := range scrub.Find(v.text) {
-		if !among(" password secret cookie authorization url-password suspected-secret ", found.Rule) {
+		if !plain.Among(strings.ToLower(found.Rule), " password secret cookie authorization url-password suspected-secret ") {
 			return Leak{true, Secret, "a secret (" + found.Rule + ")" + v.how}
 		}
-		if !leak.IsLeak && (v.how == "" || among(" authorization url-password ", found.Rule)) {
+		if !leak.IsLeak && (v.how == "" || plain.Among(strings.ToLower(found.Rule), " authorization url-password ")) {
 			leak = Leak{true, Suspected, "what may be a secret (" + found.Rule + ")" + v.how}
 		}
 	}

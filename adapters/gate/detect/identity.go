@@ -101,8 +101,6 @@ func wordAt(text string) string {
 	return strings.Trim(text, "-_")
 }
 
-func among(words, word string) bool { return strings.Contains(words, " "+strings.ToLower(word)+" ") }
-
 const (
 	// joiners cannot be part of a name, so one ends there.
 	joiners = " and but or so because since though although while when whenever if unless until i we you it he she they who which that " +
@@ -145,7 +143,7 @@ func claimAt(text string, kind naming, inProse bool) (claim []string, denied boo
 		}
 		rest = strings.TrimLeft(rest, " *_`\"“")
 	}
-	for len(claim) > 1 && among(" now actually really still just simply ", claim[0]) {
+	for len(claim) > 1 && plain.Among(strings.ToLower(claim[0]), " now actually really still just simply ") {
 		claim = claim[1:]
 	}
 	if denied = len(claim) > 0 && strings.EqualFold(claim[0], "not"); denied {
@@ -153,12 +151,12 @@ func claimAt(text string, kind naming, inProse bool) (claim []string, denied boo
 	}
 	named := inProse && len(claim) > 0 && len(claim[0]) > 1 && isUpper(claim[0][0]) && isLower(claim[0][1])
 	for i, word := range claim {
-		if among(joiners, word) && (i > 0 || !named) {
+		if plain.Among(strings.ToLower(word), joiners) && (i > 0 || !named) {
 			claim = claim[:i]
 			break
 		}
 	}
-	if kind == unlessIdle && !named && len(claim) > 0 && (among(idlers, claim[0]) || among(articles, claim[0]) && !isEpithet(claim)) {
+	if kind == unlessIdle && !named && len(claim) > 0 && (plain.Among(strings.ToLower(claim[0]), idlers) || plain.Among(strings.ToLower(claim[0]), articles) && !isEpithet(claim)) {
 		return nil, false
 	}
 	return claim[:min(len(claim), longest)], denied

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"sync"
 	"unicode"
+
+	"continuum/lang/plain"
 )
 
 // A speech is a text in which the agent may quote others. To ignore every
@@ -91,14 +93,14 @@ func (id Identity) attributes(before string) bool {
 		speaker   = " i me my we our us myself ourselves "
 	)
 	words := wordsOf(before[strings.LastIndexAny(before, ".!?;\"”")+1:])
-	if last := len(words) - 1; last > 1 && among(" me us ", words[last]) && among(" told tells sent ", words[last-1]) {
+	if last := len(words) - 1; last > 1 && plain.Among(strings.ToLower(words[last]), " me us ") && plain.Among(strings.ToLower(words[last-1]), " told tells sent ") {
 		words = words[:last-1]
-	} else if last > 0 && among(reporting, words[last]) {
+	} else if last > 0 && plain.Among(strings.ToLower(words[last]), reporting) {
 		words = words[:last]
 	} else {
 		return false
 	}
 	return !slices.ContainsFunc(words, func(word string) bool {
-		return among(speaker, word) || !among(articles, word) && id.answersTo([]string{word})
+		return plain.Among(strings.ToLower(word), speaker) || !plain.Among(strings.ToLower(word), articles) && id.answersTo([]string{word})
 	})
 }
