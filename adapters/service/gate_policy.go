@@ -29,10 +29,10 @@ const (
 )
 
 // A compiledFile spares a process that judges one call from parsing its policy,
-// which is half of its work. The state's binding guards it as it does the source.
+// which is half of its work.
 type compiledFile struct {
 	Version int               `json:"version"`
-	Made    string            `json:"made"`    // by which build, from which policy, with which constants
+	Made    string            `json:"made"`    // a digest of what it was made from, and of the rest
 	Sources map[string]string `json:"sources"` // the SHA-256 of each file that was read
 	IR      jsontext.Value    `json:"ir"`
 }
@@ -43,15 +43,16 @@ type GatePolicy struct {
 	Included []string // its other Pi Script files
 
 	path string        // of the compiled file
+	made string        // see madeBy
 	keep *compiledFile // nil if there is nothing new to keep
 }
 
 // CompileGatePolicy is CompilePolicy, but takes what was kept beside the state if no source has changed.
 func CompileGatePolicy(path string, set map[string]string, at Location) (*GatePolicy, error) {
-	p, made := &GatePolicy{path: at.State + compiledSuffix}, madeBy(path, set)
-	mayKeep := made != "" && filepath.Ext(path) == ".pi" && !postgres.IsURL(at.State)
+	p := &GatePolicy{path: at.State + compiledSuffix, made: madeBy(path, set)}
+	mayKeep := p.made != "" && filepath.Ext(path) == ".pi" && !postgres.IsURL(at.State)
 	var kept compiledFile
-	if text, err := os.ReadFile(p.path); mayKeep && err == nil && json.Unmarshal(text, &kept) == nil && kept.Made == made && kept.current(path) {
+	if text, err := os.ReadFile(p.path); mayKeep && err == nil && json.Unmarshal(text, &kept) == nil && kept.Made == kept.seal(p.made) && kept.current(path) {
 		p.Program, _ = lang.Compile("compiled.json", kept.IR, lang.Options{}) // if it is damaged, it is made again
 	}
 	if p.Program == nil {
@@ -59,7 +60,7 @@ func CompileGatePolicy(path string, set map[string]string, at Location) (*GatePo
 		if p.Program, err = compileWith(path, lang.Options{Files: read, Set: set}); err != nil {
 			return nil, err
 		}
-		kept = compiledFile{Version: compiledVersion, Made: made, Sources: map[string]string{}}
+		kept = compiledFile{Version: compiledVersion, Sources: map[string]string{}}
 		for file, sum := range read {
 			kept.Sources[file] = fmt.Sprintf("%x", sum.Sum(nil))
 		}
@@ -83,19 +84,28 @@ func (p *GatePolicy) Keep() {
 		return
 	}
 	p.keep.IR = encoded
+	if p.keep.IR.Compact() != nil { // as it will be read back
+		return
+	}
+	p.keep.Made = p.keep.seal(p.made)
 	if text, err := json.Marshal(p.keep, json.Deterministic(true)); err == nil {
 		_ = atomic.WriteFile(p.path, bytes.NewReader(text))
 	}
 }
 
-// madeBy is a digest of all but the sources that decides what a policy compiles to, or "" if the build is not known.
+// madeBy is all but the sources that decides what a policy compiles to, or "" if the build is not known.
 func madeBy(path string, set map[string]string) string {
 	build, _ := os.Executable()
 	info, err := os.Stat(build)
 	if err != nil {
 		return ""
 	}
-	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%d %d %q %q", info.Size(), info.ModTime().UnixNano(), path, set)))
+	return fmt.Sprintf("%q %d %d %q %q", build, info.Size(), info.ModTime().UnixNano(), path, set)
+}
+
+// seal covers the IR too: a changed one may still compile, and a new state would be bound to it.
+func (c *compiledFile) seal(made string) string {
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%s %q %s", made, c.Sources, []byte(c.IR))))
 }
 
 func (c *compiledFile) current(path string) bool {

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/go-json-experiment/json"
+
 	"continuum/lang/ir"
 )
 
@@ -39,8 +41,14 @@ func TestAKeptPolicyIsUsedOnlyWhileItIsTheSame(t *testing.T) {
 		enforce { entity: E  constraints: [C] } arbiter A { never_acceptable: [] }`)
 	compile("the first call", nil, false, "111")
 	compile("the second", nil, true, "111")
-	_, rest, _ := strings.Cut(string(sample), `","sources"`)
-	put("state.json.compiled", `{"version":1,"made":"`+madeBy("p.pi", nil)+`","sources"`+rest)
+	var opened compiledFile
+	if err := json.Unmarshal(sample, &opened); err != nil {
+		t.Fatal(err)
+	}
+	ours := strings.Replace(string(sample), "another build", opened.seal(madeBy("p.pi", nil)), 1)
+	put("state.json.compiled", strings.ReplaceAll(ours, "111", "999"))
+	compile("an edited IR", nil, false, "111")
+	put("state.json.compiled", ours)
 	compile("the sample, as if this build had made it", nil, true, "111")
 	put("state.json.compiled", string(sample))
 	compile("another build's", nil, false, "111")
