@@ -4,9 +4,6 @@
 package toolcall
 
 import (
-	"crypto/sha256"
-	"fmt"
-
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -67,23 +64,4 @@ type Step struct {
 func (c *Call) JSON() ([]byte, error) {
 	// Clients cut text in the middle of a character, and file names may be any bytes.
 	return json.Marshal(c, jsontext.AllowInvalidUTF8(true))
-}
-
-// Abridge replaces each long argument of a write, unless it is needed, with its length and
-// digest. A log then holds no whole files, and an approval is still for one exact call.
-// What stands in is an object, so that no rule can take it for the text.
-func (c *Call) Abridge(needed func(key string) bool) {
-	const long = 1024
-	if len(c.Input) <= long || c.Kind != Write { // whoever approves a command must see all of it
-		return
-	}
-	given, cut := argumentsOf(c.Input), false
-	for key, value := range given {
-		if len(value) > long && !needed(key) {
-			given[key], cut = fmt.Appendf(nil, `{"bytes":%d,"sha256":"%x"}`, len(value), sha256.Sum256(value)), true
-		}
-	}
-	if cut && c.Input.IsValid(jsontext.AllowInvalidUTF8(true)) {
-		c.Input, _ = json.Marshal(given, json.Deterministic(true), jsontext.AllowInvalidUTF8(true)) // it has just been read
-	}
 }

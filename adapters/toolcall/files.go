@@ -112,7 +112,7 @@ func (p *program) transfer() {
 	keepsLink := p.name == "ln" && o.has("-n -h") && !strings.HasSuffix(target, "/")
 	into := len(sources) > 1 || p.isFolder(target) && !o.has("-T --no-target-directory") && !keepsLink
 	if away := isRemote(target); away || p.name == "rsync" && o.has("-n --dry-run") {
-		p.reads(slices.DeleteFunc(sources, isRemote)...)
+		p.readsAll(sweep{except: o.values("--exclude")}, slices.DeleteFunc(sources, isRemote)...)
 		return
 	}
 	if p.name == "rsync" && strings.Contains(strings.Join(p.args, " "), " --del") {
@@ -170,7 +170,7 @@ func (p *program) place(source string, destinations []string, o options) {
 		p.reads(source)
 		p.writes(append(destinations, source)...) // a hard link is another way to write it
 	default:
-		p.reads(source)
+		p.readsAll(sweep{except: o.values("--exclude")}, source)
 		p.writes(destinations...)
 	}
 }
@@ -190,7 +190,7 @@ func (p *program) archive() {
 		if o.has("-c --create -r --append -u --update") {
 			p.writes(o.value("-f --file"))
 			p.state = p.state.in(o.values("-C --directory")...)
-			if p.reads(o.operands...); o.has("--remove-files") {
+			if p.readsAll(sweep{except: o.values("--exclude")}, o.operands...); o.has("--remove-files") {
 				p.deletes(o.operands...)
 			}
 		} else if p.reads(o.value("-f --file")); o.has("-x --extract") && !o.has("-O --to-stdout") {
@@ -198,12 +198,13 @@ func (p *program) archive() {
 			p.writes(orElse(o.operands, ".")...)
 		}
 	case p.name == "zip":
+		var s sweep
 		if at := slices.Index(args, "-x"); at >= 0 {
-			args = args[:at]
+			args, s.except = args[:at], args[at+1:]
 		}
 		o := parse(args, "")
 		p.writes(firstOf(o.operands))
-		if p.reads(after(1, o.operands)...); o.has("-m") {
+		if p.readsAll(s, after(1, o.operands)...); o.has("-m") {
 			p.deletes(after(1, o.operands)...)
 		}
 	case p.name == "unzip":

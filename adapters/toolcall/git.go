@@ -32,7 +32,7 @@ func (p *program) git() {
 		key, value, _ := strings.Cut(setting, "=")
 		if name, isAlias := strings.CutPrefix(strings.ToLower(key), "alias."); isAlias {
 			aliases[name] = value
-		} else if among(strings.ToLower(key), "core.pager core.editor core.sshcommand core.fsmonitor sequence.editor diff.external") {
+		} else if among(strings.ToLower(key), gitPrograms) {
 			p.runs(value)
 		}
 	}
@@ -51,6 +51,13 @@ func (p *program) git() {
 		return
 	}
 	p.subcommand(sub, p.args[1:])
+}
+
+const gitPrograms = "core.pager core.editor core.sshcommand core.fsmonitor sequence.editor diff.external"
+
+// startsPrograms reports whether a setting decides what git will run. Others, such as a user's name, matter to no rule.
+func startsPrograms(key string) bool {
+	return among(strings.ToLower(key), gitPrograms+" core.hookspath include.path")
 }
 
 // runs follows a script that the program hands to a shell.
@@ -92,6 +99,10 @@ func (p *program) subcommand(sub string, args []string) {
 	switch sub {
 	case "diff", "log", "show", "blame", "annotate", "grep", "cat-file", "archive", "format-patch":
 		p.gitShows(sub, o)
+	case "add":
+		if o.has("-f --force") { // what git ignores is then on its way out
+			p.readsAll(sweep{}, o.operands...)
+		}
 	case "ls-files":
 		p.output = func() []string { return p.listed(o.operands) }
 	case "rev-parse":
@@ -108,6 +119,9 @@ func (p *program) subcommand(sub string, args []string) {
 		if sets := len(o.operands) > 1 && !among(first, "get list") && !o.has("--get --get-all --get-regexp") || o.has("--unset --unset-all --remove-section"); sets {
 			if p.writes(o.values("--file")...); o.has("--global --system") {
 				p.writes(p.home + "/.gitconfig")
+			} else if slices.ContainsFunc(o.operands, startsPrograms) {
+				root, _ := RepositoryOf(p.state.folders[0])
+				p.writes(root + "/.git/config")
 			}
 		}
 	case "rm":
@@ -213,6 +227,11 @@ func (p *program) gitRewrites(sub string, o options) {
 	case "stash", "submodule", "bisect", "sparse-checkout":
 		if among(first, "list show drop clear status summary log") || sub == "submodule" && first == "" {
 			return
+		}
+		if sub == "stash" && first == "push" {
+			files = o.operands[1:]
+		} else if sub == "stash" && o.dashes == 0 {
+			files = o.operands
 		}
 		if at := slices.IndexFunc(p.args, func(word string) bool { return word == "foreach" || word == "run" }); at == 1 {
 			p.runs(strings.Join(parseLeading(p.args[2:], "").operands, " "))

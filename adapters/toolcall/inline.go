@@ -165,7 +165,8 @@ func (p *program) interpreter() {
 	p.mentions(texts)
 	files := slices.DeleteFunc(slices.Clone(texts), func(text string) bool {
 		folder := path.Dir(text)
-		return !p.state.has(text) && (folder == "." || folder == "/" || strings.ContainsAny(text, " "+anything) || !p.state.hasFolder(folder))
+		mayBeMade := looksHidden(folder) || uses("makedirs mkdir") && strings.HasPrefix(text, "../")
+		return !p.state.has(text) && (folder == "." || folder == "/" || strings.ContainsAny(text, " "+anything) || !p.state.hasFolder(folder) && !mayBeMade)
 	})
 	if uses("os.remove unlink rmtree rmdir rmSync fs.rm( FileUtils.rm File.delete") {
 		p.deletes(orElse(files, anyName)...)

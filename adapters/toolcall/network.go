@@ -26,7 +26,7 @@ func (p *program) connects() bool {
 	case among(name, "ssh sftp"):
 		// A key that ssh signs with is shown to nobody.
 		p.mentions(parseLeading(p.args, "-i -o -p -l -F -J -L -R -D").operands)
-	case among(name, "nc ncat netcat telnet ping dig nslookup host whois traceroute http https xh mail sendmail"):
+	case name == "openssl" && firstOf(p.args) == "s_client", among(name, "nc ncat netcat telnet ping dig nslookup host whois traceroute http https xh mail sendmail"):
 		p.mentions(p.args)
 	case among(name, "socat ftp lftp aria2c lynx w3m rclone aws gcloud gsutil az kubectl helm vercel netlify heroku flyctl fly wrangler twine ngrok"):
 		p.other()

@@ -16,6 +16,7 @@ type observer struct {
 	root, folder, home string
 	made               links
 	changes            int // counts the writes and deletes inside the root
+	swept              int // entries of the folders that are read whole
 }
 
 func (p Place) observe(session, tool string, input jsontext.Value) *observer {

@@ -23,7 +23,7 @@ func (r *reader) program(name string, args []string, s state, input stream) resu
 	p, index, changes := &program{reader: r, name: name, args: args, state: s, input: input}, len(r.Steps), r.changes
 	r.step("", s)
 	p.describe()
-	argv := slices.Concat([]string{name}, p.args)
+	argv := slices.Concat([]string{p.name}, p.args)
 	if len(r.Steps) == index+1 {
 		r.record(argv)
 	}
@@ -53,7 +53,8 @@ func withoutDash(words []string) []string {
 func (p *program) describe() {
 	switch name := p.name; {
 	case p.prints(), p.filters(), p.changesFiles(), p.connects():
-	case name == "git":
+	case name == "git" || name == "hub":
+		p.name = "git"
 		p.git()
 	case name == "find":
 		p.find()
@@ -111,13 +112,20 @@ func (p *program) prints() bool {
 			folder = path.Dir(template)
 		}
 		p.output = linesOf(path.Join(folder, "tmp."+anyName))
+	case "type":
+		p.mentions(o.operands) // PowerShell's shows a file
 	case "ls":
 		if len(o.operands) > 0 && !o.has("-l -R") && (o.has("-d") || !slices.ContainsFunc(o.operands, p.state.hasFolder)) {
 			p.output = linesOf(o.operands...)
+		} else if len(o.operands) == 1 && strings.Trim(strings.Join(p.args[:len(p.args)-1], ""), "-1tr") == "" && !hasGap(first) {
+			p.output = func() []string {
+				names := mapped(p.contents(first, "."), func(entry string) string { return entry[len("./"):] })
+				return slices.DeleteFunc(names, func(name string) bool { return name[0] == '.' })
+			}
 		}
 	default:
 		return among(p.name, `: [ test true false sleep wait jobs kill pkill killall ps pgrep top lsof ss netstat df du free uptime stat file
-			type whereis printenv env tr yes expr bc cal tput clear man history umask ulimit dirs disown groups locale lscpu sw_vers
+			whereis printenv env tr yes expr bc cal tput clear man history umask ulimit dirs disown groups locale lscpu sw_vers
 			wc cksum md5 md5sum shasum sha1sum sha256sum sha512sum`)
 	}
 	return true
@@ -180,7 +188,9 @@ func (p *program) search() {
 	p.reads(o.values("-f --file")...)
 	// These show nothing that is in the files.
 	if !o.has("-q --quiet -c --count -l --files --files-with-matches") {
-		p.reads(files...)
+		if p.reads(files...); deep && (len(files) > 0 || p.input == nil || strings.HasSuffix(p.name, "grep")) {
+			p.sweeps(p.searchSweep(o), orElse(files, ".")...)
+		}
 		p.reads(slices.DeleteFunc(o.values("--include -g --glob"), func(pattern string) bool { return pattern[0] == '!' })...)
 	}
 	if o.has("--pre") {
@@ -214,12 +224,14 @@ func (p *program) query() {
 // other describes a program by the look of its arguments.
 func (p *program) other() {
 	p.unknown = true
-	p.mentions(p.args)
+	if p.mentions(p.args); setsUpShell(p.name, p.args) {
+		p.output = linesOf()
+	}
 	o := parse(p.args, "-o -C --cwd --dir --prefix --directory --output --out --outfile --out-dir --outdir --outDir --output-dir --target-dir --target --root -out")
 	if among(p.name, "make go npm pnpm yarn bun uv poetry") {
 		p.state = p.state.in(o.values("-C --cwd --dir --prefix --directory")...)
 	}
-	for _, value := range o.values("-o --output --out --outfile --out-dir --outdir --outDir --output-dir --target-dir -out") {
+	for _, value := range o.values("-o --output --out --outfile --out-dir --outdir --outDir --output-dir --target-dir --target -out") {
 		if strings.ContainsAny(value, "./") && !strings.ContainsAny(value, "={"+anything) {
 			p.writes(value)
 		}
@@ -233,11 +245,18 @@ func (p *program) other() {
 	switch {
 	case among(p.name, "vi vim nvim ex ed nano emacs sponge dos2unix unix2dos"):
 		p.writes(slices.DeleteFunc(parse(p.args, "-c -u -S --cmd").operands, func(word string) bool { return strings.HasPrefix(word, "+") })...)
+	case among(p.name, "venv virtualenv"):
+		p.writes(parse(p.args, "-p --python --prompt").operands...)
 	case p.name == "sd":
 		p.writes(after(2, parse(p.args, "-f -n").operands)...)
 	case p.name == "rename":
 		p.affect(replacing, p.state, after(1, parse(p.args, "").operands)...)
 	}
+}
+
+// setsUpShell reports whether a program prints settings for "eval", as version managers do.
+func setsUpShell(name string, args []string) bool {
+	return name == "ssh-agent" || among(name, "pyenv rbenv nodenv goenv fnm mise brew conda opam") && among(firstOf(args), "init env activate shellenv shell.bash")
 }
 
 // rewrites reports whether this is a formatter, or the like, that changes the files which it is given.

@@ -114,6 +114,48 @@ func TestAnAliasInGitsSettingsIsFollowed(t *testing.T) {
 	stepOf(t, bash(Place{Root: repo}, "git up main"), "git push origin main")
 }
 
+func TestASearchThatSkipsIgnoredFilesDoesNotReadThem(t *testing.T) {
+	repo := gittest.New(t)
+	for file, text := range map[string]string{".gitignore": "secrets.yml", "secrets.yml": "word", "server.key": "word"} {
+		if err := os.WriteFile(repo+"/"+file, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for command, want := range map[string]string{"rg word": "r:server.key", "rg -u word": "r:secrets.yml,server.key"} {
+		if got := effects(bash(Place{Root: repo}, command), repo); got != want {
+			t.Errorf("%s: got %q, want %q", command, got, want)
+		}
+	}
+}
+
+func TestWhatGoesIntoFilesIsAbridged(t *testing.T) {
+	place, _ := repository(t)
+	script := func(text string) string { return fmt.Sprintf(`{"command": %s}`, jsonText(text)) }
+	for _, c := range []struct{ tool, input, kept string }{
+		{"Write", `{"file_path": ".env", "content": "A=PRIVATE"}`, `"file_path":".env"`},
+		{"MultiEdit", `{"file_path": ".env", "edits": [{"old_string": "PRIVATE"}]}`, `"edits":{"bytes"`},
+		{"replace", `{"file_path": ".env", "old_string": "a", "new_string": "PRIVATE"}`, ""},
+		{"apply_patch", script("*** Add File: .env\n+PRIVATE"), ""},
+		{"ApplyPatch", `"*** Add File: .env\n+PRIVATE"`, ""},
+		{"mcp__files__write_file", `{"path": "a", "content": "PRIVATE", "branch": "b"}`, `"branch":"b"`},
+		{"Bash", script("cat > .env <<'E'\nA=1\nB=PRIVATE\nE\nrm a"), `]\nE\nrm a"`},
+		{"Bash", script("cat <<-E >> .env && tee b <<F\n\t$A PRIVATE $B\n\tE\nPRIVATE\nF"), `]\n\tE\n[`},
+		{"Bash", script("cat > a <<E\n$(rm b)\nE\ntee c <<E\nPRIVATE\nE"), "$(rm b)"},
+		{"Bash", script("cat <<E | tee .env\nPRIVATE\nE"), "tee .env"},
+		{"Bash", script("sh > a <<E\nrm b\nE\ntee c <<E\nPRIVATE\nE"), `E\nrm b`},
+	} {
+		abridged := func(input string) string {
+			call := place.Tool("s", c.tool, []byte(input))
+			call.Abridge(func(string) bool { return false })
+			text, _ := call.JSON()
+			return string(text)
+		}
+		if got := abridged(c.input); strings.Contains(got, "PRIVATE") || !strings.Contains(got, c.kept) || got == abridged(strings.ReplaceAll(c.input, "PRIVATE", "PRIVATF")) {
+			t.Errorf("%s: got %s", c.input, got)
+		}
+	}
+}
+
 func TestAChangeInTheBackgroundComesLast(t *testing.T) {
 	place, _ := repository(t)
 	if steps := bash(place, "(sleep 9; touch a) & t").Steps; !steps[len(steps)-1].Changes {
@@ -146,6 +188,9 @@ func TestTheClientsOwnTools(t *testing.T) {
 	for _, c := range []struct{ tool, input, want string }{
 		{"Read", `{"file_path": "settings"}`, "read r:.env,settings"},
 		{"Grep", `{"pattern": "KEY", "glob": ".env"}`, "read r:.env"},
+		{"Grep", `{"pattern": "te.t", "output_mode": "content"}`, "read r:.env"},
+		{"Grep", `{"pattern": "te.t", "output_mode": "count"}`, "read "},
+		{"grep_search", `{"pattern": "TODO"}`, "read "},
 		{"Edit", `{"file_path": "out/file"}`, "write w:^/outside/inner/file"},
 		{"NotebookEdit", `{"notebook_path": "a.ipynb"}`, "write w:a.ipynb"},
 		{"Write", `{"where": "a"}`, "write opaque"},
@@ -176,6 +221,7 @@ func FuzzAnyCommandGivesADocument(f *testing.F) {
 	place, _ := repository(f)
 	f.Fuzz(func(t *testing.T, command string) {
 		call := bash(place, command)
+		call.Abridge(func(string) bool { return false })
 		text, err := call.JSON()
 		if err != nil || call.Opaque != (len(call.Unclear) > 0) {
 			t.Errorf("got %s, %v", text, err)

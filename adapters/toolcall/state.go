@@ -3,6 +3,7 @@ package toolcall
 import (
 	"maps"
 	"slices"
+	"strings"
 )
 
 // A state is what is certain of a shell at one place in a script, by whichever
@@ -61,14 +62,22 @@ func (s state) or(t state) state {
 		s.earlier = nil
 	}
 	if !s.sameVariables(t) {
-		s.variables = maps.Clone(s.variables)
-		maps.DeleteFunc(s.variables, func(name string, value []string) bool {
-			other, known := t.variables[name]
-			return !known || !slices.Equal(value, other)
-		})
+		shared := map[string][]string{}
+		for name, value := range s.variables {
+			if other, known := t.variables[name]; known && slices.Equal(value, other) {
+				shared[name] = value
+			} else if isCount(value) && isCount(other) {
+				shared[name] = []string{anyName}
+			}
+		}
+		s.variables = shared
 	}
 	s.proof, s.pipefail = s.proof.common(t.proof), s.pipefail && t.pipefail
 	return s
+}
+
+func isCount(value []string) bool {
+	return len(value) == 1 && value[0] != "" && strings.Trim(value[0], "0123456789"+anyName) == ""
 }
 
 func (s state) sameVariables(t state) bool {

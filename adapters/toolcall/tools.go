@@ -43,6 +43,10 @@ func (p Place) Tool(session, tool string, input jsontext.Value) *Call {
 		for _, file := range slices.Concat(files, given.texts("glob", "include", "include_pattern")) {
 			o.noteGiven(reading, file)
 		}
+		if among(tool, "Grep grep_search search_file_content") && !among(firstOf(given.texts("output_mode")), "files_with_matches count") {
+			s := sweep{only: given.texts("glob", "include", "include_pattern"), skipsIgnored: true, shows: finding(given.texts("pattern"), extended, tool != "Grep" || given["-i"].Kind() == 't')}
+			o.readTree(o.made.resolve(join(o.folder, firstOf(files))), s)
+		}
 	case o.Kind == Fetch:
 		o.Network = true
 	case !among(tool, "Task Agent TodoWrite write_todos ExitPlanMode AskUserQuestion Skill update_plan"):

@@ -166,6 +166,9 @@ func (e *expansion) parts(parts []syntax.WordPart, inQuotes bool) {
 		switch part := part.(type) {
 		case *syntax.Lit:
 			text := part.Value
+			if !inQuotes && hasWindowsPath(text) {
+				e.unclear("shells differ on the backslash in " + quoted(text) + "; write a path with /, or quote it")
+			}
 			if i == 0 && !inQuotes {
 				text = e.tilde(text)
 			}

@@ -23,6 +23,8 @@ func (r *reader) run(argv []string, s state, input stream) result {
 	switch {
 	case hasGap(name):
 		r.unclear("it runs a command that cannot be named: " + quoted(strings.Join(argv, " ")))
+	case inPowerShell(argv):
+		r.unclear("it is PowerShell, which is not read: " + quoted(argv[0]))
 	case among(name, "sh bash zsh dash ksh ash fish source ."):
 		if end, found := r.subshell(name, args, s, input); found {
 			return end
