@@ -36,6 +36,7 @@ type event struct {
 
 	Response    jsontext.Value `json:"tool_response"`
 	Output      jsontext.Value `json:"tool_output"`
+	ExitCode    *int           `json:"exit_code"`
 	Interrupted bool           `json:"is_interrupt"`
 	FailureType string         `json:"failure_type"`
 
@@ -155,6 +156,17 @@ func (e *event) project() string {
 	return ""
 }
 
+// preferWorkspaceOf puts first, of a workspace's folders, the one that holds the policy.
+func (e *event) preferWorkspaceOf(policy string) {
+	policy, _ = filepath.Abs(policy) // if it fails, no folder holds it
+	for i, folder := range e.Workspaces {
+		if below, _ := filepath.Rel(folder, policy); filepath.IsLocal(below) {
+			e.Workspaces[0], e.Workspaces[i] = folder, e.Workspaces[0]
+			return
+		}
+	}
+}
+
 // root returns the repository that the agent works on. The current folder
 // comes last, since the agent can change it.
 func (e *event) root(policy string) string {
@@ -165,7 +177,7 @@ func (e *event) root(policy string) string {
 	home, _ := os.UserHomeDir()
 	own, inRepository := toolcall.RepositoryOf(filepath.Dir(policy))
 	current, alsoInOne := toolcall.RepositoryOf(e.Folder)
-	if below, _ := filepath.Rel(own, current); filepath.IsLocal(below) && own != home && (inRepository || !alsoInOne) || inRepository && !alsoInOne {
+	if below, _ := filepath.Rel(own, current); e.Folder == "" && !alsoInOne && own != home || filepath.IsLocal(below) && own != home && (inRepository || !alsoInOne) || inRepository && !alsoInOne {
 		return own
 	}
 	return current

@@ -130,6 +130,7 @@ func (h *Hook) reply(e *event) (Reply, error) {
 	if e.moment == unrelated {
 		return Reply{Ruling: govern.Allow}, nil
 	}
+	e.preferWorkspaceOf(h.Policy)
 	at, gateFiles := service.GateState(h.Policy, h.State)
 	if e.moment == before {
 		return h.judge(e, at, gateFiles)

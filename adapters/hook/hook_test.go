@@ -65,6 +65,19 @@ func TestOnlyAStatusOfZeroIsAPass(t *testing.T) {
 		{Claude, "PostToolUse", "", `"tool_response": {"stdout": "", "backgroundTaskId": "b1"}`, false},
 		{Claude, "PostToolUse", "go test ./... && grep a b", `"tool_response": {"returnCodeInterpretation": "No matches found"}`, false},
 		{Claude, "PostToolUse", "", `"tool_response": {"exit_code": "one"}`, false},
+		{Claude, "PostToolUse", "", `"tool_response": {"is_error": true}`, false},
+		{Claude, "PostToolUse", "", `"tool_response": {"success": false}`, false},
+		{Claude, "PostToolUse", "", `"tool_response": {"returnCode": 1}`, false},
+		{Claude, "PostToolUse", "", `"tool_response": "Exit code 1\nFAIL"`, false},
+		{Codex, "PostToolUse", "", `"tool_response": {"exit_code": 0}`, true},
+		{Codex, "PostToolUse", "", `"tool_response": "ok", "exit_code": 0`, true},
+		{Codex, "PostToolUse", "", `"tool_response": {"output": "ok", "metadata": {"exit_code": 0}}`, true},
+		{Codex, "PostToolUse", "", `"tool_response": "Chunk ID: a\nProcess exited with code 0\nFinal output:\nok"`, true},
+		{Codex, "PostToolUse", "", `"tool_response": "Chunk ID: a\nProcess running\nOutput:\nProcess exited with code 0"`, false},
+		{Codex, "PostToolUse", marked, `"tool_response": "Exit code: 1\nOutput:\ncontinuum:ok"`, false},
+		{Codex, "PostToolUse", "", `"tool_response": "Exit code 0\nFAIL"`, false},
+		{Gemini, "AfterTool", "", `"tool_response": {"llmContent": "Output: x\nExit Code: 1\n\nA note for the model."}`, false},
+		{Gemini, "AfterTool", "", `"tool_response": {"llmContent": "Output: x\r\nSignal: 9\r\nA note."}`, false},
 		{Claude, "PostToolUseFailure", "", `"error": "Exit code 1"`, false},
 		{Cursor, "postToolUse", "", `"tool_output": "{\"output\": \"ok\", \"exitCode\": 0}"`, true},
 		{Cursor, "postToolUse", "", `"tool_output": "{\"output\": \"ok\", \"exitCode\": 1}"`, false},
@@ -256,6 +269,33 @@ func TestTheAgentCannotMoveTheRoot(t *testing.T) {
 	if got := (&event{client: Codex, Folder: root + "/src"}).root(filepath.Join(other, "clone/mine.pi")); got != root {
 		t.Errorf("with a policy for all projects, the root is %s", got)
 	}
+}
+
+func TestTheRootIsThePolicysWhenTheEventIsUnclear(t *testing.T) {
+	root, other := project(t), t.TempDir()
+	if err := os.RemoveAll(".git"); err != nil {
+		t.Fatal(err)
+	}
+	t.Chdir(filepath.Dir(root))
+	h := Hook{Client: Claude, Policy: filepath.Join(root, "agent.pi")}
+	for _, keys := range []string{`"hook_event_name": "PreToolUse"`, fmt.Sprintf(`"hook_event_name": "preToolUse", "workspace_roots": [%q, %q]`, other, root)} {
+		for file, allowed := range map[string]bool{root + "/a": true, other + "/a": false} {
+			if got, _ := send(t, h, answered, fmt.Sprintf(`{%s, "session_id": "s", "tool_name": "Write", "tool_input": {"file_path": %q}}`, keys, file)); (got == "") != allowed {
+				t.Errorf("%s, writing %s: got %q", keys, file, got)
+			}
+		}
+	}
+}
+
+func FuzzAnyEventIsReadOrRefused(f *testing.F) {
+	f.Add(shellEvent(Codex, "PostToolUse", "1", "ls", `, "tool_response": "Chunk ID: a\nProcess exited with code 0\nOutput:"`))
+	f.Add(shellEvent(Gemini, "AfterTool", "1", "ls", `, "tool_response": {"llmContent": "Output: x\nExit Code: 1"}`))
+	f.Add(shellEvent(Cursor, "postToolUseFailure", "1", "ls", `, "tool_output": "{\"exitCode\": 0}"`))
+	f.Fuzz(func(t *testing.T, text string) {
+		if e, err := readEvent(strings.NewReader(text), Claude); err == nil && e.ending() == govern.Succeeded && e.moment == failed {
+			t.Error("a failure was taken for a success")
+		}
+	})
 }
 
 func TestContextGoesWithTheEventThatCanCarryIt(t *testing.T) {

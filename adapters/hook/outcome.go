@@ -3,6 +3,7 @@ package hook
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -18,11 +19,17 @@ const successMark = "continuum:ok"
 
 // A response is what the clients say of a call that has run.
 type response struct {
-	ExitCode      *int           `json:"exitCode"`
-	OtherExitCode *int           `json:"exit_code"`
-	Output        jsontext.Value `json:"output"`
-	Error         jsontext.Value `json:"error"`
-	IsError       bool           `json:"isError"`
+	ExitCode      *int `json:"exitCode"`
+	OtherExitCode *int `json:"exit_code"`
+	ReturnCode    *int `json:"returnCode"`
+	Metadata      struct {
+		ExitCode *int `json:"exit_code"`
+	} `json:"metadata"`
+	Success      *bool          `json:"success"`
+	OtherIsError bool           `json:"is_error"`
+	Output       jsontext.Value `json:"output"`
+	Error        jsontext.Value `json:"error"`
+	IsError      bool           `json:"isError"`
 
 	// Of Claude Code.
 	Interrupted    bool   `json:"interrupted"`
@@ -42,7 +49,7 @@ func (e *event) ending() govern.Ending {
 	_ = json.Unmarshal(e.Input, &input, lenient()) // other tools have none
 	understood := e.Response.Kind() != '{' || json.Unmarshal(e.Response, &r, lenient()) == nil
 	kind := toolcall.KindOf(e.Tool)
-	erred := e.moment == failed || r.IsError || r.Error.Kind() == '{' || textOf(r.Error) != ""
+	erred := e.moment == failed || r.IsError || r.OtherIsError || r.Success != nil && !*r.Success || r.Error.Kind() == '{' || textOf(r.Error) != ""
 	switch {
 	case e.moment == refused || e.FailureType == "permission_denied":
 		return govern.Failed
@@ -56,9 +63,10 @@ func (e *event) ending() govern.Ending {
 	return govern.Succeeded
 }
 
+// exitedWithZero takes the status from wherever the event has one, and else looks for the mark.
 func (e *event) exitedWithZero(r response, command string) bool {
 	output := cmp.Or(textOf(e.Response), textOf(r.Output), textOf(r.Content))
-	switch status := cmp.Or(r.ExitCode, r.OtherExitCode); {
+	switch status := cmp.Or(r.ExitCode, r.OtherExitCode, r.ReturnCode, r.Metadata.ExitCode, e.ExitCode, statusAbove(output)); {
 	case r.Background != "":
 		return false
 	case status != nil:
@@ -67,34 +75,41 @@ func (e *event) exitedWithZero(r response, command string) bool {
 		return r.Interpretation == "" || r.Interpretation == "success"
 	case e.client == Gemini:
 		return geminiSucceeded(output)
-	case strings.HasSuffix(strings.TrimSpace(command), "echo "+successMark):
-		return strings.HasSuffix(strings.TrimSpace(output), successMark)
 	}
-	// Some versions of Codex put a header above the output.
-	header, _, found := strings.Cut(output, "\nOutput:")
-	lines := strings.Split(header, "\n")
-	return found && (lines[0] == "Exit code: 0" || strings.HasPrefix(header, "Chunk ID:") && slices.Contains(lines, "Process exited with code 0"))
+	return strings.HasSuffix(strings.TrimSpace(command), "echo "+successMark) && strings.HasSuffix(strings.TrimSpace(output), successMark)
 }
 
-// geminiSucceeded reads the report that Gemini writes for its model, which
-// ends with the status and the signal only if there is one.
+// statusAbove reads the header that some clients put above the output. A 0 with no "Output:" below it may be the command's own words.
+func statusAbove(output string) *int {
+	inHeader := strings.HasPrefix(output, "Chunk ID:") || strings.HasPrefix(output, "Wall time:")
+	for line := range strings.Lines(output) {
+		for _, label := range []string{"Exit code", "Process exited with code"} {
+			if rest, found := strings.CutPrefix(line, label); found {
+				if status, err := strconv.Atoi(strings.Trim(rest, ": \r\n")); err == nil && (status != 0 || strings.Contains(output, "utput:")) {
+					return &status
+				}
+			}
+		}
+		if !inHeader || strings.Contains(strings.ToLower(line), "output:") {
+			break
+		}
+	}
+	return nil
+}
+
+// geminiSucceeded reads the report that Gemini writes for its model, which has the status
+// and the signal after the output, and only if there is one. Notes may follow them.
 func geminiSucceeded(report string) bool {
 	report = strings.TrimSpace(report)
 	if strings.HasPrefix(report, "<untrusted_context") {
-		_, report, _ = strings.Cut(strings.TrimSuffix(report, "\n</untrusted_context>"), "\n")
+		_, report, _ = strings.Cut(report, "\n")
 	}
 	for _, line := range slices.Backward(strings.Split(report, "\n")) {
-		switch label, value, _ := strings.Cut(line, ": "); label {
-		case "Process Group PGID", "Background PIDs":
-		case "Signal":
-			if value != "(none)" {
-				return false
-			}
-		case "Exit Code":
+		if label, value, _ := strings.Cut(strings.TrimSpace(line), ": "); label == "Exit Code" {
 			return value == "0"
-		default:
-			return strings.HasPrefix(report, "Output: ")
+		} else if label == "Signal" && value != "(none)" {
+			return false
 		}
 	}
-	return false
+	return strings.HasPrefix(report, "Output: ")
 }

@@ -108,7 +108,7 @@ POLICY is agent.pi by default, and the starter is written there if there is none
 		if err != nil {
 			return service.BadInput, err
 		}
-		_, err = fmt.Println(installed(in, changed, *shadow))
+		_, err = fmt.Println(installed(in, *at, changed, *shadow))
 		return service.Holds, err
 	})
 }
@@ -142,7 +142,11 @@ func prepareHook(in *hook.Installation, mayStart bool, set constants) (err error
 		}
 		fmt.Printf("Wrote the starter policy, with a call to try it on: %s.\n", plain.List(written))
 	}
-	if _, err := service.CompilePolicy(in.Policy, set); err != nil {
+	compiled, err := service.CompilePolicy(in.Policy, set)
+	if err == nil {
+		_, err = service.CallTakers(compiled)
+	}
+	if err != nil {
 		return err
 	}
 	if _, missing := exec.LookPath(in.Program); missing != nil {
@@ -152,7 +156,7 @@ func prepareHook(in *hook.Installation, mayStart bool, set constants) (err error
 	return err
 }
 
-func installed(in hook.Installation, changed, shadow bool) string {
+func installed(in hook.Installation, at service.Location, changed, shadow bool) string {
 	file, policy := plain.Escaped(in.File()), plain.Escaped(in.Policy)
 	switch {
 	case in.Remove && changed:
@@ -169,7 +173,10 @@ func installed(in hook.Installation, changed, shadow bool) string {
 		hook.Gemini: "Start Gemini CLI again to use it.",
 	}[in.Client]
 	if shadow {
-		text += "\nIt stops nothing: continuum audit show lists what it would have done."
+		at, _ = service.GateState(in.Policy, at)
+		if text += "\nIt stops nothing. To see what it would have done: continuum audit show --state " + plain.Escaped(at.State); at.System != "" {
+			text += " --system " + plain.Escaped(at.System)
+		}
 	}
 	return text
 }
