@@ -34,12 +34,12 @@ func compiling(policy string, edits ...string) func() (*program.Program, error) 
 
 // A wire lets a test be both the client and the server of a proxy.
 type wire struct {
-	*testing.T
+	testing.TB
 	client, server           io.Writer
 	clientHears, serverHears *bufio.Reader
 }
 
-func newWire(t *testing.T, adjust func(*mcp.Proxy)) *wire {
+func newWire(t testing.TB, adjust func(*mcp.Proxy)) *wire {
 	state, _ := service.OpenState(service.Location{State: filepath.Join(t.TempDir(), "state.json")})
 	proxy := &mcp.Proxy{Gate: &service.Sentry{Compile: compiling(twoPayments), State: state}, Log: io.Discard}
 	if adjust != nil {
