@@ -26,6 +26,8 @@ const (
 	unanswered Ending = "unanswered"
 )
 
+func (e Ending) ran() bool { return e == Succeeded || e == Unsure }
+
 // Limits of pending calls.
 const (
 	CallsKept = 24 * time.Hour   // after which an ending is ignored
@@ -59,7 +61,7 @@ type share struct {
 
 func (s *share) awaited() bool {
 	for _, sample := range s.Samples {
-		if sample.Holds && !sample.heldAlready || sample.Resets {
+		if sample.Holds || sample.Resets {
 			return true
 		}
 	}
@@ -164,8 +166,9 @@ func settle(tx *store.Tx, key string, ending Ending, now time.Time) {
 // end applies an ending to the functions over time, and reports whether a window gained a point.
 func (t *ticket) end(tx *store.Tx, event *Event, number int64) (grew bool) {
 	ending := event.Call.Ending
+	asCounted := ending.ran() && !t.Lapsed // which leaves a sum as it is
 	for id, s := range t.Shares {
-		if len(s.Samples) > 0 {
+		if slices.ContainsFunc(slices.Collect(maps.Values(s.Samples)), func(s sample) bool { return s.Sum == "" || !asCounted }) {
 			grew = loadPast(tx, id, event.Time, number).settle(t, s.Samples, ending) || grew
 		}
 	}
@@ -179,7 +182,7 @@ func (t *ticket) end(tx *store.Tx, event *Event, number int64) (grew bool) {
 
 // placeLatest keeps an instance's latest snapshot the last one that happened, or still may.
 func (t *ticket) placeLatest(tx *store.Tx, id string, s *share, ending Ending) {
-	ran := ending == Succeeded || ending == Unsure
+	ran := ending.ran()
 	if ran != t.Asked {
 		return
 	}

@@ -28,8 +28,6 @@ type sample struct {
 	Windowed bool   `json:"windowed,omitzero"`
 	Holds    bool   `json:"holds,omitzero"`
 	Resets   bool   `json:"resets,omitzero"`
-
-	heldAlready bool // for good, so one more success changes no verdict
 }
 
 // A mark is a call's record, and the time that it was judged at.
@@ -60,8 +58,7 @@ func (p *past) add(measures []measure, r *resolver.Resolution, stage stage) map[
 		}
 		v, sound := r.Sample(m.Measure)
 		var s sample
-		_, windowed := m.Start(p.now)
-		switch {
+		switch _, windowed := m.Start(p.now); {
 		case !v.Usable():
 			t.Unreadable = p.now
 		case v.Kind() == value.Nil:
@@ -82,7 +79,6 @@ func (p *past) add(measures []measure, r *resolver.Resolution, stage stage) map[
 		case stage == certain:
 			p.confirm(t, points, s)
 		case s != sample{}:
-			s.heldAlready = s.Holds && !windowed && !m.HasReset() && !t.Latest.IsZero() && t.Unsound.IsZero()
 			if unsettled[m.id] = s; s.Resets && stage != asked || s.Least+s.Greatest != "" {
 				p.open(t, points, s, stage == watched)
 			}
@@ -110,7 +106,7 @@ func (p *past) confirm(t *track, points queue, s sample) {
 // A condition dates from when its call was made, and a reset from when its call
 // ended. So tests that overlap an edit never vouch for it.
 func (p *past) settle(call *ticket, samples map[string]sample, ending Ending) (grew bool) {
-	ran := ending == Succeeded || ending == Unsure
+	ran := ending.ran()
 	for id, s := range samples {
 		t, points := p.track(id)
 		t.Open = slices.DeleteFunc(t.Open, func(m mark) bool { return m.Record == call.Record })

@@ -43,7 +43,7 @@ type Proxy struct {
 	mutex    sync.Mutex
 	calls    int
 	inFlight map[string]*flight // by request id
-	paused   map[string]*flight // calls that the server wants more input for, by document
+	paused   []*flight          // calls that the server wants more input for, oldest first
 	redacted map[string]bool    // files that the agent has seen with markers in them
 	ignored  map[string]bool    // tools that no entity has taken
 }
@@ -52,19 +52,19 @@ type Proxy struct {
 type flight struct {
 	method mcp.MCPMethod
 	// Of a tools/call:
-	id, document string
-	recorded     bool // some entity took it
-	awaited      bool
-	cancelled    bool
-	reads        []string
-	brought      []decisions.Summary
+	id        string
+	call      *toolcall.Call
+	recorded  bool // some entity took it
+	awaited   bool
+	cancelled bool
+	brought   []decisions.Summary
 }
 
 // Relay carries messages until the server's output ends. When the client's input
 // ends, it closes toServer.
 func (p *Proxy) Relay(fromClient io.Reader, toClient io.Writer, fromServer io.Reader, toServer io.WriteCloser) error {
 	p.client.out, p.prefix = toClient, rand.Text()
-	p.inFlight, p.paused, p.redacted, p.ignored = map[string]*flight{}, map[string]*flight{}, map[string]bool{}, map[string]bool{}
+	p.inFlight, p.redacted, p.ignored = map[string]*flight{}, map[string]bool{}, map[string]bool{}
 	go func() {
 		defer toServer.Close()
 		_ = eachLine(fromClient, func(line []byte) error { return p.forward(line, toServer) }) // the server's end tells
@@ -72,7 +72,7 @@ func (p *Proxy) Relay(fromClient io.Reader, toClient io.Writer, fromServer io.Re
 	err := eachLine(fromServer, func(line []byte) error { return p.client.write(p.returned(line)) })
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	for _, f := range slices.AppendSeq(slices.Collect(maps.Values(p.inFlight)), maps.Values(p.paused)) {
+	for _, f := range slices.AppendSeq(p.paused, maps.Values(p.inFlight)) {
 		if f.recorded {
 			p.Gate.SettleSoon(f.id, govern.Unsure)
 		}
@@ -132,7 +132,10 @@ func (p *Proxy) forward(line []byte, server io.Writer) error {
 		return p.client.write(refusal)
 	}
 	// Some servers end a line at a carriage return, which in JSON is only space.
-	_, err = server.Write(append(bytes.ReplaceAll(bytes.TrimRight(line, "\r\n"), []byte("\r"), []byte(" ")), '\n'))
+	if bytes.IndexByte(line, '\r') >= 0 || !bytes.HasSuffix(line, []byte("\n")) {
+		line = append(bytes.ReplaceAll(bytes.TrimRight(line, "\r\n"), []byte("\r"), []byte(" ")), '\n')
+	}
+	_, err = server.Write(line)
 	return err
 }
 
@@ -177,27 +180,22 @@ func (p *Proxy) judge(f *flight, parameters jsontext.Value) (reason string) {
 		return "A tools/call needs params, with the name of a tool."
 	}
 	tool := params.text("name")
-	call := p.Place.MCP(p.Session, "", tool, params["arguments"])
-	document, err := call.JSON()
-	if err = errors.Join(err, params.exactly("name", "arguments")); err != nil {
-		return service.Explain(err)[0]
+	if err := params.exactly("name", "arguments"); err != nil {
+		return err.Error()
 	}
+	call := p.Place.MCP(p.Session, "", tool, params["arguments"])
 	if at := slices.IndexFunc(call.Writes, func(path string) bool { return p.redacted[path] }); at >= 0 && bytes.Contains(params["arguments"], []byte(scrub.MarkerStart)) {
 		return fmt.Sprintf("It would put a redaction marker in %s, in place of a secret that you were not shown. Edit only the lines that have none.", plain.Quoted(call.Writes[at]))
 	}
-	if earlier := p.paused[string(document)]; earlier != nil && (params["requestState"] != nil || params["inputResponses"] != nil) {
-		if delete(p.paused, earlier.document); p.Gate.MayResume(earlier.id) {
-			*f = *earlier // the same call, with the input that the server asked for
-			return ""
-		}
-		p.Gate.SettleSoon(earlier.id, govern.Unsure)
+	if f.call = call; (params["requestState"] != nil || params["inputResponses"] != nil) && p.resume(f) {
+		return ""
 	}
 	p.calls++
-	f.id, f.document, f.reads = p.prefix+strconv.Itoa(p.calls), string(document), call.Reads
+	f.id = p.prefix + strconv.Itoa(p.calls)
 	if p.Precedents != nil {
 		f.brought = p.Precedents.Bring(call, p.Decisions)
 	}
-	decision, err := p.Gate.Judge(f.id, document)
+	decision, err := p.Gate.Judge(f.id, call)
 	if err != nil {
 		reason = "It could not be judged: " + strings.Join(service.Explain(err), "\n")
 	} else {
@@ -209,6 +207,31 @@ func (p *Proxy) judge(f *flight, parameters jsontext.Value) (reason string) {
 		return ""
 	}
 	return reason
+}
+
+// resume makes f the paused call that it repeats, with the input that the server
+// asked for. It reports false if f must be judged as a new one.
+func (p *Proxy) resume(f *flight) bool {
+	at := slices.IndexFunc(p.paused, func(earlier *flight) bool {
+		return earlier.call.Tool == f.call.Tool && canonical(earlier.call.Input) == canonical(f.call.Input)
+	})
+	if at < 0 {
+		return false
+	}
+	earlier := p.paused[at]
+	if p.paused = slices.Delete(p.paused, at, at+1); !p.Gate.MayResume(earlier.id) {
+		p.Gate.SettleSoon(earlier.id, govern.Unsure)
+		return false
+	}
+	*f = *earlier
+	return true
+}
+
+// canonical ignores spacing and the order of keys, and keeps numbers as they are written.
+func canonical(arguments jsontext.Value) string {
+	sorted := arguments.Clone()
+	_ = sorted.Format(jsontext.ReorderRawObjects(true)) // if it cannot be, it stands as it is
+	return string(sorted)
 }
 
 func (p *Proxy) tell(tool string, decision *govern.Decision) {

@@ -90,8 +90,8 @@ func (p *Proxy) land(id jsontext.Value, answer members, redacted bool) {
 	if delete(p.inFlight, key); f == nil || f.id == "" {
 		return
 	}
-	for _, path := range f.reads {
-		p.redacted[path] = p.redacted[path] || redacted
+	for i := 0; redacted && i < len(f.call.Reads); i++ {
+		p.redacted[f.call.Reads[i]] = true
 	}
 	if !f.recorded {
 		return
@@ -100,7 +100,8 @@ func (p *Proxy) land(id jsontext.Value, answer members, redacted bool) {
 	ending := govern.Succeeded
 	switch kind := result.text("resultType"); {
 	case kind == string(mcp.ResultTypeInputRequired):
-		p.paused[f.document] = f
+		const mostPaused = 100 // one that is pushed out stays pending, and is judged again if it goes on
+		p.paused = append(p.paused[max(0, len(p.paused)+1-mostPaused):], f)
 		return
 	case answer["error"].Kind() == '{' || result["isError"].Kind() == 't':
 		// Servers answer a cancellation with an error, however far the work had got.

@@ -155,6 +155,17 @@ func TestACallThatNeedsMoreInputCountsOnce(t *testing.T) {
 	w.refuses(pay(5, `,"requestState":"s"`), "Two")
 }
 
+func TestCallsThatAreAlikePauseApart(t *testing.T) {
+	w := newWire(t, nil)
+	for id := range 2 {
+		w.passes(pay(id, `,"arguments":{"a":1,"b":2}`))
+		w.answers(fmt.Sprintf(`{"id":%d,"result":{"resultType":"input_required","requestState":"s"}}`, id))
+	}
+	w.passes(pay(3, `,"requestState":"s","arguments":{"a":1,"b":2}`))
+	w.passes(pay(4, `,"requestState":"s","arguments":{"b":2, "a":1}`))
+	w.refuses(pay(5, `,"requestState":"s","arguments":{"a":1,"b":2}`), "Two")
+}
+
 func TestAPausedCallDoesNotOutliveAFreeze(t *testing.T) {
 	w := newWire(t, func(p *mcp.Proxy) { p.Gate.Compile = compiling(twoPayments, "flag", "freeze") })
 	w.passes(pay(1, ""))

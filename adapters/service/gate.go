@@ -45,11 +45,8 @@ type Ended struct {
 }
 
 // Settle records how a call ended. It does nothing for one that is not pending.
-func (s *State) Settle(id string, ending govern.Ending) error { return s.SettleAll(Ended{id, ending}) }
-
-// SettleAll is Settle for several calls, in one write.
-func (s *State) SettleAll(ended ...Ended) error {
-	_, err := s.store.Update(func(tx *store.Tx) error { return settleAll(tx, ended) })
+func (s *State) Settle(id string, ending govern.Ending) error {
+	_, err := s.store.Update(func(tx *store.Tx) error { return govern.Settle(tx, id, ending) })
 	return err
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"continuum/adapters/govern"
 	"continuum/adapters/store"
+	"continuum/adapters/toolcall"
 	"continuum/lang/program"
 	"continuum/resolver"
 	"continuum/resolver/trace"
@@ -42,19 +43,24 @@ func (s *Sentry) Load() error {
 	return err
 }
 
-// Judge rules on a call document, after recording the endings that wait. If the
+// Judge rules on a call, after recording the endings that wait. If the
 // state has moved to another policy, it reads its own again.
-func (s *Sentry) Judge(id string, document []byte) (*govern.Decision, error) {
+func (s *Sentry) Judge(id string, call *toolcall.Call) (*govern.Decision, error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	decision, err := s.judge(id, document)
+	decision, err := s.judge(id, *call)
 	if errors.Is(err, govern.ErrOtherPolicy) && s.Load() == nil {
-		return s.judge(id, document)
+		return s.judge(id, *call)
 	}
 	return decision, err
 }
 
-func (s *Sentry) judge(id string, document []byte) (*govern.Decision, error) {
+func (s *Sentry) judge(id string, call toolcall.Call) (*govern.Decision, error) {
+	call.Abridge(s.policy.Program().ReadsArgument)
+	document, err := call.JSON()
+	if err != nil {
+		return nil, err
+	}
 	failed := func(r *resolver.Resolution) bool { return r.Verdict == resolver.Failed }
 	request := govern.Request{JSON: document, Entity: s.takers, Untrusted: true, Pinned: true, Now: s.Now, Watch: failed}
 	decision, err := s.State.Gate(s.policy, govern.Call{Request: request, ID: id, Shadow: s.Shadow, Watched: true}, s.ended...)
@@ -91,7 +97,8 @@ func (s *Sentry) Flush() error {
 	if len(s.ended) == 0 {
 		return nil
 	}
-	err := s.State.SettleAll(s.ended...)
+	// One that a power cut loses leaves its call pending, as a kill a moment earlier would.
+	_, err := s.State.store.UpdateUnhurried(func(tx *store.Tx) error { return settleAll(tx, s.ended) })
 	if err == nil {
 		s.ended = nil
 	}

@@ -32,6 +32,8 @@ type Record struct {
 
 	// Line is the record as it is stored and hashed, without a line break.
 	Line []byte `json:"-"`
+	// Unhurried says that its commit need not wait for the disk.
+	Unhurried bool `json:"-"`
 }
 
 // Traces says which trace files follow from a record, in a store that has files.

@@ -48,6 +48,7 @@ type Session interface {
 	Lines(first int64, visit func(line []byte) error) error
 	// Commit makes records durable. After an error nothing has changed. A
 	// warning is about what follows from a commit that stands. Only End may follow.
+	// If all are Unhurried, it may leave their sync to the next commit, or to Close.
 	Commit(records []*Record) (warning, err error)
 	End()
 }
@@ -65,6 +66,7 @@ type Store struct {
 
 type update struct {
 	change       func(*Tx) error
+	unhurried    bool
 	done         bool
 	warning, err error
 }
@@ -115,7 +117,16 @@ func ViewEmptyAt(now func() time.Time, look func(*Tx) error) error {
 // Update runs a transaction, and returns once its records are durable. If it
 // fails, none of them is kept. The change may run on another goroutine.
 func (s *Store) Update(change func(*Tx) error) (warning, err error) {
-	u := &update{change: change}
+	return s.update(&update{change: change})
+}
+
+// UpdateUnhurried is Update for what a power cut may lose without harm. Other
+// processes see its records at once, and they outlast this one.
+func (s *Store) UpdateUnhurried(change func(*Tx) error) (warning, err error) {
+	return s.update(&update{change: change, unhurried: true})
+}
+
+func (s *Store) update(u *update) (warning, err error) {
 	s.queueing.Lock()
 	s.queue = append(s.queue, u)
 	s.queueing.Unlock()
@@ -149,6 +160,7 @@ func (s *Store) commitQueue() {
 		defer session.End()
 		tx := newTx(session)
 		for i, u := range updates {
+			tx.unhurried = u.unhurried
 			results[i] = tx.run(func(tx *Tx) error {
 				if err := u.change(tx); err != nil || tx.Staged() == 0 {
 					return err

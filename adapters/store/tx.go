@@ -21,6 +21,8 @@ type Tx struct {
 	written map[string]jsontext.Value // by records
 	staged  map[string]jsontext.Value
 	err     error
+
+	unhurried bool // for the records that it appends now
 }
 
 func newTx(session Session) *Tx { return &Tx{session: session, written: map[string]jsontext.Value{}} }
@@ -135,7 +137,7 @@ func (tx *Tx) Discard() { tx.staged = nil }
 // Append adds a record of an event, with the staged changes.
 func Append[T any](tx *Tx, event *T, traces Traces) {
 	head := tx.Head()
-	record := &Record{Number: head.Records + 1, Previous: head.Hash, Traces: traces, Writes: tx.staged}
+	record := &Record{Number: head.Records + 1, Previous: head.Hash, Traces: traces, Writes: tx.staged, Unhurried: tx.unhurried}
 	var err error
 	if record.Event, err = json.Marshal(event, json.Deterministic(true)); err == nil {
 		err = record.seal()

@@ -116,12 +116,9 @@ func (m Measure) Sample(f *Frame) (v value.Value, sound bool) {
 	return v, !flawed
 }
 
-// HasReset reports whether the measure is a happened_since.
-func (m Measure) HasReset() bool { return len(m.n.args) > 1 }
-
 // Resets reports whether the reset of a happened_since holds in the frame's snapshot, or may.
 func (m Measure) Resets(f *Frame) bool {
-	if !m.HasReset() {
+	if len(m.n.args) < 2 {
 		return false
 	}
 	f.steps = 0

@@ -63,3 +63,12 @@ func (e *Entity) ReadsCalls() bool {
 		return !InCalls(field) && !field.Type.Optional && field.Default.Kind() == value.Absent
 	})
 }
+
+// ReadsArgument reports whether the policy has a field for an argument of a tool, or for all of them.
+func (p *Program) ReadsArgument(key string) bool {
+	return slices.ContainsFunc(p.Entities, func(entity *Entity) bool {
+		return slices.ContainsFunc(entity.Fields, func(field *eval.Field) bool {
+			return strings.EqualFold(field.Path[0], "input") && (len(field.Path) == 1 || strings.EqualFold(field.Path[1], key))
+		})
+	})
+}

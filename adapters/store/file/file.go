@@ -46,6 +46,7 @@ type Backend struct {
 
 	recorded  position // what state.json says
 	seen      position // the furthest that this process has known the log to reach
+	unsynced  position // the end of its last commit, if that was unhurried
 	inherited jsontext.Value
 	tail
 	index index
@@ -227,10 +228,16 @@ func (b *Backend) End() {
 	b.lock, b.folder = nil, nil
 }
 
-// Close lets go of the index.
-func (b *Backend) Close() error {
+// Close syncs what was committed unhurried, and lets go of the index.
+func (b *Backend) Close() (err error) {
+	if b.unsynced.Records > 0 {
+		b.unsynced = position{}
+		if _, err = b.Begin(true); err == nil {
+			b.End()
+		}
+	}
 	b.index.close()
-	return nil
+	return err
 }
 
 // damaged words an error that a person must look into.

@@ -273,3 +273,35 @@ func TestLinksAndModes(t *testing.T) {
 		}
 	}
 }
+
+func TestAnUnhurriedCommitIsSeenAtOnceAndRecordedOnceSynced(t *testing.T) {
+	path, s := counted(t)
+	recorded := func() string {
+		content, err := os.ReadFile(path)
+		must(t, err)
+		return string(content)
+	}
+	for n, sync := range []func() error{
+		func() error { return storetest.Increment(s, "other") },
+		func() error { return storetest.Increment(open(t, path), "other") },
+		s.Close,
+	} {
+		before := recorded()
+		for range 2 {
+			_, err := s.UpdateUnhurried(func(tx *store.Tx) error {
+				store.Put(tx, "n", n)
+				store.Append(tx, new(string), store.Traces{})
+				return nil
+			})
+			must(t, err)
+		}
+		if wantN(t, open(t, path), n); recorded() != before {
+			t.Fatal("state.json names a record that a power cut could lose")
+		}
+		must(t, sync())
+		head, err := open(t, path).Verify("")
+		if must(t, err); !strings.Contains(recorded(), head.Hash) {
+			t.Fatalf("state.json is still behind: %s", recorded())
+		}
+	}
+}

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -90,7 +91,7 @@ func (b *Backend) catchUp() error {
 	if b.end.Records < b.recorded.Records || b.end.Bytes == b.recorded.Bytes && b.end != b.recorded {
 		return b.damaged("%s does not agree with its log", b.path)
 	}
-	if !b.write || size == b.recorded.Bytes {
+	if !b.write || size == b.recorded.Bytes || size == b.end.Bytes && b.end == b.unsynced {
 		return nil
 	}
 	// A writer died. What it left whole may now be answered from, so it must be durable.
@@ -161,7 +162,8 @@ func (b *Backend) commit(records []*store.Record) (warning, err error) {
 	for _, record := range records {
 		text = append(append(text, record.Line...), '\n')
 	}
-	if _, err = b.log.WriteAt(text, b.end.Bytes); err == nil {
+	hurried := slices.ContainsFunc(records, func(record *store.Record) bool { return !record.Unhurried })
+	if _, err = b.log.WriteAt(text, b.end.Bytes); err == nil && hurried {
 		err = b.log.Sync()
 	}
 	if err != nil {
@@ -180,7 +182,12 @@ func (b *Backend) commit(records []*store.Record) (warning, err error) {
 			warning = err
 		}
 	}
-	b.seen = b.end
+	if b.seen = b.end; !hurried {
+		// state.json must never be ahead of the disk. To others, this looks like a writer that died.
+		b.unsynced = b.end
+		return warning, nil
+	}
+	b.unsynced = position{}
 	_, err = b.state.WriteAt(b.end.text(), 0)
 	if warning = errors.Join(warning, err); b.end.Bytes-b.base.Bytes > maxTail && !b.indexIsAhead() {
 		warning = errors.Join(warning, b.checkpoint())
