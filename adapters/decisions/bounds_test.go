@@ -38,6 +38,16 @@ func TestWhatIsShownUnaskedIsBounded(t *testing.T) {
 	}
 }
 
+func TestOnlySoManyHiddenEditsAreShown(t *testing.T) {
+	var lines []string
+	for second := range 30 {
+		lines = append(lines, line("A", 2, second))
+	}
+	dossier := must(memoryOf(t, lines...).Show("A"))
+	equal(t, len(dossier.Hidden), 10)
+	equal(t, dossier.Notices[len(dossier.Notices)-1], "only the last 10 of this decision's 29 hidden edits are shown")
+}
+
 func TestNothingIsWrittenThatCouldNotBeRead(t *testing.T) {
 	m := memoryOf(t, line("A", 1, 1, fmt.Sprintf(`"x":%q`, strings.Repeat("x", maxLineBytes-1000))))
 	refused(m.Update(Edit{ID: "A", Answer: new(strings.Repeat("y", 2000))}))(t, "over the limit of 1 MiB")
@@ -50,6 +60,8 @@ func TestAPathThatNoSystemHasIsNotTakenApart(t *testing.T) {
 	m := memoryOf(t, line("A", 1, 1, fmt.Sprintf(`"files":[%q,"a"]`, deep)))
 	equal(t, len(must(m.Concerning([]string{deep}, 3))), 0)
 	equal(t, len(must(m.Concerning([]string{"a/b"}, 3))), 1)
+	equal(t, len(slices.Collect(foldersAbove(deep))), 64)
+	equal(t, slices.Collect(foldersAbove("a/b/c")), []string{"a", "a/b"})
 }
 
 func TestARevisionDoesNotGrowWithTheirNumber(t *testing.T) {

@@ -9,7 +9,6 @@ import (
 	"cmp"
 	"hash/crc32"
 	"iter"
-	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -190,10 +189,15 @@ func addLinks(links *additions, root string, d *Decision, row rowNumber) {
 	}
 }
 
+// foldersAbove yields those of a clean path from the root down, as far as any real project goes.
 func foldersAbove(file string) iter.Seq[string] {
+	const deepest = 64
 	return func(yield func(string) bool) {
-		for above := path.Dir(file); above != "."; above = path.Dir(above) {
-			if !yield(above) {
+		for end, depth := 0, 0; end < len(file) && depth < deepest; end++ {
+			if file[end] != '/' {
+				continue
+			}
+			if depth++; !yield(file[:end]) {
 				return
 			}
 		}

@@ -147,7 +147,12 @@ func (m *Memory) Show(id string) (*Dossier, error) {
 	if dossier.Decision, err = v.lastLive(row); err != nil {
 		return nil, err
 	}
-	if dossier.Hidden, err = v.hiddenEdits(row); err != nil || dossier.Deleted {
+	dossier.Hidden, err = v.hiddenEdits(row)
+	if count := len(dossier.Hidden); count > mostNotices {
+		dossier.Hidden = dossier.Hidden[count-mostNotices:]
+		dossier.notice("only the last %d of this decision's %d hidden edits are shown", mostNotices, count)
+	}
+	if err != nil || dossier.Deleted {
 		return dossier, err
 	}
 	near, err := m.nearness(v, m.probe(dossier.Decision.text()))

@@ -21,6 +21,9 @@ const (
 	Medium = "medium"
 )
 
+// A path takes as long to find as it is, so only the first sightings of a document get one.
+const mostPaths, deepestPath = 2000, 16
+
 // A Sighting is the place of a secret, or of what may be one. It holds no part of the value.
 type Sighting struct {
 	Path   string // in a JSON document, such as tags[1]
@@ -63,8 +66,12 @@ func Survey(document []byte) (sightings []Sighting) {
 		for range randomRuns(kept) {
 			rules = append(rules, Entropy)
 		}
+		path := ""
+		if len(rules) > 0 && len(sightings) < mostPaths {
+			path = pathOf(clean)
+		}
 		for _, rule := range rules {
-			sightings = append(sightings, Sighting{pathOf(clean), next(view(document), offset, `"`), rule})
+			sightings = append(sightings, Sighting{path, next(view(document), offset, `"`), rule})
 		}
 	}
 }
@@ -108,7 +115,10 @@ func newMarkers(before, after string) (rules []string) {
 func pathOf(d *jsontext.Decoder) string {
 	path, depth := "", 0
 	for name := range d.StackPointer().Tokens() {
-		depth++
+		if depth++; depth > deepestPath {
+			path += "…"
+			break
+		}
 		switch kind, length := d.StackIndex(depth); {
 		case kind == '[':
 			path += "[" + strconv.FormatInt(length-1, 10) + "]"

@@ -80,3 +80,11 @@ func TestSurveyNamesPlacesAndNoValue(t *testing.T) {
 		t.Errorf("got %v", got)
 	}
 }
+
+func TestAPlaceIsShortHoweverDeep(t *testing.T) {
+	const depth, secrets = 9000, 3000
+	sightings := Survey([]byte(strings.Repeat("[", depth) + strings.Repeat(`"`+githubToken(1)+`",`, secrets) + "0" + strings.Repeat("]", depth)))
+	if len(sightings) != secrets || sightings[0].Path != strings.Repeat("[0]", deepestPath)+"…" {
+		t.Errorf("got %d sightings, the first at %.100s", len(sightings), sightings[0].Path)
+	}
+}
