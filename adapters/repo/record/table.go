@@ -32,9 +32,12 @@ func (r Row) Cell(column int) string {
 	return r.Cells[column].Text
 }
 
+// maxColumns is how many titles are looked at, as that is done for each row.
+const maxColumns = 64
+
 // Column finds the column whose title starts with a word, in any case, or else returns usual.
 func (t Table) Column(word string, usual int) int {
-	for column, cell := range t.Header.Cells {
+	for column, cell := range t.Header.Cells[:min(len(t.Header.Cells), maxColumns)] {
 		if title := bare(cell.Text); len(title) >= len(word) && strings.EqualFold(title[:len(word)], word) {
 			return column
 		}

@@ -125,8 +125,10 @@ func (n *Note) gates(section, evidenceTitle string, evidence int) []Gate {
 		column := table.Column("Status", evidence+1)
 		status := word(row.Cell(column))
 		// A stray pipe pushes the status to the right, so cells past the header's are part of it.
-		for i := max(column+1, len(table.Header.Cells)); i < len(row.Cells) && row.Cell(i) != ""; i++ {
-			status += " | " + word(row.Cell(i))
+		if past := max(column+1, len(table.Header.Cells)); past < len(row.Cells) {
+			if more := word(strings.Trim(n.Slice(Span{row.Cells[past].Start, row.End}), "| \t")); more != "" {
+				status += " | " + more
+			}
 		}
 		gates = append(gates, Gate{row, row.Cell(0), row.Cell(table.Column("Owner", 1)), row.Cell(table.Column(evidenceTitle, evidence)), status})
 	}
