@@ -38,6 +38,7 @@ type walk struct {
 	unescaped []byte
 	edits     []edit
 	marked    map[member]int // keys that hold a marker, and how many edits wanted each
+	keys      *knownKeys
 }
 
 type container struct {
@@ -60,11 +61,11 @@ type edit struct {
 	text               string
 }
 
-var walks = sync.Pool{New: func() any { return new(walk) }}
+var walks = sync.Pool{New: func() any { return &walk{keys: new(knownKeys)} }}
 
 func (w *walk) release() {
 	if cap(w.unescaped) <= 1<<20 && cap(w.open) <= 1<<10 {
-		*w = walk{open: w.open[:0], unescaped: w.unescaped[:0]}
+		*w = walk{open: w.open[:0], unescaped: w.unescaped[:0], keys: w.keys}
 		walks.Put(w)
 	}
 }
@@ -122,22 +123,17 @@ func (w *walk) visit(document []byte, start, end int) {
 		w.unescaped, _ = jsontext.AppendUnquote(w.unescaped[:0], document[start:end])
 		text = view(w.unescaped)
 	}
-	in, name, object := &w.open[len(w.open)-1], ordinary, -1
+	in, clean, object := &w.open[len(w.open)-1], "", -1
 	after := skip(view(document), end, func(c byte) bool { return c <= ' ' })
 	if in.isObject && byteAt(view(document), after) == ':' {
-		object = in.start
-	} else {
-		name = in.next
-	}
-	clean := redact(name, text)
-	switch {
-	case object >= 0:
-		if in.next, in.naming = kindOf(text), namesEntry(text); text == "value" || text == "Value" {
+		var key keyReading
+		clean, key = w.keys.read(text)
+		if object, in.next, in.naming = in.start, key.kind, key.naming; text == "value" || text == "Value" {
 			in.next = in.own
 		}
-	case in.naming:
+	} else if clean = redact(in.next, text); in.naming {
 		in.own = max(in.own, kindOf(text))
-	case !in.isObject:
+	} else if !in.isObject {
 		in.next = max(in.own, kindOfFlag(text))
 	}
 	if clean != text {

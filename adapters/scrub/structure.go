@@ -113,6 +113,9 @@ func (sc *scan) login(rule string, start, end int) {
 // phrases finds "Bearer TOKEN", "the password is VALUE" and curl's "-u USER:PASSWORD".
 func (sc *scan) phrases() {
 	s := sc.text
+	if strings.IndexByte(s, ' ') < 0 { // each phrase has one
+		return
+	}
 	for _, scheme := range [...]string{"Bearer ", "bearer "} {
 		for at := next(s, 0, scheme); at >= 0; at = next(s, at, scheme) {
 			start := at + len(scheme)
