@@ -41,13 +41,14 @@ type InstanceStatus struct {
 	Reviews    []Incident       `json:"reviews,omitempty"`   // each one's record is its id
 }
 
-// An Incident is a check that failed.
+// An Incident is a check that failed, or an operation that froze an instance.
 type Incident struct {
 	Record   int64          `json:"id"`
 	Time     time.Time      `json:"time"`
 	Times    int64          `json:"times,omitzero"` // that a review has been asked for
 	Findings []Finding      `json:"findings"`
 	State    jsontext.Value `json:"entity_state"`
+	What     string         `json:"what,omitempty"` // of an operation
 }
 
 // ReadStatus lists the instances that keep is true of, given their system state.
@@ -100,7 +101,7 @@ func (in *instance) status(tx *store.Tx, bound *binding) InstanceStatus {
 		if event == nil {
 			return Incident{}
 		}
-		return Incident{number, event.Time, times, event.outcome(in.ID).Findings, event.Document.State}
+		return Incident{number, event.Time, times, event.outcome(in.ID).Findings, event.Document.State, event.What}
 	}
 	for _, review := range in.reviews(tx) {
 		if review.waiting() {

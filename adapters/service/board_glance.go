@@ -95,19 +95,22 @@ func (g *Governed) isStranger() bool {
 func (g *Governed) conditionOf(glance *Glance) govern.Condition {
 	var known []govern.Condition
 	c, run := &g.chronicle, glance.Run
-	// A run knows which instances still exist, and which violations matter.
 	runIsLatest := run != nil && !slices.ContainsFunc([]govern.Marks{c.Passed, c.Failed, c.Undecided}, func(m govern.Marks) bool {
 		return len(m) > 0 && m[len(m)-1].Record > run.Record
 	})
+	// A run that observed knows which instances still exist, and which violations matter.
+	// One over a state that a gate writes has checked nothing, and vouches for nothing.
+	observed := run != nil && (run.Checked > 0 || run.Failure != "")
 	waits := func(condition govern.Condition) bool {
 		return condition == govern.Frozen || condition == govern.InReview
 	}
 	for condition := range glance.ByCondition {
-		if waits(condition) || !runIsLatest && condition != govern.Unchecked {
+		if waits(condition) || (!runIsLatest || !observed) && condition != govern.Unchecked {
 			known = append(known, condition)
 		}
 	}
-	if run != nil && !waits(run.Condition) && (runIsLatest || run.Failure != "") { // a person may have acted since
+	// A person may have dealt with what the run found waiting.
+	if run != nil && !waits(run.Condition) && (runIsLatest || run.Failure != "") && (observed || run.Condition != govern.Passing) {
 		known = append(known, run.Condition)
 	}
 	if len(glance.Requests) > 0 {

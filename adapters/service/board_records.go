@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"continuum/adapters/govern"
@@ -27,6 +28,7 @@ type Happening struct {
 	Verdict   string            `json:"verdict,omitempty"`
 	Action    string            `json:"action,omitempty"`
 	Gate      string            `json:"gate,omitempty"` // what a gate did with the call, in words
+	Call      string            `json:"call,omitempty"` // its tool, and the start of its arguments
 	Instances []govern.Identity `json:"instances,omitempty"`
 	Findings  []govern.Finding  `json:"findings,omitempty"`
 
@@ -61,13 +63,26 @@ func happened(tx *store.Tx, number int64) *Happened {
 		return h
 	}
 	if h.Verdict = govern.WorstVerdict(event.Outcomes); event.Call != nil {
-		h.Gate = event.Call.String()
+		h.Gate, h.Call = event.Call.String(), callIn(h.Snapshot)
 	}
 	for _, outcome := range event.Outcomes {
 		h.Action = cmp.Or(h.Action, outcome.FinalAction)
 		h.Instances, h.Findings = append(h.Instances, outcome.Identity), append(h.Findings, outcome.Findings...)
 	}
 	return h
+}
+
+// callIn is empty for a document that is not a tool's call.
+func callIn(document jsontext.Value) string {
+	var call struct {
+		Tool  string         `json:"tool"`
+		Input jsontext.Value `json:"input"`
+	}
+	if json.Unmarshal(document, &call) != nil || call.Tool == "" {
+		return ""
+	}
+	_ = call.Input.Compact() // it has just been parsed, or is missing
+	return plain.Abridged(call.Tool + " " + string(call.Input))
 }
 
 // A RecordQuery picks records. Rule or Instance, if one is given, takes the place of Show.

@@ -49,7 +49,12 @@ func (g *Governed) on(b *Board) *Governed {
 // A stamp changes when a state's files do. The zero stamp matches nothing.
 type stamp struct {
 	taken bool
-	files [3]struct{ size, modified int64 }
+	files [3]struct{ size, modified int64 } // the log is first
+}
+
+// rewrites reports whether the log has been written to since an earlier stamp, and is no longer.
+func (s stamp) rewrites(earlier stamp) bool {
+	return s.files[0].size == earlier.files[0].size && s.files[0].modified != earlier.files[0].modified
 }
 
 func (g *Governed) stampNow() (s stamp) {
@@ -96,7 +101,7 @@ func startReading(systems []*Governed) (waits []wait) {
 func (g *Governed) readWhileWanted() {
 	for {
 		g.mutex.Lock()
-		done := g.next
+		done, earlier := g.next, g.stamp
 		if g.next, g.since = nil, time.Now(); done == nil {
 			g.since = time.Time{}
 			g.mutex.Unlock()
@@ -104,7 +109,12 @@ func (g *Governed) readWhileWanted() {
 		}
 		g.mutex.Unlock()
 		stamp := g.stampNow()
+		had := g.chronicle.Head
 		glance := g.read()
+		if stamp.rewrites(earlier) && g.chronicle.Head == had { // what was summarised may have been edited
+			g.forget()
+			glance = g.read()
+		}
 		g.mutex.Lock()
 		// What could not be read may be mended with no change to its files.
 		g.stamp, g.stamp.taken = stamp, stamp.taken && (glance.Problem == "" || glance.stranger)
@@ -174,6 +184,22 @@ func (g *Governed) rest() {
 	}
 }
 
+// reopen has the next use of the state begin as another process's would.
+func (g *Governed) reopen() {
+	g.rest()
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	g.state = nil
+}
+
+// forget has the next reading begin at the first record.
+func (g *Governed) forget() {
+	g.reopen()
+	g.summary.Lock()
+	defer g.summary.Unlock()
+	g.chronicle = govern.Chronicle{}
+}
+
 // pause is rest, but lets a few systems keep their connections.
 func (g *Governed) pause() {
 	if g.file != "" || g.board.databases > keptConnected {
@@ -199,17 +225,12 @@ func (g *Governed) read() *Glance {
 	header, err := g.catchUp(slots)
 	if err != nil && g.chronicle.Head.Records > 0 && g.file != "" || errors.Is(err, store.ErrDiverged) {
 		// A state that has gone back refuses whoever saw it before.
-		g.rest()
-		g.mutex.Lock()
-		g.state = nil
-		g.mutex.Unlock()
+		g.reopen()
 		header, err = g.catchUp(slots)
 	}
 	if errors.Is(err, store.ErrDiverged) {
-		g.summary.Lock()
 		g.notice = fmt.Sprintf("Its log had %d records, and was replaced by another before %s.", g.chronicle.Head.Records, time.Now().UTC().Format(time.RFC3339))
-		g.chronicle = govern.Chronicle{}
-		g.summary.Unlock()
+		g.forget()
 		header, err = g.catchUp(slots)
 	}
 	g.pause()

@@ -112,7 +112,7 @@ func TestOnlyTheReviewersTokenDecides(t *testing.T) {
 
 	s.server.reviewer = httpguard.Token{}
 	s.expect(403, "no reviewer's token", api+shop+"/decisions", lift, "Authorization", "Bearer ")
-	s.expect(200, "it only shows", "/review", "")
+	s.expect(200, "continuum serve --token-file", "/review", "")
 }
 
 func TestNoPathLeavesTheRoot(t *testing.T) {

@@ -139,6 +139,9 @@ func listingOf(f *frame, about subject, query service.RecordQuery) (listing, err
 
 func timelinePage(f *frame, about subject) error {
 	query := f.records()
+	if query.Show == "" && about.Condition == govern.Undecided {
+		query.Show = "undecided" // which is what its reader came for
+	}
 	if at := slices.IndexFunc(windows(), func(w window) bool { return w.Name == f.Param("last") }); at >= 0 {
 		// It starts a little late, so that its bars are no wider than they need be.
 		length := windows()[at].length

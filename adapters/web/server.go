@@ -45,6 +45,7 @@ func New(board *service.Board, reviewer httpguard.Token) *Server {
 		s.Handle(op.method+" "+op.path, s.bounded(op.handler()))
 	}
 	s.HandleFunc("/api/", s.noOperation)
+	s.Handle("GET /openapi.json", http.RedirectHandler(api+"/openapi.json", http.StatusFound)) // where tools look first
 	for pattern, page := range s.pages() {
 		s.Handle(pattern, s.bounded(s.rendering(page)))
 	}

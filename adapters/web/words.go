@@ -26,9 +26,12 @@ func words() template.FuncMap {
 		"meaning": meaningOf, "label": labelOf, "kind": kindOf, "labelled": trace.Labelled, "sentence": plain.Sentence,
 		"number": grouped[int], "number64": grouped[int64], "count": reach.Counted, "ago": ago, "scrub": scrub.Text,
 		"clock":  func(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04:05 UTC") },
-		"system": systemPath, "segment": url.PathEscape, "fields": fieldsOf, "spark": sparkOf, "share": shareOf,
+		"system": systemPath, "segment": url.PathEscape, "fields": fieldsOf, "spark": sparkOf, "share": shareOf, "long": isLong,
 	}
 }
+
+// isLong reports whether an evaluation would bury the rule's own message.
+func isLong(evaluation string) bool { return len(evaluation) > 200 }
 
 func systemPath(name string) string { return "/systems/" + url.PathEscape(name) }
 
@@ -145,7 +148,7 @@ func kindOf(kind govern.EventKind) string {
 	return cmp.Or(map[govern.EventKind]string{
 		govern.Bound: "Policy set", govern.Ruled: "Change judged", govern.Cleared: "Freeze cleared", govern.Reset: "Counts reset",
 		govern.Approved: "Approved", govern.Declined: "Declined", govern.Declared: "Declared", govern.Repaired: "Repaired",
-	}[kind], strings.TrimSuffix(plain.Sentence(string(kind)), "."))
+	}[kind], strings.TrimSuffix(plain.Sentence(strings.ReplaceAll(string(kind), "_", " ")), "."))
 }
 
 func grouped[N int | int64](n N) string {

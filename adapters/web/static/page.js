@@ -15,6 +15,7 @@ function takeTokenFromLink() {
     history.replaceState(null, "", location.pathname + location.search);
   }
   if (document.querySelector("[data-retry]")) sessionStorage.removeItem(TOKEN);
+  if (sessionStorage.getItem(TOKEN)) document.querySelector("[data-token-hint]")?.remove();
   document.querySelectorAll("form.decision").forEach(fillDecision);
 }
 
