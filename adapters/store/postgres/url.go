@@ -3,6 +3,7 @@ package postgres
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -77,6 +78,9 @@ func parseURL(url string) (*pgconn.Config, error) {
 		}
 		err = errors.New(reason)
 	}
+	if err == nil {
+		err = dropClientOptions(config.RuntimeParams)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("the PostgreSQL URL cannot be used: %w", err)
 	}
@@ -84,6 +88,28 @@ func parseURL(url string) (*pgconn.Config, error) {
 		config.RuntimeParams["application_name"] = "continuum"
 	}
 	return config, nil
+}
+
+// dropClientOptions deals with those of libpq's options that the driver lacks, and would send
+// to the server as settings. One that asks for more safety than the driver gives is refused.
+func dropClientOptions(options map[string]string) error {
+	if options["application_name"] == "" {
+		options["application_name"] = options["fallback_application_name"]
+	}
+	for _, name := range slices.Sorted(maps.Keys(options)) {
+		switch name + "=" + options[name] {
+		case "gssencmode=disable", "gssencmode=prefer", "ssl_min_protocol_version=TLSv1.2", "sslcertmode=allow":
+			delete(options, name) // it is what the driver does
+			continue
+		}
+		switch name {
+		case "keepalives", "keepalives_idle", "keepalives_interval", "keepalives_count", "sslcompression", "fallback_application_name", "load_balance_hosts":
+			delete(options, name)
+		case "gssencmode", "ssl_min_protocol_version", "ssl_max_protocol_version", "sslcertmode", "sslcrl", "sslcrldir", "requirepeer", "requiressl", "hostaddr":
+			return fmt.Errorf("the option %s is not supported; leave it out", name)
+		}
+	}
+	return nil
 }
 
 // checkSystem keeps to ASCII, in which two names that look alike are one name.

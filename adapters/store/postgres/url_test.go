@@ -67,3 +67,15 @@ func TestSystemNames(t *testing.T) {
 		}
 	}
 }
+
+func FuzzNoPasswordIsShown(f *testing.F) {
+	f.Add("a", "b")
+	f.Add("1/", "?x=")
+	f.Fuzz(func(t *testing.T, before, after string) {
+		const mark = "SECRET"
+		address := fmt.Sprintf("postgres://u:%s@h/d", before+mark+after)
+		if shown := postgres.Display(address); strings.Contains(shown, mark) {
+			t.Fatalf("%s is shown as %s", address, shown)
+		}
+	})
+}
