@@ -195,7 +195,7 @@ func (c *checker) snakeCase(name ir.Name, what string) bool {
 		}
 		fixed.WriteRune(r)
 	}
-	fix := "write " + strings.ToLower(fixed.String())
+	fix := renaming(strings.ToLower(fixed.String()))
 	if what == "a field" {
 		fix += `, and after its type: from "` + name.Text + `"`
 	}
@@ -211,7 +211,15 @@ func (c *checker) pascalCase(name ir.Name, what string) {
 	for part := range strings.FieldsFuncSeq(name.Text, func(r rune) bool { return r == '_' || r == ' ' || r > '~' }) {
 		fixed.WriteString(strings.ToUpper(part[:1]) + part[1:])
 	}
-	c.diags.Errorf(c.place(name.At), "%s is named in PascalCase", what).WithFix("write " + fixed.String())
+	c.diags.Errorf(c.place(name.At), "%s is named in PascalCase", what).WithFix(renaming(fixed.String()))
+}
+
+// renaming suggests a name, unless that is none either.
+func renaming(name string) string {
+	if !isName(name) {
+		return "use only ASCII letters, digits and _, and start with a letter"
+	}
+	return "write " + name
 }
 
 func isName(text string) bool {
