@@ -2,6 +2,7 @@ package trace_test
 
 import (
 	"os"
+	"strings"
 	"testing"
 	"time"
 
@@ -36,4 +37,17 @@ func TestATraceReadsBackAsItWasResolved(t *testing.T) {
 			}
 		}
 	}
+}
+
+func FuzzRead(f *testing.F) {
+	f.Add("RESOLUTION TRACE\nDomain : d\n├── CONSTRAINT: C [priority: low]\n│   ├── Evaluation : x\n│   └── ✓ SATISFIED\n└── RESOLUTION\n    └── Done.")
+	f.Fuzz(func(t *testing.T, text string) {
+		for _, tree := range trace.Read(text) {
+			for _, c := range tree.Constraints {
+				if c.Status == "satisfied" && !strings.Contains(text, "SATISFIED") {
+					t.Fatalf("%s passed with no mark", c.Name)
+				}
+			}
+		}
+	})
 }

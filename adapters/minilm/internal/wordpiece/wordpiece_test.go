@@ -34,3 +34,15 @@ func TestEncode(t *testing.T) {
 		}
 	}
 }
+
+func FuzzAnyTextGivesKnownPiecesWithinTheLimit(f *testing.F) {
+	pieces := append(make([]string, unknownID), strings.Fields("[UNK] [CLS] [SEP] [MASK] a ##a , 日")...)
+	tokenizer := New(pieces)
+	f.Add("Áa,日[MASK]\xff한")
+	f.Fuzz(func(t *testing.T, text string) {
+		ids := tokenizer.Encode(text, 12)
+		if len(ids) > 12 || pieces[ids[0]] != "[CLS]" || pieces[ids[len(ids)-1]] != "[SEP]" || int(slices.Max(ids)) >= len(pieces) {
+			t.Fatal(ids)
+		}
+	})
+}
