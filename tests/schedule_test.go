@@ -109,6 +109,18 @@ func TestStoredAlertsOfFormat1AreSent(t *testing.T) {
 	s.wantHeard("alert error, recovered passing, alert violated, recovered passing")
 }
 
+func TestStoredAlertsOfALaterFormatAreLeftAlone(t *testing.T) {
+	const file, later = ".continuum/shop.alerts.json", `{"version": 2, "alerts": {}}`
+	s := newSite(t, "5 minutes", "")
+	s.runOn("green")
+	s.write(file, later)
+	s.report.answer(200, serviceIs("green"))
+	s.do(0, "run", "is in format 2")
+	if after, _ := os.ReadFile(s.path(file)); string(after) != later {
+		t.Errorf("it became %s", after)
+	}
+}
+
 func TestAnOutageIsNoRecoveryFromAViolation(t *testing.T) {
 	s := newSite(t, "5 minutes", "")
 	s.runOn("red")

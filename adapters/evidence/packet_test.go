@@ -114,6 +114,8 @@ func TestAStoredReceiptStillBindsItsExcerpts(t *testing.T) {
 	expect(t, "locator", compiled(t, p).Claims[0].SourceLocator, "a.md@"+p.Source.Receipt.Commit+"#L6-L6")
 	p.Source.Receipt.Excerpts[0].FirstLine++
 	expect(t, "edited", refusalOf(p), "repository_scope_mismatch")
+	p.Source.Receipt.Version = "continuity.repository-scope-receipt.v2"
+	expect(t, "later", new(compiler).holdTo(p.Source.Receipt), "the receipt's version is not "+receiptVersion+"; inspect the repository again with this release")
 }
 
 func TestRoutes(t *testing.T) {

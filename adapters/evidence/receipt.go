@@ -104,7 +104,10 @@ func (c *compiler) bind(context *SourceContext) (Binding, error) {
 
 // holdTo says how the documents differ from a receipt's excerpts, or returns "".
 func (c *compiler) holdTo(r *Receipt) string {
-	if sealed := r.Sealed(); sealed.Integrity != r.Integrity || sealed.Version != r.Version || sealed.Trust != r.Trust || r.GrantsAuthority {
+	if r.Version != receiptVersion {
+		return "the receipt's version is not " + receiptVersion + "; inspect the repository again with this release"
+	}
+	if sealed := r.Sealed(); sealed.Integrity != r.Integrity || sealed.Trust != r.Trust || r.GrantsAuthority {
 		return "the receipt has been changed since it was made; send it as it came"
 	}
 	for _, s := range c.sources {

@@ -53,8 +53,6 @@ func (c *Config) fillIn() {
 
 func (c *Config) check() error {
 	switch {
-	case c.Version != 1:
-		return fmt.Errorf("it is in format %d, and this release reads 1", c.Version)
 	case conduct.Handle(c.Identity.Handle) == "":
 		return errors.New("identity.handle is blank; give the name that the agent posts under")
 	case c.AgentID == "" || strings.TrimSpace(c.SessionID) == "":
@@ -75,7 +73,7 @@ func (a *Agent) path(name string) string {
 }
 
 func (a *Agent) load(configuration string) error {
-	config, err := input.One(input.File{Path: configuration}, input.Unmarshal[Config])
+	config, err := input.One(input.File{Path: configuration}, decodeConfig)
 	if err != nil {
 		return err
 	}
@@ -105,6 +103,17 @@ func (a *Agent) load(configuration string) error {
 	settings, err := json.Marshal(a.config)
 	a.version = digest(a.policy.Meaning(), a.allowlist.String(), string(settings))[:16]
 	return err
+}
+
+// decodeConfig looks at the version first, since a later format has keys of its own.
+func decodeConfig(text []byte) (*Config, error) {
+	var head struct {
+		Version float64 `json:"version"`
+	}
+	if _ = json.Unmarshal(text, &head); head.Version != 0 && head.Version != 1 {
+		return nil, fmt.Errorf("it is in format %v, and this release reads 1; upgrade Continuum", head.Version)
+	}
+	return input.Unmarshal[Config](text)
 }
 
 // decodeAllowlist passes over other keys, in which people keep remarks.

@@ -81,6 +81,9 @@ func (j *job) finish(ctx context.Context, account *govern.Account, err error) Re
 	}
 	if j.side == nil {
 		j.side = openSidebox(j.config.Path, j.Name, alert.IDs(j.config.Notify))
+		if j.side.refusal != "" {
+			report.Notices = append(report.Notices, j.side.refusal)
+		}
 	}
 	if j.side.note(&report); err == nil && account.Alert != nil {
 		report.Alerts = append(report.Alerts, account.Alert)

@@ -3,6 +3,7 @@ package watch
 import (
 	"bytes"
 	"cmp"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -24,6 +25,7 @@ type sidebox struct {
 	Sent    map[string]int  `json:"sent"` // how many of them each channel has
 
 	path, failure string
+	refusal       string // of a file from a later release
 	channels      []string
 	saved         []byte
 }
@@ -33,6 +35,13 @@ const sideboxVersion = 1
 func openSidebox(configuration, system string, channels []string) *sidebox {
 	b, path := new(sidebox), filepath.Join(filepath.Dir(configuration), ".continuum", system+".alerts.json")
 	text, err := os.ReadFile(path)
+	var head struct {
+		Version int `json:"version"`
+	}
+	if _ = json.Unmarshal(text, &head); head.Version > sideboxVersion {
+		// The file is left alone, and this process's own alerts are kept in memory.
+		return &sidebox{channels: channels, refusal: fmt.Sprintf("%s is in format %d, and this release reads %d, so its alerts were not sent; upgrade Continuum", path, head.Version, sideboxVersion)}
+	}
 	if err != nil || json.Unmarshal(text, b) != nil || b.Version != sideboxVersion || slices.Contains(b.Alerts, nil) {
 		b = &sidebox{Version: sideboxVersion}
 	}
@@ -79,6 +88,9 @@ func (b *sidebox) flush(send func([]govern.Parcel)) {
 }
 
 func (b *sidebox) save() {
+	if b.refusal != "" {
+		return
+	}
 	if b.Told == nil && b.Alerts == nil {
 		b.saved, _ = nil, os.Remove(b.path)
 		return

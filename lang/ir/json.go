@@ -33,14 +33,14 @@ func Decode(file *diag.File, parseType func(Name) *Type, diags *diag.List) *Poli
 		r.report(err, diags)
 		return nil
 	}
-	if head.Domain == nil {
-		diags.Errorf(diag.Span{File: file}, `this JSON is not a compiled policy: it has no "domain"`).
-			WithFix("name the policy first, and the snapshots after it")
-		return nil
-	}
 	if head.Version < 0 || head.Version > Version {
 		diags.Errorf(diag.Span{File: file}, "this IR has version %d, and this release reads up to %d", head.Version, Version).
 			WithFix("upgrade continuum, or compile the policy again")
+		return nil
+	}
+	if head.Domain == nil {
+		diags.Errorf(diag.Span{File: file}, `this JSON is not a compiled policy: it has no "domain"`).
+			WithFix("name the policy first, and the snapshots after it")
 		return nil
 	}
 	policy := new(Policy)

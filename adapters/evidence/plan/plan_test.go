@@ -96,6 +96,8 @@ func TestAnApprovalIsOfOneCatalogueForSomeTime(t *testing.T) {
 	expect(twoChecks, today(), "B:expected_value 73 ") // p is capped at 1, and d is 0.3
 	approvals.Approvals[0].RiskFactor = decimal("0.5")
 	expect(twoChecks, today(), "must be from 1 to 10")
+	approvals.Version = "continuity.calibration-registry.v2"
+	expect(twoChecks, today(), "the version of the approvals is "+approvalsVersion)
 }
 
 // The best total is found again in whole numbers, straight from the definition.

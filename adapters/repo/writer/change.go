@@ -185,7 +185,7 @@ func (w *Writer) undo(text []byte) (undone []string, err error) {
 		return nil, err
 	}
 	if log.Version != journalVersion {
-		return nil, fmt.Errorf("its journal has version %d, and this program reads %d", log.Version, journalVersion)
+		return nil, fmt.Errorf("its journal has version %d, and this release reads %d; upgrade Continuum", log.Version, journalVersion)
 	}
 	// Files are placed in order, so the last one's going is the moment of commitment.
 	if _, err := os.Lstat(w.full(staged(len(log.Files)-1, "new"))); errors.Is(err, fs.ErrNotExist) {

@@ -110,7 +110,15 @@ func (b *Backend) parseState(content []byte) (recorded position, v02 bool, err e
 		position `json:",inline"`
 	}
 	content = bytes.TrimPrefix(content, []byte("\ufeff"))
-	switch err := json.Unmarshal(content, &state, json.RejectUnknownMembers(true)); {
+	err = json.Unmarshal(content, &state, json.RejectUnknownMembers(true))
+	if err != nil { // a later format has members of its own, and is not damage to be repaired
+		var later struct {
+			Version int `json:"continuum_state"`
+		}
+		_ = json.Unmarshal(content, &later)
+		state.Version = later.Version
+	}
+	switch {
 	case state.Version > Version:
 		return recorded, false, fmt.Errorf("%s has format %d: %w", b.path, state.Version, errLaterFormat)
 	case err == nil && state.Version == Version && state.Records >= 0 && (state.Records == 0) == (state.Bytes == 0):
