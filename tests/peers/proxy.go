@@ -31,8 +31,8 @@ func measureProxy(b *bench) {
 		for len(calls) < operations {
 			calls, checks = append(calls, calls[0]), append(checks, checks[0])
 		}
-		askProxied, stopProxied := overPipes(ours, "proxy", policy, "--state", filepath.Join(folder, "proxy", "state.json"), "--", empty)
-		askDirect, stopDirect := overPipes(empty)
+		askProxied, stopProxied := overPipes(ours, "proxy", policy, "--state", filepath.Join(folder, "proxy", "state.json"), "--", empty, "-bare")
+		askDirect, stopDirect := overPipes(empty, "-bare")
 		askCheck, stopCheck := overPipes(ours, "mcp", "--policy", policy, "--state", filepath.Join(folder, "check", "state.json"))
 		added, direct := caller("Continuum", askProxied, calls, `"ok"`), caller("direct", askDirect, calls, `"ok"`)
 		persisted := caller("a persisted check", askCheck, checks, `"persisted":true`)

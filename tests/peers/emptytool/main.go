@@ -3,6 +3,8 @@
 package main
 
 import (
+	"bufio"
+	"bytes"
 	"context"
 	"errors"
 	"flag"
@@ -19,9 +21,21 @@ import (
 func main() {
 	address := flag.String("listen", "", "serve HTTP at this address")
 	path := flag.String("append", "", "on each call, append 512 bytes to this file and sync it")
-	flag.Parse()
+	bare := flag.Bool("bare", false, "answer each line without parsing it, so that a large one costs next to nothing")
+	if flag.Parse(); *bare {
+		answerEachLine()
+		return
+	}
 	if err := serve(*address, *path); err != nil {
 		log.Fatal(err)
+	}
+}
+
+func answerEachLine() {
+	lines := bufio.NewScanner(os.Stdin)
+	for lines.Buffer(make([]byte, 1<<20), 0); lines.Scan(); {
+		start, _, _ := bytes.Cut(lines.Bytes(), []byte(`"method"`))
+		fmt.Printf(`%s"result":{"content":[{"type":"text","text":"ok"}]}}`+"\n", start)
 	}
 }
 
