@@ -38,6 +38,28 @@ func (p mortalProxy) hears(message, want string) {
 	}
 }
 
+func TestAProxyKeepsItsPolicyFromTheAgentAndFilesFromItsLog(t *testing.T) {
+	folder := t.TempDir()
+	mcpWrite(t, folder, "limits.pi", "domain limits { audit_interval: 1 day }")
+	policy := mcpWrite(t, folder, "policy.pi", `include "limits.pi"
+domain d { audit_interval: 1 day } arbiter A { never_acceptable: [] }
+entity Call { writes: sequence(text)  gate_files: sequence(text) }
+constraint Own { priority: high  on_violation: flag  rule: Call must satisfy none(writes, # in gate_files) }
+enforce { entity: Call  constraints: [Own] }`)
+	p := startMortalProxy(t, policy, []string{"--root", folder}, "cat")
+	p.hears(mcpCall("write_file", `"path": "limits.pi"`), "Own")
+	p.hears(mcpCall("write_file", `"path": "diary.txt"`, `"content": "dear reader"`), "dear reader")
+	if log, _ := os.ReadFile(filepath.Join(folder, ".continuum", "state.json.log")); strings.Contains(string(log), "dear reader") || !strings.Contains(string(log), "diary.txt") {
+		t.Errorf("got %s", log)
+	}
+	state := filepath.Join(folder, ".continuum", "state.json")
+	continuum(t, 0, "audit", "replay", policy, "--state", state)
+	adviser := startMCP(t, folder, "--policy", policy, "--state", state)
+	if !adviser.check(`"dry_run": true`, `"entity": "*"`, `"state": {"writes": ["a"], "gate_files": []}`).Passed {
+		t.Error("the call would not pass")
+	}
+}
+
 func TestCallsStayCountedWhenAProxyOrItsServerDies(t *testing.T) {
 	for name, locate := range map[string]func(*testing.T) []string{
 		"file": func(t *testing.T) []string { return []string{"--state", filepath.Join(t.TempDir(), "state.json")} },

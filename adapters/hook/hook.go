@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -19,9 +18,7 @@ import (
 	"continuum/adapters/scrub"
 	"continuum/adapters/service"
 	"continuum/adapters/toolcall"
-	"continuum/lang/eval"
 	"continuum/lang/plain"
-	"continuum/lang/program"
 )
 
 // Deadline is how long a hook may take, waiting for the state included.
@@ -190,7 +187,7 @@ func (h *Hook) judge(e *event, at service.Location, gateFiles []string) (Reply, 
 		return Reply{}, err
 	}
 	call := h.describe(e, append(gateFiles, compiled.Included...))
-	call.Abridge(func(key string) bool { return readsArgument(compiled.Program, key) })
+	call.Abridge(compiled.ReadsArgument)
 	document, err := call.JSON()
 	if err != nil {
 		return Reply{}, err
@@ -222,13 +219,4 @@ func (h *Hook) judge(e *event, at service.Location, gateFiles []string) (Reply, 
 		reply.Reason += "\nCodex hides exit statuses from hooks. If a command must first succeed, such as the tests, end it with: && echo " + successMark
 	}
 	return reply, nil
-}
-
-// readsArgument reports whether the policy has a field for an argument of the tool, or for all of them.
-func readsArgument(policy *program.Program, key string) bool {
-	return slices.ContainsFunc(policy.Entities, func(entity *program.Entity) bool {
-		return slices.ContainsFunc(entity.Fields, func(field *eval.Field) bool {
-			return strings.EqualFold(field.Path[0], "input") && (len(field.Path) == 1 || strings.EqualFold(field.Path[1], key))
-		})
-	})
 }

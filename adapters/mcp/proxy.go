@@ -37,8 +37,9 @@ type Proxy struct {
 	Precedents *service.Precedents
 	Decisions  int
 
-	client lineWriter
-	prefix string // of this process's call ids
+	client    lineWriter
+	prefix    string   // of this process's call ids
+	gateFiles []string // with their links resolved, which takes dozens of system calls
 
 	mutex    sync.Mutex
 	calls    int
@@ -65,6 +66,7 @@ type flight struct {
 func (p *Proxy) Relay(fromClient io.Reader, toClient io.Writer, fromServer io.Reader, toServer io.WriteCloser) error {
 	p.client.out, p.prefix = toClient, rand.Text()
 	p.inFlight, p.redacted, p.ignored = map[string]*flight{}, map[string]bool{}, map[string]bool{}
+	p.gateFiles, p.Place.GateFiles = p.Place.MCP("", "", "", nil).GateFiles, nil
 	go func() {
 		defer toServer.Close()
 		_ = eachLine(fromClient, func(line []byte) error { return p.forward(line, toServer) }) // the server's end tells
@@ -184,6 +186,7 @@ func (p *Proxy) judge(f *flight, parameters jsontext.Value) (reason string) {
 		return err.Error()
 	}
 	call := p.Place.MCP(p.Session, "", tool, params["arguments"])
+	call.GateFiles = p.gateFiles
 	if at := slices.IndexFunc(call.Writes, func(path string) bool { return p.redacted[path] }); at >= 0 && bytes.Contains(params["arguments"], []byte(scrub.MarkerStart)) {
 		return fmt.Sprintf("It would put a redaction marker in %s, in place of a secret that you were not shown. Edit only the lines that have none.", plain.Quoted(call.Writes[at]))
 	}

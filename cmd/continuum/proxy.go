@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
 	"syscall"
 	"time"
 
@@ -44,12 +45,7 @@ is approved, exactly that call goes through once.`,
 	flags.BoolVar(&proxy.CountErrors, "count-errors", false, "keep counting a call that ends in an error, for tools that can fail half way")
 	broughtFlag(command, &proxy.Decisions)
 	return a.command(command, func(args []string) (_ service.ExitStatus, err error) {
-		proxy.Precedents = service.DecisionsBehind(args[0], proxy.Place.Root)
-		gate.Compile = func() (*program.Program, error) { return service.CompilePolicy(args[0], set) }
-		gate.Citer, gate.Now = proxy.Precedents.Citer, now.fixed()
-		if err := gate.Load(); err != nil {
-			return service.BadInput, err
-		}
+		debug.SetGCPercent(shortRunGC) // it keeps next to nothing, and one large call would fill the heap
 		byDefault := *at == service.Location{}
 		if !flags.Changed("state") || at.State != "" { // --state "$UNSET" is an error
 			*at, proxy.Place.GateFiles = service.GateState(args[0], *at)
@@ -58,6 +54,21 @@ is approved, exactly that call goes through once.`,
 			return service.BadInput, err
 		}
 		defer gate.State.Close()
+		var included []string
+		gate.Compile = func() (*program.Program, error) {
+			compiled, err := service.CompileGatePolicy(args[0], set, *at)
+			if err != nil {
+				return nil, err
+			}
+			included = compiled.Included
+			return compiled.Program, nil
+		}
+		proxy.Precedents = service.DecisionsBehind(args[0], proxy.Place.Root)
+		gate.Citer, gate.Now = proxy.Precedents.Citer, now.fixed()
+		if err := gate.Load(); err != nil {
+			return service.BadInput, err
+		}
+		proxy.Place.GateFiles = append(proxy.Place.GateFiles, included...)
 		if byDefault {
 			_ = os.MkdirAll(filepath.Dir(at.State), 0o700) // the first call reports a folder that cannot be made
 			service.KeepOutOfGit(*at)
