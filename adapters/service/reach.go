@@ -6,8 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"continuum/adapters/input"
 	"continuum/lang/eval"
@@ -120,11 +124,43 @@ func (r Reach) position(compiled *program.Program, model *reach.Model) (*reach.P
 		for _, s := range snapshots {
 			reading := model.Registry.Reading(s.Entity)
 			if frame.State = s.State; reading != nil && (!s.Offered || s.Entity.When.Test(frame) == eval.True) {
+				if entity != r.Entity {
+					if err := checkShape(r.Snapshot.JSON, compiled, model.Registry); err != nil {
+						return nil, err
+					}
+				}
 				return model.Read(reading, frame, s.Fired)
 			}
 		}
 	}
 	return nil, cmp.Or(problem, fmt.Errorf("%s is not tied to %s by a rule", r.Entity, model.Registry.Name))
+}
+
+// checkShape refuses to read a save of another shape as the registry's own entity,
+// whose defaults would pass it off as a new game.
+func checkShape(document []byte, compiled *program.Program, registry *program.Registry) error {
+	var members map[string]jsontext.Value
+	if err := json.Unmarshal(document, &members); err != nil {
+		return err
+	}
+	reads := func(entity *program.Entity, key string) bool {
+		return slices.ContainsFunc(entity.Fields, func(field *eval.Field) bool {
+			return key == field.Path[0] || field.AnyCase && strings.EqualFold(key, field.Path[0])
+		})
+	}
+	own := registry.Entity
+	unread := slices.DeleteFunc(slices.Sorted(maps.Keys(members)), func(key string) bool { return reads(own, key) })
+	for _, key := range unread {
+		for _, other := range compiled.Entities {
+			if registry.Reading(other) != nil && reads(other, key) {
+				return fmt.Errorf("this has %s, which %s reads and %s does not; say which it is with --entity", plain.Quoted(key), other.Name, own.Name)
+			}
+		}
+	}
+	if len(unread) > 0 && len(unread) == len(members) {
+		return fmt.Errorf("this has none of the fields of %s, so it does not say where play starts", own.Name)
+	}
+	return nil
 }
 
 // ReadSnapshot reads the one document of a file, or of stdin if the path is "-".
