@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"continuum/adapters/scrub"
@@ -182,9 +183,19 @@ func writeFindings(out *strings.Builder, findings []Finding) {
 	}
 }
 
+// shownJSON gives a tool call as its tool and arguments, since the rest of its document would crowd them off the line.
 func shownJSON(text jsontext.Value) string {
+	var call struct {
+		Tool      string         `json:"tool"`
+		Input     jsontext.Value `json:"input"`
+		GateFiles jsontext.Value `json:"gate_files"`
+	}
+	tool := ""
+	if json.Unmarshal(text, &call) == nil && call.GateFiles != nil && call.Input != nil {
+		tool, text = plain.Escaped(plain.Abridged(call.Tool))+" ", call.Input
+	}
 	compact := text.Clone()
 	_ = compact.Compact() // it comes from the log
 	shown := plain.Abridged(string(compact))
-	return plain.Escaped(shown)
+	return tool + plain.Escaped(shown)
 }
