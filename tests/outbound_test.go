@@ -41,13 +41,13 @@ func TestFromTheStarterToAReleasedAgent(t *testing.T) {
 	gittest.Write(t, ".", "first.json", `{"action_id": "first", "submolt_name": "general", "title": "Hello", "content": "A first post."}`)
 	run(0, "APPROVED post first", "gate approve first.json")
 	run(0, "A first post.", "gate show first")
-	run(1, "section A is required", "gate authorize first"+signed)
+	run(1, "section A is required", "gate authorise first"+signed)
 
 	edit("GO.md", "| | | | |", "| pass | "+head()+" | operator | today |")
 	gittest.Commit(t, ".", "Sign")
 	run(0, "14 rows: 14 complete", "checklist verify GO.md --require-complete a,b,c")
 	run(1, "it has no GO-2", "gate send first")
-	run(1, "needs a rider", "gate authorize first"+signed)
+	run(1, "needs a rider", "gate authorise first"+signed)
 	var rider []string
 	for _, field := range gate.RiderFields() {
 		value, exact := map[string]string{"action_id": "first", "execution_commit_reference": head()}[field]
@@ -56,7 +56,7 @@ func TestFromTheStarterToAReleasedAgent(t *testing.T) {
 		}
 		rider = append(rider, "--rider", field+"="+value)
 	}
-	run(0, "may be sent once", "gate authorize first"+signed, rider...)
+	run(0, "may be sent once", "gate authorise first"+signed, rider...)
 	platform.Queue(moltbooktest.Write, moltbooktest.Challenged("p", time.Now().Add(time.Hour)))
 	run(3, "a riddle", "gate send first")
 	run(1, "AlreadySent", "gate send first")

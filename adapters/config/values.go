@@ -193,12 +193,17 @@ func (r *reader) beside(n *yaml.Node, path string) string {
 	return filepath.Join(filepath.Dir(r.Path), path)
 }
 
+// ParseLength reads "90s" or "2 days". What is neither is zero.
+func ParseLength(text string) time.Duration {
+	if length, err := time.ParseDuration(text); err == nil {
+		return length
+	}
+	return ir.ParseDuration(text).Length()
+}
+
 func (r *reader) duration(n *yaml.Node, what string) time.Duration {
 	text := r.text(n, what)
-	length, err := time.ParseDuration(text)
-	if err != nil {
-		length = ir.ParseDuration(text).Length()
-	}
+	length := ParseLength(text)
 	if text != "" && length <= 0 {
 		r.refuse(n, "%s is a length of time above zero, with its unit, as in 30 seconds or 15 minutes", what)
 	}

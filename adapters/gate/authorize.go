@@ -274,7 +274,7 @@ func (t *turn) grantFor(act *action, code *checkout) (*Grant, error) {
 			why += ", and the release does not hold: " + flaw
 		}
 	}
-	return nil, refuse(NotAuthorized, "%s. A person runs continuum gate authorize %s", why, act.Envelope.ActionID)
+	return nil, refuse(NotAuthorized, "%s. A person runs continuum gate authorise %s", why, act.Envelope.ActionID)
 }
 
 // void ends a GO-2 for good, so that to undo a change does not bring it back.

@@ -133,7 +133,7 @@ func (a *Agent) ReadDraft(path string, stdin io.Reader) (Draft, error) {
 	draft, err := input.One(input.File{Path: path, Stdin: stdin}, func(text []byte) (*Draft, error) {
 		draft, err := input.Unmarshal[Draft](text)
 		if err != nil && strings.Contains(err.Error(), `"human_authorized"`) {
-			err = errors.New("a draft cannot say that it is authorised; a person runs continuum gate authorize")
+			err = errors.New("a draft cannot say that it is authorised; a person runs continuum gate authorise")
 		}
 		return draft, err
 	})

@@ -205,7 +205,7 @@ func (r *run) setTime() error {
 		r.now = clock
 	}
 	if r.now.Sub(clock) > MaxLead {
-		return fmt.Errorf("the time %s is ahead of the clock by more than the limit of 5 minutes, and would empty this state's windows", r.now.Format(time.RFC3339))
+		return fmt.Errorf("the time %s is ahead of the clock by more than the limit of 5 minutes, and would empty this state's windows; to try the passing of time, start a new state in the past", r.now.Format(time.RFC3339))
 	}
 	const longPause = 365 * 24 * time.Hour
 	switch last := r.ledger.Clock; {

@@ -24,8 +24,11 @@ func (s Signature) scrubbed() Signature {
 // Check refuses a signature that says nothing.
 func (s Signature) Check() error {
 	const most = 4096
-	if strings.TrimSpace(s.By) == "" || strings.TrimSpace(s.Reason) == "" || len(s.By)+len(s.Reason) > most {
-		return fmt.Errorf("the log must say who did this and why: give --by NAME and --reason TEXT, within the limit of %d bytes", most)
+	if strings.TrimSpace(s.By) == "" || strings.TrimSpace(s.Reason) == "" {
+		return errors.New("the log must say who did this and why: give --by NAME and --reason TEXT")
+	}
+	if len(s.By)+len(s.Reason) > most {
+		return fmt.Errorf("the name and the reason are over the limit of %d bytes", most)
 	}
 	return nil
 }

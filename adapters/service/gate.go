@@ -86,7 +86,7 @@ func CallTakers(policy *program.Program) (entity string, err error) {
 // policy. It also lists the files that the one being governed must leave alone.
 func GateState(policy string, at Location) (state Location, files []string) {
 	if at == (Location{}) {
-		at.State = filepath.Join(filepath.Dir(policy), ".continuum", "state.json")
+		at.State = filepath.Join(filepath.Dir(policy), stateFolder, "state.json")
 	}
 	if files = []string{policy}; !postgres.IsURL(at.State) {
 		files = append(files, at.State, at.State+".log", at.State+".index", at.State+".lock", at.State+compiledSuffix, filepath.Join(filepath.Dir(at.State), "traces"))

@@ -9,6 +9,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 
 	"continuum/lang"
 	"continuum/lang/program"
@@ -61,6 +62,9 @@ func ReadProgram(path string) (*rift.Program, error) {
 }
 
 func unreadable(path string, err error) error {
+	if errors.Is(err, syscall.EISDIR) {
+		return fmt.Errorf("cannot read the policy %s: it is a folder; name a .pi or .rift file", path)
+	}
 	if cause, ok := errors.AsType[*fs.PathError](err); ok {
 		return fmt.Errorf("cannot read the policy %s: %w", path, cause.Err)
 	}

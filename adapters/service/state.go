@@ -4,12 +4,15 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
+	"sync"
 
 	"continuum/adapters/govern"
 	"continuum/adapters/store"
 	"continuum/adapters/store/file"
 	"continuum/adapters/store/postgres"
+	"continuum/lang/plain"
 	"continuum/resolver"
 )
 
@@ -26,13 +29,37 @@ type State struct {
 
 	store *store.Store
 	files *file.Backend // nil for a database
+
+	ignored sync.Once
+}
+
+// stateFolder is where states lie unless they are told otherwise.
+const stateFolder = ".continuum"
+
+var errUnnamed = errors.New("name the state with --state: the path of a state.json, or a postgres:// URL")
+
+// OnlyState returns the one state that gates, runs and checks have left in the current folder.
+// Of several it chooses none, since all might be well in that one alone.
+func OnlyState() (string, error) {
+	var found []string
+	for _, inner := range []string{"", "*"} {
+		paths, _ := filepath.Glob(filepath.Join(stateFolder, inner, "state.json")) // the pattern is sound
+		found = append(found, paths...)
+	}
+	switch len(found) {
+	case 0:
+		return "", errUnnamed
+	case 1:
+		return found[0], nil
+	}
+	return "", fmt.Errorf("there are %d states here, so name one with --state: %s", len(found), plain.Abridged(plain.Choices(found)))
 }
 
 // OpenState returns the state at a location. It touches nothing until it is used.
 func OpenState(at Location) (*State, error) {
 	switch database := postgres.IsURL(at.State); {
 	case at.State == "":
-		return nil, errors.New("name the state with --state: the path of a state.json, or a postgres:// URL")
+		return nil, errUnnamed
 	case database && at.System == "":
 		return nil, errors.New("a database holds many systems; name one with --system")
 	case database:
@@ -76,12 +103,23 @@ func (s *State) transact(dryRun bool, change func(*store.Tx) error) (warning, er
 			_, unrecorded := s.store.Update(turned.Record)
 			err = errors.Join(err, unrecorded)
 		}
+		if err == nil && s.files != nil {
+			s.ignored.Do(s.keepOutOfGit)
+		}
 		return warning, err
 	}
 	if err = s.store.View(change); errors.Is(err, store.ErrNoState) {
 		err = store.ViewEmpty(change)
 	}
 	return nil, err
+}
+
+// keepOutOfGit covers a state in the usual place, whichever command made it.
+func (s *State) keepOutOfGit() {
+	folder := filepath.Dir(s.Name)
+	if filepath.Base(folder) == stateFolder || filepath.Base(filepath.Dir(folder)) == stateFolder {
+		KeepOutOfGit(Location{State: s.Name})
+	}
 }
 
 // Check judges one document against the state, and answers once all that

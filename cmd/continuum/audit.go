@@ -14,19 +14,28 @@ func (a *app) auditCommand() *cobra.Command {
 	repair := a.signedCommand(&cobra.Command{
 		Use: "repair", Short: "Rebuild a damaged state folder from the sound start of its log",
 		Example: "  continuum audit repair" + signed,
-	}, func(state *service.State, _ []string, by govern.Signature) ([]string, error) { return state.Repair(by) })
+	}, func(state *service.State, _ []string, by govern.Signature) ([]string, error) {
+		defer sayWhileSlow("rebuilding the state")()
+		return state.Repair(by)
+	})
 	return a.group("audit", "Read, verify and replay a state's log", a.showCommand(), a.verifyCommand(), a.replayCommand(), repair)
 }
 
 func (a *app) showCommand() *cobra.Command {
-	command := &cobra.Command{Use: "show", Short: "Print the log", Example: "  continuum audit show --state state.json --last 20"}
+	command := &cobra.Command{Use: "show", Short: "Print the log", Example: "  continuum audit show --state .continuum/state.json --last 20"}
 	var key optionalText
 	command.Flags().Var(&key, "key", "only what concerns this key")
 	last := command.Flags().Int64("last", 0, "only among the last `N` records")
 	return a.stateCommand(command, func(state *service.State, _ []string, out *printer) (service.ExitStatus, error) {
-		return service.Holds, state.Audit(service.AuditQuery{Last: *last, Key: key.text}, func(entry govern.Entry) error {
+		none := true
+		err := state.Audit(service.AuditQuery{Last: *last, Key: key.text}, func(entry govern.Entry) error {
+			none = false
 			return show(out, entry, entry.String)
 		})
+		if none && err == nil {
+			key.sayUnseen("record")
+		}
+		return service.Holds, err
 	})
 }
 
@@ -37,10 +46,11 @@ func (a *app) verifyCommand() *cobra.Command {
 
 Whoever can write the state can rewrite all of it. Keep the head that this prints somewhere
 else, and give it to --head later to show that nothing before it has changed.`,
-		Example: "  continuum audit verify --state state.json",
+		Example: "  continuum audit verify --state .continuum/state.json",
 	}
 	anchor := command.Flags().String("head", "", "a `HASH` printed earlier, which the log must still hold")
 	return a.stateCommand(command, func(state *service.State, _ []string, out *printer) (service.ExitStatus, error) {
+		defer sayWhileSlow("verifying the log")()
 		head, err := state.Verify(*anchor)
 		if err != nil {
 			return service.BadInput, err
@@ -59,7 +69,7 @@ func (a *app) replayCommand() *cobra.Command {
 		Use: "replay POLICY", Short: "Show what another policy would have decided",
 		Long: `Put every recorded check through another policy, with counts and history of its own, and
 list those that would have gone otherwise. Nothing is changed. Status 1 if there are any.`,
-		Example: "  continuum audit replay policy.pi --state state.json --set daily_cap=400", Args: needsPolicy(1),
+		Example: "  continuum audit replay policy.pi --state .continuum/state.json --set daily_cap=400", Args: needsPolicy(1),
 	}
 	set := setFlag(command)
 	return a.stateCommand(command, func(state *service.State, args []string, out *printer) (service.ExitStatus, error) {
@@ -67,6 +77,7 @@ list those that would have gone otherwise. Nothing is changed. Status 1 if there
 		if err != nil {
 			return service.BadInput, err
 		}
+		defer sayWhileSlow("replaying the log")()
 		totals, err := state.Replay(govern.NewPolicy(compiled), func(d *govern.Difference) error { return show(out, d, d.String) })
 		if err != nil {
 			return service.BadInput, err

@@ -89,9 +89,16 @@ func (f *checkFlags) check(args []string) (status service.ExitStatus, err error)
 	if f.flags.Changed("state") || f.flags.Changed("system") || f.dryRun {
 		run = f.checkStored
 	}
+	piped := len(args) == 1 || slices.Contains(args, "-")
+	if !piped && (f.quiet || f.hidePassed) {
+		defer sayWhileSlow("checking")()
+	}
 	totals, err = run(policy, input.Sources{Paths: args[1:], Stdin: os.Stdin, Format: input.Format(f.input.value), Except: args[0]})
 	if err != nil {
 		return service.BadInput, err
+	}
+	if piped && f.input.value == "" && totals.Bad > 1 && totals.Checked() == 0 {
+		fmt.Fprintln(os.Stderr, "Standard input was read as JSON. If it is YAML, give --input yaml.")
 	}
 	return totals.Status(), f.printTotals(totals)
 }

@@ -18,11 +18,11 @@ Verified by and Verified at. It does not judge whether evidence is true, and aut
 
 Exit status: 1 for a defective row, or a required section that is absent or incomplete; 2 if there are no rows.`,
 		Example: "  continuum checklist verify GO.md --require-complete A",
-		Args:    cobra.MaximumNArgs(1),
+		Args:    cobra.ArbitraryArgs, // --path may stand in for the one
 	}
 	path := command.Flags().String("path", "", "the checklist, in place of the argument (`FILE`)")
 	required := command.Flags().StringArray("require-complete", nil, "a section's `LETTER`, all of whose rows must be complete; may be repeated")
-	quiet := command.Flags().Bool("quiet", false, "print only the defects and the totals")
+	quiet := command.Flags().BoolP("quiet", "q", false, "print only the defects and the totals")
 	format := formatFlag(command, "how the report is written")
 	return a.group("checklist", "Check the operator's GO checklist", a.command(command, func(args []string) (service.ExitStatus, error) {
 		if *path != "" {

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -27,10 +26,8 @@ folder's repository. Commit that file: branches merge it without conflict.
 A UUID may be cut to its first four characters or more.`,
 		Example: `  continuum decision log --question 'Which database?' --answer 'PostgreSQL, for its transactions.'
   continuum decision search 'where do we store data'`,
-		Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			return errors.New("decision needs a command, such as log, search or list")
-		},
+		Args: asUseSays,
+		RunE: needsCommand,
 	}
 	command.AddCommand(a.decisionLog(), a.decisionUpdate(), a.decisionDelete(), a.decisionSearch(), a.decisionList(),
 		a.decisionShow(), a.decisionContext(), a.decisionAudit(), a.decisionFacts())
@@ -147,7 +144,7 @@ func (a *app) decisionLog() *cobra.Command {
 		Example: `  continuum decision log --question 'How much may be refunded?' \
     --answer '500 a day: finance cannot reconcile more.' \
     --tag refunds --file src/refunds --constraint DailyCap`,
-		Args: cobra.NoArgs,
+		Args: asUseSays,
 	}
 	d := draftFlags(command)
 	command.Flags().BoolVar(&d.Force, "force", false, "log it even if it is much like another")
@@ -223,7 +220,7 @@ func (a *app) decisionSearch() *cobra.Command {
 
 func (a *app) decisionList() *cobra.Command {
 	command := &cobra.Command{
-		Use: "list", Short: "List decisions, newest first", Example: "  continuum decision list --status active --file src/refunds/pay.go", Args: cobra.NoArgs,
+		Use: "list", Short: "List decisions, newest first", Example: "  continuum decision list --status active --file src/refunds/pay.go", Args: asUseSays,
 	}
 	var s decisions.Selection
 	flags := command.Flags()
@@ -244,7 +241,7 @@ func (a *app) decisionAudit() *cobra.Command {
 		Short:   "Say where the journal holds a secret",
 		Long:    "Scan the journal, with its old revisions, and the files beside it. No value is shown, and\nnothing is changed. The exit status is 1 if there is a secret, or a file cannot be read.",
 		Example: "  continuum decision audit",
-		Args:    cobra.NoArgs,
+		Args:    asUseSays,
 	})
 }
 

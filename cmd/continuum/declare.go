@@ -191,6 +191,7 @@ a sentence that means nothing is null. The output can be added to the program as
 			return service.BadInput, err
 		}
 		c.Know(*known...)
+		defer sayWhileSlow("matching the lines")()
 		calibration, err := c.Calibrate(input.Sources{Paths: args[1:], Stdin: os.Stdin, Format: input.JSONLines})
 		if errors.Is(err, rift.ErrDegraded) {
 			fmt.Fprintln(os.Stderr, "continuum:", plain.Escaped(err.Error()))

@@ -24,7 +24,7 @@ import (
 // repoFlags adds the flags that say what is observed.
 func repoFlags(command *cobra.Command, dir *string, options *repo.Options) {
 	flags := command.Flags()
-	flags.StringVar(dir, "root", ".", "a `FOLDER` of the repository")
+	flags.StringVar(dir, "root", ".", "a folder of the repository (`DIR`)")
 	flags.StringVar(&options.Base, "base", "", "the `COMMIT` that changes are measured against (default: the default branch)")
 	flags.BoolVar(&options.AllWorktrees, "all-worktrees", false, "take in the open WORK of every worktree")
 	flags.Var((*clock)(&options.Now), "now", "the time that ages are counted to (default: the clock)")
@@ -38,7 +38,7 @@ func (a *app) observeRepoCommand() *cobra.Command {
 last commit), its Memory, and each Note, Work, Initiative and Skill. A policy
 declares the entities that it judges, and the rest are passed over.`,
 		Example: "  continuum observe repo | continuum check repo.pi\n  continuum observe repo --base origin/main",
-		Args:    cobra.MaximumNArgs(1),
+		Args:    asUseSays,
 	}
 	var dir string
 	var options repo.Options
@@ -94,7 +94,7 @@ Exit status: 0 no error; 1 an error, or a warning with --strict; 2 bad input;
   continuum repo doctor --status --all-worktrees
   continuum repo doctor --print-policy > zettelkasten/doctor.pi
   continuum repo doctor --policy repo.pi --base origin/main`,
-		Args: cobra.MaximumNArgs(1),
+		Args: asUseSays,
 	}
 	f := &doctorFlags{command: command, format: reportFlag(command, "how the findings are written")}
 	repoFlags(command, &f.Dir, &f.Options)

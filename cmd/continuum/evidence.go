@@ -22,10 +22,8 @@ func (a *app) evidenceCommand() *cobra.Command {
 		Use:     "evidence",
 		Short:   "Verify what sources really say, and plan and audit the checking of work",
 		Example: "  continuum evidence compile packet.json\n  continuum evidence inspect . \"What does the operation cost?\"",
-		Args:    cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			return errors.New("evidence needs a command: compile, inspect, plan or audit")
-		},
+		Args:    asUseSays,
+		RunE:    needsCommand,
 	}
 	command.AddCommand(a.evidenceCompileCommand(), a.evidenceInspectCommand(), a.evidencePlanCommand(), a.evidenceAuditCommand())
 	return command
@@ -81,7 +79,7 @@ With --format json, the reply is a document that "continuum check" can judge.
 Exit status: 0 everything is verified; 1 something is rejected, or the sources disagree;
 2 the packet is refused; 3 it proposes nothing.`,
 		Example: "  continuum evidence compile examples/founder/grandma.json\n  continuum evidence compile packet.json --format json | continuum check sources.pi",
-		Args:    cobra.MaximumNArgs(1),
+		Args:    asUseSays,
 	}
 	format, file := formatFlag(command, "how the reply is written"), evidenceFile(command)
 	return a.command(command, func(args []string) (service.ExitStatus, error) {
@@ -107,7 +105,7 @@ Exit status: 0 there are excerpts; 2 bad input, or no such scope;
 3 there are none, or a scope must be chosen.`,
 		Example: `  continuum evidence inspect . "What does the story say of the operation?" --scope examples/founder
   continuum evidence inspect . "What is canon?" --ref v1.0 --format packet > packet.json`,
-		Args: cobra.RangeArgs(1, 2),
+		Args: asUseSays,
 	}
 	format, flags := choiceFlag(command, "format", "text", "how the reply is written", "text", "json", "packet"), command.Flags()
 	flags.StringVar(&request.Question, "question", "What is this project?", "the `QUESTION`, if it is not an argument")
@@ -121,6 +119,7 @@ Exit status: 0 there are excerpts; 2 bad input, or no such scope;
 		}
 		ctx, stop := untilSignalled() // so that what was fetched is removed
 		defer stop()
+		defer sayWhileSlow("reading the repository")()
 		reply, err := new(service.Inspector).Inspect(ctx, request)
 		if err != nil {
 			return service.BadInput, err
@@ -153,7 +152,7 @@ Whoever answers for the figures approves that exact catalogue, in a file of thei
 Exit status: 0 there is a plan; 1 something mandatory is not covered;
 2 bad input, or the approvals do not admit it; 3 there is a plan, and no --approvals.`,
 		Example: "  continuum evidence plan checks.json --draft-approvals > approvals.json\n  continuum evidence plan checks.json --approvals approvals.json",
-		Args:    cobra.MaximumNArgs(1),
+		Args:    asUseSays,
 	}
 	format, file, flags, now := formatFlag(command, "how the plan is written"), evidenceFile(command), command.Flags(), new(clock)
 	approvals := flags.String("approvals", "", "the `FILE` that approves the catalogue's figures")
@@ -190,7 +189,7 @@ between observations, whether the declared approval stands, and what to do next.
 Exit status: 0 nothing is wrong; 1 a step or a citation is, a required gate failed, or the approval
 does not stand; 2 bad input; 3 something is unknown or not yet observed, or waits for a gate.`,
 		Example: "  continuum evidence audit examples/founder/policy.pi examples/founder/trailer.yaml",
-		Args:    cobra.RangeArgs(1, 2),
+		Args:    asUseSays,
 	}
 	format, file, set := formatFlag(command, "how the report is written"), evidenceFile(command), setFlag(command)
 	command.Flags().StringVar(&reach.Registry, "registry", "", "the `NAME` of the registry, if there are several")

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"continuum/adapters/config"
 	"continuum/adapters/report"
 	"continuum/lang/eval"
 	"continuum/lang/plain"
@@ -96,15 +97,45 @@ func (c *clock) Now() time.Time {
 	return c.fixed()
 }
 
+// A length is a flag that takes a length of time.
+type length time.Duration
+
+func (l *length) Type() string { return "DURATION" }
+
+func (l *length) String() string {
+	if *l == 0 {
+		return ""
+	}
+	return time.Duration(*l).String()
+}
+
+func (l *length) Set(text string) error {
+	if *l = length(config.ParseLength(text)); *l <= 0 {
+		return errors.New(`write a length of time above zero, with its unit, as in 30s, 24h or "2 days"`)
+	}
+	return nil
+}
+
+func lengthFlag(command *cobra.Command, name string, initial time.Duration, usage string) *time.Duration {
+	command.Flags().Var((*length)(&initial), name, usage)
+	return &initial
+}
+
 // needsPolicy checks the arguments of a command whose first is a policy.
 func needsPolicy(most int) cobra.PositionalArgs {
 	return func(command *cobra.Command, args []string) error {
 		switch {
 		case len(args) == 0:
-			return fmt.Errorf("%s needs a policy: a .pi or .rift file, or compiled .json", command.Name())
+			return fmt.Errorf("%s needs a policy: a .pi or .rift file, or compiled .json", called(command))
+		case !isSource(args[0]) && slices.ContainsFunc(args[1:], isSource):
+			return fmt.Errorf("the policy comes first: %s %s …", command.CommandPath(), plain.Escaped(args[slices.IndexFunc(args, isSource)]))
 		case most > 0 && len(args) > most:
-			return fmt.Errorf("%s takes one policy, and was given %d arguments", command.Name(), len(args))
+			return fmt.Errorf("%s takes one policy, and was given %d arguments", called(command), len(args))
 		}
 		return nil
 	}
+}
+
+func isSource(path string) bool {
+	return strings.HasSuffix(path, ".pi") || strings.HasSuffix(path, ".rift")
 }

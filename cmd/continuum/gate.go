@@ -41,7 +41,7 @@ func gateFlags(command *cobra.Command) (config *string, options func() gate.Opti
 	config = command.Flags().String("config", "outbound.json", "the agent's configuration (`FILE`)")
 	at, format := stateFlags(command, "by default .continuum/outbound/state.json beside the configuration"), formatFlag(command, "how results are written")
 	if command.Args == nil {
-		command.Args = cobra.NoArgs
+		command.Args = asUseSays
 	}
 	options = func() gate.Options {
 		return gate.Options{State: *at, Connect: moltbook.Connect, Key: gate.NewKey(os.Getenv(gate.KeyVariable)), Notify: func(notice string) {
@@ -100,7 +100,7 @@ func showing[T verdict](out *printer) func(T, error) (service.ExitStatus, error)
 func (a *app) gateDryRun() *cobra.Command {
 	return a.agentCommand(&cobra.Command{
 		Use: "dry-run DRAFT", Short: "Scan and judge a draft, with no state and no network",
-		Example: "  continuum gate dry-run draft.json", Args: cobra.ExactArgs(1),
+		Example: "  continuum gate dry-run draft.json", Args: asUseSays,
 	}, func(agent *gate.Agent, args []string, out *printer) (service.ExitStatus, error) {
 		draft, err := agent.ReadDraft(args[0], os.Stdin)
 		if err != nil {
@@ -121,7 +121,7 @@ func (a *app) gateApprove() *cobra.Command {
 
 DRAFT is a JSON or YAML file, or - for standard input. A post has submolt_name, title and content.
 A reply has "action": "reply", parent_post_id and content, and may have source_content and replying_to.`,
-		Example: "  continuum gate approve draft.json", Args: cobra.ExactArgs(1),
+		Example: "  continuum gate approve draft.json", Args: asUseSays,
 	}, func(agent *gate.Agent, args []string, out *printer) (service.ExitStatus, error) {
 		draft, err := agent.ReadDraft(args[0], os.Stdin)
 		if err != nil {
@@ -138,7 +138,7 @@ A reply has "action": "reply", parent_post_id and content, and may have source_c
 func (a *app) gateShow() *cobra.Command {
 	return a.agentCommand(&cobra.Command{
 		Use: "show ACTION", Short: "Print an approved action, to read before authorising it",
-		Example: "  continuum gate show ACTION", Args: cobra.ExactArgs(1),
+		Example: "  continuum gate show ACTION", Args: asUseSays,
 	}, func(agent *gate.Agent, args []string, out *printer) (service.ExitStatus, error) {
 		envelope, err := agent.Envelope(args[0])
 		if err != nil {
@@ -150,8 +150,8 @@ func (a *app) gateShow() *cobra.Command {
 
 func (a *app) gateSend() *cobra.Command {
 	command := &cobra.Command{
-		Use: "send ACTION", Short: "Send an approved and authorised action, once",
-		Example: "  continuum gate send ACTION\n  continuum gate send --draft draft.json", Args: cobra.MaximumNArgs(1),
+		Use: "send [ACTION]", Short: "Send an approved and authorised action, once",
+		Example: "  continuum gate send ACTION\n  continuum gate send --draft draft.json", Args: asUseSays,
 	}
 	path := command.Flags().String("draft", "", "approve this `FILE` first, in place of an ACTION")
 	return a.agentCommand(command, func(agent *gate.Agent, args []string, out *printer) (service.ExitStatus, error) {
@@ -176,7 +176,7 @@ func (a *app) gateSend() *cobra.Command {
 func (a *app) gateAnswer() *cobra.Command {
 	return a.agentCommand(&cobra.Command{
 		Use: "answer ACTION ANSWER", Short: "Submit your answer to an action's verification challenge, once",
-		Example: "  continuum gate answer ACTION -- ANSWER", Args: cobra.ExactArgs(2),
+		Example: "  continuum gate answer ACTION -- ANSWER", Args: asUseSays,
 	}, func(agent *gate.Agent, args []string, out *printer) (service.ExitStatus, error) {
 		return showing[*gate.Result](out)(agent.Answer(context.Background(), args[0], args[1]))
 	})

@@ -26,17 +26,17 @@ const bySomeone = ` --by NAME --reason "why"`
 
 func (a *app) gateAuthorize() *cobra.Command {
 	command := &cobra.Command{
-		Use: "authorize ACTION", Aliases: []string{"authorise"}, Short: "GO-2: as a person, let one action be sent once, from this commit",
+		Use: "authorise ACTION", Aliases: []string{"authorize"}, Short: "GO-2: as a person, let one action be sent once, from this commit",
 		Long: `GO-2: as a person, let one approved action be sent once, from this commit, until it expires.
 Sections A, B and C of the checklist must be complete, and the repository clean.
 
 Until the first send is discharged, give --rider NAME=VALUE for each of:
   ` + strings.Join(gate.RiderFields(), "\n  "),
-		Example: "  continuum gate authorize ACTION" + bySomeone, Args: cobra.ExactArgs(1),
+		Example: "  continuum gate authorise ACTION" + bySomeone, Args: asUseSays,
 	}
 	by, rider := signatureFlags(command), constants{}
 	command.Flags().Var(rider, "rider", "one field of the rider; may be repeated")
-	lasts := command.Flags().Duration("for", 15*time.Minute, "how long it lasts, unless the approval ends first")
+	lasts := lengthFlag(command, "for", 15*time.Minute, "how long it lasts, unless the approval ends first")
 	return a.agentCommand(command, func(agent *gate.Agent, args []string, out *printer) (service.ExitStatus, error) {
 		grant, err := agent.Authorize(context.Background(), args[0], *lasts, gate.Rider(rider), *by)
 		return showGrant(out, grant, err)
@@ -60,7 +60,7 @@ func (a *app) gateReconcile() *cobra.Command {
 	command := &cobra.Command{
 		Use: "reconcile ACTION", Short: "Settle whether a write arrived, or whether it shows",
 		Long:    "Settle whether a write arrived, or whether it shows. With --found, a person says what they saw on the\nplatform. Without it, the feed is searched for content whose verification is in doubt.",
-		Example: "  continuum gate reconcile ACTION --found no" + bySomeone, Args: cobra.ExactArgs(1),
+		Example: "  continuum gate reconcile ACTION --found no" + bySomeone, Args: asUseSays,
 	}
 	by, found := signatureFlags(command), choiceFlag(command, "found", "", "whether it is on the platform", "yes", "no")
 	return a.agentCommand(command, func(agent *gate.Agent, args []string, out *printer) (service.ExitStatus, error) {
@@ -81,7 +81,7 @@ func showDone(out *printer, err error, line string) (service.ExitStatus, error) 
 func (a *app) gateDischarge() *cobra.Command {
 	command := &cobra.Command{
 		Use: "discharge ACTION", Short: "As a person, close the rider of the first send",
-		Example: "  continuum gate discharge ACTION" + bySomeone, Args: cobra.ExactArgs(1),
+		Example: "  continuum gate discharge ACTION" + bySomeone, Args: asUseSays,
 	}
 	by := signatureFlags(command)
 	return a.agentCommand(command, func(agent *gate.Agent, args []string, out *printer) (service.ExitStatus, error) {
@@ -94,7 +94,7 @@ func (a *app) gateRelease() *cobra.Command {
 		Use: "release", Short: "As a person, let the agent send by itself for a time, from this commit",
 		Example: "  continuum gate release --for 24h" + bySomeone,
 	}
-	by, lasts := signatureFlags(command), command.Flags().Duration("for", 0, "how long it lasts, such as 24h")
+	by, lasts := signatureFlags(command), lengthFlag(command, "for", 0, "how long it lasts")
 	_ = command.MarkFlagRequired("for") // it is defined above
 	return a.agentCommand(command, func(agent *gate.Agent, _ []string, out *printer) (service.ExitStatus, error) {
 		grant, err := agent.Release(context.Background(), *lasts, *by)

@@ -31,7 +31,7 @@ const (
 func needsClient(least int) cobra.PositionalArgs {
 	return func(command *cobra.Command, args []string) error {
 		if len(args) < least || len(args) > 2 {
-			return fmt.Errorf("%s takes a client (%s) and a policy", command.Name(), plain.Choices(hook.Clients()))
+			return fmt.Errorf("%s takes a client (%s), as in: continuum %[1]s claude agent.pi", called(command), plain.Choices(hook.Clients()))
 		}
 		if state := command.Flags().Lookup("state"); state.Changed && state.Value.String() == "" {
 			return errors.New("--state is empty")

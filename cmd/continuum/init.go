@@ -20,7 +20,7 @@ func (a *app) initCommand() *cobra.Command {
 		Short:   "Write a starter policy, with tests and a snapshot",
 		Long:    "Write a starter policy, with tests and a snapshot, in the current folder. Nothing is overwritten.\n\nKIND is one of these, by default the first:",
 		Example: "  continuum init\n  continuum init game",
-		Args:    cobra.MaximumNArgs(1),
+		Args:    asUseSays,
 	}
 	var names []string
 	for _, kind := range kinds {
@@ -28,6 +28,7 @@ func (a *app) initCommand() *cobra.Command {
 		command.Long += fmt.Sprintf("\n  %-8s %s", kind.Name, kind.About)
 		command.ValidArgs = append(command.ValidArgs, cobra.CompletionWithDesc(kind.Name, kind.About))
 	}
+	command.Long += "\n\nFor a repository's notes and records of work, run continuum repo init instead."
 	format := formatFlag(command, "how the result is written")
 	return a.command(command, func(args []string) (service.ExitStatus, error) {
 		chosen := slices.Index(names, append(args, names[0])[0])

@@ -20,7 +20,7 @@ and output. It writes no file.
 
 The exit status is 0 if the editor asked for a shutdown before it left, and 1 if not.`,
 		Example: "  continuum lsp",
-		Args:    cobra.NoArgs,
+		Args:    asUseSays,
 	}
 	command.Flags().Bool("stdio", true, "has no effect; some editors pass it")
 	return a.command(command, func([]string) (service.ExitStatus, error) {

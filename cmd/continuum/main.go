@@ -60,10 +60,12 @@ Exit status: 0 everything holds; 1 a violation; 2 bad input;
 		SilenceErrors: true, SilenceUsage: true,
 	}
 	a.addCommands(root, args)
+	speakPlainly(root)
 	root.SetArgs(args)
 	// With no command nothing is checked, so a script must not see success.
 	if len(args) == 0 {
 		root.SetOut(os.Stderr)
+		root.SetArgs([]string{"--help"})
 		a.status = service.BadInput
 	}
 	command, err := root.ExecuteC()

@@ -27,7 +27,7 @@ HTTP is for loopback only, unless ` + httpguard.TokenVariable + ` is set. Then e
 needs the header "Authorization: Bearer TOKEN".`,
 		Example: `  continuum mcp --policy policy.pi --state .continuum/state.json
   continuum mcp --root . --listen 127.0.0.1:8765`,
-		Args: cobra.NoArgs,
+		Args: asUseSays,
 	}
 	flags, options := command.Flags(), service.WorkspaceOptions{Set: setFlag(command)}
 	flags.StringVar(&options.Root, "root", ".", "the folder that callers' includes and states stay under (`DIR`)")

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -22,10 +21,8 @@ func (a *app) modelCommand() *cobra.Command {
 		Long: `Matching by meaning uses ` + minilm.Name + `, which runs on this machine.
 It is read from the Hugging Face hub's cache, or from the folder that CONTINUUM_MODEL names.`,
 		Example: "  continuum model download\n  continuum model path",
-		Args:    cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			return errors.New("model needs a command: download or path")
-		},
+		Args:    asUseSays,
+		RunE:    needsCommand,
 	}
 	command.AddCommand(a.modelDownloadCommand(), a.modelPathCommand())
 	return command
@@ -39,7 +36,7 @@ func (a *app) modelDownloadCommand() *cobra.Command {
 Files that are already there and sound are kept. No other command downloads the model.
 HF_HOME and HF_HUB_CACHE move the cache, and HF_ENDPOINT names a mirror.`,
 		Example: "  continuum model download\n  HF_HOME=/srv/models continuum model download --format json",
-		Args:    cobra.NoArgs,
+		Args:    asUseSays,
 	}
 	format := formatFlag(command, "how the result is written")
 	return a.command(command, func([]string) (service.ExitStatus, error) {
@@ -64,7 +61,7 @@ func (a *app) modelPathCommand() *cobra.Command {
 		Short:   "Check the model and print its folder",
 		Long:    "Check the model and print its folder. If it is missing or damaged, say how to mend it and exit with 2.",
 		Example: "  continuum model path\n  cp -RL \"$(continuum model path)\" model   # for a machine with no network",
-		Args:    cobra.NoArgs,
+		Args:    asUseSays,
 	}
 	format := formatFlag(command, "how the result is written")
 	return a.command(command, func([]string) (service.ExitStatus, error) {

@@ -31,16 +31,16 @@ Credentials come from the environment: ES_API_KEY, or ES_USERNAME and ES_PASSWOR
 ES_CA_CERT, ES_CLIENT_CERT and ES_CLIENT_KEY are paths of PEM files.`,
 		Example: `  continuum observe elastic --url http://localhost:9200 --index products --bootstrap
   continuum observe elastic --url http://localhost:9200 --index products | continuum check elastic.pi`,
-		Args: cobra.NoArgs,
+		Args: asUseSays,
 	}
 	var target elastic.Target
 	flags := command.Flags()
-	address := flags.String("url", "", "the cluster's address (default: $ES_URL)")
-	flags.StringVar(&target.Index, "index", "", "indices, aliases or patterns, with commas between (default: the baseline's)")
+	address := flags.String("url", "", "the cluster's address (`URL`; default: $ES_URL)")
+	flags.StringVar(&target.Index, "index", "", "indices, aliases or patterns, with commas between (`NAMES`; default: the baseline's)")
 	flags.StringVar(&target.Baseline, "baseline", "baseline.json", "the `FILE` of the mappings that are known to be good")
-	flags.StringVar(&target.Variables, "env-prefix", "ES", "what the names of those variables start with")
+	flags.StringVar(&target.Variables, "env-prefix", "ES", "what the names of those variables start with (`PREFIX`)")
 	bootstrap := flags.Bool("bootstrap", false, "record the mappings as they are now, as the baseline")
-	timeout := flags.Duration("timeout", config.DefaultTimeout, "how long to wait")
+	timeout := lengthFlag(command, "timeout", config.DefaultTimeout, "how long to wait")
 	format := formatFlag(command, "how --bootstrap reports; snapshots are always JSON")
 	return a.command(command, func([]string) (status service.ExitStatus, err error) {
 		if err := completeTarget(&target, *address); err != nil {

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"errors"
-
 	"github.com/spf13/cobra"
 )
 
@@ -14,10 +12,8 @@ func (a *app) repoCommand() *cobra.Command {
 task that outlasts one sitting, and skills. These commands set it up, edit it
 and check it. The files are the only state.`,
 		Example: "  continuum repo doctor",
-		Args:    cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error {
-			return errors.New("repo needs a command, such as doctor")
-		},
+		Args:    asUseSays,
+		RunE:    needsCommand,
 	}
 	repo.AddCommand(a.doctorCommand())
 	repo.AddCommand(a.repoInitCommand(), a.repoWorkCommand(), a.repoUpgradeCommand(), a.repoWatcherCommand())

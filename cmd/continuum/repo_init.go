@@ -31,7 +31,7 @@ func (a *app) memoryCommand(command *cobra.Command, locate func(string) (string,
 	folder := command.Flags().String("root", ".", "the repository (`DIR`)")
 	format := formatFlag(command, "how the result is written")
 	if command.Args == nil {
-		command.Args = cobra.NoArgs
+		command.Args = asUseSays
 	}
 	return a.command(command, func(args []string) (service.ExitStatus, error) {
 		root, err := locate(*folder)

@@ -17,7 +17,7 @@ func (a *app) learnAddCommand() *cobra.Command {
 	}
 	l := new(work.Lesson)
 	requiredFlag(command, &l.Candidate, "candidate", "the lesson (`TEXT`)")
-	requiredFlag(command, &l.Shape, "shape", choices(work.Shapes()))
+	requiredFlag(command, &l.Shape, "shape", "what kind of lesson it is"+choices(work.Shapes()))
 	requiredFlag(command, &l.Evidence, "evidence", "what showed it (`TEXT`)")
 	command.Flags().StringVar(&l.Destination, "destination", "", "where it may go: `PATHS`, with ; between")
 	return editCommand(a, command, l, &l.ID, work.Desk.LearnAdd)
@@ -37,7 +37,7 @@ func (a *app) learnDecideCommand() *cobra.Command {
 	}
 	d := new(work.Decision)
 	requiredFlag(command, &d.Candidate, "candidate", "the lesson, as it was noted (`TEXT`)")
-	requiredFlag(command, &d.Decision, "decision", choices(work.Decisions()))
+	requiredFlag(command, &d.Decision, "decision", "what became of it"+choices(work.Decisions()))
 	requiredFlag(command, &d.Reason, "reason", "what was written, or why not (`TEXT`)")
 	command.Flags().StringVar(&d.Destination, "destination", "", "the files that now hold it: `PATHS`, with ; between (default: as noted)")
 	return editCommand(a, command, d, &d.ID, work.Desk.LearnDecide)

@@ -36,7 +36,7 @@ type deskAction func(ctx context.Context, desk work.Desk, argument string) (fmt.
 
 func (a *app) deskCommand(command *cobra.Command, act deskAction) *cobra.Command {
 	if command.Args == nil {
-		command.Args = cobra.MaximumNArgs(1)
+		command.Args = asUseSays
 	}
 	command.Example = workExample + command.Name() + strings.ReplaceAll(command.Example, "\n", "\n"+workExample+command.Name())
 	return a.memoryCommand(command, service.MemoryRoot, func(ctx context.Context, root string, args []string) (fmt.Stringer, service.ExitStatus, error) {
@@ -67,10 +67,10 @@ func ownedFlag(command *cobra.Command, paths *[]string) {
 	command.Flags().StringArrayVar(paths, "owned-path", nil, "a `PATH` or glob that the task may change; may be repeated, and replaces the list")
 }
 
-func choices(words []string) string { return "`" + strings.Join(words, "|") + "`" }
+func choices(words []string) string { return " (`" + strings.Join(words, "|") + "`)" }
 
 func startFlags(command *cobra.Command, start *work.Start) {
-	command.Args = cobra.ExactArgs(1)
+	command.Args = asUseSays
 	flags := command.Flags()
 	flags.StringVar(&start.ID, "id", "", "the whole `ID` (default: made from the time and the slug)")
 	flags.StringVar(&start.Title, "title", "", "its title (`TEXT`; default: the slug's words)")
@@ -87,9 +87,9 @@ func (a *app) workNewCommand() *cobra.Command {
 	flags, n := command.Flags(), new(work.NewWork)
 	startFlags(command, &n.Start)
 	ownedFlag(command, &n.OwnedPaths)
-	flags.StringVar(&n.Route, "route", "", choices(work.Routes())+": governed work waits for its gates (default: tracked)")
+	flags.StringVar(&n.Route, "route", "", "governed work waits for its gates"+choices(work.Routes())+" (default: tracked)")
 	flags.StringVar(&n.Risk, "risk", "", "a `WORD` for its risk (default: normal)")
-	flags.StringVar(&n.Worktree, "worktree", "", choices(work.Isolations())+" (default: dedicated in a linked worktree)")
+	flags.StringVar(&n.Worktree, "worktree", "", "where the work is done"+choices(work.Isolations())+" (default: dedicated in a linked worktree)")
 	flags.StringArrayVar(&n.DependsOn, "depends-on", nil, "the `ID` of work that must be done first; may be repeated")
 	flags.StringVar(&n.Initiative, "initiative", "", "the `ID` of its Initiative")
 	flags.StringVar(&n.ExternalParent, "external-parent", "", "or its parent in a tracker (`TEXT`)")
@@ -136,7 +136,7 @@ func (a *app) workGateCommand() *cobra.Command {
 	g := new(work.Gate)
 	requiredFlag(command, &g.Name, "gate", "the gate's `NAME`")
 	command.Flags().StringVar(&g.Owner, "owner", "", "`WHO` decides; a new gate needs one")
-	command.Flags().StringVar(&g.Status, "status", "", choices(work.GateStatuses())+" (default: pending, or as it is)")
+	command.Flags().StringVar(&g.Status, "status", "", "how the gate stands"+choices(work.GateStatuses())+" (default: pending, or as it is)")
 	command.Flags().StringVar(&g.Evidence, "evidence", "", "what a pending gate asks for, or what settled it (`TEXT`)")
 	return editCommand(a, command, g, &g.ID, work.Desk.Gate)
 }
@@ -144,7 +144,7 @@ func (a *app) workGateCommand() *cobra.Command {
 func (a *app) workMarkCommand() *cobra.Command {
 	command := &cobra.Command{Use: "mark [ID]", Short: "Move a record to any status but done", Example: ` --status blocked --next-action "Wait for the forecast key"`}
 	m := new(work.Mark)
-	requiredFlag(command, &m.Status, "status", choices(work.Marks()))
+	requiredFlag(command, &m.Status, "status", "the new status"+choices(work.Marks()))
 	command.Flags().StringVar(&m.NextAction, "next-action", "", "what to do next (`TEXT`)")
 	ownedFlag(command, &m.OwnedPaths)
 	return editCommand(a, command, m, &m.ID, work.Desk.Mark)
@@ -189,7 +189,7 @@ type newID struct {
 func (n newID) String() string { return n.ID + "\n" }
 
 func (a *app) idCommand(name, prefix string) *cobra.Command {
-	command := &cobra.Command{Use: name + " SLUG", Short: "Print a new " + prefix + " id", Example: " frost-alerts", Args: cobra.ExactArgs(1)}
+	command := &cobra.Command{Use: name + " SLUG", Short: "Print a new " + prefix + " id", Example: " frost-alerts", Args: asUseSays}
 	return a.deskCommand(command, func(_ context.Context, desk work.Desk, slug string) (fmt.Stringer, service.ExitStatus, error) {
 		id, err := work.NewID(prefix, slug, desk.Now)
 		return newID{id}, service.Holds, err
@@ -210,7 +210,7 @@ func (a *app) worktreeCommand() *cobra.Command {
 		made, err := desk.CreateWorktree(ctx, n)
 		return made, service.Holds, err
 	})
-	list := a.deskCommand(&cobra.Command{Use: "list", Short: "List the worktrees, with their branches", Args: cobra.NoArgs},
+	list := a.deskCommand(&cobra.Command{Use: "list", Short: "List the worktrees, with their branches", Args: asUseSays},
 		func(ctx context.Context, desk work.Desk, _ string) (fmt.Stringer, service.ExitStatus, error) {
 			all, err := desk.Worktrees(ctx)
 			return all, service.Holds, err

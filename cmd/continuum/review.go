@@ -15,12 +15,12 @@ import (
 	"continuum/resolver"
 )
 
-const signed = ` --state state.json --by NAME --reason "why"`
+const signed = ` --state .continuum/state.json --by NAME --reason "why"`
 
 func (a *app) reviewCommand() *cobra.Command {
 	list := a.stateCommand(&cobra.Command{
 		Use: "list", Short: "List what waits for a person: reviews, and freezes",
-		Example: "  continuum review list --state state.json",
+		Example: "  continuum review list --state .continuum/state.json",
 	}, func(state *service.State, _ []string, out *printer) (service.ExitStatus, error) {
 		return showStatus(state, out, func(_ govern.Identity, systemState string) bool { return systemState != resolver.Running })
 	})
@@ -71,7 +71,7 @@ func (a *app) selectionCommand(name, short string, act func(*store.Tx, govern.Se
 }
 
 func (a *app) decisionCommand(name, short string, approve bool) *cobra.Command {
-	command := &cobra.Command{Use: name + " ID", Short: short, Example: "  continuum review " + name + " 17" + signed, Args: cobra.ExactArgs(1)}
+	command := &cobra.Command{Use: name + " ID", Short: short, Example: "  continuum review " + name + " 17" + signed, Args: asUseSays}
 	return a.signedCommand(command, func(state *service.State, args []string, by govern.Signature) ([]string, error) {
 		id, err := strconv.ParseInt(args[0], 10, 64)
 		if err != nil {

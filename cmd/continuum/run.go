@@ -100,7 +100,7 @@ Exit status, the worst of all systems: 0 everything holds; 1 a violation or a fr
 2 a wrong configuration, or an observer, policy or state that failed;
 3 something is stale or undecided, or an alert could not be sent.`,
 		Example: "  continuum run\n  continuum run --only search --traces\n  */5 * * * * /usr/local/bin/continuum run /srv/continuum/continuum.yaml --quiet",
-		Args:    cobra.MaximumNArgs(1),
+		Args:    asUseSays,
 	}
 	output, flags := reportingFlags(command), command.Flags()
 	failOn := choiceFlag(command, "fail-on", "warn", "let milder violations exit 0", program.EffectNames()...)

@@ -33,7 +33,7 @@ request must bear one of the two. The first lets a caller read and check, and
 never review, so it is the one to give to an agent.`,
 		Example: `  continuum serve
   continuum serve --root /srv/governance --token-file ~/.config/continuum/review-token`,
-		Args: cobra.NoArgs,
+		Args: asUseSays,
 	}
 	flags, options := command.Flags(), service.WorkspaceOptions{Set: setFlag(command)}
 	flags.StringVar(&options.Root, "root", ".", "the folder to serve; no request can lead out of it (`DIR`)")

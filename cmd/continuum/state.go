@@ -26,11 +26,20 @@ type stateAction func(state *service.State, args []string, out *printer) (servic
 
 // stateCommand gives a command --state, --system and --format.
 func (a *app) stateCommand(command *cobra.Command, act stateAction) *cobra.Command {
-	at, format := stateFlags(command, "the state"), formatFlag(command, "how results are written")
+	at, format := stateFlags(command, "the state, by default the only one in .continuum/"), formatFlag(command, "how results are written")
 	if command.Args == nil {
-		command.Args = cobra.NoArgs
+		command.Args = asUseSays
 	}
 	return a.command(command, func(args []string) (service.ExitStatus, error) {
+		// --state "$UNSET" must be an error, and not some other state.
+		if !command.Flags().Changed("state") && at.System == "" {
+			only, err := service.OnlyState()
+			if err != nil {
+				return service.BadInput, err
+			}
+			at.State = only
+			fmt.Fprintf(os.Stderr, "Using the state %s.\n", plain.Escaped(only))
+		}
 		state, err := service.OpenState(*at)
 		if err != nil {
 			return service.BadInput, err
@@ -58,17 +67,12 @@ func show[T any](out *printer, v T, text func() string) error {
 
 // group makes a command that only holds others, and fails without one of them.
 func (a *app) group(use, short string, commands ...*cobra.Command) *cobra.Command {
-	command := &cobra.Command{Use: use, Short: short, Args: cobra.NoArgs}
+	command := &cobra.Command{Use: use, Short: short, Args: asUseSays, RunE: needsCommand}
 	command.AddCommand(commands...)
-	var names []string
 	for _, inner := range commands {
-		names = append(names, inner.Name())
 		command.Example += strings.SplitAfter(inner.Example+"\n", "\n")[0]
 	}
 	command.Example = strings.TrimSuffix(command.Example, "\n")
-	command.RunE = func(*cobra.Command, []string) error {
-		return fmt.Errorf("%s needs one of %s", use, plain.Choices(names))
-	}
 	return command
 }
 
@@ -78,6 +82,13 @@ type optionalText struct{ text *string }
 func (o *optionalText) String() string        { return "" }
 func (o *optionalText) Type() string          { return "KEY" }
 func (o *optionalText) Set(text string) error { o.text = &text; return nil }
+
+// sayUnseen keeps a mistyped --key from reading as good news.
+func (o *optionalText) sayUnseen(what string) {
+	if o.text != nil {
+		fmt.Fprintf(scrubbing{os.Stderr}, "No %s has the key %s, in that letter case.\n", what, plain.Quoted(*o.text))
+	}
+}
 
 func (a *app) statusCommand() *cobra.Command {
 	command := &cobra.Command{
@@ -95,15 +106,20 @@ Exit status: 1 if something is frozen, else 3 if a review or an agent's request 
 	var key optionalText
 	command.Flags().Var(&key, "key", "list only the instances with this key")
 	return a.stateCommand(command, func(state *service.State, _ []string, out *printer) (service.ExitStatus, error) {
-		return showStatus(state, out, func(id govern.Identity, systemState string) bool {
-			switch {
-			case key.text != nil && !id.HasKey(*key.text):
+		seen := false
+		status, err := showStatus(state, out, func(id govern.Identity, systemState string) bool {
+			if key.text != nil && !id.HasKey(*key.text) {
 				return false
-			case *frozen:
+			}
+			if seen = true; *frozen {
 				return systemState == resolver.Frozen
 			}
 			return *all || out.json || key.text != nil || systemState != resolver.Running
 		})
+		if !seen && err == nil {
+			key.sayUnseen("instance")
+		}
+		return status, err
 	})
 }
 
@@ -122,11 +138,12 @@ func (a *app) migrateCommand() *cobra.Command {
 		Long: `Copy a state's log byte for byte, verify the copy, and retire the original, which then
 names its successor and refuses every check. It can be run again after an interruption.`,
 		Example: "  continuum migrate --state .continuum/state.json --to postgres://db/governance --system refunds",
-		Args:    cobra.NoArgs,
+		Args:    asUseSays,
 	}
 	from, format := stateFlags(command, "the state to move"), formatFlag(command, "how results are written")
 	to := command.Flags().String("to", "", "where it goes (`STATE`)")
 	return a.command(command, func([]string) (service.ExitStatus, error) {
+		defer sayWhileSlow("copying the log")()
 		head, destination, err := service.Move(from.State, *to, from.System)
 		if err != nil {
 			return service.BadInput, err

@@ -7,7 +7,7 @@ import (
 )
 
 func (a *app) versionCommand() *cobra.Command {
-	command := &cobra.Command{Use: "version", Short: "Say what this program was built from", Example: "  continuum version", Args: cobra.NoArgs}
+	command := &cobra.Command{Use: "version", Short: "Say what this program was built from", Example: "  continuum version", Args: asUseSays}
 	format := formatFlag(command, "how it is written")
 	return a.command(command, func([]string) (service.ExitStatus, error) {
 		build := service.ThisBuild()

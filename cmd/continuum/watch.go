@@ -25,10 +25,10 @@ as they are saved. An interrupt or SIGTERM stops it cleanly, with status 0.
 
 ` + configExample,
 		Example: "  continuum watch\n  continuum watch /srv/continuum/continuum.yaml --listen 127.0.0.1:9464",
-		Args:    cobra.MaximumNArgs(1),
+		Args:    asUseSays,
 	}
 	output := reportingFlags(command)
-	address := command.Flags().String("listen", "", "serve /metrics and /healthz at this `ADDR`; beyond loopback, set "+httpguard.TokenVariable)
+	address := command.Flags().String("listen", "", "serve /metrics and /healthz at this `HOST:PORT`; beyond loopback, set "+httpguard.TokenVariable)
 	return a.command(command, func(args []string) (service.ExitStatus, error) {
 		loaded, err := loadConfig(args)
 		if err != nil {
