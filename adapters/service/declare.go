@@ -25,6 +25,7 @@ type Conversation struct {
 	state   *State
 	// restricted says that an agent speaks, and may lift nothing.
 	restricted bool
+	started    bool // the state is known to have records
 }
 
 // OpenConversation reads a program on this machine. With no state, what is
@@ -100,14 +101,18 @@ func (c *Conversation) declarations() (kept *govern.Declarations, err error) {
 		kept, err = c.policy.Declarations(tx)
 		return err
 	})
+	c.started = err == nil && !kept.New
 	return kept, err
 }
 
-// amend tries a change before it makes it, so that a refusal makes no new state.
+// amend tries a first change before it makes it, so that a refusal makes no new state.
 func (c *Conversation) amend(a govern.Amendment) (change *rift.Change, notices []string, err error) {
 	a.Restricted = c.restricted
 	var isNew bool
 	for _, dryRun := range [...]bool{true, false} {
+		if dryRun && c.started {
+			continue
+		}
 		warning, err := c.state.transact(dryRun, func(tx *store.Tx) (err error) {
 			isNew = tx.Head().Records == 0
 			change, err = c.policy.Amend(tx, a)
