@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -12,6 +14,7 @@ import (
 	"continuum/adapters/input"
 	"continuum/adapters/report"
 	"continuum/lang/diag"
+	"continuum/lang/plain"
 	"continuum/lang/program"
 	"continuum/resolver"
 	"continuum/resolver/trace"
@@ -25,12 +28,13 @@ type CheckReport struct {
 
 // reportedTrace is what a report takes from a JSON trace, whose secrets are already redacted.
 type reportedTrace struct {
-	File        string `json:"file"`
-	Line        int    `json:"line"`
-	Entity      string `json:"entity"`
-	Verdict     string `json:"verdict"`
-	FrozenBy    string `json:"frozen_by"`
-	Summary     string `json:"human_text"`
+	File        string            `json:"file"`
+	Line        int               `json:"line"`
+	Entity      string            `json:"entity"`
+	Identity    map[string]string `json:"identity"`
+	Verdict     string            `json:"verdict"`
+	FrozenBy    string            `json:"frozen_by"`
+	Summary     string            `json:"human_text"`
 	Constraints []struct {
 		Name       string `json:"name"`
 		Status     string `json:"status"`
@@ -41,6 +45,18 @@ type reportedTrace struct {
 
 		Decisions []trace.Citation `json:"decisions"`
 	} `json:"constraints"`
+}
+
+// subject says which document it was, since a line of a pipe or a generated file does not.
+func (t *reportedTrace) subject() string {
+	if len(t.Identity) == 0 {
+		return ""
+	}
+	var fields []string
+	for _, name := range slices.Sorted(maps.Keys(t.Identity)) {
+		fields = append(fields, name+": "+plain.Escaped(t.Identity[name]))
+	}
+	return "In " + t.Entity + " [" + strings.Join(fields, ", ") + "]."
 }
 
 // AppendTrace appends a finding for each constraint that is violated or
@@ -54,6 +70,7 @@ func (c *CheckReport) AppendTrace(dst, text []byte) []byte {
 		name := fmt.Sprintf("%s at line %d", t.Entity, t.Line)
 		if rule != "" {
 			name += ": " + rule
+			detail = strings.TrimSpace(detail + "\n" + t.subject())
 		}
 		dst = c.Append(dst, report.Finding{Outcome: outcome, Rule: rule, Name: name, File: t.File, At: diag.Position{Line: t.Line}, Message: message, Detail: detail})
 	}

@@ -107,6 +107,6 @@ func (a *app) gateKill() *cobra.Command {
 	by := signatureFlags(command)
 	config, options, out := gateFlags(command)
 	return a.command(command, func([]string) (service.ExitStatus, error) {
-		return showDone(out(), gate.Kill(*config, options(), *by), "The kill switch is engaged. To lift it: continuum review clear --entity KillSwitch")
+		return showDone(out(), gate.Kill(*config, options(), *by), "The kill switch is engaged. To lift it: continuum review clear --entity KillSwitch"+bySomeone)
 	})
 }

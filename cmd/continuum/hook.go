@@ -87,6 +87,7 @@ POLICY is agent.pi by default, and the starter is written there if there is none
 	flags.BoolVar(&in.Anywhere, "user", false, "use the settings in your home folder, for all of your projects")
 	brought := broughtFlag(command, new(int))
 	flags.BoolVar(&in.Remove, "remove", false, "take the hook out again")
+	format := formatFlag(command, "how the result is written")
 	return a.command(command, func(args []string) (_ service.ExitStatus, err error) {
 		in.Client, in.Policy = hook.Client(args[0]), append(args, "agent.pi")[1]
 		if in.Anywhere {
@@ -108,8 +109,7 @@ POLICY is agent.pi by default, and the starter is written there if there is none
 		if err != nil {
 			return service.BadInput, err
 		}
-		_, err = fmt.Println(installed(in, *at, changed, *shadow))
-		return service.Holds, err
+		return showDone(&printer{format.value == "json"}, nil, installed(in, *at, changed, *shadow))
 	})
 }
 
@@ -140,7 +140,7 @@ func prepareHook(in *hook.Installation, mayStart bool, set constants) (err error
 		if err != nil {
 			return err
 		}
-		fmt.Printf("Wrote the starter policy, with a call to try it on: %s.\n", plain.List(written))
+		fmt.Fprintf(os.Stderr, "Wrote the starter policy, with a call to try it on: %s.\n", plain.List(written))
 	}
 	compiled, err := service.CompilePolicy(in.Policy, set)
 	if err == nil {

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"os"
 	"strconv"
 	"strings"
 
@@ -22,7 +23,11 @@ func (a *app) reviewCommand() *cobra.Command {
 		Use: "list", Short: "List what waits for a person: reviews, and freezes",
 		Example: "  continuum review list --state .continuum/state.json",
 	}, func(state *service.State, _ []string, out *printer) (service.ExitStatus, error) {
-		return showStatus(state, out, func(_ govern.Identity, systemState string) bool { return systemState != resolver.Running })
+		status, err := showStatus(state, out, func(_ govern.Identity, systemState string) bool { return systemState != resolver.Running })
+		if err == nil && status != service.Holds && !out.json {
+			fmt.Fprintln(os.Stderr, "To answer one: continuum review approve ID, decline ID or clear --key KEY, with --by NAME and --reason TEXT.")
+		}
+		return status, err
 	})
 	return a.group("review", "Do what only a person may: clear, reset, approve, accept a policy", list,
 		a.selectionCommand("clear", "Lift a freeze; lifetime counts stay", govern.Clear),

@@ -29,6 +29,10 @@ func speakPlainly(root *cobra.Command) {
 	root.RunE = needsCommand
 	root.SetHelpCommand(&cobra.Command{
 		Use: "help [COMMAND]...", Short: "Explain a command", Example: "  continuum help review clear",
+		ValidArgsFunction: func(_ *cobra.Command, args []string, _ string) ([]cobra.Completion, cobra.ShellCompDirective) {
+			command, _, _ := root.Find(args) // at worst it is the root
+			return commandsOf(command), cobra.ShellCompDirectiveNoFileComp
+		},
 		RunE: func(_ *cobra.Command, args []string) error {
 			command, rest, err := root.Find(args)
 			if err != nil {
