@@ -131,13 +131,13 @@ func checkFlagsGiven(command *cobra.Command, _ []string) (clash error) {
 	return clash
 }
 
-// A placeheld is a flag's value, under the word that stands for it in help.
-type placeheld struct {
+// A namedValue is a flag's value, under the word that stands for it in help.
+type namedValue struct {
 	pflag.Value
 	word string
 }
 
-func (p placeheld) Type() string { return p.word }
+func (p namedValue) Type() string { return p.word }
 
 // liftPlaceholders shows "the repository (`DIR`)" as "--root DIR  the repository", where pflag would say DIR twice.
 func liftPlaceholders(flags *pflag.FlagSet) {
@@ -154,6 +154,6 @@ func liftPlaceholders(flags *pflag.FlagSet) {
 		if flag.DefValue == "[]" {
 			flag.DefValue = ""
 		}
-		flag.Usage, flag.Value = strings.Replace(flag.Usage, found[0], rest, 1), placeheld{flag.Value, found[1]}
+		flag.Usage, flag.Value = strings.Replace(flag.Usage, found[0], rest, 1), namedValue{flag.Value, found[1]}
 	})
 }
