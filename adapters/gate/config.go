@@ -91,6 +91,7 @@ func (a *Agent) load(configuration string) error {
 		return err
 	}
 	a.policy = govern.NewPolicy(compiled)
+	a.policy.Citer = service.DecisionsBehind(a.path(a.config.Policy), ".").Citer
 	if err := errors.Join(a.policy.CheckEntity(sessionEntity), a.policy.CheckEntity(profileEntity)); err != nil {
 		return fmt.Errorf("%s cannot govern an outbound agent: %w", a.config.Policy, err)
 	}

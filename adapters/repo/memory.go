@@ -71,7 +71,7 @@ func (r Root) Memory(ctx context.Context, options Options) (*Memory, error) {
 	}
 	facts, encoder := o.memoryFacts(), newEncoder()
 	memory.Snapshots = slices.Concat(
-		[]Snapshot{encoder.snapshot(MemoryEntity, facts.File, &facts)},
+		[]Snapshot{snapshotOf(encoder, MemoryEntity, facts.File, &facts)},
 		slices.DeleteFunc(o.notes, func(s Snapshot) bool { return s.JSON == nil }),
 		o.recordSnapshots(memory.Records, facts.PredatesInitiatives),
 		o.skillSnapshots(encoder),
@@ -116,7 +116,7 @@ func (o *observation) readNotes(ctx context.Context) {
 				o.kept[i] = note
 			}
 			o.describe(facts, e.file, note, err)
-			o.notes[i] = encoder.snapshot(NoteEntity, e.file, facts)
+			o.notes[i] = snapshotOf(encoder, NoteEntity, e.file, facts)
 		}
 	})
 }

@@ -141,7 +141,7 @@ func (o *observation) recordSnapshots(records []*Record, oldTemplate bool) []Sna
 		return func(i int) {
 			r := records[i]
 			if r.IsInitiative {
-				snapshots[i] = encoder.snapshot(InitiativeEntity, r.File, initiativeOf(r))
+				snapshots[i] = snapshotOf(encoder, InitiativeEntity, r.File, initiativeOf(r))
 				return
 			}
 			snapshots[i] = o.workSnapshot(encoder, r, r.previous, family, oldTemplate)
@@ -163,7 +163,8 @@ func (o *observation) workSnapshot(encoder *encoder, r *Record, previous *record
 	if previous != nil {
 		facts.CommittedStatus = previous.Value("status")
 	}
-	now := encoder.open(WorkEntity, facts)
+	encoder.open(WorkEntity)
+	now := writeFacts(encoder, facts)
 	encoder.buffer.WriteString(`,"history":[`)
 	if previous != nil {
 		// A history needs times; this one's is before any other.
@@ -171,7 +172,7 @@ func (o *observation) workSnapshot(encoder *encoder, r *Record, previous *record
 		if previous == r.Note {
 			encoder.buffer.Write(now)
 		} else {
-			encoder.facts(o.workOf(r, previous.Work(), family, oldTemplate))
+			writeFacts(encoder, o.workOf(r, previous.Work(), family, oldTemplate))
 		}
 		encoder.buffer.WriteByte('}')
 	}

@@ -145,22 +145,23 @@ func newEncoder() *encoder {
 	return &encoder{options: options, among: `","among":["` + strings.Join(Entities(), `","`) + `"],"entity_state":`}
 }
 
-func (e *encoder) snapshot(entity, file string, facts any) Snapshot {
-	e.open(entity, facts)
+func snapshotOf[Facts any](e *encoder, entity, file string, facts Facts) Snapshot {
+	e.open(entity)
+	writeFacts(e, facts)
 	return e.close(entity, file)
 }
 
-// open writes the snapshot up to its history, and returns the facts' JSON. It
+// open writes the snapshot up to its facts. It
 // names every entity, so that a policy need declare only those that it judges.
-func (e *encoder) open(entity string, facts any) []byte {
+func (e *encoder) open(entity string) {
 	e.buffer.Reset()
 	e.buffer.WriteString(`{"trigger_type":"event","entity":"`)
 	e.buffer.WriteString(entity)
 	e.buffer.WriteString(e.among)
-	return e.facts(facts)
 }
 
-func (e *encoder) facts(facts any) []byte {
+// writeFacts returns the JSON that it adds.
+func writeFacts[Facts any](e *encoder, facts Facts) []byte {
 	start := e.buffer.Len()
 	if err := json.MarshalWrite(&e.buffer, facts, e.options); err != nil {
 		panic(err) // facts are text, numbers and booleans

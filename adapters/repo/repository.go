@@ -107,7 +107,7 @@ func (r Root) Repository(ctx context.Context, base string, memory *Memory) (Snap
 		return Snapshot{}, err
 	}
 	facts.addWork(work, changes)
-	return newEncoder().snapshot(RepositoryEntity, ".", facts), nil
+	return snapshotOf(newEncoder(), RepositoryEntity, ".", facts), nil
 }
 
 func (r Root) dirty(ctx context.Context) (bool, error) {

@@ -83,7 +83,7 @@ func (o *observation) skillSnapshots(encoder *encoder) (snapshots []Snapshot) {
 		}
 	}
 	for _, skill := range skills {
-		snapshots = append(snapshots, encoder.snapshot(SkillEntity, skill.File, skill))
+		snapshots = append(snapshots, snapshotOf(encoder, SkillEntity, skill.File, skill))
 	}
 	return snapshots
 }

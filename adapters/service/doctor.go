@@ -2,7 +2,9 @@ package service
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 
 	"continuum/adapters/repo"
@@ -23,6 +25,7 @@ func (c Checkup) Run(ctx context.Context) (report *doctor.Report, err error) {
 		return nil, err
 	}
 	c.Policies = c.policies
+	c.Citer = sync.OnceValue(DecisionsBehind(filepath.Join(c.Root.Path, "policy"), c.Root.Path).Citer)
 	return c.Examination.Run(ctx)
 }
 

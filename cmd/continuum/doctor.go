@@ -62,7 +62,7 @@ func jsonLine(document []byte) []byte {
 	return append(plain.EscapeJSON(scrub.JSON(document), 0), '\n')
 }
 
-func printFacts(facts any) error {
+func printFacts[Facts any](facts Facts) error {
 	document, err := json.Marshal(facts, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
 	if err == nil {
 		_, err = os.Stdout.Write(jsonLine(document))

@@ -63,6 +63,7 @@ type Examination struct {
 	Root repo.Root
 	// Policies is called while the files are read.
 	Policies func() ([]Policy, error)
+	Citer    func() trace.Citer // may be nil
 
 	Traces      Traces
 	TraceFormat govern.Format
@@ -122,9 +123,10 @@ type outcome struct {
 func (e Examination) judge(report *Report, policy Policy, snapshots []repo.Snapshot, judged []bool) error {
 	report.Policies = append(report.Policies, policy.Name)
 	governed, outcomes := govern.NewPolicy(policy.Program), make([]*outcome, len(snapshots))
+	governed.Citer = e.Citer
 	wanted := slices.DeleteFunc(repo.Entities(), func(name string) bool { return !policy.judges(name) })
 	repo.InParallel(len(snapshots), func() func(int) {
-		r, locator := governed.NewResolver(), newLocator(governed.Policy)
+		r, locator := governed.NewResolver(), newLocator(governed)
 		return func(i int) {
 			s := snapshots[i]
 			if !slices.Contains(wanted, s.Entity) {

@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"continuum/adapters/govern"
 	"continuum/adapters/repo"
 	"continuum/adapters/scrub"
 	"continuum/lang/eval"
@@ -17,6 +18,7 @@ import (
 	"continuum/lang/value"
 	"continuum/resolver"
 	"continuum/resolver/snapshot"
+	"continuum/resolver/trace"
 )
 
 // A locator turns a resolution into findings. It is for one goroutine.
@@ -27,10 +29,11 @@ import (
 type locator struct {
 	frame *eval.Frame
 	twins *resolver.Resolver // decodes a snapshot whose secrets are redacted
+	citer func() trace.Citer
 }
 
-func newLocator(policy *resolver.Policy) *locator {
-	return &locator{policy.Program().Scope.NewFrame(), policy.NewResolver()}
+func newLocator(policy *govern.Policy) *locator {
+	return &locator{policy.Program().Scope.NewFrame(), policy.NewResolver(), policy.Citer}
 }
 
 // maxBlameWork bounds the elements that are tried for one violation.
@@ -65,8 +68,9 @@ func (l *locator) findings(r *resolver.Resolution, s repo.Snapshot) (findings []
 			whole.Severity = Warning
 		}
 		list, culprits := l.blame(c, r.Snapshot)
+		cited := l.cited(r, i)
 		if culprits == nil || len(spoken.Snapshot.Slots[list.Slot].Items()) != len(r.Snapshot.Slots[list.Slot].Items()) {
-			whole.Message = word(spoken, i)
+			whole.Message = word(spoken, i) + cited
 			findings = append(findings, whole)
 			continue
 		}
@@ -78,11 +82,21 @@ func (l *locator) findings(r *resolver.Resolution, s repo.Snapshot) (findings []
 			if places[at].File != "" {
 				one.File, one.Line = places[at].File, 1
 			}
-			one.Line, one.Message = cmp.Or(places[at].Line, one.Line), word(narrowed(spoken, list, at), i)
+			one.Line, one.Message = cmp.Or(places[at].Line, one.Line), word(narrowed(spoken, list, at), i)+cited
 			findings = append(findings, one)
 		}
 	}
 	return findings
+}
+
+// cited gives the decisions behind a violated constraint, to follow its message.
+func (l *locator) cited(r *resolver.Resolution, i int) (words string) {
+	if l.citer != nil {
+		for _, decision := range l.citer().Of(r, i) {
+			words += " (decision " + decision.String() + ")"
+		}
+	}
+	return words
 }
 
 // word gives a violation's message, or else its reason.
