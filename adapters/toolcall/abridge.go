@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"continuum/lang/plain"
+
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"mvdan.cc/sh/v3/syntax"
@@ -33,7 +35,7 @@ func (c *Call) Abridge(needed func(key string) bool) {
 		switch {
 		case needed(key):
 		case c.Kind == Shell || len(c.Steps) > 0: // whoever approves a command must see all that it runs
-			if script := firstOf(given.texts(key)); value.Kind() == '"' && among(key, "command cmd") && strings.Contains(script, "<<") {
+			if script := firstOf(given.texts(key)); value.Kind() == '"' && plain.Among(key, "command cmd") && strings.Contains(script, "<<") {
 				given[key], _ = jsontext.AppendQuote(nil, withoutDocuments(script)) // it has just been read
 				cut = true
 			}
@@ -49,7 +51,7 @@ func (c *Call) Abridge(needed func(key string) bool) {
 // holdsContents tells by its name whether an argument of a write is text for the file.
 func holdsContents(key string) bool {
 	words := wordsOf(key)
-	return among(lastOf(words), "content contents text string str edit edits patch diff body data command input") || len(words) > 1 && words[0] == "new" && words[1] == "source"
+	return plain.Among(lastOf(words), "content contents text string str edit edits patch diff body data command input") || len(words) > 1 && words[0] == "new" && words[1] == "source"
 }
 
 // withoutDocuments replaces the here-documents that a script only copies. One that holds a command stays.
@@ -106,5 +108,5 @@ func runsCommands(word *syntax.Word) (runs bool) {
 
 func calls(statement *syntax.Stmt, names string) bool {
 	call, _ := statement.Cmd.(*syntax.CallExpr)
-	return call != nil && len(call.Args) > 0 && among(call.Args[0].Lit(), names)
+	return call != nil && len(call.Args) > 0 && plain.Among(call.Args[0].Lit(), names)
 }

@@ -6,23 +6,25 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"continuum/lang/plain"
 )
 
 // changesFiles describes the programs whose job is to write, move or delete.
 func (p *program) changesFiles() bool {
 	switch name := p.name; {
-	case among(name, "rm rmdir unlink shred trash trash-put rimraf"):
+	case plain.Among(name, "rm rmdir unlink shred trash trash-put rimraf"):
 		p.deletes(parse(p.args, "-n -s").operands...)
-	case among(name, "cp mv ln install rsync scp"):
+	case plain.Among(name, "cp mv ln install rsync scp"):
 		p.transfer()
 	case name == "tee":
 		p.writes(parse(p.args, "").operands...)
 		p.output = p.input
-	case among(name, "touch truncate mkfifo"):
+	case plain.Among(name, "touch truncate mkfifo"):
 		p.writes(parse(p.args, "-d -t -r -s -m --size --date --reference").operands...)
 	case name == "mkdir":
 		p.makeFolders(parse(p.args, "-m --mode").operands)
-	case among(name, "chmod chown chgrp chattr"):
+	case plain.Among(name, "chmod chown chgrp chattr"):
 		// A mode may look like a flag.
 		words := slices.DeleteFunc(slices.Clone(p.args), func(word string) bool {
 			return strings.HasPrefix(word, "--") || len(word) > 1 && word[0] == '-' && strings.Trim(word, "-RfvchHLP") == ""
@@ -39,7 +41,7 @@ func (p *program) changesFiles() bool {
 				p.writes(file)
 			}
 		}
-	case among(name, "tar gtar bsdtar zip unzip gzip gunzip bzip2 bunzip2 xz unxz zstd"):
+	case plain.Among(name, "tar gtar bsdtar zip unzip gzip gunzip bzip2 bunzip2 xz unxz zstd"):
 		p.archive()
 	case name == "patch":
 		o := parse(p.args, "-p -i -d -o -r -F --input --directory --output --strip")
@@ -51,7 +53,7 @@ func (p *program) changesFiles() bool {
 		} else {
 			p.applyPatches(o.values("-i --input"))
 		}
-	case among(name, "apply_patch applypatch"):
+	case plain.Among(name, "apply_patch applypatch"):
 		if len(p.args) > 0 {
 			p.input = linesOf(strings.Split(p.args[0], "\n")...)
 		}
@@ -147,7 +149,7 @@ func (p *program) contents(folder, target string) (paths []string) {
 }
 
 func (p *program) place(source string, destinations []string, o options) {
-	symbolic := among(p.name, "ln cp") && o.has("-s --symbolic --symbolic-link")
+	symbolic := plain.Among(p.name, "ln cp") && o.has("-s --symbolic --symbolic-link")
 	switch {
 	case symbolic:
 		p.affect(replacing, p.state, destinations...)

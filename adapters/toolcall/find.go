@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 
+	"continuum/lang/plain"
+
 	"github.com/bmatcuk/doublestar/v4"
 )
 
@@ -120,9 +122,9 @@ func (f *finder) alternatives() test {
 	var branches [][]test
 	for branch := []test(nil); ; {
 		switch word := firstOf(f.args); {
-		case among(word, "-a -and"):
+		case plain.Among(word, "-a -and"):
 			f.next()
-		case among(word, "-o -or ,"):
+		case plain.Among(word, "-o -or ,"):
 			branches, branch = append(branches, branch), nil
 			if f.next() == "," {
 				branches[len(branches)-1] = append(branches[len(branches)-1], func(*candidate, truth) truth { return no })
@@ -158,11 +160,11 @@ func (f *finder) primary() test {
 	case word == "!" || word == "-not":
 		inner := f.primary()
 		return func(c *candidate, reached truth) truth { return yes - inner(c, reached) }
-	case among(word, "-name -iname -path -ipath -wholename"):
+	case plain.Among(word, "-name -iname -path -ipath -wholename"):
 		pattern := f.next()
 		return func(c *candidate, _ truth) truth {
 			text, pattern := c.path, pattern
-			if among(word, "-name -iname") {
+			if plain.Among(word, "-name -iname") {
 				text = path.Base(text)
 			}
 			if word[1] == 'i' {
@@ -192,11 +194,11 @@ func (f *finder) primary() test {
 			c.pruned = c.pruned || reached == yes
 			return yes
 		}
-	case among(word, "-fprint -fprint0 -fprintf -fls"):
+	case plain.Among(word, "-fprint -fprint0 -fprintf -fls"):
 		f.files = append(f.files, f.next())
-	case among(word, "-print -print0 -printf -ls -delete -exec -execdir -ok -okdir"):
+	case plain.Among(word, "-print -print0 -printf -ls -delete -exec -execdir -ok -okdir"):
 		action, index := []string{word}, len(f.actions)
-		for runs := among(word, "-exec -execdir -ok -okdir"); runs && len(f.args) > 0; {
+		for runs := plain.Among(word, "-exec -execdir -ok -okdir"); runs && len(f.args) > 0; {
 			action = append(action, f.next())
 			runs = lastOf(action) != ";" && (lastOf(action) != "+" || action[len(action)-2] != "{}")
 		}
@@ -211,7 +213,7 @@ func (f *finder) primary() test {
 
 func (p *program) find() {
 	args := p.args
-	for among(firstOf(args), "-L -H -P -E") {
+	for plain.Among(firstOf(args), "-L -H -P -E") {
 		args = args[1:]
 	}
 	if slices.Contains(p.args, "-L") && anyAmong(args, "-delete -exec -execdir") || slices.Contains(args, "-follow") {
@@ -230,7 +232,7 @@ func (p *program) find() {
 			c.pruned = c.pruned || c.depth >= f.maxDepth
 		})
 	}
-	if len(f.actions) == 0 || len(f.actions) == 1 && among(f.actions[0][0], "-print -print0") {
+	if len(f.actions) == 0 || len(f.actions) == 1 && plain.Among(f.actions[0][0], "-print -print0") {
 		p.output = func() []string { return selected(0) }
 	}
 	for i, action := range f.actions {
@@ -250,7 +252,7 @@ func (p *program) find() {
 
 // takesMany reports whether running a command for each file comes to the same as running it once for all.
 func (p *program) takesMany(argv []string) bool {
-	return among(argv[0], "grep wc cat head tail ls stat file du rm sed chmod touch") && !strings.Contains(strings.Join(argv[:len(argv)-1], " "), "{}")
+	return plain.Among(argv[0], "grep wc cat head tail ls stat file du rm sed chmod touch") && !strings.Contains(strings.Join(argv[:len(argv)-1], " "), "{}")
 }
 
 func mapped[T any](words []string, f func(string) T) []T {
@@ -262,7 +264,7 @@ func mapped[T any](words []string, f func(string) T) []T {
 }
 
 func (p *program) fd() {
-	at := slices.IndexFunc(append(slices.Clip(p.args), "-x"), func(arg string) bool { return among(arg, "-x --exec -X --exec-batch") })
+	at := slices.IndexFunc(append(slices.Clip(p.args), "-x"), func(arg string) bool { return plain.Among(arg, "-x --exec -X --exec-batch") })
 	o := parse(p.args[:at], "-e --extension -t --type -E --exclude -d --max-depth")
 	p.output = func() []string {
 		return p.filesIn(orElse(after(1, o.operands), "."), mapped(o.values("-e --extension"), func(ending string) string { return "*." + ending }))

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"continuum/adapters/git"
+	"continuum/lang/plain"
 )
 
 // Git's subcommands, by what they do to the files that are checked out.
@@ -32,7 +33,7 @@ func (p *program) git() {
 		key, value, _ := strings.Cut(setting, "=")
 		if name, isAlias := strings.CutPrefix(strings.ToLower(key), "alias."); isAlias {
 			aliases[name] = value
-		} else if among(strings.ToLower(key), gitPrograms) {
+		} else if plain.Among(strings.ToLower(key), gitPrograms) {
 			p.runs(value)
 		}
 	}
@@ -41,9 +42,9 @@ func (p *program) git() {
 	}
 	sub := p.args[0]
 	switch {
-	case among(sub, gitLooks):
-	case among(sub, gitRecords), among(sub, gitRewrites):
-		if folder := p.folderOf(p.state); isRooted(folder) && !among(sub, "clone config remote branch tag reflog stash worktree") {
+	case plain.Among(sub, gitLooks):
+	case plain.Among(sub, gitRecords), plain.Among(sub, gitRewrites):
+		if folder := p.folderOf(p.state); isRooted(folder) && !plain.Among(sub, "clone config remote branch tag reflog stash worktree") {
 			p.writes(".") // another repository
 		}
 	default:
@@ -57,7 +58,7 @@ const gitPrograms = "core.pager core.editor core.sshcommand core.fsmonitor seque
 
 // startsPrograms reports whether a setting decides what git will run. Others, such as a user's name, matter to no rule.
 func startsPrograms(key string) bool {
-	return among(strings.ToLower(key), gitPrograms+" core.hookspath include.path")
+	return plain.Among(strings.ToLower(key), gitPrograms+" core.hookspath include.path")
 }
 
 // runs follows a script that the program hands to a shell.
@@ -90,12 +91,12 @@ func (p *program) alias(name string, given map[string]string) {
 
 func (p *program) subcommand(sub string, args []string) {
 	o := parse(args, "-m --message -F --file -b -B -c -C -x --exec -s --source -e -o --output --output-directory --depth --branch --onto -X --author --date")
-	if among(sub, "diff log show blame grep status clean rm branch tag ls-files config") {
+	if plain.Among(sub, "diff log show blame grep status clean rm branch tag ls-files config") {
 		o = parse(args, "-e --output -S -G -L --file")
 	}
 	first := firstOf(o.operands)
-	p.Network = p.Network || among(sub, "fetch pull push clone ls-remote send-pack send-email") ||
-		among(sub, "remote submodule subtree lfs") && among(first, "update add show prune push pull fetch") && (sub != "remote" || first != "add")
+	p.Network = p.Network || plain.Among(sub, "fetch pull push clone ls-remote send-pack send-email") ||
+		plain.Among(sub, "remote submodule subtree lfs") && plain.Among(first, "update add show prune push pull fetch") && (sub != "remote" || first != "add")
 	switch sub {
 	case "diff", "log", "show", "blame", "annotate", "grep", "cat-file", "archive", "format-patch":
 		p.gitShows(sub, o)
@@ -116,7 +117,7 @@ func (p *program) subcommand(sub string, args []string) {
 	case "branch", "describe":
 		p.output = linesOf(anyName)
 	case "config":
-		if sets := len(o.operands) > 1 && !among(first, "get list") && !o.has("--get --get-all --get-regexp") || o.has("--unset --unset-all --remove-section"); sets {
+		if sets := len(o.operands) > 1 && !plain.Among(first, "get list") && !o.has("--get --get-all --get-regexp") || o.has("--unset --unset-all --remove-section"); sets {
 			if p.writes(o.values("--file")...); o.has("--global --system") {
 				p.writes(p.home + "/.gitconfig")
 			} else if slices.ContainsFunc(o.operands, startsPrograms) {
@@ -158,7 +159,7 @@ func (p *program) subcommand(sub string, args []string) {
 			p.applyPatches(o.operands)
 		}
 	default:
-		if among(sub, gitRewrites) {
+		if plain.Among(sub, gitRewrites) {
 			p.gitRewrites(sub, o)
 		}
 	}
@@ -225,7 +226,7 @@ func (p *program) gitRewrites(sub string, o options) {
 			return
 		}
 	case "stash", "submodule", "bisect", "sparse-checkout":
-		if among(first, "list show drop clear status summary log") || sub == "submodule" && first == "" {
+		if plain.Among(first, "list show drop clear status summary log") || sub == "submodule" && first == "" {
 			return
 		}
 		if sub == "stash" && first == "push" {

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"continuum/lang/plain"
 )
 
 func (p *program) sed() {
@@ -143,7 +145,7 @@ func (p *program) interpreter() {
 		return
 	}
 	p.unknown = true
-	if p.mentions(o.operands); o.has("-i") && among(p.name, "perl ruby") {
+	if p.mentions(o.operands); o.has("-i") && plain.Among(p.name, "perl ruby") {
 		p.writes(o.operands...)
 		return
 	}

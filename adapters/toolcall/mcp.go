@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode"
 
+	"continuum/lang/plain"
+
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
@@ -63,7 +65,7 @@ func wordsOf(name string) []string {
 func (o *observer) guess(tool string, given arguments) {
 	verbs := wordsOf(tool)
 	says := func(list string) bool {
-		return slices.ContainsFunc(verbs, func(verb string) bool { return among(verb, list) })
+		return slices.ContainsFunc(verbs, func(verb string) bool { return plain.Among(verb, list) })
 	}
 	what, moves := reading, says("move rename")
 	switch {
@@ -83,7 +85,7 @@ func (o *observer) guess(tool string, given arguments) {
 			continue
 		}
 		switch last := words[len(words)-1]; {
-		case among(last, "url urls uri endpoint"):
+		case plain.Among(last, "url urls uri endpoint"):
 			for _, address := range given.texts(key) {
 				if strings.HasPrefix(address, "file://") {
 					o.noteGiven(what, address)
@@ -91,10 +93,10 @@ func (o *observer) guess(tool string, given arguments) {
 					o.Network = true
 				}
 			}
-		case among(last, "path paths file files filename filepath directory dir"),
-			among(last, "source destination src dst dest target from to") && (moves || says("copy")):
+		case plain.Among(last, "path paths file files filename filepath directory dir"),
+			plain.Among(last, "source destination src dst dest target from to") && (moves || says("copy")):
 			effect := what
-			if says("copy") && among(words[0], "source src from") {
+			if says("copy") && plain.Among(words[0], "source src from") {
 				effect = reading
 			}
 			for _, path := range given.texts(key) {

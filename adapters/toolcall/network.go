@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"continuum/lang/plain"
 )
 
 // connects describes the programs whose job is to reach another machine.
@@ -18,22 +20,22 @@ func (p *program) connects() bool {
 		if p.writes(o.values("-O --output-document -o -a")...); !o.has("-O --output-document --spider") {
 			p.downloads(o.operands, o.value("-P --directory-prefix"))
 		}
-	case among(name, "gh glab"):
+	case plain.Among(name, "gh glab"):
 		p.mentions(p.args)
-		if operands := parse(p.args, "-R --repo").operands; among(firstOf(after(1, operands)), "checkout clone download sync") {
+		if operands := parse(p.args, "-R --repo").operands; plain.Among(firstOf(after(1, operands)), "checkout clone download sync") {
 			p.unknown = true
 		}
-	case among(name, "ssh sftp"):
+	case plain.Among(name, "ssh sftp"):
 		// A key that ssh signs with is shown to nobody.
 		p.mentions(parseLeading(p.args, "-i -o -p -l -F -J -L -R -D").operands)
-	case name == "openssl" && firstOf(p.args) == "s_client", among(name, "nc ncat netcat telnet ping dig nslookup host whois traceroute http https xh mail sendmail"):
+	case name == "openssl" && firstOf(p.args) == "s_client", plain.Among(name, "nc ncat netcat telnet ping dig nslookup host whois traceroute http https xh mail sendmail"):
 		p.mentions(p.args)
-	case among(name, "socat ftp lftp aria2c lynx w3m rclone aws gcloud gsutil az kubectl helm vercel netlify heroku flyctl fly wrangler twine ngrok"):
+	case plain.Among(name, "socat ftp lftp aria2c lynx w3m rclone aws gcloud gsutil az kubectl helm vercel netlify heroku flyctl fly wrangler twine ngrok"):
 		p.other()
 	default:
 		return false
 	}
-	p.Network = p.Network || len(p.args) != 1 || !among(p.args[0], "--version --help")
+	p.Network = p.Network || len(p.args) != 1 || !plain.Among(p.args[0], "--version --help")
 	return true
 }
 
@@ -72,6 +74,6 @@ func fetchesPackages(name string, operands []string) bool {
 		brew apt apt-get dnf yum apk docker podman terraform rustup`
 	const verbs = `install i ci add get download fetch update upgrade sync lock tidy restore publish deploy upload
 		search view info outdated audit pull push login apply plan`
-	return among(name, managers) && (name == "yarn" && len(operands) == 0 ||
-		slices.ContainsFunc(operands[:min(2, len(operands))], func(word string) bool { return among(word, verbs) }))
+	return plain.Among(name, managers) && (name == "yarn" && len(operands) == 0 ||
+		slices.ContainsFunc(operands[:min(2, len(operands))], func(word string) bool { return plain.Among(word, verbs) }))
 }

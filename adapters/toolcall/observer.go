@@ -115,13 +115,3 @@ func (o *observer) noteGiven(what effect, path string) {
 func (o *observer) unclear(why string) {
 	o.Opaque, o.Unclear = true, append(o.Unclear, why)
 }
-
-// among reports whether a word is in a list that has spaces between its words.
-func among(word, list string) bool {
-	for listed := range strings.FieldsSeq(list) {
-		if listed == word {
-			return true
-		}
-	}
-	return false
-}

@@ -3,6 +3,8 @@ package toolcall
 import (
 	"slices"
 	"strings"
+
+	"continuum/lang/plain"
 )
 
 // options are the arguments of a program, as getopt would sort them.
@@ -38,17 +40,17 @@ func parseUntil(args []string, valued string, leading bool) options {
 			if o.operands = append(o.operands, arg); leading {
 				o.operands, args = append(o.operands, args...), nil
 			}
-		case arg[1] == '-' || len(name) > 2 && among(name, valued):
-			if !attached && among(name, valued) {
+		case arg[1] == '-' || len(name) > 2 && plain.Among(name, valued):
+			if !attached && plain.Among(name, valued) {
 				value = next()
 			}
 			o.flags = append(o.flags, flag{name, value})
 		default:
 			for rest := arg[1:]; rest != ""; {
 				f := flag{name: "-" + rest[:1]}
-				if rest = rest[1:]; among(f.name, valued) && rest == "" {
+				if rest = rest[1:]; plain.Among(f.name, valued) && rest == "" {
 					f.value = next()
-				} else if among(f.name, valued) || among(f.name+"?", valued) {
+				} else if plain.Among(f.name, valued) || plain.Among(f.name+"?", valued) {
 					f.value, rest = rest, ""
 				}
 				o.flags = append(o.flags, f)
@@ -59,12 +61,12 @@ func parseUntil(args []string, valued string, leading bool) options {
 }
 
 func (o options) has(names string) bool {
-	return slices.ContainsFunc(o.flags, func(f flag) bool { return among(f.name, names) })
+	return slices.ContainsFunc(o.flags, func(f flag) bool { return plain.Among(f.name, names) })
 }
 
 func (o options) values(names string) (values []string) {
 	for _, f := range o.flags {
-		if among(f.name, names) && f.value != "" {
+		if plain.Among(f.name, names) && f.value != "" {
 			values = append(values, f.value)
 		}
 	}
@@ -87,7 +89,7 @@ func lastOf(words []string) string { return firstOf(words[max(0, len(words)-1):]
 func after(n int, words []string) []string { return words[min(n, len(words)):] }
 
 func anyAmong(words []string, list string) bool {
-	return slices.ContainsFunc(words, func(word string) bool { return among(word, list) })
+	return slices.ContainsFunc(words, func(word string) bool { return plain.Among(word, list) })
 }
 
 func orElse(words []string, otherwise ...string) []string {

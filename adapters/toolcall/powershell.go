@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"continuum/lang/plain"
 )
 
 // inPowerShell reports whether a command is PowerShell's own, and may do more than read.
@@ -18,15 +20,15 @@ func inPowerShell(argv []string) bool {
 	written := path.Base(argv[0])
 	capitals := noun != "" && len(written) == len(name) && unicode.IsUpper(rune(written[0])) && unicode.IsUpper(rune(written[len(verb)+1]))
 	switch {
-	case capitals || among(noun, "item itemproperty content file webrequest restmethod expression command process location object archive"):
-		looks := among(verb, "get select where sort measure format test resolve") || among(name, "write-host write-output out-string out-null")
+	case capitals || plain.Among(noun, "item itemproperty content file webrequest restmethod expression command process location object archive"):
+		looks := plain.Among(verb, "get select where sort measure format test resolve") || plain.Among(name, "write-host write-output out-string out-null")
 		return !looks || strings.ContainsAny(strings.Join(argv, ""), "{,") // a block may run anything, and a list is no name
-	case among(name, "rm rmdir cp mv cat tee mkdir curl wget"):
+	case plain.Among(name, "rm rmdir cp mv cat tee mkdir curl wget"):
 		return slices.ContainsFunc(argv, func(word string) bool {
-			return among(strings.ToLower(word), "-recurse -force -path -literalpath -destination -filepath -uri -infile -outfile")
+			return plain.Among(strings.ToLower(word), "-recurse -force -path -literalpath -destination -filepath -uri -infile -outfile")
 		})
 	}
-	return among(name, "del erase rd ri copy cpi xcopy robocopy move mi ren rni md ni sc ac clc iwr irm iex saps sl chdir")
+	return plain.Among(name, "del erase rd ri copy cpi xcopy robocopy move mi ren rni md ni sc ac clc iwr irm iex saps sl chdir")
 }
 
 // hasWindowsPath reports whether unquoted text has a backslash that Bash would drop for no reason.

@@ -6,6 +6,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"continuum/lang/plain"
 )
 
 // A program is one command that is being described.
@@ -58,13 +60,13 @@ func (p *program) describe() {
 		p.git()
 	case name == "find":
 		p.find()
-	case among(name, "fd fdfind"):
+	case plain.Among(name, "fd fdfind"):
 		p.fd()
-	case among(name, "sed gsed"):
+	case plain.Among(name, "sed gsed"):
 		p.sed()
-	case among(name, "awk gawk mawk"):
+	case plain.Among(name, "awk gawk mawk"):
 		p.awk()
-	case among(name, "python node bun deno ruby perl php"):
+	case plain.Among(name, "python node bun deno ruby perl php"):
 		p.interpreter()
 	default:
 		p.other()
@@ -80,7 +82,7 @@ func (p *program) prints() bool {
 			p.output = linesOf(strings.Split(text, "\n")...)
 		}
 	case "printf":
-		if among(first, `%s\n %s\0`) {
+		if plain.Among(first, `%s\n %s\0`) {
 			p.output = linesOf(o.operands[1:]...)
 		} else if text := strings.ReplaceAll(first, `\n`, "\n"); !strings.ContainsAny(text, `%\`) {
 			p.output = linesOf(strings.Split(strings.TrimSuffix(text, "\n"), "\n")...)
@@ -124,9 +126,10 @@ func (p *program) prints() bool {
 			}
 		}
 	default:
-		return among(p.name, `: [ test true false sleep wait jobs kill pkill killall ps pgrep top lsof ss netstat df du free uptime stat file
+		return plain.Among(p.name, `: [ test true false sleep wait jobs kill pkill killall ps pgrep top lsof ss netstat df du free uptime stat file
 			whereis printenv env tr yes expr bc cal tput clear man history umask ulimit dirs disown groups locale lscpu sw_vers
 			wc cksum md5 md5sum shasum sha1sum sha256sum sha512sum`)
+
 	}
 	return true
 }
@@ -134,11 +137,11 @@ func (p *program) prints() bool {
 // filters describes the programs that print what they read.
 func (p *program) filters() bool {
 	switch name := p.name; {
-	case among(name, "grep egrep fgrep rg ag ack zgrep"):
+	case plain.Among(name, "grep egrep fgrep rg ag ack zgrep"):
 		p.search()
-	case among(name, "jq yq"):
+	case plain.Among(name, "jq yq"):
 		p.query()
-	case among(name, "cat head tail sort uniq tac"):
+	case plain.Among(name, "cat head tail sort uniq tac"):
 		valued := map[string]string{"head": "-n -c", "tail": "-n -c", "sort": "-k -t -o -S -T --output", "uniq": "-f -s -w"}[name]
 		o := parse(p.args, valued)
 		if name == "uniq" && len(o.operands) == 2 {
@@ -150,12 +153,12 @@ func (p *program) filters() bool {
 		if p.writes(o.values("-o --output")...); len(o.operands) == 0 && !o.has("-c") {
 			p.output = p.input
 		}
-	case among(name, "tree base64 iconv shuf"):
+	case plain.Among(name, "tree base64 iconv shuf"):
 		o := parse(p.args, "-o --output -L -I -P -w -f -t -n")
 		if p.writes(o.values("-o --output")...); name != "tree" {
 			p.reads(o.operands...)
 		}
-	case among(name, "cut less more bat nl rev od hexdump strings diff cmp comm join paste column fold fmt expand zcat envsubst"):
+	case plain.Among(name, "cut less more bat nl rev od hexdump strings diff cmp comm join paste column fold fmt expand zcat envsubst"):
 		p.reads(parse(p.args, map[string]string{"cut": "-d -f -c -b", "diff": "-U -x -I", "column": "-s", "paste": "-d", "nl": "-b"}[name]).operands...)
 	case name == "xxd":
 		o := parse(p.args, "-l -s -c -g")
@@ -201,7 +204,7 @@ func (p *program) search() {
 func (p *program) query() {
 	args := slices.Clone(p.args)
 	for i := 0; i+2 < len(args); i++ {
-		if among(args[i], "--arg --argjson --slurpfile --rawfile") {
+		if plain.Among(args[i], "--arg --argjson --slurpfile --rawfile") {
 			if strings.HasSuffix(args[i], "file") {
 				p.reads(args[i+2])
 			}
@@ -210,7 +213,7 @@ func (p *program) query() {
 	}
 	o := parse(args, "-f --from-file --indent -o -p")
 	files := o.operands
-	if among(firstOf(files), "e eval ea eval-all") {
+	if plain.Among(firstOf(files), "e eval ea eval-all") {
 		files = files[1:]
 	}
 	if !o.has("-f --from-file") && (len(files) != 1 || p.name == "jq") {
@@ -228,7 +231,7 @@ func (p *program) other() {
 		p.output = linesOf()
 	}
 	o := parse(p.args, "-o -C --cwd --dir --prefix --directory --output --out --outfile --out-dir --outdir --outDir --output-dir --target-dir --target --root -out")
-	if among(p.name, "make go npm pnpm yarn bun uv poetry") {
+	if plain.Among(p.name, "make go npm pnpm yarn bun uv poetry") {
 		p.state = p.state.in(o.values("-C --cwd --dir --prefix --directory")...)
 	}
 	for _, value := range o.values("-o --output --out --outfile --out-dir --outdir --outDir --output-dir --target-dir --target -out") {
@@ -243,9 +246,9 @@ func (p *program) other() {
 		p.writes(orElse(files, ".")...)
 	}
 	switch {
-	case among(p.name, "vi vim nvim ex ed nano emacs sponge dos2unix unix2dos"):
+	case plain.Among(p.name, "vi vim nvim ex ed nano emacs sponge dos2unix unix2dos"):
 		p.writes(slices.DeleteFunc(parse(p.args, "-c -u -S --cmd").operands, func(word string) bool { return strings.HasPrefix(word, "+") })...)
-	case among(p.name, "venv virtualenv"):
+	case plain.Among(p.name, "venv virtualenv"):
 		p.writes(parse(p.args, "-p --python --prompt").operands...)
 	case p.name == "sd":
 		p.writes(after(2, parse(p.args, "-f -n").operands)...)
@@ -256,7 +259,7 @@ func (p *program) other() {
 
 // setsUpShell reports whether a program prints settings for "eval", as version managers do.
 func setsUpShell(name string, args []string) bool {
-	return name == "ssh-agent" || among(name, "pyenv rbenv nodenv goenv fnm mise brew conda opam") && among(firstOf(args), "init env activate shellenv shell.bash")
+	return name == "ssh-agent" || plain.Among(name, "pyenv rbenv nodenv goenv fnm mise brew conda opam") && plain.Among(firstOf(args), "init env activate shellenv shell.bash")
 }
 
 // rewrites reports whether this is a formatter, or the like, that changes the files which it is given.
@@ -266,12 +269,12 @@ func (p *program) rewrites(o options) bool {
 		return false
 	case anyAmong(p.args, "--fix --write --in-place --autocorrect"):
 		return true
-	case among(p.name, "gofmt gofumpt goimports shfmt prettier"):
+	case plain.Among(p.name, "gofmt gofumpt goimports shfmt prettier"):
 		return o.has("-w")
-	case among(p.name, "go cargo ruff terraform deno dart mix zig continuum dotnet"):
-		return among(sub, "fmt format fix")
+	case plain.Among(p.name, "go cargo ruff terraform deno dart mix zig continuum dotnet"):
+		return plain.Among(sub, "fmt format fix")
 	}
-	return among(p.name, "black isort rustfmt") || among(p.name, "clang-format autopep8 yapf") && o.has("-i")
+	return plain.Among(p.name, "black isort rustfmt") || plain.Among(p.name, "clang-format autopep8 yapf") && o.has("-i")
 }
 
 // mentions takes each file that is named among the arguments for one that is read, and a URL for the network.
@@ -301,5 +304,5 @@ func looksHidden(word string) bool {
 
 func isURL(word string) bool {
 	scheme, _, found := strings.Cut(word, "://")
-	return found && among(strings.ToLower(scheme), "http https ftp ftps sftp ssh git git+https git+ssh ws wss s3 gs tcp postgres postgresql mysql redis mongodb")
+	return found && plain.Among(strings.ToLower(scheme), "http https ftp ftps sftp ssh git git+https git+ssh ws wss s3 gs tcp postgres postgresql mysql redis mongodb")
 }

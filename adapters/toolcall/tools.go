@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"continuum/lang/plain"
+
 	"github.com/go-json-experiment/json/jsontext"
 )
 
@@ -29,12 +31,12 @@ func (p Place) Tool(session, tool string, input jsontext.Value) *Call {
 		o.unclear("it has no command")
 	case o.Kind == Shell:
 		o.runs(script, given)
-	case among(tool, "apply_patch ApplyPatch"):
+	case plain.Among(tool, "apply_patch ApplyPatch"):
 		patch := firstOf(append(given.texts("command", "input", "patch"), arguments{"": input}.texts("")...))
 		if !patched(patch, o.noteGiven) {
 			o.changeAll(writing, files)
 		}
-	case among(tool, "Delete delete_file"):
+	case plain.Among(tool, "Delete delete_file"):
 		o.changeAll(deleting, files)
 	case o.Kind == Write:
 		o.changeAll(writing, files)
@@ -43,13 +45,13 @@ func (p Place) Tool(session, tool string, input jsontext.Value) *Call {
 		for _, file := range slices.Concat(files, given.texts("glob", "include", "include_pattern")) {
 			o.noteGiven(reading, file)
 		}
-		if among(tool, "Grep grep_search search_file_content") && !among(firstOf(given.texts("output_mode")), "files_with_matches count") {
+		if plain.Among(tool, "Grep grep_search search_file_content") && !plain.Among(firstOf(given.texts("output_mode")), "files_with_matches count") {
 			s := sweep{only: given.texts("glob", "include", "include_pattern"), skipsIgnored: true, shows: finding(given.texts("pattern"), extended, tool != "Grep" || given["-i"].Kind() == 't')}
 			o.readTree(o.made.resolve(join(o.folder, firstOf(files))), s)
 		}
 	case o.Kind == Fetch:
 		o.Network = true
-	case !among(tool, "Task Agent TodoWrite write_todos ExitPlanMode AskUserQuestion Skill update_plan"):
+	case !plain.Among(tool, "Task Agent TodoWrite write_todos ExitPlanMode AskUserQuestion Skill update_plan"):
 		o.guess(tool, given)
 	}
 	return o.done()
@@ -58,13 +60,13 @@ func (p Place) Tool(session, tool string, input jsontext.Value) *Call {
 // KindOf returns the kind of one of the clients' own tools.
 func KindOf(tool string) Kind {
 	switch {
-	case among(tool, "Bash Shell PowerShell run_shell_command shell shell_command exec_command local_shell run_terminal_cmd"):
+	case plain.Among(tool, "Bash Shell PowerShell run_shell_command shell shell_command exec_command local_shell run_terminal_cmd"):
 		return Shell
-	case among(tool, "Write Edit MultiEdit NotebookEdit StrReplace EditNotebook Delete ApplyPatch apply_patch write_file replace edit_file delete_file"):
+	case plain.Among(tool, "Write Edit MultiEdit NotebookEdit StrReplace EditNotebook Delete ApplyPatch apply_patch write_file replace edit_file delete_file"):
 		return Write
-	case among(tool, "Read ReadFile NotebookRead Grep Glob LS view_image read_file read_many_files grep_search search_file_content glob list_directory"):
+	case plain.Among(tool, "Read ReadFile NotebookRead Grep Glob LS view_image read_file read_many_files grep_search search_file_content glob list_directory"):
 		return Read
-	case among(tool, "WebFetch WebSearch web_fetch web_search google_web_search"):
+	case plain.Among(tool, "WebFetch WebSearch web_fetch web_search google_web_search"):
 		return Fetch
 	}
 	return Other

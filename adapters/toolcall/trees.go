@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"continuum/adapters/git"
+	"continuum/lang/plain"
 )
 
 const (
@@ -25,7 +26,7 @@ const (
 func mayBePrivate(name string) bool {
 	name = strings.ToLower(name)
 	return name[0] == '.' || strings.HasPrefix(name, "id_") || strings.Contains(name, "secret") || strings.Contains(name, "credential") ||
-		among(filepath.Ext(name), ".env .pem .key .p12 .pfx")
+		plain.Among(filepath.Ext(name), ".env .pem .key .p12 .pfx")
 }
 
 // A sweep is how a program goes through a folder. The zero value takes every file.
@@ -54,7 +55,7 @@ func (o *observer) readTree(folder string, s sweep) {
 		o.swept += len(entries) + 1
 		for _, entry := range entries {
 			switch path := filepath.Join(folders[0], entry.Name()); {
-			case entry.IsDir() && !among(entry.Name(), othersFolders) && !s.passesOver(entry):
+			case entry.IsDir() && !plain.Among(entry.Name(), othersFolders) && !s.passesOver(entry):
 				folders = append(folders, path)
 			case !entry.IsDir() && mayBePrivate(entry.Name()) && !s.passesOver(entry) && s.showsFile(path):
 				found = append(found, path)
@@ -151,7 +152,7 @@ func (p *program) searchSweep(o options) sweep {
 	}
 	if p.name == "fgrep" || o.has("-F --fixed-strings") {
 		written = fixed
-	} else if among(p.name, "grep zgrep") && !o.has("-E -P --extended-regexp --perl-regexp") {
+	} else if plain.Among(p.name, "grep zgrep") && !o.has("-E -P --extended-regexp --perl-regexp") {
 		written = basic
 	}
 	if !o.has("-v --invert-match -f --file --passthru") {

@@ -273,7 +273,7 @@ func (r *reader) variable(s state, name string) []string {
 		return r.variable(s, "@")
 	case name == "PWD" && len(s.folders) == 1:
 		return s.folders
-	case among(name, "$ ! ? # RANDOM SECONDS EPOCHSECONDS BASHPID PPID UID"):
+	case plain.Among(name, "$ ! ? # RANDOM SECONDS EPOCHSECONDS BASHPID PPID UID"):
 		return []string{anyName}
 	case err == nil && n > 0:
 		if all := r.variable(s, "@"); !slices.Contains(all[:min(n, len(all))], anything) {
@@ -291,7 +291,7 @@ func (e *expansion) parameter(p *syntax.ParamExp) []string {
 		return []string{anyName}
 	}
 	value, modified := e.variable(e.state, p.Param.Value), p.Exp != nil || p.Repl != nil || p.Slice != nil
-	if index, _ := p.Index.(*syntax.Word); among(p.Param.Value, "@ *") || index != nil && among(index.Lit(), "@ *") {
+	if index, _ := p.Index.(*syntax.Word); plain.Among(p.Param.Value, "@ *") || index != nil && plain.Among(index.Lit(), "@ *") {
 		if modified {
 			return unknown
 		}

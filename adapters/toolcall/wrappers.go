@@ -4,6 +4,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"continuum/lang/plain"
 )
 
 // run follows one simple command, through the programs that only run another.
@@ -25,7 +27,7 @@ func (r *reader) run(argv []string, s state, input stream) result {
 		r.unclear("it runs a command that cannot be named: " + quoted(strings.Join(argv, " ")))
 	case inPowerShell(argv):
 		r.unclear("it is PowerShell, which is not read: " + quoted(argv[0]))
-	case among(name, "sh bash zsh dash ksh ash fish source ."):
+	case plain.Among(name, "sh bash zsh dash ksh ash fish source ."):
 		if end, found := r.subshell(name, args, s, input); found {
 			return end
 		}
@@ -36,7 +38,7 @@ func (r *reader) run(argv []string, s state, input stream) result {
 	case name == "watch":
 		script := strings.Join(parseLeading(args, "-n --interval").operands, " ")
 		return r.background(s, func() result { return r.script(script, s.child(nil), nil) })
-	case among(name, "parallel su script pwsh powershell cmd at batch"):
+	case plain.Among(name, "parallel su script pwsh powershell cmd at batch"):
 		r.unclear(name + " runs commands in a way that is not followed")
 	default:
 		if inner, within := r.unwrap(name, args, s); len(inner) > 0 {
@@ -69,7 +71,7 @@ func programName(word string) string {
 // unwrap returns the command that a program would run in its place, if it is of that sort.
 func (r *reader) unwrap(name string, args []string, s state) (inner []string, within state) {
 	switch sub := firstOf(args); {
-	case among(name, "env cross-env sudo doas"):
+	case plain.Among(name, "env cross-env sudo doas"):
 		valued := "-u --unset -C --chdir -S --split-string"
 		if name == "sudo" || name == "doas" {
 			valued = "-u --user -g --group -h -p -C -D --chdir -R -T -U"
@@ -82,13 +84,13 @@ func (r *reader) unwrap(name string, args []string, s state) (inner []string, wi
 			variable, value, _ := strings.Cut(inner[0], "=")
 			s, inner = s.set(variable, value).export(variable), inner[1:]
 		}
-	case among(name, "nohup nice ionice stdbuf busybox caffeinate chronic unbuffer xvfb-run"):
+	case plain.Among(name, "nohup nice ionice stdbuf busybox caffeinate chronic unbuffer xvfb-run"):
 		inner = parseLeading(args, "-n -c -o -e -s --adjustment --server-args").operands
-	case among(name, "time strace ltrace"):
+	case plain.Among(name, "time strace ltrace"):
 		o := parseLeading(args, "-f? -o --output -e -s -p")
 		r.affect(writing, s, o.values("-o --output")...)
 		inner = o.operands
-	case among(name, "timeout gtimeout taskset flock"):
+	case plain.Among(name, "timeout gtimeout taskset flock"):
 		inner = after(1, parseLeading(args, "-k --kill-after -s --signal -w -E").operands)
 		if firstOf(inner) == "-c" {
 			inner = slices.Concat([]string{"sh"}, inner)
@@ -103,11 +105,11 @@ func (r *reader) unwrap(name string, args []string, s state) (inner []string, wi
 		if o := parseLeading(args, "-c -W -X"); o.has("-m") && !o.has("-c") {
 			inner = o.operands
 		}
-	case among(name, "npx bunx pnpx uvx"):
+	case plain.Among(name, "npx bunx pnpx uvx"):
 		return r.packaged(args, s)
-	case sub == "run" && among(name, "uv poetry pipenv pdm hatch pipx conda"), among(sub, "exec dlx") && among(name, "npm pnpm yarn bundle"):
+	case sub == "run" && plain.Among(name, "uv poetry pipenv pdm hatch pipx conda"), plain.Among(sub, "exec dlx") && plain.Among(name, "npm pnpm yarn bundle"):
 		return r.packaged(args[1:], s)
-	case among(name, "mise asdf direnv nix-shell op doppler aws-vault") && slices.Contains(args, "--"):
+	case plain.Among(name, "mise asdf direnv nix-shell op doppler aws-vault") && slices.Contains(args, "--"):
 		inner = args[slices.Index(args, "--")+1:]
 	}
 	return inner, s
