@@ -13,6 +13,7 @@ import (
 
 	"continuum/adapters/evidence"
 	"continuum/adapters/evidence/inspect"
+	"continuum/adapters/fileuri"
 	"continuum/adapters/git"
 	"continuum/adapters/store/file"
 	"continuum/lang/plain"
@@ -49,7 +50,10 @@ func (in *Inspector) Inspect(ctx context.Context, request inspect.Request) (*ins
 	}
 	request.Ref = cmp.Or(request.Ref, "HEAD")
 	pin := in.pinRemote
-	if request.Repository = strings.TrimPrefix(request.Repository, "file://"); in.isFolder(request.Repository) {
+	if folder, isFile := fileuri.Path(request.Repository); isFile {
+		request.Repository = folder
+	}
+	if in.isFolder(request.Repository) {
 		pin = in.pinLocal
 	}
 	commit, err := pin(ctx, &request)

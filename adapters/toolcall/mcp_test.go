@@ -62,6 +62,7 @@ func TestAnMCPToolIsReadFromItsNames(t *testing.T) {
 		{"move_file", `{"source": "agent.pi", "destination": "../x"}`, "w:^/x,agent.pi"},
 		{"copy_file", `{"source": ".env", "destination": "x"}`, "r:.env w:x"},
 		{"delete_file", `{"path": "out"}`, "d:out"},
+		{"read_file", `{"uri": "file://` + filepath.ToSlash(place.Root) + `/%2Eenv"}`, "r:%2Eenv,.env"},
 		{"get_page", `{"url": "https://example.com"}`, "network"},
 	} {
 		if got := effects(place.MCP("s", "", c.tool, []byte(c.input)), above); got != c.want {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"continuum/adapters/fileuri"
 	"continuum/lang/plain"
 )
 
@@ -51,7 +52,7 @@ func (p *program) curl() {
 		}
 	}
 	for _, address := range o.operands {
-		if file, local := strings.CutPrefix(address, "file://"); local {
+		if file, local := fileuri.Path(address); local {
 			p.reads(file)
 		}
 	}

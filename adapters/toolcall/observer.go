@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"continuum/adapters/fileuri"
+
 	"github.com/go-json-experiment/json/jsontext"
 )
 
@@ -101,7 +103,10 @@ func isStream(path string) bool {
 
 // noteGiven is note for a path in a tool's arguments.
 func (o *observer) noteGiven(what effect, path string) {
-	path = strings.TrimPrefix(path, "file://")
+	if file, isFile := fileuri.Path(path); isFile {
+		o.note(what, join(o.folder, file))
+	}
+	path = strings.TrimPrefix(path, "file://") // as a tool that decodes nothing would
 	if path == "~" || strings.HasPrefix(path, "~/") {
 		path = o.home + path[1:]
 	}
