@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -84,18 +85,24 @@ func relay(proxy *mcp.Proxy, argv []string) error {
 	server := exec.CommandContext(ctx, argv[0], argv[1:]...)
 	toServer, _ := server.StdinPipe() // neither is set yet
 	fromServer, _ := server.StdoutPipe()
-	server.Stderr = os.Stderr
+	// Fd makes a pipe blocking. Beside a blocking read of standard input, Go's poller
+	// can be left with no thread, and then notices an answer 10 ms late.
+	_, _ = toServer.(*os.File).Fd(), fromServer.(*os.File).Fd()
 	// A server is asked to end as its client would ask it, and only then killed.
+	const grace = 3 * time.Second
+	server.Stderr, server.WaitDelay = os.Stderr, grace
 	server.Cancel = func() error {
-		const grace = 3 * time.Second
-		time.AfterFunc(grace, func() { _, _ = server.Process.Kill(), fromServer.Close() })
 		_, _ = toServer.Close(), server.Process.Signal(syscall.SIGTERM)
 		return nil
 	}
 	if err := server.Start(); err != nil {
 		return fmt.Errorf("cannot start the server: %w", err)
 	}
-	err := proxy.Relay(os.Stdin, os.Stdout, fromServer, toServer)
+	relayed := make(chan error, 2)
+	go func() { relayed <- proxy.Relay(os.Stdin, os.Stdout, fromServer, toServer) }()
+	// A child of the server may keep its output open for good.
+	context.AfterFunc(ctx, func() { time.AfterFunc(grace, func() { relayed <- proxy.Gate.Flush() }) })
+	err := <-relayed
 	told := ctx.Err() != nil
 	if err != nil {
 		stop()
