@@ -39,44 +39,9 @@ type DomainItem struct {
 	Imports       []Ref        `parser:"| 'imports' ':' '[' (@@ (',' @@)* ','?)? ']'"`
 }
 
-// A Ref is Entity.field, domain.Constraint, or a name by itself.
-type Ref struct {
-	Owner  lexer.Token  `parser:"@Ident"`
-	Member *lexer.Token `parser:"('.' @Ident)?"`
-}
-
 // A Const names a literal.
 type Const struct {
 	Name  lexer.Token `parser:"@Ident '='"`
-	Value Literal     `parser:"@@"`
-}
-
-// A Literal is a value, or the name of one.
-type Literal struct {
-	Pos    lexer.Position
-	Minus  bool         `parser:"( @'-'?"`
-	Number *lexer.Token `parser:"  @Number"`
-	Text   *lexer.Token `parser:"| @String"`
-	Name   *Ref         `parser:"| @@"`
-	List   *List        `parser:"| @@"`
-	Table  *Table       `parser:"| @@ )"`
-}
-
-// A List is a literal sequence.
-type List struct {
-	Items []Literal   `parser:"'[' (@@ (',' @@)* ','?)?"`
-	Close lexer.Token `parser:"@']'"`
-}
-
-// A Table is a literal map.
-type Table struct {
-	Pairs []Pair      `parser:"'{' (@@ ','?)*"`
-	Close lexer.Token `parser:"@'}'"`
-}
-
-// A Pair is one member of a Table.
-type Pair struct {
-	Key   lexer.Token `parser:"@(Label | String) ':'"`
 	Value Literal     `parser:"@@"`
 }
 
