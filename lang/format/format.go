@@ -34,9 +34,11 @@ const (
 type Source struct {
 	text   string
 	tokens []token
-	// rereading is set for formatted text, whose expressions are compared and not parsed again.
-	rereading bool
-	found     int // the last that was looked up
+	origin *diag.File
+	// earlier is set for formatted text: it is the source that this must mean the same as.
+	earlier     *Source
+	expressions []syntax.Expression
+	found       int // the last that was looked up
 }
 
 type token struct {
@@ -59,7 +61,7 @@ func Format(name string, source []byte, read Reader) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	before, err := mark(file, read, false)
+	before, err := mark(file, read, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -68,7 +70,7 @@ func Format(name string, source []byte, read Reader) ([]byte, error) {
 		if len(text) > lang.MaxSourceBytes {
 			return nil, fmt.Errorf("cannot format %s: it would be over the limit of %d MiB", name, lang.MaxSourceBytes>>20)
 		}
-		if after, err := mark(&diag.File{Path: name, Text: text}, read, true); err != nil || !before.same(after) {
+		if after, err := mark(&diag.File{Path: name, Text: text}, read, before); err != nil || !before.same(after) {
 			return nil, fmt.Errorf("cannot format %s: it would not mean the same; put each of its items on a line of its own", name)
 		}
 	}
@@ -79,8 +81,8 @@ func Format(name string, source []byte, read Reader) ([]byte, error) {
 	return formatted, nil
 }
 
-func mark(file *diag.File, read Reader, rereading bool) (*Source, error) {
-	s, diags := &Source{text: file.Text, rereading: rereading}, new(diag.List)
+func mark(file *diag.File, read Reader, earlier *Source) (*Source, error) {
+	s, diags := &Source{text: file.Text, origin: file, earlier: earlier}, new(diag.List)
 	s.tokens = make([]token, 0, len(file.Text)/4)
 	end := int32(0)
 	for t := range syntax.Tokens(file.Text) {

@@ -21,10 +21,27 @@ type marker struct {
 }
 
 func readPiScript(file *diag.File, source *Source, diags *diag.List) {
-	if tree := syntax.Parse(file, diags); tree != nil {
+	if source.earlier != nil {
+		marker{source, file, diags}.inherit()
+	} else if tree := syntax.Parse(file, diags); tree != nil {
 		for _, block := range tree.Blocks {
 			marker{source, file, diags}.block(block)
 		}
+	}
+}
+
+// inherit marks formatted text as its source was, which is far quicker than
+// parsing it. It marks nothing if its lines would make another tree.
+func (m marker) inherit() {
+	moved, same := syntax.Reflows(m.earlier.origin, m.file, m.earlier.expressions)
+	if !same || len(m.tokens) != len(m.earlier.tokens) {
+		return
+	}
+	for i := range m.tokens {
+		m.tokens[i].mark = m.earlier.tokens[i].mark
+	}
+	for i := range moved {
+		m.markExpressions(&moved[i])
 	}
 }
 
@@ -43,12 +60,13 @@ func (m marker) definition(name lexer.Token) {
 
 func (m marker) item(pos lexer.Position) { m.Mark(pos.Offset, Item) }
 
-func (m marker) expressions(all ...*syntax.Expression) {
+func (m marker) markExpressions(all ...*syntax.Expression) {
 	for _, e := range all {
 		if e == nil {
 			continue
 		}
-		if !m.rereading {
+		if m.earlier == nil {
+			m.expressions = append(m.expressions, *e)
 			eval.CheckSyntax(diag.Span{File: m.file, Start: e.Start, End: e.End}, m.diags)
 		}
 		var spacing syntax.Spacing
@@ -96,14 +114,14 @@ func (m marker) block(block *syntax.Block) {
 }
 
 func (m marker) entity(entity *syntax.Entity) {
-	m.expressions(entity.When)
+	m.markExpressions(entity.When)
 	m.header(entity.Name)
 	for _, member := range entity.Members {
 		if member.Field != nil {
 			m.item(member.Field.Name.Pos)
 		} else {
 			m.definition(member.Let.Name)
-			m.expressions(&member.Let.Value)
+			m.markExpressions(&member.Let.Value)
 		}
 	}
 }
@@ -112,10 +130,10 @@ func (m marker) constraint(constraint *syntax.Constraint) {
 	m.header(constraint.Name)
 	for _, item := range constraint.Items {
 		m.item(item.Pos)
-		m.expressions(item.AppliesWhen, item.ReadyWhen)
+		m.markExpressions(item.AppliesWhen, item.ReadyWhen)
 		switch {
 		case item.Rule != nil && item.Rule.Must != nil:
-			m.expressions(item.Rule.Must.Satisfy)
+			m.markExpressions(item.Rule.Must.Satisfy)
 		case item.Rule != nil:
 			m.Mark(m.before(m.before(item.Rule.If.Require.Pos.Offset)), element) // "then"
 		case m.tokens[m.at(item.Pos.Offset)].text == "escalation":
@@ -143,13 +161,13 @@ func (m marker) registry(registry *syntax.Registry) {
 	m.header(registry.Name)
 	for _, item := range registry.Items {
 		m.item(item.Pos)
-		m.expressions(item.Requires)
+		m.markExpressions(item.Requires)
 		m.fields(item.Initial)
 		for _, goal := range [...]*syntax.Goal{item.Goal, item.Ending} {
 			if goal != nil {
 				m.Mark(goal.Name.Pos.Offset, Name)
 				m.Mark(goal.Condition.Start, value)
-				m.expressions(&goal.Condition)
+				m.markExpressions(&goal.Condition)
 			}
 		}
 		if item.Transition != nil {
@@ -187,7 +205,7 @@ func (m marker) transition(transition *syntax.Transition) {
 	m.header(transition.Name)
 	for _, item := range transition.Items {
 		m.item(item.Pos)
-		m.expressions(item.Requires)
+		m.markExpressions(item.Requires)
 		m.effect(item.Effect)
 		if outcome := item.Outcome; outcome != nil {
 			m.header(outcome.Name)
@@ -205,6 +223,6 @@ func (m marker) effect(assignments []syntax.Assignment) {
 		if i > 0 {
 			m.Mark(assignments[i].Field.Pos.Offset, element)
 		}
-		m.expressions(&assignments[i].Value)
+		m.markExpressions(&assignments[i].Value)
 	}
 }
