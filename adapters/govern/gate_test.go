@@ -292,3 +292,18 @@ func TestAnAskThatRunsLateCountsFromThen(t *testing.T) {
 	w.now = w.now.Add(50 * time.Minute)
 	w.rules(good, id("3"), govern.Deny)
 }
+
+func TestWhatWaitsForApprovalIsShownWhole(t *testing.T) {
+	for length, want := range map[int]string{50_000: `; rm -rf src\u202e"}` + "\n", 100_000: "é…\n    CUT: it has 32 more characters."} {
+		w := newWorld(t, policyOf(t, keyed, "Cap: rule: E.n must remain < 5 gate: ask"))
+		command := strings.Repeat("é", length) + "; rm -rf src\u202e"
+		w.rules(`{"id": "a", "n": 9, "tool": "Bash", "gate_files": [], "input": {"command": "`+command+`"}}`, govern.Call{}, govern.Deny)
+		if got := w.status().String(); !strings.Contains(got, `: Bash {"command":"é`) || !strings.Contains(got, want) {
+			t.Errorf("%d characters: got %q, want %q", length, strings.ReplaceAll(got, "éé", ""), want)
+		}
+	}
+	said := strings.Repeat("very ", 60) + "last words"
+	if got := (&govern.Status{Requests: []string{said}}).String(); !strings.Contains(got, said) {
+		t.Errorf("got %q", got)
+	}
+}

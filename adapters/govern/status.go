@@ -4,8 +4,10 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -122,7 +124,7 @@ func (s *Status) String() string {
 		in.write(&out)
 	}
 	for _, said := range s.Requests {
-		fmt.Fprintf(&out, "WAITING an agent asks to declare %s\n  To agree, give these words to continuum declare; to decline, add --withdraw.\n\n", plain.Quoted(said))
+		fmt.Fprintf(&out, "WAITING an agent asks to declare %s\n  To agree, give these words to continuum declare; to decline, add --withdraw.\n\n", shownForReview(strconv.Quote(said)))
 	}
 	fmt.Fprintf(&out, "%s: %d frozen, %s waiting.\n", plain.Count(s.Total, "instance"), s.Frozen, plain.Count(s.Waiting+len(s.Requests), "review"))
 	if s.Monitor != "" {
@@ -154,22 +156,22 @@ func (in *InstanceStatus) write(out *strings.Builder) {
 		fmt.Fprintf(out, "  violations: %s\n", strings.Join(counts, ", "))
 	}
 	for _, incident := range in.Incidents {
-		incident.write(out, "record")
+		incident.write(out, "record", shownJSON(incident.State))
 	}
 	for _, review := range in.Reviews {
-		review.write(out, "review")
+		review.write(out, "review", shownForReview(spelled(review.State)))
 	}
 	if counts != nil || in.SystemState != resolver.Running {
 		out.WriteByte('\n')
 	}
 }
 
-func (i *Incident) write(out *strings.Builder, what string) {
+func (i *Incident) write(out *strings.Builder, what, document string) {
 	fmt.Fprintf(out, "  %s %d, %s", what, i.Record, i.Time.Format(time.RFC3339))
 	if i.Times > 1 {
 		fmt.Fprintf(out, ", asked %d times", i.Times)
 	}
-	fmt.Fprintf(out, ": %s\n", shownJSON(i.State))
+	fmt.Fprintf(out, ": %s\n", document)
 	writeFindings(out, i.Findings)
 }
 
@@ -183,8 +185,21 @@ func writeFindings(out *strings.Builder, findings []Finding) {
 	}
 }
 
-// shownJSON gives a tool call as its tool and arguments, since the rest of its document would crowd them off the line.
-func shownJSON(text jsontext.Value) string {
+// shownJSON gives the start of a document.
+func shownJSON(text jsontext.Value) string { return plain.Escaped(plain.Abridged(spelled(text))) }
+
+// shownForReview gives all of what a person is asked to approve, or says that it does not.
+func shownForReview(text string) string {
+	const mostShown = 100_000 // characters
+	shown := plain.Escaped(fmt.Sprintf("%.*s", mostShown, text))
+	if rest := utf8.RuneCountInString(text) - mostShown; rest > 0 {
+		shown += fmt.Sprintf("…\n    CUT: it has %s. Before you approve it, read it whole with --format json.", plain.Count(rest, "more character"))
+	}
+	return shown
+}
+
+// spelled gives a tool call as its tool and arguments, since the rest of its document would bury them.
+func spelled(text jsontext.Value) string {
 	var call struct {
 		Tool      string         `json:"tool"`
 		Input     jsontext.Value `json:"input"`
@@ -192,10 +207,9 @@ func shownJSON(text jsontext.Value) string {
 	}
 	tool := ""
 	if json.Unmarshal(text, &call) == nil && call.GateFiles != nil && call.Input != nil {
-		tool, text = plain.Escaped(plain.Abridged(call.Tool))+" ", call.Input
+		tool, text = call.Tool+" ", call.Input
 	}
 	compact := text.Clone()
 	_ = compact.Compact() // it comes from the log
-	shown := plain.Abridged(string(compact))
-	return tool + plain.Escaped(shown)
+	return tool + string(compact)
 }
