@@ -85,7 +85,7 @@ func TestMCPRefusesBadArgumentsAndLivesOn(t *testing.T) {
 		server.refuses(c[0], c[1:]...)
 	}
 	for line, want := range map[string]int{
-		`{"jsonrpc": `: -32700, "\xff\x00": -32700, "[" + mcpPing + "]": -32600, "{}": -32600, "null": -32600,
+		`{"jsonrpc": `: -32700, "\xff\x00": -32700, `[]`: -32600, "{}": -32600, "null": -32600,
 		`{"jsonrpc": "2.0", "id": null, "method": "ping"}`:     -32600,
 		`{"jsonrpc": "2.0", "id": 1, "method": "review/wipe"}`: -32601,
 		mcpCall("clear_freeze"):                                -32602,

@@ -59,7 +59,7 @@ func (s *Server) receive(ctx context.Context, r *http.Request) (message *request
 		return nil, nil, err
 	}
 	if body.Len() < leastCallCost {
-		if message = parse(body.Bytes()); !message.isCall() {
+		if message = parseBatchOrOne(body.Bytes()); !message.takesRoom() {
 			return message, func() {}, nil
 		}
 		release, err = s.reserve(ctx, body.Len())
@@ -77,7 +77,7 @@ func (s *Server) receive(ctx context.Context, r *http.Request) (message *request
 		release()
 		return nil, nil, err
 	}
-	return parse(body.Bytes()), release, nil
+	return parseBatchOrOne(body.Bytes()), release, nil
 }
 
 // statusOf follows the revision: before 2026-07-28, a 404 meant a lost session.

@@ -36,6 +36,8 @@ type request struct {
 	Result jsontext.Value `json:"result"`
 	Error  jsontext.Value `json:"error"`
 
+	batch []*request // if it is one, and then it has nothing else
+
 	flaw       error // why it must not be carried out
 	wellFormed bool  // though flawed, it is JSON
 }
@@ -44,6 +46,9 @@ func (r *request) hasID() bool      { return r.ID.Kind() == '"' || r.ID.Kind() =
 func (r *request) isCall() bool     { return r.Method == mcp.MethodToolsCall }
 func (r *request) isResponse() bool { return r.Result != nil || r.Error != nil }
 func (r *request) isModern() bool   { return mcp.IsModernProtocol(r.Params.Meta.ProtocolVersion) }
+
+// takesRoom reports whether it may run a tool, and so counts against the budget.
+func (r *request) takesRoom() bool { return r.isCall() || r.batch != nil }
 
 // endBytes is how much of each end of an unreadable message is searched for its id.
 const endBytes = 4 << 10
@@ -99,7 +104,7 @@ func flawOf(err error) error {
 	case !ok:
 		return err
 	case semantic.JSONPointer == "":
-		return errors.New("a message is one JSON object; batches are not taken")
+		return errors.New("a message is one JSON object")
 	}
 	return fmt.Errorf("%s is of the wrong type", plain.Quoted(string(semantic.JSONPointer)))
 }

@@ -122,7 +122,9 @@ func (p *Proxy) forward(line []byte, server io.Writer) error {
 	err := errTooLarge
 	if len(line) <= MaxMessageBytes {
 		if message, err = membersOf(line); err != nil {
-			err = flawOf(err)
+			if err = flawOf(err); jsontext.Value(line).Kind() == '[' {
+				err = errors.New("the proxy takes no batches; send each message by itself")
+			}
 		} else {
 			err = message.exactly("id", "method", "params")
 		}

@@ -65,6 +65,8 @@ func (s *Server) reserve(ctx context.Context, size int) (release func(), err err
 func (s *Server) answer(ctx context.Context, r *request, header http.Header) reply {
 	called := slices.IndexFunc(s.tools, func(t tool) bool { return t.Name == r.Params.Name })
 	switch {
+	case r.batch != nil:
+		return s.answerBatch(ctx, r.batch, header)
 	case r.flaw != nil && r.hasID() && r.isCall() && called >= 0:
 		return r.toolReply(s.tools[called].refusal(r.flaw))
 	case r.flaw != nil && r.wellFormed:

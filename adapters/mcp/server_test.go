@@ -73,7 +73,7 @@ func TestACallWithNoIDIsNotCarriedOut(t *testing.T) {
 // Whatever is sent, replies are lines of JSON, and the next request is answered.
 func FuzzServeStream(f *testing.F) {
 	for _, seed := range []string{
-		callAct, `{"id":"a`, "{\"id\":\"\xff\"}", `{"id":{"a":1,"a":2}}`, `{"jsonrpc":"2.0","id":1,"method":"tools/list"}`,
+		callAct, "[" + callAct + ",1]", `{"id":"a`, "{\"id\":\"\xff\"}", `{"id":{"a":1,"a":2}}`, `{"jsonrpc":"2.0","id":1,"method":"tools/list"}`,
 		`{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18"}}`,
 		`{"jsonrpc":"2.0","method":"tools/call","params":{"name":"check_governance","arguments":{"source":"domain d {}","state":{}}},"id":1}`,
 	} {

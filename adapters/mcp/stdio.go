@@ -42,7 +42,7 @@ const lineBuffer = 64 << 10
 func (s *Server) ServeStream(ctx context.Context, in io.Reader, out io.Writer) error {
 	c := &stream{Server: s, lineWriter: lineWriter{out: out}}
 	err := eachLine(in, func(line []byte) error {
-		c.start(ctx, parse(line))
+		c.start(ctx, parseBatchOrOne(line), len(line))
 		return nil
 	})
 	if c.calls.Wait(); err == nil {
@@ -86,22 +86,30 @@ func readLine(lines *bufio.Reader) ([]byte, error) {
 	return line, err
 }
 
-func (c *stream) start(ctx context.Context, r *request) {
+func (c *stream) heedCancellations(r *request) {
 	if r.Method == mcp.MethodNotificationCancelled {
 		if cancel, found := c.running.Load(string(r.Params.Cancelled)); found {
 			cancel.(context.CancelFunc)()
 		}
 	}
-	if !r.isCall() {
+	for _, member := range r.batch {
+		c.heedCancellations(member)
+	}
+}
+
+func (c *stream) start(ctx context.Context, r *request, size int) {
+	if c.heedCancellations(r); !r.takesRoom() {
 		_ = c.write(c.answer(ctx, r, nil).line) // ServeStream returns it
 		return
 	}
-	release, err := c.reserve(ctx, len(r.Params.Arguments))
+	release, err := c.reserve(ctx, size)
 	if err != nil {
 		return
 	}
 	ctx, cancel := context.WithCancel(ctx)
-	c.running.Store(string(r.ID), cancel)
+	if r.hasID() {
+		c.running.Store(string(r.ID), cancel)
+	}
 	c.calls.Go(func() {
 		defer release()
 		defer cancel()
