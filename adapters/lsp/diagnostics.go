@@ -150,7 +150,7 @@ func (d *document) diagnostic(found diag.Diagnostic) diagnostic {
 
 func (r request) quickFixes() ([]codeAction, error) {
 	actions := []codeAction{}
-	if r.Context.Only != nil && !slices.Contains(r.Context.Only, "quickfix") {
+	if !r.server.editor.takesQuickFixes() || r.Context.Only != nil && !slices.Contains(r.Context.Only, "quickfix") {
 		return actions, nil
 	}
 	c := r.server.checks[r.d.Path]

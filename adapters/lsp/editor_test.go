@@ -27,6 +27,9 @@ type editor struct {
 	shown   []string
 }
 
+const capable = `{"textDocument": {"hover": {"contentFormat": ["markdown", "plaintext"]}, "rename": {"prepareSupport": true},
+	"completion": {"completionItemKind": {"valueSet": [1]}}, "codeAction": {"codeActionLiteralSupport": {}}}}`
+
 // newEditor saves files, given as names and texts in turn, and starts a server.
 func newEditor(t testing.TB, files ...string) *editor {
 	requests, toServer := io.Pipe()
@@ -53,7 +56,9 @@ func newEditor(t testing.TB, files ...string) *editor {
 		}
 	}()
 	t.Cleanup(func() { toServer.Close() })
-	e.must(e.ask("initialize", params{RootURI: e.uri("")}, new(json.RawMessage)))
+	hello := params{RootURI: e.uri("")}
+	e.must(json.Unmarshal([]byte(capable), &hello.Capabilities))
+	e.must(e.ask("initialize", hello, new(json.RawMessage)))
 	return e
 }
 

@@ -1,5 +1,10 @@
 package lsp
 
+import (
+	"fmt"
+	"slices"
+)
+
 // These are the parts of the Language Server Protocol 3.17 that are used.
 
 // A position counts lines, and UTF-16 code units in a line, from 0.
@@ -47,17 +52,64 @@ type params struct {
 		Only               []string `json:"only"`
 	} `json:"context"`
 
-	Capabilities struct {
-		Workspace struct {
-			Watching struct {
-				Offered bool `json:"dynamicRegistration"`
-			} `json:"didChangeWatchedFiles"`
-		} `json:"workspace"`
-	} `json:"capabilities"`
-	RootURI          string `json:"rootUri"`
+	Capabilities     capabilities `json:"capabilities"`
+	RootURI          string       `json:"rootUri"`
 	WorkspaceFolders []struct {
 		URI string `json:"uri"`
 	} `json:"workspaceFolders"`
+}
+
+// capabilities says what an editor can take, beyond what every editor must.
+type capabilities struct {
+	Workspace struct {
+		Watching struct {
+			Offered bool `json:"dynamicRegistration"`
+		} `json:"didChangeWatchedFiles"`
+	} `json:"workspace"`
+	TextDocument struct {
+		Hover struct {
+			Formats []string `json:"contentFormat"` // the one it prefers comes first
+		} `json:"hover"`
+		Completion struct {
+			Kinds struct {
+				Known []int `json:"valueSet"`
+			} `json:"completionItemKind"`
+		} `json:"completion"`
+		Rename struct {
+			Prepares bool `json:"prepareSupport"`
+		} `json:"rename"`
+		CodeAction struct {
+			Literals *struct{} `json:"codeActionLiteralSupport"`
+		} `json:"codeAction"`
+	} `json:"textDocument"`
+}
+
+func (c capabilities) prefersMarkdown() bool {
+	formats := c.TextDocument.Hover.Formats
+	at := slices.Index(formats, "markdown")
+	return at >= 0 && !slices.Contains(formats[:at], "plaintext")
+}
+
+func (c capabilities) takesQuickFixes() bool { return c.TextDocument.CodeAction.Literals != nil }
+
+// itemKind keeps to the protocol's first kinds for an editor that lists none.
+func (c capabilities) itemKind(kind int) int {
+	if kind > itemLastOfFirst && c.TextDocument.Completion.Kinds.Known == nil {
+		return itemValue
+	}
+	return kind
+}
+
+// offer returns the answer to initialize.
+func (c capabilities) offer() []byte {
+	rename, fixes := "true", "false"
+	if c.TextDocument.Rename.Prepares {
+		rename = `{"prepareProvider": true}`
+	}
+	if c.takesQuickFixes() {
+		fixes = `{"codeActionKinds": ["quickfix"]}`
+	}
+	return fmt.Appendf(nil, initialised, rename, fixes)
 }
 
 type diagnostic struct {
@@ -134,9 +186,9 @@ const initialised = `{
 		"hoverProvider": true,
 		"definitionProvider": true,
 		"referencesProvider": true,
-		"renameProvider": {"prepareProvider": true},
+		"renameProvider": %s,
 		"documentFormattingProvider": true,
-		"codeActionProvider": {"codeActionKinds": ["quickfix"]},
+		"codeActionProvider": %s,
 		"semanticTokensProvider": {"full": true, "legend": {"tokenModifiers": ["declaration", "readonly"], "tokenTypes": [
 			"namespace", "variable", "struct", "property", "class", "event", "parameter",
 			"keyword", "enumMember", "type", "function", "string", "number", "comment"
@@ -172,16 +224,17 @@ const (
 
 // The kinds of completion item.
 const (
-	itemFunction   = 3
-	itemField      = 5
-	itemVariable   = 6
-	itemClass      = 7
-	itemModule     = 9
-	itemValue      = 12
-	itemKeyword    = 14
-	itemEnumMember = 20
-	itemConstant   = 21
-	itemStruct     = 22
-	itemEvent      = 23
-	itemType       = 25
+	itemFunction    = 3
+	itemField       = 5
+	itemVariable    = 6
+	itemClass       = 7
+	itemModule      = 9
+	itemValue       = 12
+	itemKeyword     = 14
+	itemLastOfFirst = 18 // of those in the protocol's first version
+	itemEnumMember  = 20
+	itemConstant    = 21
+	itemStruct      = 22
+	itemEvent       = 23
+	itemType        = 25
 )

@@ -23,7 +23,7 @@ import (
 type server struct {
 	stream            jsonrpc2.ObjectStream
 	started, shutDown bool
-	canWatch          bool // the editor can say when files change on disk
+	editor            capabilities
 	busy              sync.WaitGroup
 	turns             chan struct{} // bounds how many compiles run at once
 
@@ -54,13 +54,20 @@ func (pipes) Close() error { return nil }
 // Serve answers one editor until it leaves, and reports whether it asked for a shutdown first.
 func Serve(in io.Reader, out io.Writer) (orderly bool, err error) {
 	s := &server{
-		stream: jsonrpc2.NewBufferedStream(pipes{in, out}, jsonrpc2.VSCodeObjectCodec{}),
+		stream: jsonrpc2.NewBufferedStream(pipes{in, out}, codec{}),
 		open:   map[string]*document{}, checks: map[string]*check{}, turns: make(chan struct{}, 2),
 	}
 	defer s.busy.Wait()
 	for {
 		var request message
+		var malformed *jsonrpc2.Error
 		switch err := s.stream.ReadObject(&request); {
+		case errors.As(err, &malformed):
+			if request.ID == nil {
+				request.ID = json.RawMessage("null")
+			}
+			_ = s.stream.WriteObject(message{Version: "2.0", ID: request.ID, Error: malformed}) // if the editor has gone, the next read says so
+			continue
 		case errors.Is(err, io.EOF), request.Method == "exit":
 			return s.shutDown, nil
 		case err != nil:
@@ -117,10 +124,10 @@ func (s *server) handle(m message) (result json.RawMessage, err error) {
 		return nil, &jsonrpc2.Error{Code: jsonrpc2.CodeInvalidRequest, Message: m.Method + " comes too late"}
 	case m.Method == "initialize":
 		s.start(p)
-		return json.RawMessage(initialised), nil
+		return s.editor.offer(), nil
 	case !s.started:
 		return nil, &jsonrpc2.Error{Code: codeNotInitialised, Message: "initialize must come first"}
-	case m.Method == "initialized" && s.canWatch:
+	case m.Method == "initialized" && s.editor.Workspace.Watching.Offered:
 		return null, s.stream.WriteObject(message{Version: "2.0", ID: json.RawMessage(`"watch"`), Method: "client/registerCapability", Params: json.RawMessage(watchPolicies)})
 	case m.Method == "shutdown":
 		s.shutDown = true
@@ -184,7 +191,7 @@ func encoded[T any](answer func(request) (T, error)) func(request) (json.RawMess
 }
 
 func (s *server) start(p params) {
-	s.started, s.canWatch = true, p.Capabilities.Workspace.Watching.Offered
+	s.started, s.editor = true, p.Capabilities
 	for _, folder := range p.WorkspaceFolders {
 		s.folders = append(s.folders, pathOf(folder.URI))
 	}

@@ -53,7 +53,7 @@ func (r request) complete() ([]completionItem, error) {
 	for i, offer := range x.Offers {
 		_, kind := looks(offer.Kind)
 		detail, _, _ := strings.Cut(offer.Detail, "\n")
-		items[i] = completionItem{offer.Name, kind, detail, fmt.Sprintf("%06d", i), textEdit{hole, offer.Name}}
+		items[i] = completionItem{offer.Name, r.server.editor.itemKind(kind), detail, fmt.Sprintf("%06d", i), textEdit{hole, offer.Name}}
 		if offer.Insert != "" {
 			items[i].TextEdit.NewText = offer.Insert
 		}
@@ -82,12 +82,16 @@ func (r request) hover() (*hover, error) {
 	if code == "" {
 		return nil, nil
 	}
+	answer := &hover{Range: r.d.extent(word.At)}
+	if !r.server.editor.prefersMarkdown() {
+		answer.Contents.Kind, answer.Contents.Value = "plaintext", code
+		return answer, nil
+	}
 	// All of it is fenced, by more backticks than it holds, so none is taken for Markdown.
 	fence := strings.Repeat("`", max(3, strings.Count(code, "`")+1))
 	if language != "rift" && language != "text" {
 		language = "pi"
 	}
-	answer := &hover{Range: r.d.extent(word.At)}
 	answer.Contents.Kind, answer.Contents.Value = "markdown", fence+language+"\n"+code+"\n"+fence
 	return answer, nil
 }
