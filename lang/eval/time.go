@@ -13,14 +13,26 @@ import (
 )
 
 // ParseTimestamp reads an RFC 3339 time, with the lower-case letters and the
-// space for "T" that the RFC allows.
+// space for "T" that the RFC allows. The offset may also be +0100 or +01,
+// as strftime and PostgreSQL write it, or a whole one after a space, as Git does.
 func ParseTimestamp(text string) (time.Time, bool) {
 	if len(text) > len(time.RFC3339Nano)+16 {
 		return time.Time{}, false
 	}
-	t, err := time.Parse(time.RFC3339, strings.Replace(strings.ToUpper(text), " ", "T", 1))
+	text = strings.Replace(strings.ToUpper(text), " ", "T", 1)
+	t, err := time.Parse(time.RFC3339, text)
+	for _, layout := range otherOffsets {
+		if err == nil {
+			break
+		}
+		t, err = time.Parse(layout, text)
+	}
 	return t.UTC(), err == nil
 }
+
+const clockLayout = "2006-01-02T15:04:05"
+
+var otherOffsets = [...]string{clockLayout + "-0700", clockLayout + " -0700", clockLayout + " -07:00", clockLayout + "-07"}
 
 // ParseDate is ParseTimestamp that also takes a day, as its start in UTC.
 func ParseDate(text string) (time.Time, bool) {
