@@ -81,3 +81,38 @@ func TestWatchTakesUpAChangeOfChannelsAtOnce(t *testing.T) {
 	s.until("health", func() bool { status, _ := w.get("/healthz"); return status == http.StatusOK })
 	w.stop()
 }
+
+func TestAKillKeepsARunsChecksOnlyWithItsAlert(t *testing.T) {
+	for name, c := range map[string]struct {
+		past   int // bytes of the run's record that were written
+		heard  string
+		checks int
+	}{"between records": {0, "", 2}, "in the last": {40, "", 2}, "after it": {-1, "alert violated, recovered passing", 3}} {
+		t.Run(name, func(t *testing.T) {
+			const state = ".continuum/shop/state.json"
+			s := newSite(t, "5 minutes", "")
+			read := func(name string) string {
+				text, _ := os.ReadFile(s.path(name)) // an empty one fails the test
+				return string(text)
+			}
+			s.runOn("green")
+			head := read(state)
+			s.hook.answer(http.StatusServiceUnavailable, "")
+			s.runOn("red")
+			s.hook.answer(http.StatusOK, "")
+			log := read(state + ".log")
+			cut := strings.LastIndex(log[:strings.LastIndex(log, `"kind":"run"`)], "\n") + 1
+			if cut += c.past; c.past < 0 {
+				cut += strings.Index(log[cut+1:], "\n") + 2
+			}
+			s.write(state, head)
+			s.write(state+".log", log[:cut])
+			s.runOn("green")
+			s.wantHeard(c.heard)
+			if got := strings.Count(read(state+".log"), `"kind":"check"`); got != c.checks {
+				t.Errorf("the log has %d checks, want %d", got, c.checks)
+			}
+			s.do(0, "audit verify"+shopState)
+		})
+	}
+}

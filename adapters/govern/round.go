@@ -97,7 +97,8 @@ func (r *Round) Apply(tx *store.Tx) (*Account, error) {
 	if s.Account.Run = s.schedule.Run; s.Account.Run.Number != r.Before.Last.Number {
 		return &s.Account, tx.Err()
 	}
-	start := tx.Head()
+	// Checks that outlived a crash without their run would be counted, and never told.
+	start, endChecks := tx.Head(), tx.Together()
 	if err := s.bind(); err != nil {
 		return nil, err
 	}
@@ -113,6 +114,7 @@ func (r *Round) Apply(tx *store.Tx) (*Account, error) {
 	if s.failure != nil {
 		s.found[s.failure.Subject] = standing{Trouble: *s.failure}
 	}
+	endChecks()
 	s.conclude(tx.Head() != start)
 	return &s.Account, tx.Err()
 }

@@ -28,7 +28,9 @@ type Record struct {
 	Traces   Traces         `json:"traces,omitzero"`
 	// Writes holds each changed key's new JSON value, or null if it is gone.
 	Writes map[string]jsontext.Value `json:"writes"`
-	Hash   string                    `json:"hash"`
+	// More says that it stands only with the record after it.
+	More bool   `json:"more,omitzero"`
+	Hash string `json:"hash"`
 
 	// Line is the record as it is stored and hashed, without a line break.
 	Line []byte `json:"-"`
@@ -81,7 +83,9 @@ func (r *Record) seal() error {
 		}
 		line = append(append(line, ':'), r.Writes[key]...)
 	}
-	line = append(line, '}')
+	if line = append(line, '}'); r.More {
+		line = append(line, `,"more":true`...)
+	}
 	if bytes.IndexByte(line, '\n') >= 0 {
 		return errors.New("a record must fit on one line")
 	}

@@ -160,7 +160,7 @@ func (s *Store) commitQueue() {
 		defer session.End()
 		tx := newTx(session)
 		for i, u := range updates {
-			tx.unhurried = u.unhurried
+			tx.unhurried, tx.more = u.unhurried, false
 			results[i] = tx.run(func(tx *Tx) error {
 				if err := u.change(tx); err != nil || tx.Staged() == 0 {
 					return err

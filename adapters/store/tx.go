@@ -22,7 +22,7 @@ type Tx struct {
 	staged  map[string]jsontext.Value
 	err     error
 
-	unhurried bool // for the records that it appends now
+	unhurried, more bool // for the records that it appends now
 }
 
 func newTx(session Session) *Tx { return &Tx{session: session, written: map[string]jsontext.Value{}} }
@@ -137,7 +137,7 @@ func (tx *Tx) Discard() { tx.staged = nil }
 // Append adds a record of an event, with the staged changes.
 func Append[T any](tx *Tx, event *T, traces Traces) {
 	head := tx.Head()
-	record := &Record{Number: head.Records + 1, Previous: head.Hash, Traces: traces, Writes: tx.staged, Unhurried: tx.unhurried}
+	record := &Record{Number: head.Records + 1, Previous: head.Hash, Traces: traces, Writes: tx.staged, Unhurried: tx.unhurried, More: tx.more}
 	var err error
 	if record.Event, err = json.Marshal(event, json.Deterministic(true)); err == nil {
 		err = record.seal()
@@ -146,6 +146,13 @@ func Append[T any](tx *Tx, event *T, traces Traces) {
 		tx.add(record)
 	}
 	tx.Discard()
+}
+
+// Together ties the records that are appended until end is called to the one
+// after them, which the caller must append: a crash keeps all of them, or none.
+func (tx *Tx) Together() (end func()) {
+	tx.more = true
+	return func() { tx.more = false }
 }
 
 // Copy adds a line of another log, which must follow the head.

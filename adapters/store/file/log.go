@@ -102,24 +102,29 @@ func (b *Backend) catchUp() error {
 	return err
 }
 
-// readTail takes in the records up to size. It stops short of a torn last one:
-// nobody was answered for it.
+// readTail takes in the records up to size. It stops short of a torn last one,
+// and of those that stand only with one that is missing: nobody was answered for them.
 func (b *Backend) readTail(size int64) error {
-	err := b.lines(b.end.Bytes, size, func(line []byte) error {
-		record, err := b.end.Next(line)
-		if last := b.end.Bytes+int64(len(line))+1 == size; err != nil && last && b.end.Bytes >= b.recorded.Bytes {
+	var held []*store.Record
+	read := b.end
+	err := b.lines(read.Bytes, size, func(line []byte) error {
+		record, err := read.Next(line)
+		end, unrecorded := read.Bytes+int64(len(line))+1, read.Bytes >= b.recorded.Bytes
+		if err != nil && end == size && unrecorded {
 			return io.EOF
 		} else if err != nil {
 			return b.damaged("in %s.log, %w", b.path, err)
 		}
-		if b.add(record); !b.write {
+		if read, held = (position{record.Head(), end}), append(held, record); record.More && unrecorded {
 			return nil
 		}
-		// A writer that died after its commit may not have got this far.
-		if record.Number > b.recorded.Records {
-			_ = b.writeTraces(record.Traces) // the log has the text, and the writer's caller is gone
+		for _, record := range held {
+			// A writer that died after its commit may not have got this far.
+			if b.add(record); b.write && record.Number > b.recorded.Records {
+				_ = b.writeTraces(record.Traces) // the log has the text, and the writer's caller is gone
+			}
 		}
-		if b.end.Bytes-b.base.Bytes > 256*maxTail {
+		if held = held[:0]; b.write && b.end.Bytes-b.base.Bytes > 256*maxTail {
 			return b.checkpoint() // the index is being rebuilt
 		}
 		return nil
