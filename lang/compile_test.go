@@ -220,3 +220,13 @@ func TestAnImportBringsItsNamedExpressions(t *testing.T) {
 	wantError(t, "p.pi", library+"entity E { n: integer  big: boolean }", lang.Options{}, "brings the named expression big")
 	wantError(t, "p.pi", library+"entity E { m: integer }", lang.Options{}, `p.pi:3:49: E has no field "n"`)
 }
+
+func TestImportsNestToTheLimitAndNoFurther(t *testing.T) {
+	for depth, refused := range map[int]bool{64: false, 65: true} {
+		source := numbered(depth, "domain d%d { audit_interval: 1 day imports: [d%d.C] }\n") + fmt.Sprintf("domain d%d { audit_interval: 1 day }", depth)
+		_, err := lang.Compile("p.pi", []byte(source), lang.Options{})
+		if strings.Contains(fmt.Sprint(err), "imports are nested") != refused {
+			t.Errorf("%d deep: got %.300v", depth, err)
+		}
+	}
+}

@@ -77,7 +77,7 @@ func (m *meanings) compare(maps *program.Maps, text string) (best likeness) {
 		return likeness{err: errNoEmbedder}
 	}
 	pieces := passages(text)
-	if len(pieces) > maxPassages {
+	if len(pieces) > 1+maxPassages { // the first is the whole text
 		return likeness{err: errTooLong}
 	}
 	triggers, err := m.of(maps)
@@ -133,6 +133,9 @@ func passages(text string) []string {
 			}
 		}
 		previous = r
+	}
+	if strings.TrimSpace(text[start:]) == "" {
+		return pieces
 	}
 	return append(pieces, text[start:])
 }

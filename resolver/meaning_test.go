@@ -36,7 +36,8 @@ func TestSemanticMapsMatchByMeaning(t *testing.T) {
 		"Scratch that.":                       resolver.Violated,
 		"The weather is good.":                resolver.Satisfied,
 		filler:                                resolver.Satisfied,
-		strings.Repeat("Yes. ", 3000):         resolver.Suspended,
+		strings.Repeat("Yes. ", 2000):         resolver.Satisfied,
+		strings.Repeat("Yes. ", 2001):         resolver.Suspended,
 	} {
 		r := respond(t, embedder, text)
 		if r.Results[0].Status != want || strings.Contains(trace.Text(r), "DEGRADED") {

@@ -31,6 +31,7 @@ type Change struct {
 	Stands  *Listing  `json:"stands,omitzero"`
 	Lifted  []Listing `json:"lifted,omitempty"`
 	Learned string    `json:"learned,omitempty"` // a wording that now matches exactly
+	Notice  string    `json:"notice,omitempty"`  // of a limit that was met
 	// Loosens says that something that was ruled out no longer is.
 	Loosens bool `json:"loosens,omitzero"`
 }
@@ -68,7 +69,12 @@ func (p *Program) Apply(memory *Memory, m *Match, confirmed bool) *Change {
 	same := func(w Wording) bool {
 		return w.Pattern == learned.Pattern && w.Means == learned.Means && slices.Equal(w.Names, learned.Names)
 	}
-	if _, err := newPattern(m.template); err == nil && change.Outcome != Refused && len(memory.Wordings) < MaxStanding && !slices.ContainsFunc(memory.Wordings, same) {
+	if _, err := newPattern(m.template); err != nil || change.Outcome == Refused || slices.ContainsFunc(memory.Wordings, same) {
+		return change
+	}
+	if len(memory.Wordings) >= MaxStanding {
+		change.Notice = fmt.Sprintf("the limit of %d confirmed wordings is reached, so this one must be confirmed each time", MaxStanding)
+	} else {
 		memory.Wordings = append(memory.Wordings, learned)
 		change.Outcome, change.Reason, change.Learned = Recorded, "", m.template
 	}
@@ -337,6 +343,9 @@ func (c *Change) String() string {
 	}
 	if c.Learned != "" {
 		out.WriteString("From now on " + plain.Quoted(c.Learned) + " matches exactly.\n")
+	}
+	if c.Notice != "" {
+		out.WriteString("Note: " + plain.Escaped(c.Notice) + ".\n")
 	}
 	return out.String()
 }

@@ -187,3 +187,14 @@ func TestAConfirmedWordingOutlastsItsDeclaration(t *testing.T) {
 		t.Error(m.Trace())
 	}
 }
+
+func TestAWordingPastTheLimitIsNotLearnedInSilence(t *testing.T) {
+	session := rift.NewSession(parse(t, assistant(t)), new(wordBag))
+	session.Declare("I shelved Veritas")
+	match := session.Match("now let's revisit Veritas")
+	session.Memory.Wordings = make([]rift.Wording, rift.MaxStanding)
+	change := session.Confirm(match)
+	if len(change.Lifted) != 1 || len(session.Memory.Wordings) != rift.MaxStanding || !strings.Contains(change.String(), "limit of 2000 confirmed wordings") {
+		t.Errorf("got %+v", change)
+	}
+}

@@ -194,11 +194,14 @@ func (p *Policy) Amend(tx *store.Tx, a Amendment) (*rift.Change, error) {
 		if kept = loadMemory(tx); slices.Contains(kept.Waiting, said) {
 			return change, nil
 		}
+		if len(kept.Waiting) >= MaxWaiting {
+			change.Notice = fmt.Sprintf("only the latest %d requests wait, so %s no longer does", MaxWaiting, plain.Quoted(kept.Waiting[0]))
+		}
 		kept.Waiting = keepLast(append(kept.Waiting, said), MaxWaiting)
 		event = &Event{Kind: Requested, What: "an agent asked to declare " + plain.Quoted(said) + ", which waits for a person"}
 	case a.Restricted:
 		// A wording that an agent taught could later lift something in the user's name.
-		kept.Wordings, change.Learned = wordings, ""
+		kept.Wordings, change.Learned, change.Notice = wordings, "", ""
 		fallthrough
 	default:
 		kept.Waiting = slices.DeleteFunc(kept.Waiting, func(asked string) bool { return strings.EqualFold(asked, said) })

@@ -60,7 +60,7 @@ func (s *section) library(name ir.Name) *section {
 	case library.state == underWay:
 		s.diags.Errorf(name.At, "circular import: %s depends on %s", name.Text, s.policy.Domain.Text).
 			WithFix("move what they share to a domain that imports neither")
-	case s.depth > ir.MaxNesting:
+	case s.depth >= ir.MaxNesting:
 		s.diags.Errorf(name.At, "imports are nested deeper than the limit of %d", ir.MaxNesting)
 	default:
 		s.depth++
