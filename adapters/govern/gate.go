@@ -209,7 +209,8 @@ func reason(tx *store.Tx, outcomes []Outcome, call *gating) string {
 			case f.Gate == Allow:
 			case f.Status == resolver.Suspended.String():
 				lines = append(lines, fmt.Sprintf("%s could not be checked: %s.", f.Constraint, f.Evaluation))
-			case f.Message != "" && len(f.Evaluation) > plain.MaxShown: // it would bury the way forward; the trace has it
+			// A message that quotes a text has named its subject, and a long evaluation would bury the way forward. The trace has it.
+			case strings.Contains(f.Message, `"`) || f.Message != "" && len(f.Evaluation) > plain.MaxShown:
 				lines = append(lines, fmt.Sprintf("%s: %s", f.Constraint, f.Message))
 			case f.Message != "":
 				lines = append(lines, fmt.Sprintf("%s: %s (%s)", f.Constraint, f.Message, f.Evaluation))
