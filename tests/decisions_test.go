@@ -91,7 +91,7 @@ func TestDecisionsOverMCP(t *testing.T) {
 func TestWatchCitesTheJournalAsItNowIs(t *testing.T) {
 	s := newSite(t, "1 second", "")
 	s.report.answer(200, serviceIs("red"))
-	w := s.watch("--traces")
+	w := s.watch("--trace")
 	w.untilSaid("shop: violated")
 	s.do(0, "decision log --question Why? --answer Customers-leave --constraint health.Green")
 	s.report.answer(200, strings.Replace(serviceIs("red"), "shop", "till", 1))

@@ -151,9 +151,6 @@ func (t *Tested) Text(all bool) string {
 	for _, path := range t.Untested {
 		fmt.Fprintf(&out, "%s has no tests\n", path)
 	}
-	for _, path := range t.EmptyFolders {
-		fmt.Fprintf(&out, "%s: %v\n", path, ErrNoPolicy)
-	}
 	return out.String() + t.Totals() + "\n"
 }
 

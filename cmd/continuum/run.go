@@ -41,7 +41,7 @@ type reporting struct {
 func reportingFlags(command *cobra.Command) *reporting {
 	r := &reporting{format: formatFlag(command, "how results are written; json is one run on each line")}
 	command.Flags().BoolVarP(&r.quiet, "quiet", "q", false, "print only a run that raises an alert, cannot send one or cannot be recorded")
-	command.Flags().BoolVar(&r.traces, "traces", false, "print the trace of each check too")
+	command.Flags().BoolVar(&r.traces, "trace", false, "print the trace of each check too")
 	return r
 }
 
@@ -99,7 +99,7 @@ func (a *app) runCommand() *cobra.Command {
 Exit status, the worst of all systems: 0 everything holds; 1 a violation or a freeze;
 2 a wrong configuration, or an observer, policy or state that failed;
 3 something is stale or undecided, or an alert could not be sent.`,
-		Example: "  continuum run\n  continuum run --only search --traces\n  */5 * * * * /usr/local/bin/continuum run /srv/continuum/continuum.yaml --quiet",
+		Example: "  continuum run\n  continuum run --only search --trace\n  */5 * * * * /usr/local/bin/continuum run /srv/continuum/continuum.yaml --quiet",
 		Args:    asUseSays,
 	}
 	output, flags := reportingFlags(command), command.Flags()

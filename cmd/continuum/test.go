@@ -47,6 +47,9 @@ Exit status: 0 every test passed; 1 one failed; 2 bad input;
 			for _, e := range tested.Errors {
 				fmt.Fprintln(os.Stderr, e)
 			}
+			for _, path := range tested.EmptyFolders {
+				fmt.Fprintf(os.Stderr, "continuum: %s: %v\n", path, service.ErrNoPolicy)
+			}
 			_, err = fmt.Print(tested.Text(*verbose))
 		case "json":
 			err = json.MarshalEncode(jsontext.NewEncoder(os.Stdout, jsontext.AllowInvalidUTF8(true)), tested)
