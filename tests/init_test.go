@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"continuum/adapters/starter"
 )
@@ -49,5 +50,21 @@ func TestTheShellCompletesKindsAndChoices(t *testing.T) {
 		if got := continuum(t, 0, append([]string{"__complete"}, args...)...); !strings.Contains(got, want) {
 			t.Errorf("%v completes to %q", args, got)
 		}
+	}
+}
+
+func TestTheScheduleStarterPassesAnOldReportAndFailsABadOne(t *testing.T) {
+	t.Chdir(t.TempDir())
+	continuum(t, 0, "init", "schedule")
+	yesterday := time.Now().Add(-24 * time.Hour)
+	if err := os.Chtimes("health.json", yesterday, yesterday); err != nil {
+		t.Fatal(err)
+	}
+	continuum(t, 0, "run")
+	if err := os.WriteFile("health.json", []byte(`{"status": "green", "disk_used_percent": 97}`), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if got := continuum(t, 1, "run"); !strings.Contains(got, "The disk is 97% full") {
+		t.Errorf("got %s", got)
 	}
 }

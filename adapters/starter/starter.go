@@ -31,6 +31,7 @@ func Kinds() []Kind {
 		{"repo", "what a Git repository may hold, and how it may change", []string{"continuum test repo.pi --coverage", "continuum check repo.pi repo.json"}},
 		{"rift", "what a user declares in plain words", []string{"continuum test rift.rift --coverage", `continuum declare rift.rift "I shelved Atlas"`, "continuum check rift.rift rift.json"}},
 		{"outbound", "an agent that posts to Moltbook", []string{"continuum test outbound.pi --coverage", "continuum gate dry-run draft.json", "continuum checklist verify GO.md --quiet"}},
+		{"schedule", "the health of a service, checked on a schedule", []string{"continuum test health.pi --coverage", "continuum run", "continuum watch --help"}},
 	}
 }
 

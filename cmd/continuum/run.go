@@ -65,7 +65,7 @@ func loadConfig(args []string) (*config.Config, error) {
 		return nil, problems[len(problems)-1]
 	}
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%w; continuum run --help shows what to write in it", err)
+		return nil, fmt.Errorf("%w; continuum init schedule writes one to start from, and continuum run --help shows what it holds", err)
 	}
 	return loaded, err
 }
