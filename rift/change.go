@@ -354,7 +354,9 @@ func (l Listing) String() string {
 	text := fmt.Sprintf("%d  %s\n", l.ID, plain.Quoted(l.Said))
 	note := func(applies bool, line string) { text += either(applies, "    "+line+"\n", "") }
 	note(l.Meaningless, "not enforced: the program no longer has a pattern for it")
-	note(!l.Meaningless, "enforced by "+cmp.Or(strings.Join(l.Constraints, " and "), "no constraint"))
+	release := l.lifts && len(l.Constraints) == 0
+	note(release, "a release, so there is nothing to enforce")
+	note(!l.Meaningless && !release, "enforced by "+cmp.Or(strings.Join(l.Constraints, " and "), "no constraint"))
 	note(l.Watches != nil, "a reply may not mention "+plain.Choices(quotedAll(l.Watches)))
 	note(l.NeedsName, "there is no name to watch for: ask the user for one, and add it as an alias")
 	note(l.Release != "", "until the user says "+plain.Quoted(l.Release))

@@ -172,6 +172,8 @@ type Listing struct {
 	NeedsName   bool              `json:"needs_name,omitzero"` // its subject is only described, as "my ex" is
 	// Meaningless says that the program has changed, and has no pattern for it.
 	Meaningless bool `json:"meaningless,omitzero"`
+
+	lifts bool // its words end other declarations
 }
 
 // List returns what stands, oldest first.
@@ -186,6 +188,7 @@ func (p *Program) List(memory *Memory) []Listing {
 func (p *Program) listing(d *Declaration) Listing {
 	p.understand(d)
 	l := Listing{ID: d.ID, Said: d.Said, Captures: d.Captures, Aliases: slices.Concat(d.Aliases, d.Hints), Meaningless: d.phrase == nil}
+	l.lifts = d.phrase != nil && (len(d.phrase.ends) > 0 || slices.ContainsFunc(d.phrase.intents, func(i *intent) bool { return i.releases != nil }))
 	for _, c := range d.claims {
 		i := c.intent
 		if i == nil {
