@@ -12,6 +12,8 @@ import (
 	"testing"
 	"time"
 
+	"golang.org/x/text/encoding/unicode"
+
 	"continuum/adapters/git/gittest"
 )
 
@@ -184,4 +186,20 @@ func TestWorkOverMCP(t *testing.T) {
 		t.Fatal(err)
 	}
 	startMCP(t, inner, "--tools", "work").ask(mcpCall("work_new", `"slug": "above"`)).wantRefusal(t, "has no zettelkasten folder")
+}
+
+func TestARefusalToEditUTF16NamesTheFileAndTheFix(t *testing.T) {
+	const id = "WORK-20300101000000-a"
+	const path = "zettelkasten/work/" + id + ".md"
+	root := startedMemory(t)
+	inMemory(t, root, 0, "work new a --id "+id)
+	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(gittest.Files(t, root)[path])
+	if err != nil {
+		t.Fatal(err)
+	}
+	gittest.Write(t, root, path, wide)
+	output, err := exec.Command(binary, "repo", "work", "checkpoint", "--completed-step", "a", "--validation", "b", "--next-action", "c", "--root", root).CombinedOutput()
+	if said := string(output); exitStatus(err) != 2 || !strings.Contains(said, path) || !strings.Contains(said, "save it as UTF-8") || gittest.Files(t, root)[path] != wide {
+		t.Errorf("got %q, or the note was changed", said)
+	}
 }
