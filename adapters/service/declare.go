@@ -204,7 +204,7 @@ func (s *Standing) String() string {
 		out.WriteString(l.String())
 	}
 	for _, said := range s.Waiting {
-		out.WriteString("An agent asks to declare " + plain.Quoted(said) + ". To agree, declare it; to decline, withdraw it.\n")
+		out.WriteString("An agent asks to declare " + strconv.Quote(said) + ". To agree, declare it; to decline, withdraw it.\n")
 	}
 	return out.String()
 }
