@@ -100,7 +100,7 @@ func (c capabilities) itemKind(kind int) int {
 	return kind
 }
 
-// offer returns the answer to initialize.
+// offer returns the server's side of the handshake.
 func (c capabilities) offer() []byte {
 	rename, fixes := "true", "false"
 	if c.TextDocument.Rename.Prepares {
