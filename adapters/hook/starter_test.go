@@ -167,7 +167,7 @@ func TestARefusalNamesWhatIsRefusedAndEndsWithTheWayForward(t *testing.T) {
 	trial := newTrial(t)
 	for command, want := range map[string]string{
 		"touch a .git/config":                `this touches ".git/config". Tell the user`,
-		`rm -rf "$PWD"`:                      `this touches ".". Tell the user`,
+		`rm -r "$PWD" -f`:                    `this touches ".". Tell the user`,
 		"touch /etc/x":                       `ask the user to change "/etc/x".`,
 		"ls && continuum review clear --all": `Ask the user to run "continuum review clear --all".`,
 		"rm README.md":                       `deleting "README.md".`,
