@@ -158,3 +158,23 @@ func TestExamplesAndStartersAreLaidOutAndClean(t *testing.T) {
 	continuum(t, 0, "fmt", "--check", "../examples", "../adapters/starter")
 	continuum(t, 0, "lint", "../examples", "../adapters/starter")
 }
+
+// The second run parses in full what the first only compared with its source.
+func FuzzFormat(f *testing.F) {
+	for path, source := range sourcesUnder(f, "../examples") {
+		if !rift.IsProgram(path) {
+			f.Add(source)
+		}
+	}
+	f.Add([]byte("const a = [1,\n-2, {k: b.c}] entity E when a\n{ let x = 1 +\n2, y: text = \"\" } test \"t\" { given { y: null } }"))
+	f.Fuzz(func(t *testing.T, source []byte) {
+		once, err := service.Format("p.pi", source)
+		if err != nil {
+			return
+		}
+		path := filepath.Join(t.TempDir(), "p.pi")
+		if twice, err := service.Format("p.pi", once); err != nil || !bytes.Equal(once, twice) || meaningOf(path, source) != meaningOf(path, once) {
+			t.Fatalf("%v:\n%s\nbecame\n%s\nand then\n%s", err, source, once, twice)
+		}
+	})
+}
