@@ -50,6 +50,7 @@ func measures() []measure {
 		{"decisions", measureDecisions},
 		{"schedule", measureSchedule},
 		{"work", measureWork},
+		{"tenfold", measureTenfold},
 	}
 }
 
