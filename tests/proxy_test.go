@@ -169,6 +169,17 @@ func TestASupportAgentRefundsThroughTheProxy(t *testing.T) {
 	d.person(0, "audit", "replay", d.policy)
 }
 
+func TestAStateThatTheFirstCallDidNotMakeIsStillKeptOutOfGit(t *testing.T) {
+	d := newSupportDesk(t)
+	d.state = filepath.Join(t.TempDir(), ".continuum", "state.json")
+	d.startAt("2026-05-01")
+	d.expect(mcpCall("look_up"), "shipped")
+	d.expect(refundOf("A", "20"), "paid")
+	if _, err := os.Stat(filepath.Join(filepath.Dir(d.state), ".gitignore")); err != nil {
+		t.Errorf("git would take the log: %v", err)
+	}
+}
+
 func TestFiftyCallsThroughFiveProxiesKeepToTheLimit(t *testing.T) {
 	first := newSupportDesk(t)
 	var desks []*supportDesk

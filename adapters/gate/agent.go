@@ -20,7 +20,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
 	"time"
 
 	"continuum/adapters/gate/detect"
@@ -90,8 +89,6 @@ type Agent struct {
 	policy    *govern.Policy
 	state     *service.State
 	transport Transport // nil if there is no platform
-
-	keepOutOfGit func() // nil unless the state is the default one
 }
 
 // StateOf returns where the agent of a configuration keeps its state: at, or the default.
@@ -122,12 +119,7 @@ func Open(configuration string, options Options) (*Agent, error) {
 }
 
 func (a *Agent) openState(configuration string) (err error) {
-	at := StateOf(configuration, a.options.State)
-	// Git must not have it: to check out an older one would bring back a spent GO-2, or lift a freeze.
-	if at != a.options.State {
-		a.keepOutOfGit = sync.OnceFunc(func() { service.KeepOutOfGit(at) })
-	}
-	a.state, err = service.OpenState(at)
+	a.state, err = service.OpenState(StateOf(configuration, a.options.State))
 	return err
 }
 

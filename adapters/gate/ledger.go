@@ -167,9 +167,6 @@ func (a *Agent) take(how manner, change func(*turn) error) error {
 	if err != nil {
 		return a.redacted(err)
 	}
-	if how != looking && a.keepOutOfGit != nil {
-		a.keepOutOfGit()
-	}
 	if a.notify(notices...); warning != nil {
 		a.notify("warning: " + warning.Error())
 	}

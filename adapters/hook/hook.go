@@ -209,9 +209,7 @@ func (h *Hook) judge(e *event, at service.Location, gateFiles []string) (Reply, 
 	if err != nil {
 		return Reply{}, err
 	}
-	if compiled.Keep(); h.State == (service.Location{}) {
-		service.KeepOutOfGit(at)
-	}
+	compiled.Keep()
 	reply := Reply{Ruling: decision.Ruling, Reason: decision.Reason, Context: reminder()}
 	if decision.Review != 0 {
 		reply.Reason += fmt.Sprintf("\nThe person runs: continuum review approve %d --state %s --by NAME --reason TEXT", decision.Review, plain.Escaped(state.Name))

@@ -3,7 +3,6 @@ package service
 import (
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -92,14 +91,4 @@ func GateState(policy string, at Location) (state Location, files []string) {
 		files = append(files, at.State, at.State+".log", at.State+".index", at.State+".lock", at.State+compiledSuffix, filepath.Join(filepath.Dir(at.State), "traces"))
 	}
 	return at, files
-}
-
-// KeepOutOfGit has git ignore a gate's default state, whose log holds what the agent did,
-// so that "git add -A" does not publish it and "git clean" does not delete it.
-func KeepOutOfGit(at Location) {
-	// One that is there is the user's. Without one, the gate works all the same.
-	if file, err := os.OpenFile(filepath.Join(filepath.Dir(at.State), ".gitignore"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600); err == nil {
-		_, _ = file.WriteString("/.gitignore\n/state.json*\n/traces/\n")
-		_ = file.Close()
-	}
 }

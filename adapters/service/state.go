@@ -3,10 +3,11 @@ package service
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
-	"sync"
+	"sync/atomic"
 
 	"continuum/adapters/govern"
 	"continuum/adapters/store"
@@ -30,7 +31,7 @@ type State struct {
 	store *store.Store
 	files *file.Backend // nil for a database
 
-	ignored sync.Once
+	ignored atomic.Bool // see keepOutOfGit
 }
 
 // stateFolder is where states lie unless they are told otherwise.
@@ -103,8 +104,8 @@ func (s *State) transact(dryRun bool, change func(*store.Tx) error) (warning, er
 			_, unrecorded := s.store.Update(turned.Record)
 			err = errors.Join(err, unrecorded)
 		}
-		if err == nil && s.files != nil {
-			s.ignored.Do(s.keepOutOfGit)
+		if err == nil && s.files != nil && !s.ignored.Load() {
+			s.ignored.Store(s.keepOutOfGit())
 		}
 		return warning, err
 	}
@@ -114,12 +115,21 @@ func (s *State) transact(dryRun bool, change func(*store.Tx) error) (warning, er
 	return nil, err
 }
 
-// keepOutOfGit covers a state in the usual place, whichever command made it.
-func (s *State) keepOutOfGit() {
+// keepOutOfGit has git ignore a state in the usual place, whichever command made
+// it. Otherwise "git add -A" would publish its log, "git clean" delete it, and a
+// checkout lift a freeze. It reports false if there is no folder yet.
+func (s *State) keepOutOfGit() (done bool) {
 	folder := filepath.Dir(s.Name)
-	if filepath.Base(folder) == stateFolder || filepath.Base(filepath.Dir(folder)) == stateFolder {
-		KeepOutOfGit(Location{State: s.Name})
+	if filepath.Base(folder) != stateFolder && filepath.Base(filepath.Dir(folder)) != stateFolder {
+		return true
 	}
+	// One that is there is the user's. Without one, the state works all the same.
+	ignore, err := os.OpenFile(filepath.Join(folder, ".gitignore"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err == nil {
+		_, _ = ignore.WriteString("/.gitignore\n/state.json*\n/traces/\n")
+		_ = ignore.Close()
+	}
+	return !errors.Is(err, fs.ErrNotExist)
 }
 
 // Check judges one document against the state, and answers once all that

@@ -154,9 +154,6 @@ func (j *job) run(ctx context.Context, before govern.Outlook, onlyNews bool) (ac
 		account, err = s.Conclude(round)
 		return err
 	})
-	if err == nil && j.DefaultState && account.Run.Number == 1 {
-		service.KeepOutOfGit(j.State)
-	}
 	return account, err
 }
 

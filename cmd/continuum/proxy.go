@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"runtime/debug"
 	"syscall"
 	"time"
@@ -46,8 +45,7 @@ is approved, exactly that call goes through once.`,
 	flags.BoolVar(&proxy.CountErrors, "count-errors", false, "keep counting a call that ends in an error, for tools that can fail half way")
 	broughtFlag(command, &proxy.Decisions)
 	return a.command(command, func(args []string) (_ service.ExitStatus, err error) {
-		debug.SetGCPercent(shortRunGC) // it keeps next to nothing, and one large call would fill the heap
-		byDefault := *at == service.Location{}
+		debug.SetGCPercent(shortRunGC)                 // it keeps next to nothing, and one large call would fill the heap
 		if !flags.Changed("state") || at.State != "" { // --state "$UNSET" is an error
 			*at, proxy.Place.GateFiles = service.GateState(args[0], *at)
 		}
@@ -70,10 +68,6 @@ is approved, exactly that call goes through once.`,
 			return service.BadInput, err
 		}
 		proxy.Place.GateFiles = append(proxy.Place.GateFiles, included...)
-		if byDefault {
-			_ = os.MkdirAll(filepath.Dir(at.State), 0o700) // the first call reports a folder that cannot be made
-			service.KeepOutOfGit(*at)
-		}
 		return service.Holds, relay(proxy, args[1:])
 	})
 }
