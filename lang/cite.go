@@ -44,7 +44,8 @@ func (d *document) find(words string) int {
 		if at < 0 {
 			return 0
 		}
-		if at += from; !d.insideNumber(at) && !d.insideNumber(at+len(words)) {
+		at += from
+		if !d.insideNumber(at) && !d.insideNumber(at+len(words)) {
 			return sort.SearchInts(d.lineStarts, at+1)
 		}
 		from = at + 1
@@ -122,7 +123,8 @@ func (l *loader) readDocument(name string) *document {
 	if err != nil {
 		return &document{problem: cannotRead(name, err)}
 	}
-	if l.citedBytes += len(source); l.citedBytes > MaxCitedBytes {
+	l.citedBytes += len(source)
+	if l.citedBytes > MaxCitedBytes {
 		return tooMuch
 	}
 	text, ok := AsText(source)

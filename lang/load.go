@@ -71,7 +71,8 @@ func (l *loader) readFile(name string) (content []byte, err error) {
 
 // decode turns bytes into text, or reports why it cannot and returns nil.
 func (l *loader) decode(name string, source []byte, limit int) *diag.File {
-	if l.bytes += len(source); l.bytes > limit {
+	l.bytes += len(source)
+	if l.bytes > limit {
 		l.diags.Errorf(diag.Span{File: &diag.File{Path: name}}, "the policy, with its includes, is over the limit of %d MiB", limit>>20)
 		return nil
 	}

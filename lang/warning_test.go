@@ -51,7 +51,8 @@ func TestWarningsOfSettledRulesAreTrue(t *testing.T) {
 			if strings.HasPrefix(d.Message, "First") {
 				gives = func(result int) bool { return seen[result][0] || seen[result][1] }
 			}
-			if warned[d.ID]++; map[string]bool{"never-fails": gives(0), "never-passes": gives(1), "conflicting-rules": seen[1][1]}[d.ID] {
+			warned[d.ID]++
+			if map[string]bool{"never-fails": gives(0), "never-passes": gives(1), "conflicting-rules": seen[1][1]}[d.ID] {
 				t.Errorf("%s, of\n%s\n%s", d.Message, first, second)
 			}
 		}

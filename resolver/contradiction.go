@@ -70,7 +70,8 @@ func (r *Resolution) search(maps *program.Maps, text string, found *finding) {
 	if maps.Semantic {
 		nearest = r.resolver.likeness(maps, text)
 	}
-	switch found.degraded = nearest.err != nil && !errors.Is(nearest.err, errTooLong); {
+	found.degraded = nearest.err != nil && !errors.Is(nearest.err, errTooLong)
+	switch {
 	case steps > eval.MaxSteps:
 		found.status, found.wording = Suspended, "searching the new response needs more than the limit of 10,000,000 steps"
 	case hit >= 0:
@@ -98,10 +99,12 @@ func scoreOf(l likeness) string {
 func (f finding) append(dst []byte) []byte {
 	for rest := f.wording; ; {
 		before, after, more := strings.Cut(rest, "%")
-		if dst = append(dst, before...); !more {
+		dst = append(dst, before...)
+		if !more {
 			return dst
 		}
-		if rest = after[1:]; after[0] == 't' {
+		rest = after[1:]
+		if after[0] == 't' {
 			dst = appendText(dst, f.topic)
 		} else {
 			dst = appendText(dst, f.trigger)

@@ -64,7 +64,8 @@ func (r *Resolution) appendGuard(dst []byte, item string, guard *eval.Expr, f *e
 func (r *Resolution) AppendMessage(dst []byte, i int) []byte {
 	f := r.frame()
 	for _, part := range r.Constraint(i).Message {
-		if dst = append(dst, part.Text...); part.Value != nil {
+		dst = append(dst, part.Text...)
+		if part.Value != nil {
 			dst = part.Value.AppendResult(dst, f)
 		}
 	}

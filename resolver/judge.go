@@ -119,7 +119,8 @@ func (r *Resolution) chooseAction(i int, c *program.Constraint, timed func(*prog
 	if r.Verdict != Failed || effects > r.Action(r.strictest).Effects {
 		r.Verdict, r.strictest = Failed, i
 	}
-	if r.Effects |= effects; r.FlagPreserved(i) {
+	r.Effects |= effects
+	if r.FlagPreserved(i) {
 		r.Effects, r.keepsFlag = r.Effects|program.Flag, true
 	}
 }

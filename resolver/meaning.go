@@ -124,11 +124,13 @@ func passages(text string) []string {
 	start, length, previous := 0, 0, ' '
 	for i, r := range text {
 		endsSentence := unicode.Is(unicode.Sentence_Terminal, previous) && (unicode.IsSpace(r) || previous > unicode.MaxASCII) || r == '\n'
-		if length++; endsSentence || length > maxPassage || length > maxPassage*3/4 && unicode.IsSpace(r) {
+		length++
+		if endsSentence || length > maxPassage || length > maxPassage*3/4 && unicode.IsSpace(r) {
 			if piece := strings.TrimSpace(text[start:i]); piece != "" {
 				pieces = append(pieces, piece)
 			}
-			if start, length = i, 1; len(pieces) > maxPassages {
+			start, length = i, 1
+			if len(pieces) > maxPassages {
 				break
 			}
 		}

@@ -123,7 +123,8 @@ func (r *Resolution) Rejudge(prior *Prior) {
 		case stale && (result.Status == Satisfied || result.Status == Inactive):
 			result = Result{cause: causeStale}
 		}
-		if r.Results[i] = result; result.Status == Violated {
+		r.Results[i] = result
+		if result.Status == Violated {
 			r.recount(i, c, standing)
 		}
 	}
@@ -159,7 +160,8 @@ func (r *Resolution) Conceal(twin *snapshot.Snapshot) {
 	if twin != nil {
 		concealed = *twin
 	}
-	if concealed.Time, concealed.Heartbeat = s.Time, s.Heartbeat; r.prior != nil {
+	concealed.Time, concealed.Heartbeat = s.Time, s.Heartbeat
+	if r.prior != nil {
 		concealed.History, concealed.HasHistory = s.History, true
 	}
 	actual := *r

@@ -130,7 +130,8 @@ func (r *Resolution) follow(registry *program.Registry, here *reach.Position) (r
 	before := model.Start()
 	if previous != nil {
 		var unread registryFinding
-		if before, unread = r.position(registry, previous); before == nil {
+		before, unread = r.position(registry, previous)
+		if before == nil {
 			return unread, nil
 		}
 		if r.prior != nil {

@@ -103,7 +103,8 @@ func (s *Session) Calibrate(lines []Labelled) (*Calibration, error) {
 			best := m.Candidates[0]
 			t.best, t.score, t.right = best.Value, best.Score, line.Value != nil && best.phrase.meaning.is(*line.Value)
 		}
-		if trials[i] = t; line.Value == nil {
+		trials[i] = t
+		if line.Value == nil {
 			c.Meaningless++
 		} else if c.Meaningful++; t.right {
 			c.Top1++

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"continuum/lang/english"
 	"continuum/lang/plain"
 	"continuum/lang/value"
 )
@@ -89,7 +90,8 @@ type ending struct {
 
 // Declare makes a declaration stand, from its Said, Pattern and Captures.
 func (p *Program) Declare(memory *Memory, d *Declaration) *Change {
-	if p.understand(d); d.phrase == nil {
+	p.understand(d)
+	if d.phrase == nil {
 		return refusal("the program has no pattern for it")
 	}
 	p.takeName(memory, d)
@@ -129,7 +131,8 @@ func (p *Program) declare(memory *Memory, d *Declaration, touched []*Declaration
 	case len(memory.Standing) >= MaxStanding && len(endings) == 0:
 		return refusal("the limit of %d standing declarations is reached; withdraw some", MaxStanding)
 	}
-	if change.Lifted = p.end(memory, endings); len(d.claims) > 0 {
+	change.Lifted = p.end(memory, endings)
+	if len(d.claims) > 0 {
 		memory.LastID++
 		d.ID, memory.Standing = memory.LastID, append(memory.Standing, d)
 		change.Stands = new(p.listing(d))
@@ -238,7 +241,8 @@ func (p *Program) end(memory *Memory, endings []ending) (lifted []Listing) {
 			lifted = append(lifted, p.listing(e.Declaration))
 		}
 		e.Ended = append(e.Ended, e.name())
-		if e.claims = slices.DeleteFunc(e.claims, func(c claim) bool { return c == e.claim }); len(e.claims) == 0 {
+		e.claims = slices.DeleteFunc(e.claims, func(c claim) bool { return c == e.claim })
+		if len(e.claims) == 0 {
 			at := slices.Index(memory.Standing, e.Declaration)
 			memory.Standing = slices.Delete(memory.Standing, at, at+1)
 		}
@@ -313,7 +317,8 @@ func (p *Program) name(memory *Memory, which, alias string, hint bool) *Change {
 	subject := identity(d.subject())
 	// With one name for two subjects, releasing either would release both.
 	for _, other := range memory.Standing {
-		if p.understand(other); other.subject() != "" && identity(other.subject()) != subject && other.calls(other.phrase.subject, alias) {
+		p.understand(other)
+		if other.subject() != "" && identity(other.subject()) != subject && other.calls(other.phrase.subject, alias) {
 			return refusal("%s is already a name in %s", plain.Quoted(alias), plain.Quoted(other.Said))
 		}
 	}
@@ -357,7 +362,7 @@ func (l Listing) String() string {
 	release := l.lifts && len(l.Constraints) == 0
 	note(release, "a release, so there is nothing to enforce")
 	note(!l.Meaningless && !release, "enforced by "+cmp.Or(strings.Join(l.Constraints, " and "), "no constraint"))
-	note(l.Watches != nil, "a reply may not mention "+plain.Choices(quotedAll(l.Watches)))
+	note(l.Watches != nil, "a reply may not mention "+english.Choices(quotedAll(l.Watches)))
 	note(l.NeedsName, "there is no name to watch for: ask the user for one, and add it as an alias")
 	note(l.Release != "", "until the user says "+plain.Quoted(l.Release))
 	note(l.Until != "", "until "+l.Until+" is completed")

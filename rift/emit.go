@@ -102,7 +102,8 @@ func quotedOffset(token string, offset int) int {
 	for at < len(token)-1 && offset > 0 {
 		length := 1
 		if token[at] == '\\' {
-			if length = len(`\n`); token[at+1] == 'u' {
+			length = len(`\n`)
+			if token[at+1] == 'u' {
 				length = min(len(`\u00e9`), len(token)-1-at)
 			}
 		}
@@ -193,7 +194,8 @@ func (e *emitter) entity(entity *entity) {
 		}
 	}
 	e.write(entity.at, "\nentity %s {\n", entity.name)
-	if e.members(given); filled != nil {
+	e.members(given)
+	if filled != nil {
 		e.WriteString("\n    // Filled in from what stands declared. A caller cannot set them.\n")
 		e.members(filled)
 	}
@@ -281,7 +283,8 @@ func (e *emitter) guard(g *guard) {
 		rule = g.entity.name + "." + m.field.name + " must equal " + m.field.literal(m.value)
 	case requirementGuard:
 		test := i.requires.test()
-		if rule = g.entity.name + " must satisfy all(" + declared + ", " + test + ")"; i.requires.capture == "" {
+		rule = g.entity.name + " must satisfy all(" + declared + ", " + test + ")"
+		if i.requires.capture == "" {
 			rule = g.entity.name + " must satisfy " + test
 		} else if i.requires.several() {
 			each(declared, "not ("+test+")")
@@ -336,7 +339,8 @@ func (e *emitter) constraint(c *constraint) (entity string) {
 	e.WriteString(rule + "\n")
 	e.write(c.action, "    on_violation: %s\n}\n", pi.Compact(c.action.Text()))
 	for word := range pi.Tokens(rule) {
-		if entity = word.In(rule); word.Kind == pi.Ident && entity != "if" {
+		entity = word.In(rule)
+		if word.Kind == pi.Ident && entity != "if" {
 			break
 		}
 	}

@@ -124,7 +124,8 @@ func (s *Session) consider(m *Match, said sentence, w wording, values map[string
 			continue
 		}
 		name, quoted := unquoted(text)
-		if values[c.name] = name; objection == "" && !quoted {
+		values[c.name] = name
+		if objection == "" && !quoted {
 			if doubt := nameObjection(name, i == 0 && w.literals[0] == ""); doubt != "" && !s.knows(name) {
 				objection = doubt + "; if " + plain.Quoted(name) + " is a name, put it in quotes"
 				plainly = among(negators, fold(name))

@@ -88,11 +88,13 @@ func (p *Program) Fields(memory *Memory, entity string, state State) State {
 		}
 		for _, d := range memory.Standing {
 			// With no name, each may be the one; the constraint is then suspended.
-			if p.understand(d); !d.holds(i) || g.subject() != "" && strings.TrimSpace(name) != "" && !binds(d, g.subject(), id) {
+			p.understand(d)
+			if !d.holds(i) || g.subject() != "" && strings.TrimSpace(name) != "" && !binds(d, g.subject(), id) {
 				continue
 			}
 			var r record
-			switch count++; {
+			count++
+			switch {
 			case g.kind == mentionGuard:
 				if response == nil {
 					response, prompt = newPassage(state.text(responseField)), newPassage(state.text(promptField))
@@ -111,7 +113,8 @@ func (p *Program) Fields(memory *Memory, entity string, state State) State {
 			r.Said, r.Reminder, r.Release = d.Said, fill(i.enforce, d.values, bracketed), d.release(i)
 			records = append(records, r)
 		}
-		if fields[g.declared()] = encode(records); g.kind == mentionGuard {
+		fields[g.declared()] = encode(records)
+		if g.kind == mentionGuard {
 			fields[g.declared()], fields[g.mentioned()] = encode(count), encode(records)
 		}
 	}

@@ -14,7 +14,8 @@ func Format(name string, source []byte) ([]byte, error) {
 
 func markParts(file *diag.File, source *format.Source, diags *diag.List) {
 	for _, block := range syntax.Parse(file, diags).Blocks {
-		if source.Mark(block.Start, format.Item); block.Map == nil {
+		source.Mark(block.Start, format.Item)
+		if block.Map == nil {
 			source.Body(block.Start)
 		}
 		switch {

@@ -38,7 +38,8 @@ type wordBag struct {
 func (b *wordBag) EmbedWordings(texts []string) ([][]float32, error) { return b.Embed(texts) }
 
 func (b *wordBag) Embed(texts []string) (vectors [][]float32, err error) {
-	if b.calls++; b.broken {
+	b.calls++
+	if b.broken {
 		return nil, errors.New("the model is missing; mend it")
 	}
 	for _, text := range texts {

@@ -77,7 +77,8 @@ func (r indexer) block() {
 		for r.Skip("-", ">", "→") {
 			continue
 		}
-		if r.target(); r.Skip(":") {
+		r.target()
+		if r.Skip(":") {
 			r.value()
 		}
 	case "intent":
@@ -96,7 +97,8 @@ func (r indexer) block() {
 
 func (r indexer) pattern() {
 	r.Embedded('[', ']', func(inner *symbols.Reader) {
-		if mention(inner, inner.Domain, symbols.Capture); inner.Skip(":") {
+		mention(inner, inner.Domain, symbols.Capture)
+		if inner.Skip(":") {
 			inner.Choose(symbols.Type, "number")
 		}
 	})
@@ -163,7 +165,8 @@ func (r indexer) intent(intent *symbols.Symbol) {
 				r.value()
 			}
 		case "requires":
-			if r.target(); r.Comparison() {
+			r.target()
+			if r.Comparison() {
 				r.value()
 			}
 		case "forbids":
@@ -177,13 +180,15 @@ func (r indexer) intent(intent *symbols.Symbol) {
 		case "examples":
 			r.List("[", "]", r.pattern)
 		case "releases":
-			if r.Use(r.Domain, symbols.Intent); r.Maybe(symbols.Keyword, "for") != "" {
+			r.Use(r.Domain, symbols.Intent)
+			if r.Maybe(symbols.Keyword, "for") != "" {
 				r.capture()
 			}
 		case "priority":
 			r.Choose(symbols.Choice, "critical", "high", "medium")
 		case "generates":
-			if named = r.Phrase("Pi", "Script", "constraint"); named {
+			named = r.Phrase("Pi", "Script", "constraint")
+			if named {
 				r.Declare(r.Domain, symbols.Constraint, head, func(*symbols.Symbol) {})
 			}
 		}

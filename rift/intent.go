@@ -8,6 +8,7 @@ import (
 
 	"github.com/alecthomas/participle/v2/lexer"
 
+	"continuum/lang/english"
 	"continuum/lang/plain"
 	pi "continuum/lang/syntax"
 	"continuum/rift/syntax"
@@ -62,8 +63,9 @@ func (v *validator) draft(block *syntax.Intent) *draft {
 		}
 	}
 	if d.Priority != nil {
-		if d.priority = d.Priority.Value; !slices.Contains(priorities[:], d.priority) {
-			v.errorf(*d.Priority, "%s is not the priority of an intent", plain.Quoted(d.priority)).WithFix("write " + plain.Choices(priorities[:]))
+		d.priority = d.Priority.Value
+		if !slices.Contains(priorities[:], d.priority) {
+			v.errorf(*d.Priority, "%s is not the priority of an intent", plain.Quoted(d.priority)).WithFix("write " + english.Choices(priorities[:]))
 		}
 	}
 	return d
@@ -85,7 +87,8 @@ func (v *validator) setTrigger(d *draft) bool {
 		return false
 	}
 	d.trigger = v.phrase(p, *d.When)
-	if d.trigger.intents = append(d.trigger.intents, d.intent); d.trigger.meaning == nil {
+	d.trigger.intents = append(d.trigger.intents, d.intent)
+	if d.trigger.meaning == nil {
 		v.mean(d.trigger, &meaning{value: d.name})
 	}
 	return true
@@ -182,7 +185,8 @@ func (v *validator) setRequires(d *draft) {
 		v.errorf(item.Op, "%s compares numbers, and this is %s", r.op, typ).WithFix("capture a number as [" + cmp.Or(r.capture, "limit") + ": number]")
 	}
 	r.field, d.requires = v.field(item.Entity, item.Field, typ, *operand), r
-	if r.subject = d.trigger.named(r.field.entity); r.subject == r.capture {
+	r.subject = d.trigger.named(r.field.entity)
+	if r.subject == r.capture {
 		r.subject = ""
 	}
 	if r.subject != "" {
@@ -232,7 +236,8 @@ func (v *validator) setUntil(d *draft) {
 		return
 	}
 	if d.Until.Type == pi.Ident {
-		if d.condition = d.Until.Value; d.condition != strings.ToLower(d.condition) {
+		d.condition = d.Until.Value
+		if d.condition != strings.ToLower(d.condition) {
 			v.errorf(*d.Until, "a condition is in snake_case").WithFix("write " + plain.Shorten(snakeCase(d.condition)))
 		}
 		return
@@ -244,10 +249,12 @@ func (v *validator) setUntil(d *draft) {
 	for _, c := range p.captures {
 		v.captured(d, c.name, *d.Until)
 	}
-	if d.until = v.phrase(p, *d.Until); d.until == d.trigger {
+	d.until = v.phrase(p, *d.Until)
+	if d.until == d.trigger {
 		v.errorf(*d.Until, "these are the words that declare the intent, so they cannot end it")
 	}
-	if d.until.ends = append(d.until.ends, d.intent); d.until.meaning == nil {
+	d.until.ends = append(d.until.ends, d.intent)
+	if d.until.meaning == nil {
 		v.mean(d.until, &meaning{value: d.name, ends: true})
 		d.until.subject = p.firstText()
 	}
@@ -258,7 +265,8 @@ func (v *validator) setReleases(d *draft) {
 		return
 	}
 	name := d.Releases.Intent
-	switch d.releases = v.intentNamed[name.Value]; {
+	d.releases = v.intentNamed[name.Value]
+	switch {
 	case d.releases == nil && v.whole:
 		v.errorf(name, "there is no intent named %s", plain.Shorten(name.Value)).WithFix(v.didYouMeanIntent(name.Value))
 	case d.releases == nil || d.releases.trigger == nil:
@@ -266,7 +274,8 @@ func (v *validator) setReleases(d *draft) {
 		v.errorf(name, "an intent cannot release itself")
 	case d.Releases.Capture != nil:
 		d.releaseFor = v.naming(d, *d.Releases.Capture)
-		if d.trigger.subject = cmp.Or(d.trigger.subject, d.releaseFor); d.releaseFor != "" && d.releases.counterpart(d.releaseFor) == "" {
+		d.trigger.subject = cmp.Or(d.trigger.subject, d.releaseFor)
+		if d.releaseFor != "" && d.releases.counterpart(d.releaseFor) == "" {
 			v.errorf(*d.Releases.Capture, "%s is about no one thing, so it cannot be released for one", name.Value).WithFix("write releases: " + name.Value)
 		}
 	case d.trigger.firstText() != "" && d.releases.trigger.firstText() != "":

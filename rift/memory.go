@@ -72,7 +72,8 @@ func (p *Program) understand(d *Declaration) {
 	own, values := p.byKey[d.Pattern], d.Captures
 	if own == nil {
 		m, _ := NewSession(p, nil).matchFirstTier(d.Said)
-		if own, values = m.phrase, m.Captures; own == nil {
+		own, values = m.phrase, m.Captures
+		if own == nil {
 			return
 		}
 	}
@@ -152,7 +153,8 @@ func (d *Declaration) release(i *intent) string {
 // MatchOf returns a standing declaration as the exact match that it now is.
 func (p *Program) MatchOf(d *Declaration) *Match {
 	m := &Match{Text: d.Said, Tier: Exact, Captures: d.Captures}
-	if p.understand(d); d.phrase != nil {
+	p.understand(d)
+	if d.phrase != nil {
 		m.setExact(wording{d.phrase.pattern, d.phrase})
 		m.accept(d.phrase)
 	}
@@ -197,7 +199,8 @@ func (p *Program) listing(d *Declaration) Listing {
 		for _, g := range i.guards {
 			l.Constraints = append(l.Constraints, g.name)
 		}
-		if l.Release, l.Until = cmp.Or(l.Release, d.release(i)), cmp.Or(l.Until, i.condition); i.forbids != "" {
+		l.Release, l.Until = cmp.Or(l.Release, d.release(i)), cmp.Or(l.Until, i.condition)
+		if i.forbids != "" {
 			name := d.values[i.forbids]
 			l.Watches = append(l.Watches, d.watched(i.forbids)...)
 			l.NeedsName = len(l.Aliases) == 0 && name != strings.ToUpper(name) && properNames(name, "") == nil && !d.quoted(i.forbids)

@@ -31,7 +31,8 @@ func newPattern(written string) (*pattern, error) {
 		return nil, fmt.Errorf("this pattern is over the limit of %d characters", MaxSentenceRunes)
 	}
 	p := &pattern{written: written, tidy: tidy(written)}
-	if p.key = fold(p.tidy.text); p.key == "" {
+	p.key = fold(p.tidy.text)
+	if p.key == "" {
 		return nil, errors.New("a pattern needs some words")
 	}
 	if !strings.ContainsAny(p.key, "[]") {
@@ -99,7 +100,8 @@ func fill(text string, values map[string]string, missing func(name string) strin
 	literals, captures, _ := split(text)
 	var out strings.Builder
 	for i, literal := range literals {
-		if out.WriteString(literal); i == len(captures) {
+		out.WriteString(literal)
+		if i == len(captures) {
 			break
 		}
 		if v, known := values[captures[i].name]; known {
@@ -161,7 +163,8 @@ func (f *fitting) from(nth, start int) bool {
 	c, next := f.captures[nth], f.literals[nth+1]
 	for end, runes := start, 0; end < len(f.folded) && runes < MaxCaptureRunes; runes++ {
 		_, size := utf8.DecodeRuneInString(f.folded[end:])
-		if end += size; !strings.HasPrefix(f.folded[end:], next) || !f.from(nth+1, end+len(next)) {
+		end += size
+		if !strings.HasPrefix(f.folded[end:], next) || !f.from(nth+1, end+len(next)) {
 			continue
 		}
 		said := strings.TrimSpace(f.text[start:end])

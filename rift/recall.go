@@ -46,7 +46,8 @@ type label struct {
 func (f files) add(d *Declaration) {
 	put := func(l label) { f[l] = append(f[l], d) }
 	for _, c := range d.claims {
-		if put(label{nil, c.place}); c.intent != nil {
+		put(label{nil, c.place})
+		if c.intent != nil {
 			put(label{c.intent, ""})
 			for capture, id := range d.identities {
 				put(label{c.intent, id})

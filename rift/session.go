@@ -57,7 +57,8 @@ func (s *Session) Known() []string {
 func (s *Session) knownValues() []knownValue {
 	var known []knownValue
 	for _, d := range s.Memory.Standing {
-		if s.program.understand(d); d.phrase == nil {
+		s.program.understand(d)
+		if d.phrase == nil {
 			continue
 		}
 		for _, c := range d.phrase.captures {

@@ -51,7 +51,8 @@ func newSpace(meanings [][]string, vectors [][]float32) *space {
 	for i, texts := range meanings {
 		for _, text := range texts {
 			p := point{vector: vectors[0]}
-			if vectors = vectors[1:]; len(texts) > 1 {
+			vectors = vectors[1:]
+			if len(texts) > 1 {
 				p.terms = s.termsOf(text, true)
 				uses, count = append(uses, make([]int, len(s.terms)-len(uses))...), count+1
 			}
@@ -96,7 +97,8 @@ func (s *space) termsOf(text string, learn bool) []term {
 	}
 	words := wordsOf(text)
 	for i, w := range words {
-		if add(w.text); i > 0 {
+		add(w.text)
+		if i > 0 {
 			add(words[i-1].text + " " + w.text)
 		}
 	}
@@ -189,7 +191,8 @@ func (s *space) score(said []point) []tally {
 		for j, w := range c.wordings {
 			own.cosines[j] = dot(said[i].vector, w.vector)
 		}
-		if own.score = float64(own.cosines[0]); len(c.wordings) > 1 {
+		own.score = float64(own.cosines[0])
+		if len(c.wordings) > 1 {
 			own.score, own.evidence = float64(dot(said[i].vector, c.mean.vector)), wordShare*float64(overlap(said[i].terms, c.mean.terms))
 			rivals = append(rivals, own)
 		}

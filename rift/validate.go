@@ -78,7 +78,8 @@ func (v *validator) errorf(at lexer.Token, format string, args ...any) *diag.Dia
 
 // pattern returns nil after an error.
 func (v *validator) pattern(token lexer.Token) *pattern {
-	if v.patterns++; v.patterns == MaxPatterns+1 {
+	v.patterns++
+	if v.patterns == MaxPatterns+1 {
 		v.errorf(token, "the program is over the limit of %d patterns", MaxPatterns)
 	}
 	p, err := newPattern(pi.Unquote(token.Value))
@@ -176,7 +177,8 @@ func (v *validator) addMap(m *syntax.Map) {
 		v.meaningOf[key] = &meaning{field: key.field, value: text, at: v.file.Span(m.Value)}
 	}
 	v.mean(added, v.meaningOf[key])
-	if added.subject = cmp.Or(p.named(key.field.entity), p.firstText()); added.subject != "" {
+	added.subject = cmp.Or(p.named(key.field.entity), p.firstText())
+	if added.subject != "" {
 		key.field.entity.keyed = true
 	}
 }
@@ -225,7 +227,8 @@ func (v *validator) setMatching(block *syntax.Matching) {
 func (v *validator) addConstraint(block *syntax.Constraint) {
 	c, seen := &constraint{name: v.file.Span(block.Name)}, map[string]bool{}
 	for _, item := range block.Items {
-		switch v.once(seen, v.file.Keyword(item.Pos)); {
+		v.once(seen, v.file.Keyword(item.Pos))
+		switch {
 		case item.Priority != nil:
 			c.priority = v.file.Span(*item.Priority)
 		case item.Rule != nil:

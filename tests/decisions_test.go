@@ -9,13 +9,15 @@ import (
 	"sync"
 	"testing"
 
-	"continuum/adapters/decisions"
+	"github.com/go-json-experiment/json"
 )
+
+const journalPath = ".continuity/decisions.jsonl"
 
 func TestSixteenWritersLoseNoDecision(t *testing.T) {
 	const writers, each = 16, 3
 	root := t.TempDir()
-	mcpWrite(t, root, decisions.JournalPath, `{"id":"shared","question":"q","answer":"a","rev":1}`+"\n"+`{"id":"cut","ques`)
+	mcpWrite(t, root, journalPath, `{"id":"shared","question":"q","answer":"a","rev":1}`+"\n"+`{"id":"cut","ques`)
 	run := func(args ...string) int {
 		command := exec.Command(binary, append([]string{"decision"}, args...)...)
 		command.Dir, command.Env = root, append(os.Environ(), "CONTINUUM_MODEL="+root)
@@ -35,13 +37,25 @@ func TestSixteenWritersLoseNoDecision(t *testing.T) {
 		})
 	}
 	group.Wait()
-	memory := decisions.Open(root, decisions.Options{})
-	page, err := memory.List(decisions.Selection{})
+	t.Chdir(root)
+	var page struct {
+		Total   int      `json:"total"`
+		Notices []string `json:"notices"`
+	}
+	err := json.Unmarshal([]byte(continuum(t, 0, "decision", "list", "--format", "json")), &page)
 	if err != nil || page.Total != writers*each+2 || len(page.Notices) != 1 || !strings.Contains(page.Notices[0], "line 2 is skipped") {
 		t.Fatalf("got %+v, %v", page, err)
 	}
 	// Each of them also revised the one decision that they share.
-	shared, err := memory.Show("shared")
+	var shared struct {
+		Decision struct {
+			Rev           int `json:"rev"`
+			Relationships struct {
+				RelatedTo []string `json:"relatedTo"`
+			} `json:"relationships"`
+		} `json:"decision"`
+	}
+	err = json.Unmarshal([]byte(continuum(t, 0, "decision", "show", "shared", "--format", "json")), &shared)
 	if err != nil || shared.Decision.Rev != writers*each+1 || len(shared.Decision.Relationships.RelatedTo) != writers*each {
 		t.Errorf("got %+v, %v", shared.Decision, err)
 	}
@@ -77,7 +91,7 @@ func TestDecisionsOverMCP(t *testing.T) {
 	want("get_quick_context", "", `"total":1`)
 	want("audit_secrets", "", `"ok":true`, `"medium":1`)
 
-	mcpWrite(t, root, decisions.JournalPath, `{"id":"typed","question":"Which token?","answer":"`+token+`"}`)
+	mcpWrite(t, root, journalPath, `{"id":"typed","question":"Which token?","answer":"`+token+`"}`)
 	want("list_decisions", `"status": "active"`, `"total":1`, `"answer":"[REDACTED:github-pat]"`)
 	want("update_decision", `"id": "typed", "tags": ["CI"]`, `"outcome":"updated","rev":1`)
 	want("get_decision", `"id": "typed"`, `"tags":["ci"]`)

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"continuum/adapters/git/gittest"
+	"continuum/tests/gittest"
 )
 
 func TestTheOriginalsRepositoryPassesUnchanged(t *testing.T) {

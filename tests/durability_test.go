@@ -20,7 +20,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"continuum/adapters/store/postgres/postgrestest"
+	"continuum/tests/postgrestest"
 )
 
 var kills = flag.Int("kills", 1000, "writers to kill at random moments")
@@ -65,7 +65,8 @@ func (c counter) start(wrapper ...string) *writer {
 	w.Stderr = &w.stderr
 	w.in, _ = w.StdinPipe()
 	out, _ := w.StdoutPipe()
-	if w.out = bufio.NewReader(out); w.Start() != nil {
+	w.out = bufio.NewReader(out)
+	if w.Start() != nil {
 		c.Error("cannot start a writer")
 	}
 	return w

@@ -105,7 +105,8 @@ func checkRespaced(t *testing.T, folder string, rounds int) {
 		}
 		for round := range rounds {
 			random := rand.New(rand.NewPCG(uint64(round), uint64(len(source))))
-			if tried++; checkFormat(t, path, respaced(random, file.Text, []int{0, 3, 30, 200}[round%4])) {
+			tried++
+			if checkFormat(t, path, respaced(random, file.Text, []int{0, 3, 30, 200}[round%4])) {
 				compiled++
 			}
 		}
@@ -155,8 +156,8 @@ func TestWhatRiftEmitsIsLaidOut(t *testing.T) {
 }
 
 func TestExamplesAndStartersAreLaidOutAndClean(t *testing.T) {
-	continuum(t, 0, "fmt", "--check", "../examples", "../adapters/starter")
-	continuum(t, 0, "lint", "../examples", "../adapters/starter")
+	continuum(t, 0, "fmt", "--check", "../examples", "../adapters/internal/authoring/starter")
+	continuum(t, 0, "lint", "../examples", "../adapters/internal/authoring/starter")
 }
 
 // The second run parses in full what the first only compared with its source.

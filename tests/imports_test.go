@@ -18,7 +18,7 @@ func under(pkg string, folders ...string) bool {
 // brokenRule returns the rule that forbids pkg to import imported, or "".
 func brokenRule(pkg, imported string) string {
 	ours, isOurs := strings.CutPrefix(imported, "continuum/")
-	frontDoors := []string{"adapters/gate", "adapters/hook", "adapters/lsp", "adapters/mcp", "adapters/watch", "adapters/web"}
+	frontDoors := []string{"adapters/internal/hook", "adapters/internal/lsp", "adapters/internal/mcp", "adapters/internal/proxy", "adapters/internal/web"}
 	switch {
 	case imported == "C":
 		return "no cgo"
@@ -31,7 +31,7 @@ func brokenRule(pkg, imported string) string {
 		return "resolver imports only lang"
 	case under(pkg, "rift") && !under(ours, "lang", "rift"):
 		return "rift imports only lang"
-	case slices.ContainsFunc(frontDoors, func(door string) bool { return under(ours, door) && !under(pkg, "cmd", door) }):
+	case slices.ContainsFunc(frontDoors, func(door string) bool { return under(ours, door) && !under(pkg, "adapters/cli", door) }):
 		return "only the command imports a front door"
 	case under(pkg, frontDoors...) && under(ours, "adapters/store/file", "adapters/store/postgres"):
 		return "a front door calls the service, not a store"

@@ -2,31 +2,37 @@ package tests
 
 import (
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
 	"time"
-
-	"continuum/adapters/starter"
 )
 
 func TestWhatInitSaysToRunNextSucceeds(t *testing.T) {
 	words := regexp.MustCompile(`"[^"]*"|\S+`)
-	for _, kind := range starter.Kinds() {
-		t.Run(kind.Name, func(t *testing.T) {
+	kinds, _ := filepath.Glob("../adapters/internal/authoring/starter/kinds/*")
+	if len(kinds) == 0 {
+		t.Fatal("found no starter")
+	}
+	for _, directory := range kinds {
+		kind := filepath.Base(directory)
+		t.Run(kind, func(t *testing.T) {
 			t.Chdir(t.TempDir())
 			t.Setenv("HOME", t.TempDir())
-			said := continuum(t, 0, "init", kind.Name)
+			said := continuum(t, 0, "init", kind)
 			continuum(t, 0, "lint", ".")
 			continuum(t, 0, "fmt", "--check", ".")
-			for _, next := range kind.Next {
+			commands := regexp.MustCompile(`(?m)^  continuum .*`).FindAllString(said, -1)
+			if len(commands) == 0 {
+				t.Errorf("init named no command:\n%s", said)
+			}
+			for _, next := range commands {
 				args := words.FindAllString(next, -1)[1:]
 				for i := range args {
 					args[i] = strings.Trim(args[i], `"`)
 				}
-				if continuum(t, 0, args...); !strings.Contains(said, next) {
-					t.Errorf("init did not say %q:\n%s", next, said)
-				}
+				continuum(t, 0, args...)
 			}
 		})
 	}

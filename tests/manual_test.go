@@ -37,7 +37,8 @@ func TestEveryBlockInTheManualCompiles(t *testing.T) {
 		}
 		for language, source := range sources {
 			whole := language == "rift" || domain.MatchString(source)
-			if found[language] = true; !whole {
+			found[language] = true
+			if !whole {
 				source = lent + source
 			}
 			file := filepath.Join(t.TempDir(), filepath.Base(path)+"."+language)

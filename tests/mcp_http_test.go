@@ -7,7 +7,7 @@ import (
 	"sync"
 	"testing"
 
-	"continuum/adapters/store/postgres/postgrestest"
+	"continuum/tests/postgrestest"
 )
 
 func TestMCPGuardsHTTP(t *testing.T) {
@@ -49,7 +49,8 @@ func TestMCPGuardsHTTP(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _ = response.Body.Close(); response.StatusCode != http.StatusRequestEntityTooLarge {
+	_ = response.Body.Close()
+	if response.StatusCode != http.StatusRequestEntityTooLarge {
 		t.Errorf("an oversized body: got %s", response.Status)
 	}
 }

@@ -9,7 +9,7 @@ import (
 
 	"continuum/adapters/gate"
 	"continuum/adapters/gate/moltbook/moltbooktest"
-	"continuum/adapters/git/gittest"
+	"continuum/tests/gittest"
 )
 
 // The operator's way from the starter to an autonomous agent, through the binary.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"continuum/adapters/store/postgres/postgrestest"
+	"continuum/tests/postgrestest"
 )
 
 // A mortalProxy has cat for its server, so the test hears each call that is let
@@ -79,7 +79,8 @@ func TestCallsStayCountedWhenAProxyOrItsServerDies(t *testing.T) {
 			_ = killed.command.Process.Kill()
 
 			bereft := startMortalProxy(t, policy, state, "sh", "-c", "read call; exit 9")
-			if bereft.hears(refundOf("A", "150"), ""); bereft.command.Wait() == nil {
+			bereft.hears(refundOf("A", "150"), "")
+			if bereft.command.Wait() == nil {
 				t.Error("the proxy ended well, though its server did not")
 			}
 			survivor.hears(refundOf("A", "151"), "= 501")

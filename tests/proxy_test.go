@@ -157,7 +157,8 @@ func TestASupportAgentRefundsThroughTheProxy(t *testing.T) {
 	d.expect(refundOf("A", "50"), "paid")
 	d.expect(refundOf("A", "451"), "DailyCap")
 	d.expect(refundOf("A", "50"), "paid")
-	if run(3); hook.heard() != "alert waiting, alert frozen, improved waiting" {
+	run(3)
+	if hook.heard() != "alert waiting, alert frozen, improved waiting" {
 		t.Errorf("got %+v", hook.alerts())
 	}
 

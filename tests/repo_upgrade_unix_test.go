@@ -13,7 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"continuum/adapters/git/gittest"
+	"continuum/tests/gittest"
 )
 
 // The upgrade is killed, with its whole process group, as soon as a chosen file appears or changes.
@@ -26,7 +26,8 @@ func TestAKilledUpgradeLeavesTheRepositoryWhole(t *testing.T) {
 		gittest.Write(t, next, path, strings.Replace(text, "continuum-1", "continuum-2", 1))
 	}
 	for i := range notes {
-		if gittest.Write(t, next, note(i), "new\n"); i%20 < 10 {
+		gittest.Write(t, next, note(i), "new\n")
+		if i%20 < 10 {
 			gittest.Write(t, old, note(i), "old\n")
 			gittest.Write(t, root, note(i), "old\n")
 		}

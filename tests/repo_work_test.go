@@ -14,7 +14,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
-	"continuum/adapters/git/gittest"
+	"continuum/tests/gittest"
 )
 
 // inMemory runs a repo command on a root. The words before args are cut at spaces.

@@ -14,10 +14,10 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"continuum/adapters/govern"
-	"continuum/adapters/store/postgres/postgrestest"
 	"continuum/lang"
 	"continuum/resolver"
 	"continuum/rift"
+	"continuum/tests/postgrestest"
 )
 
 const assistantProgram = "../examples/assistant/assistant.rift"

@@ -102,7 +102,8 @@ func TestAKillKeepsARunsChecksOnlyWithItsAlert(t *testing.T) {
 			s.hook.answer(http.StatusOK, "")
 			log := read(state + ".log")
 			cut := strings.LastIndex(log[:strings.LastIndex(log, `"kind":"run"`)], "\n") + 1
-			if cut += c.past; c.past < 0 {
+			cut += c.past
+			if c.past < 0 {
 				cut += strings.Index(log[cut+1:], "\n") + 2
 			}
 			s.write(state, head)

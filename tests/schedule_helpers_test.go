@@ -39,7 +39,8 @@ func newEndpoint(t *testing.T, body string) *endpoint {
 		posted, _ := io.ReadAll(r.Body)
 		e.mutex.Lock()
 		status, body, before := e.status, e.body, e.before
-		if e.calls++; r.Method == http.MethodPost && status == http.StatusOK {
+		e.calls++
+		if r.Method == http.MethodPost && status == http.StatusOK {
 			e.posts = append(e.posts, string(posted))
 		}
 		e.mutex.Unlock()
@@ -193,7 +194,8 @@ func (s *site) watch(args ...string) *watcher {
 		s.Fatal(err)
 	}
 	s.Cleanup(func() {
-		if _, _ = w.process.Process.Kill(), w.process.Wait(); s.Failed() {
+		_, _ = w.process.Process.Kill(), w.process.Wait()
+		if s.Failed() {
 			s.Log(w.output())
 		}
 	})

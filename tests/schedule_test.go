@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"continuum/adapters/store/postgres/postgrestest"
+	"continuum/tests/postgrestest"
 )
 
 const shopState = " --state .continuum/shop/state.json"

@@ -42,7 +42,8 @@ func dashboard(t *testing.T, callersToken string, flags ...string) (url string, 
 func dashboardSays(t *testing.T, status int, words, url, token, body string) {
 	t.Helper()
 	request, _ := http.NewRequest(http.MethodGet, url, strings.NewReader(body))
-	if request.Header.Set("Content-Type", "application/json"); body != "" {
+	request.Header.Set("Content-Type", "application/json")
+	if body != "" {
 		request.Method = http.MethodPost
 	}
 	request.Header.Set("Authorization", "Bearer "+token)

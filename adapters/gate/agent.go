@@ -144,7 +144,8 @@ func (a *Agent) ModelContext(system, incoming string) ModelContext {
 // withoutKey withholds all of a text that holds the key in disguise, as no part can be cut out.
 func (a *Agent) withoutKey(text string) string {
 	key := a.options.Key.Reveal()
-	if text = detect.RedactKeys(text, key); detect.Credential(text, key).Rule == detect.OwnKey {
+	text = detect.RedactKeys(text, key)
+	if detect.Credential(text, key).Rule == detect.OwnKey {
 		return "[REDACTED:platform-key]"
 	}
 	return text

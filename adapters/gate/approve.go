@@ -14,6 +14,7 @@ import (
 	"continuum/adapters/gate/detect"
 	"continuum/adapters/govern"
 	"continuum/adapters/store"
+	"continuum/lang/english"
 	"continuum/lang/plain"
 	"continuum/resolver"
 )
@@ -24,7 +25,8 @@ const MaxOpen = 100
 // Approve scans a draft, has the policy judge it, and returns its envelope.
 // Every violation is latched before the most severe one is returned as a Refusal.
 func (a *Agent) Approve(ctx context.Context, d Draft) (*Envelope, error) {
-	if d.ActionID = cmp.Or(d.ActionID, newUUID()); strings.HasPrefix(d.ActionID, DryRunPrefix) {
+	d.ActionID = cmp.Or(d.ActionID, newUUID())
+	if strings.HasPrefix(d.ActionID, DryRunPrefix) {
 		return nil, fmt.Errorf("an action_id that starts with %s is only for a dry run", DryRunPrefix)
 	}
 	scan, err := a.Scan(ctx, d)
@@ -167,7 +169,7 @@ func (t *turn) logScan(scan *Scan, draft string) {
 		logged.Links[i].URL = plain.Abridged(logged.Links[i].URL)
 	}
 	noteWith(t, scanEvent, logged, "%s has %s; credential: %s; identity: %s",
-		draft, plain.Count(len(scan.Links), "link"), scan.Credential.Rule, scan.Identity.Kind)
+		draft, english.Count(len(scan.Links), "link"), scan.Credential.Rule, scan.Identity.Kind)
 }
 
 func refusalOf(facts sessionFacts, decision *govern.Decision) error {
@@ -203,7 +205,8 @@ func (a *Agent) Rehearse(ctx context.Context, d Draft) (*Simulation, error) {
 		a.policy.BindScratch(tx)
 		facts := scan.facts(a.config.SessionID, d, e.PayloadHash)
 		decision, err := a.judge(tx, facts, "")
-		if a.date(e, a.now(tx), "none"); err != nil || decision.Ruling == govern.Allow && !facts.CredentialExposed {
+		a.date(e, a.now(tx), "none")
+		if err != nil || decision.Ruling == govern.Allow && !facts.CredentialExposed {
 			return cmp.Or(err, scan.objection(), d.sendable())
 		}
 		// The rest of the reason speaks of a freeze and a review that do not exist.

@@ -12,8 +12,8 @@ import (
 	"continuum/adapters/gate"
 	"continuum/adapters/gate/detect"
 	"continuum/adapters/gate/moltbook/moltbooktest"
-	"continuum/adapters/git/gittest"
 	"continuum/adapters/govern"
+	"continuum/tests/gittest"
 )
 
 func TestPayloadHash(t *testing.T) {

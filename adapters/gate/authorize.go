@@ -10,10 +10,11 @@ import (
 	"strings"
 	"time"
 
-	"continuum/adapters/checklist"
-	"continuum/adapters/git"
+	"continuum/adapters/gate/checklist"
 	"continuum/adapters/govern"
+	"continuum/adapters/internal/git"
 	"continuum/adapters/store"
+	"continuum/lang/english"
 	"continuum/lang/plain"
 )
 
@@ -56,7 +57,7 @@ func (r Rider) check(id, commit string) error {
 	}
 	switch given := r["execution_commit_reference"]; {
 	case len(missing) > 0:
-		return refuse(NotAuthorized, "the first send needs a rider, with nothing blank or N/A; it lacks %s", plain.List(missing))
+		return refuse(NotAuthorized, "the first send needs a rider, with nothing blank or N/A; it lacks %s", english.List(missing))
 	case r["action_id"] != id:
 		return refuse(NotAuthorized, "the rider is for another action than %s", id)
 	case len(given) < shortestCommit || !strings.HasPrefix(commit, given):
@@ -160,7 +161,8 @@ func (a *Agent) Authorize(ctx context.Context, id string, lasts time.Duration, r
 			return err
 		}
 		e := act.Envelope
-		if e.Payload, _ = store.Get[Payload](t.tx, payloadKey+id); act.Stage == sending || act.Stage == answered {
+		e.Payload, _ = store.Get[Payload](t.tx, payloadKey+id)
+		if act.Stage == sending || act.Stage == answered {
 			return refuse(AlreadySent, "%s has been sent", id)
 		}
 		if err := cmp.Or(e.fresh(t.now, a.version), t.latched(), t.killed()); err != nil {

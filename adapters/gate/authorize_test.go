@@ -9,7 +9,7 @@ import (
 
 	"continuum/adapters/gate"
 	"continuum/adapters/gate/moltbook/moltbooktest"
-	"continuum/adapters/git/gittest"
+	"continuum/tests/gittest"
 )
 
 func TestNothingIsSentByDefault(t *testing.T) {
@@ -88,7 +88,8 @@ func TestWhatAGO2Needs(t *testing.T) {
 	r.has(try(nil), "needs a rider")
 	for field, want := range map[string]string{"kill_switch_precheck": "lacks kill_switch_precheck", "action_id": "another action", "execution_commit_reference": "another commit"} {
 		rider := r.rider(id)
-		if rider[field] = "0123456789"; field == "kill_switch_precheck" {
+		rider[field] = "0123456789"
+		if field == "kill_switch_precheck" {
 			rider[field] = "N/A"
 		}
 		r.has(try(rider), want)

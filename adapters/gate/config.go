@@ -15,7 +15,7 @@ import (
 	"continuum/adapters/gate/conduct"
 	"continuum/adapters/gate/detect"
 	"continuum/adapters/govern"
-	"continuum/adapters/input"
+	"continuum/adapters/internal/input"
 	"continuum/adapters/service"
 	"continuum/lang/plain"
 )
@@ -111,7 +111,8 @@ func decodeConfig(text []byte) (*Config, error) {
 	var head struct {
 		Version float64 `json:"version"`
 	}
-	if _ = json.Unmarshal(text, &head); head.Version != 0 && head.Version != 1 {
+	_ = json.Unmarshal(text, &head)
+	if head.Version != 0 && head.Version != 1 {
 		return nil, fmt.Errorf("it is in format %v, and this release reads 1; upgrade Continuum", head.Version)
 	}
 	return input.Unmarshal[Config](text)

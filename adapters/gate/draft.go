@@ -11,6 +11,7 @@ import (
 	"unicode/utf8"
 
 	"continuum/adapters/gate/detect"
+	"continuum/lang/english"
 	"continuum/lang/plain"
 )
 
@@ -153,7 +154,7 @@ func (s *Scan) objection() error {
 	case s.Credential.IsLeak:
 		return refuse(NeedsRewording, "the draft holds %s; leave the value out, or write <your token> for it", s.Credential.Detail)
 	case hosts != nil:
-		return refuse(NeedsRewording, "a reader could follow %s, which neither the allowlist nor the content being answered has; leave it out", plain.Abridged(plain.List(hosts)))
+		return refuse(NeedsRewording, "a reader could follow %s, which neither the allowlist nor the content being answered has; leave it out", plain.Abridged(english.List(hosts)))
 	}
 	return nil
 }
@@ -169,11 +170,13 @@ func (s *Scan) leaks(leak detect.Leak, key Key) {
 	inHosts := detect.Credential(strings.Join(hosts, "\n"), key.Reveal()).IsLeak || strings.HasSuffix(leak.Detail, "in pieces")
 	for i, link := range s.Links {
 		const ordinary = 16
-		if s.Links[i].URL = withheld; inHosts || slices.ContainsFunc(strings.Split(link.Host, "."), func(label string) bool { return len(label) >= ordinary }) {
+		s.Links[i].URL = withheld
+		if inHosts || slices.ContainsFunc(strings.Split(link.Host, "."), func(label string) bool { return len(label) >= ordinary }) {
 			s.Links[i].Host = withheld
 		}
 	}
-	if s.Credential = leak; s.Identity.Kind == detect.HandleName {
+	s.Credential = leak
+	if s.Identity.Kind == detect.HandleName {
 		s.Identity.Detail = "claims another name"
 	}
 }

@@ -13,11 +13,11 @@ import (
 	"continuum/adapters/gate"
 	"continuum/adapters/gate/moltbook"
 	"continuum/adapters/gate/moltbook/moltbooktest"
-	"continuum/adapters/git/gittest"
 	"continuum/adapters/govern"
+	"continuum/adapters/internal/authoring/starter"
 	"continuum/adapters/service"
-	"continuum/adapters/starter"
 	"continuum/adapters/store"
+	"continuum/tests/gittest"
 )
 
 var (
@@ -64,7 +64,8 @@ func newRig(t *testing.T) *rig {
 }
 
 func (r *rig) check(ok bool, format string, args ...any) {
-	if r.Helper(); !ok {
+	r.Helper()
+	if !ok {
 		r.Fatalf(format, args...)
 	}
 }

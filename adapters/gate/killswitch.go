@@ -104,7 +104,8 @@ func (t *turn) halt(trigger Trigger, act *action, detail string, extra *haltExtr
 
 // engage also withdraws every authorisation, so that to clear the switch sends nothing.
 func (t *turn) engage(change switching, by govern.Signature) {
-	if change.At, t.Release = t.now, nil; t.Halted == 0 {
+	change.At, t.Release = t.now, nil
+	if t.Halted == 0 {
 		t.Halted = t.tx.Head().Records + 1
 	}
 	operation(t, killSwitchEvent, change, by, "engaged, by "+string(change.Trigger)+": "+change.Detail).Halt(t.tx, killSwitchEntity, string(change.Trigger))
@@ -127,7 +128,8 @@ func (t *turn) noticeClearing() {
 		return
 	}
 	act := govern.Lifting(t.tx, killSwitchEntity, "", t.Halted)
-	if t.Halted = 0; act != nil {
+	t.Halted = 0
+	if act != nil {
 		change := switching{Mode: "manual", Trigger: OperatorClear, Detail: act.Reason, Operator: act.By, At: act.At, Class: "*"}
 		operation(t, killSwitchEvent, change, act.Signature, "was cleared").Record(t.tx)
 	}

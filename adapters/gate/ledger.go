@@ -159,7 +159,8 @@ func (a *Agent) take(how manner, change func(*turn) error) error {
 			noteWith(t, refusalEvent, refusal, "%v", refusal)
 			verdict, err = refusal, nil
 		}
-		if t.stage(); err == nil && tx.Staged() > 0 {
+		t.stage()
+		if err == nil && tx.Staged() > 0 {
 			t.note(sessionEvent, "brought the ledger up to date")
 		}
 		return err
@@ -167,7 +168,8 @@ func (a *Agent) take(how manner, change func(*turn) error) error {
 	if err != nil {
 		return a.redacted(err)
 	}
-	if a.notify(notices...); warning != nil {
+	a.notify(notices...)
+	if warning != nil {
 		a.notify("warning: " + warning.Error())
 	}
 	return verdict
@@ -176,7 +178,8 @@ func (a *Agent) take(how manner, change func(*turn) error) error {
 // begin reads the ledger, and takes in what people and time have done since the last turn.
 func (t *turn) begin(how manner) error {
 	var found bool
-	if t.ledger, found = store.Get[ledger](t.tx, ledgerKey); !found {
+	t.ledger, found = store.Get[ledger](t.tx, ledgerKey)
+	if !found {
 		t.ledger = ledger{Version: ledgerVersion}
 	}
 	t.saved, _ = json.Marshal(&t.ledger, json.Deterministic(true)) // it has just been read
@@ -274,7 +277,8 @@ func (t *turn) settle(id string, ending govern.Ending) { t.tx.Fail(govern.Settle
 // stage puts the ledger in the next record, if it has changed.
 func (t *turn) stage() {
 	text, err := json.Marshal(&t.ledger, json.Deterministic(true))
-	if t.tx.Fail(err); !bytes.Equal(text, t.saved) {
+	t.tx.Fail(err)
+	if !bytes.Equal(text, t.saved) {
 		t.saved = text
 		store.Put(t.tx, ledgerKey, &t.ledger)
 	}

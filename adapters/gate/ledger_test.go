@@ -12,7 +12,7 @@ import (
 	"continuum/adapters/govern"
 	"continuum/adapters/service"
 	"continuum/adapters/store"
-	"continuum/adapters/store/postgres/postgrestest"
+	"continuum/tests/postgrestest"
 )
 
 func TestAStateOfFormat1Opens(t *testing.T) {

@@ -14,6 +14,7 @@ import (
 	"continuum/adapters/gate/detect"
 	"continuum/adapters/govern"
 	"continuum/adapters/store"
+	"continuum/lang/english"
 	"continuum/lang/plain"
 	"continuum/resolver"
 )
@@ -100,7 +101,8 @@ func (a *Agent) Observe(posts []conduct.Post, gaps ...time.Time) (*Observation, 
 			if post.Time.Sub(t.now) > govern.MaxLead {
 				return fmt.Errorf("the post %s is ahead of the clock by more than the limit of 5 minutes, and would empty the window", plain.Quoted(post.ID))
 			}
-			if seen.New = append(seen.New, t.ingest(post)); t.tx.Staged() >= perRecord {
+			seen.New = append(seen.New, t.ingest(post))
+			if t.tx.Staged() >= perRecord {
 				t.note(observationEvent, "stored posts")
 			}
 		}
@@ -108,7 +110,7 @@ func (a *Agent) Observe(posts []conduct.Post, gaps ...time.Time) (*Observation, 
 			store.Put(t.tx, gapKey+conduct.Stamp(gap), gap.UTC())
 		}
 		if t.tx.Staged() > 0 {
-			t.note(observationEvent, "stored what was new of %s and %s", plain.Count(len(posts), "post"), plain.Count(len(gaps), "gap"))
+			t.note(observationEvent, "stored what was new of %s and %s", english.Count(len(posts), "post"), english.Count(len(gaps), "gap"))
 		}
 		if seen.Cadence, err = t.judgeCadence(); err == nil {
 			seen.Citation, err = t.judgeCitations()
@@ -147,14 +149,16 @@ func (t *turn) ingest(post conduct.Post) (isNew bool) {
 		t.Latest = t.Latest[max(0, len(t.Latest)-1-conduct.RunIntervals):]
 		t.Cadence.saw(post.Time)
 	}
-	if t.Citation.saw(post.Time); len(post.Targets) > 0 {
+	t.Citation.saw(post.Time)
+	if len(post.Targets) > 0 {
 		store.Put(t.tx, citingKey+dayOf(post.Time)+post.ID, post)
 	}
 	return true
 }
 
 func (w *watch) saw(at time.Time) {
-	if w.Due = true; at.After(w.Newest) {
+	w.Due = true
+	if at.After(w.Newest) {
 		w.Newest = at
 	}
 }
@@ -196,7 +200,8 @@ func (t *turn) judgeCitations() (*Pass, error) {
 
 // judgeWatch puts the facts before the policy, unless there are too few. An escalation is a pause.
 func judgeWatch[Facts conduct.Cadence | conduct.Citations](t *turn, w *watch, name string, facts Facts, pass *Pass) error {
-	if w.Due, w.Suspended, pass.Pause = false, false, w.Pause; !pass.Ready {
+	w.Due, w.Suspended, pass.Pause = false, false, w.Pause
+	if !pass.Ready {
 		return nil
 	}
 	document, err := json.Marshal(struct {
@@ -254,7 +259,8 @@ func (t *turn) noticeReviews() {
 			continue
 		}
 		act := govern.Lifting(t.tx, profileEntity, t.Agent, review)
-		if w.Pause = nil; act == nil || act.Kind == govern.Declined {
+		w.Pause = nil
+		if act == nil || act.Kind == govern.Declined {
 			w.Due = true
 			t.note(pauseEvent, "review %d was not approved, so the same posts are judged again", review)
 		} else {

@@ -41,7 +41,8 @@ func TestOutcomes(t *testing.T) {
 		r.skew += time.Duration(i) * time.Minute
 		result := r.send(c.reply)
 		r.check(statuses(result) == c.want && r.writes() == i+1, "%+v: got %s after %d writes, want %s", c.reply, statuses(result), r.writes(), c.want)
-		if r.check((result.Freeze != nil) == (result.Outcome == gate.Unknown), "%v", result); result.Freeze != nil {
+		r.check((result.Freeze != nil) == (result.Outcome == gate.Unknown), "%v", result)
+		if result.Freeze != nil {
 			must(r.Attest(result.ActionID, false, operator))
 			r.clear("KillSwitch")
 		}

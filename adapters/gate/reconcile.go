@@ -158,7 +158,8 @@ func (t *turn) reconciled(act *action, how Reconciliation, by govern.Signature) 
 		r.Outcome = map[bool]Outcome{true: Success, false: Failure}[there]
 		t.conclude(act, r)
 	case there:
-		if r.Publication, r.Verification = Published, NotRequired; act.Submitted {
+		r.Publication, r.Verification = Published, NotRequired
+		if act.Submitted {
 			r.Verification, t.Failures = Passed, 0
 		}
 	case act.Submitted:
@@ -167,7 +168,8 @@ func (t *turn) reconciled(act *action, how Reconciliation, by govern.Signature) 
 	default:
 		r.Publication, r.Verification = NotPublished, TooLate
 	}
-	if act.Result = r; r.Publication != "" {
+	act.Result = r
+	if r.Publication != "" {
 		t.track(act)
 	}
 	operation(t, reconciliationEvent, r, by, r.ActionID+": "+r.Detail).Record(t.tx)

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"continuum/adapters/service"
+	"continuum/lang/english"
 	"continuum/lang/plain"
 )
 
@@ -101,7 +102,7 @@ func (s *Status) String() string {
 		p.line("BLOCKED     %v", block)
 	}
 	if len(s.Latches) > 0 {
-		p.line("LATCHED     %s", plain.List(s.Latches))
+		p.line("LATCHED     %s", english.List(s.Latches))
 	}
 	for _, pause := range s.Pauses {
 		p.line("PAUSED      %s It is review %d.", pause.Reason, pause.Review)
@@ -202,7 +203,8 @@ func (r *Reading) ExitStatus() service.ExitStatus {
 func (r *Reading) String() string {
 	var p page
 	p.line("%s (%s)", r.Outcome, r.summary())
-	if r.RateLimit.write(&p); r.Eligibility != "" {
+	r.RateLimit.write(&p)
+	if r.Eligibility != "" {
 		p.line("  the account is: %s", r.Eligibility)
 	} else if r.Body != nil {
 		p.line("%s", r.Body)
@@ -256,7 +258,7 @@ func (o *Observation) String() string {
 	var parts []string
 	if len(o.New) > 0 {
 		stored := len(slices.DeleteFunc(slices.Clone(o.New), func(isNew bool) bool { return !isNew }))
-		parts = append(parts, fmt.Sprintf("%s, %d new.\n", plain.Count(len(o.New), "post"), stored))
+		parts = append(parts, fmt.Sprintf("%s, %d new.\n", english.Count(len(o.New), "post"), stored))
 	}
 	for _, pass := range o.passes() {
 		parts = append(parts, pass.String())

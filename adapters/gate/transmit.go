@@ -219,7 +219,8 @@ func (a *Agent) write(ctx context.Context, e Envelope) *Result {
 	written, response, err := a.transport.Write(ctx, e)
 	r := &Result{ActionID: e.ActionID, Response: a.clean(response)}
 	r.Outcome, r.Retry = classify(response.Status)
-	switch r.Detail = r.summary(); {
+	r.Detail = r.summary()
+	switch {
 	case err != nil:
 		r.Outcome, r.Retry, r.Detail = Failure, GovernanceDenial, "nothing was sent: "+a.cleanText(err.Error())
 	case r.Outcome != Success:

@@ -146,7 +146,8 @@ func (a *Agent) Answer(ctx context.Context, id, answer string) (result *Result, 
 
 func (t *turn) verified(act *action, tried attempt) {
 	r := act.Result
-	switch tried.TraceID, tried.At, tried.Outcome = act.Envelope.TraceID, t.now, "ambiguous"; tried.Condition {
+	tried.TraceID, tried.At, tried.Outcome = act.Envelope.TraceID, t.now, "ambiguous"
+	switch tried.Condition {
 	case Accepted:
 		r.Publication, r.Verification, t.Failures, tried.Outcome = Published, Passed, 0, string(ConfirmedSuccess)
 	case Rejected, Gone, NotFound:

@@ -11,7 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"continuum/adapters/store"
-	"continuum/lang/plain"
+	"continuum/lang/english"
 )
 
 // outline is what must be known of the policy that a state is bound to.
@@ -55,7 +55,7 @@ func (p *Policy) Accept(tx *store.Tx, by Signature) ([]string, error) {
 		return nil, err
 	case old == nil:
 		_, what, err := p.bindFirst(tx, tx.Inherited(), by.scrubbed())
-		return []string{plain.Sentence(what)}, err
+		return []string{english.Sentence(what)}, err
 	case old.Policy == p.meaning().hash:
 		return []string{"The state is already bound to this policy."}, nil
 	}
@@ -63,7 +63,7 @@ func (p *Policy) Accept(tx *store.Tx, by Signature) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	return []string{plain.Sentence(what)}, nil
+	return []string{english.Sentence(what)}, nil
 }
 
 // rebind moves a state to this policy, and says what that did.
@@ -92,7 +92,8 @@ func (p *Policy) rebind(tx *store.Tx, old *binding, by Signature, j *Judgement) 
 	a, _ := store.Get[arbitration](tx, arbitrationKey)
 	a.count(tx, old.Policy, j)
 	a.Former, a.Monitor = keepLast(append(a.Former, old.Policy), maxRemembered), monitorOf(p.Program())
-	if what = append(what, j.String()); j.Monitor != "" {
+	what = append(what, j.String())
+	if j.Monitor != "" {
 		what = append(what, j.Monitor)
 	}
 	event := &Event{Kind: Bound, Signature: by, What: strings.Join(what, "; "), Judgement: j}

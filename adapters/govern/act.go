@@ -56,7 +56,8 @@ func (j *judgement) count(isEvent bool) {
 		counter := j.binding.counter(c.Name)
 		switch t := j.Tallies[counter]; {
 		case result.Status == resolver.Satisfied && t != nil:
-			if t.Violated = false; isEvent {
+			t.Violated = false
+			if isEvent {
 				t.Streak = 0
 			}
 		case result.Status == resolver.Violated && (t == nil || result.Count > t.Count):
@@ -107,7 +108,8 @@ func (j *judgement) openReview() {
 	}
 	review.Times++
 	j.setReviews(j.tx, reviews)
-	if j.report.Review = review.ID; j.call != nil && !j.inHistory && len(review.Constraints) > 0 && j.Freeze == nil {
+	j.report.Review = review.ID
+	if j.call != nil && !j.inHistory && len(review.Constraints) > 0 && j.Freeze == nil {
 		j.call.review = review.ID
 	}
 	j.note("review %d waits for a person: continuum review list", review.ID)
@@ -124,7 +126,8 @@ func (j *judgement) remember() {
 	}
 	s, stage := &share{Other: before}, certain
 	if j.call != nil {
-		if j.Call, stage = j.call.Key, j.call.stage(); stage == asked {
+		j.Call, stage = j.call.Key, j.call.stage()
+		if stage == asked {
 			s.Other, j.latest = j.latest, before
 		}
 		if j.call.shares == nil {

@@ -11,7 +11,7 @@ import (
 	"continuum/adapters/scrub"
 	"continuum/adapters/store"
 	"continuum/lang"
-	"continuum/lang/plain"
+	"continuum/lang/english"
 	"continuum/lang/program"
 	"continuum/lang/value"
 	"continuum/resolver/analysis"
@@ -125,7 +125,8 @@ func (a *arbitration) flag(now time.Time) string {
 		if a.Monitor == nil || now.Sub(r.At) >= time.Duration(a.Monitor.Seconds)*time.Second {
 			continue
 		}
-		if all++; r.Accepted {
+		all++
+		if r.Accepted {
 			accepted++
 		}
 	}
@@ -133,7 +134,7 @@ func (a *arbitration) flag(now time.Time) string {
 		return ""
 	}
 	return fmt.Sprintf("the acceptance monitor is flagged: the arbiter accepted %d of %s in %s, a share above %s",
-		accepted, plain.Count(all, "change"), a.Monitor.Window, a.Monitor.Threshold)
+		accepted, english.Count(all, "change"), a.Monitor.Window, a.Monitor.Threshold)
 }
 
 // submit has the arbiter of the bound policy judge this one.

@@ -76,7 +76,8 @@ func (p *Policy) newBinding(tx *store.Tx) (*binding, error) {
 
 func (p *Policy) keepCompiled(tx *store.Tx) {
 	text, err := json.Marshal(p.Program().IR)
-	if tx.Fail(err); err == nil {
+	tx.Fail(err)
+	if err == nil {
 		store.Put(tx, compiledKey, jsontext.Value(scrub.JSON(text)))
 	}
 }
@@ -98,7 +99,8 @@ func (c *Check) bind(tx *store.Tx, answer *Answer) (*binding, string, error) {
 
 // bind returns the state's binding, making one if this is the first check.
 func (p *Policy) bind(tx *store.Tx) (bound *binding, notice string, err error) {
-	switch bound, err = loadBinding(tx); {
+	bound, err = loadBinding(tx)
+	switch {
 	case err != nil:
 		return nil, "", err
 	case bound == nil:

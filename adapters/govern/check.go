@@ -107,7 +107,8 @@ func (c *Check) read() (err error) {
 		if resolutions, err = r.Resolve(bare, resolver.Options{Entity: c.Entity}); err != nil || len(resolutions) == 0 {
 			return err
 		}
-		if text = bare; c.document != nil {
+		text = bare
+		if c.document != nil {
 			c.document, _, _ = parseSnapshot(text) // as it was before
 		}
 	}
@@ -135,7 +136,8 @@ func (c *Check) read() (err error) {
 				id, err = before.Identity, nil
 			}
 		}
-		if done(); err != nil {
+		done()
+		if err != nil {
 			return &snapshot.Error{Message: err.Error()}
 		}
 		c.instances = append(c.instances, id)
@@ -181,7 +183,8 @@ func (c *Check) Apply(tx *store.Tx) (*Answer, error) {
 	if event.Outcomes, answer.Results, err = run.judge(); err != nil {
 		return nil, err
 	}
-	if answer.outcomes = event.Outcomes; !run.DryRun {
+	answer.outcomes = event.Outcomes
+	if !run.DryRun {
 		run.Check = c // a retry is compared with what was sent
 		run.commit(event, answer)
 	}
@@ -201,7 +204,8 @@ type run struct {
 
 func (r *run) setTime() error {
 	clock := r.tx.Now()
-	if r.now = r.Now.UTC(); r.Now.IsZero() {
+	r.now = r.Now.UTC()
+	if r.Now.IsZero() {
 		r.now = clock
 	}
 	if r.now.Sub(clock) > MaxLead {
@@ -278,7 +282,8 @@ func (r *run) commit(event *Event, answer *Answer) {
 		// The record's number keeps names apart when the clock repeats.
 		traces.Name = fmt.Sprintf("%s_%09d", r.now.Format("2006-01-02_150405"), r.number)
 		place := "trace/" + strconv.FormatInt(r.ledger.Traces%MaxTraceFiles, 10)
-		if r.ledger.Traces++; r.ledger.Traces > MaxTraceFiles {
+		r.ledger.Traces++
+		if r.ledger.Traces > MaxTraceFiles {
 			traces.Expired, _ = store.Get[string](r.tx, place)
 		}
 		store.Put(r.tx, place, traces.Name)

@@ -118,7 +118,8 @@ func (c *Chronicle) Add(record *store.Record) error {
 			written[id] = s
 		}
 	}
-	if c.Head = record.Head(); c.rows == nil {
+	c.Head = record.Head()
+	if c.rows == nil {
 		c.rows, c.queues, c.Broken, c.entities = map[string]*list.Element{}, map[Condition]*list.List{}, map[string]Marks{}, map[string]bool{}
 		for _, condition := range InstanceConditions() {
 			c.queues[condition] = list.New()
@@ -192,7 +193,8 @@ func (r *Row) check(outcome Outcome, at time.Time, mark Mark) {
 		r.verdict = Passing
 		return
 	case resolver.Failed.String():
-		if r.verdict, r.Failures = Violated, r.Failures+1; onlyWarns(outcome) {
+		r.verdict, r.Failures = Violated, r.Failures+1
+		if onlyWarns(outcome) {
 			r.verdict = Warning
 		}
 	default:

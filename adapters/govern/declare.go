@@ -14,6 +14,7 @@ import (
 
 	"continuum/adapters/scrub"
 	"continuum/adapters/store"
+	"continuum/lang/english"
 	"continuum/lang/plain"
 	"continuum/rift"
 )
@@ -59,7 +60,8 @@ func loadMemory(tx *store.Tx) *Declarations {
 	d := &Declarations{Memory: new(rift.Memory), New: tx.Head().Records == 0, stored: map[string]jsontext.Value{}}
 	var wordings []keptWording
 	store.Scan(tx, declaredPrefix, func(key string, raw jsontext.Value) {
-		switch d.stored[key] = raw; {
+		d.stored[key] = raw
+		switch {
 		case key == declaringKey:
 			var l declaring
 			tx.Fail(json.Unmarshal(raw, &l))
@@ -84,7 +86,8 @@ func loadMemory(tx *store.Tx) *Declarations {
 func (d *Declarations) save(tx *store.Tx) {
 	gone := maps.Clone(d.stored)
 	keep := func(key string, text []byte, err error) {
-		if tx.Fail(err); err == nil && string(gone[key]) != string(text) {
+		tx.Fail(err)
+		if err == nil && string(gone[key]) != string(text) {
 			store.Put(tx, key, jsontext.Value(text))
 		}
 		delete(gone, key)
@@ -191,7 +194,8 @@ func (p *Policy) Amend(tx *store.Tx, a Amendment) (*rift.Change, error) {
 	case a.Restricted && change.Loosens:
 		change = &rift.Change{Outcome: Waiting, Loosens: true, Reason: "it would lift or loosen " + plain.Quoted(change.Lifted[0].Said) +
 			", which waits for a person, who runs continuum declare with these words and this state"}
-		if kept = loadMemory(tx); slices.Contains(kept.Waiting, said) {
+		kept = loadMemory(tx)
+		if slices.Contains(kept.Waiting, said) {
 			return change, nil
 		}
 		if len(kept.Waiting) >= MaxWaiting {
@@ -258,7 +262,7 @@ func (p *Policy) orphans(tx *store.Tx) (notes []string) {
 	memory := loadMemory(tx).Memory
 	program, _ := p.rift()
 	if program == nil && len(memory.Standing) > 0 {
-		return []string{fmt.Sprintf("it is not a Rift program, so it does not enforce the %s", plain.Count(len(memory.Standing), "standing declaration"))}
+		return []string{fmt.Sprintf("it is not a Rift program, so it does not enforce the %s", english.Count(len(memory.Standing), "standing declaration"))}
 	}
 	for _, l := range program.List(memory) {
 		if l.Meaningless {

@@ -251,7 +251,8 @@ func TestSumsAgreeWithAListOfCallsHoweverTheyEnd(t *testing.T) {
 				if c.ending == govern.Failed || c.asked && c.ending == "" && w.now.Sub(c.at) >= govern.AskHolds {
 					continue
 				}
-				if all += c.n; w.now.Sub(c.at) < time.Hour {
+				all += c.n
+				if w.now.Sub(c.at) < time.Hour {
 					hour += c.n
 				}
 				most = max(most, c.n)

@@ -107,7 +107,8 @@ func (in *instance) setReviews(tx *store.Tx, reviews []*Review) {
 			in.Waiting++
 		}
 	}
-	if in.Approved = len(reviews) - in.Waiting; len(reviews) == 0 {
+	in.Approved = len(reviews) - in.Waiting
+	if len(reviews) == 0 {
 		tx.Delete("reviews/" + in.ID)
 	} else {
 		store.Put(tx, "reviews/"+in.ID, reviews)
@@ -173,7 +174,8 @@ func loadInstance(tx *store.Tx, id Identity, l *ledger) (*instance, error) {
 	if loaded, found := store.Get[*instance](tx, instancePrefix+id.ID); found {
 		return loaded, nil
 	}
-	if l.Instances++; l.Instances > MaxInstances {
+	l.Instances++
+	if l.Instances > MaxInstances {
 		return nil, errors.New("the state is at its limit of 1,000,000 instances, and takes no new key")
 	}
 	return &instance{Identity: id}, nil

@@ -119,7 +119,8 @@ func (j *judgement) fillHeartbeat() (repeat bool, err error) {
 		return false, err
 	}
 	// What was completed for one snapshot excuses no other.
-	if repeat = slices.EqualFunc(last.Slots, read.Snapshot.Slots, alike); repeat && merged.Completed == nil {
+	repeat = slices.EqualFunc(last.Slots, read.Snapshot.Slots, alike)
+	if repeat && merged.Completed == nil {
 		merged.Completed = earlier.Completed
 	}
 	if merged.Responses == nil {
@@ -131,7 +132,8 @@ func (j *judgement) fillHeartbeat() (repeat bool, err error) {
 
 func (j *judgement) resolve() (err error) {
 	previous, repeat := j.Latest, false
-	if j.judged = j.document; j.document.Trigger == heartbeat && j.Latest != 0 {
+	j.judged = j.document
+	if j.document.Trigger == heartbeat && j.Latest != 0 {
 		if repeat, err = j.fillHeartbeat(); err != nil {
 			return err
 		}
@@ -143,7 +145,8 @@ func (j *judgement) resolve() (err error) {
 	prior := &resolver.Prior{Time: j.now, Freeze: j.Freeze, LastEvent: j.Seen, Standing: j.standing, Recent: j.recentViolations}
 	if len(j.policy.measures[j.entity]) > 0 {
 		j.past = loadPast(j.tx, j.ID, j.now, j.number)
-		if prior.Past, j.past.ids, j.past.repeat = j.past, j.policy.measureIDs, repeat; repeat {
+		prior.Past, j.past.ids, j.past.repeat = j.past, j.policy.measureIDs, repeat
+		if repeat {
 			previous = j.Earlier
 		}
 	}
@@ -151,7 +154,8 @@ func (j *judgement) resolve() (err error) {
 		return err
 	}
 	compared := []eval.State{}
-	if prior.Plays = j.Plays; j.baseline() != 0 && (j.Baseline != nil || resolver.NeedsPrevious(j.entity)) {
+	prior.Plays = j.Plays
+	if j.baseline() != 0 && (j.Baseline != nil || resolver.NeedsPrevious(j.entity)) {
 		_, last, err := j.stored(j.baseline())
 		if err != nil {
 			return err

@@ -35,7 +35,8 @@ func (o Operation) Record(tx *store.Tx) { record(tx, o.event(tx), store.Traces{}
 func (o Operation) Halt(tx *store.Tx, entity, cause string) {
 	l, _ := store.Get[ledger](tx, ledgerKey)
 	in, err := loadInstance(tx, identify(entity, ""), &l)
-	if tx.Fail(err); err != nil {
+	tx.Fail(err)
+	if err != nil {
 		return
 	}
 	event, number := o.event(tx), tx.Head().Records+1

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"continuum/adapters/store"
-	"continuum/lang/plain"
+	"continuum/lang/english"
 )
 
 // An Alert tells of a change in a system. It is stored, and sent, as this JSON.
@@ -35,7 +35,8 @@ func Unrecorded(system string, t Trouble, ended bool, last Run, at time.Time) *A
 	news, resolved := []Trouble{t}, []Trouble(nil)
 	if ended {
 		a.State, a.Previous, a.Standing, a.Waiting = last.Condition, Failing, 0, last.Waiting
-		if news, resolved = nil, news; last.troubled() {
+		news, resolved = nil, news
+		if last.troubled() {
 			a.Standing = len(last.Troubles) + last.Omitted
 		}
 	}
@@ -45,7 +46,8 @@ func Unrecorded(system string, t Trouble, ended bool, last Run, at time.Time) *A
 
 func (a *Alert) describe(id string, news, ended []Trouble) {
 	var text strings.Builder
-	switch a.Version, a.ID = 1, id; {
+	a.Version, a.ID = 1, id
+	switch {
 	case news != nil:
 		a.Event = "alert"
 		fmt.Fprintf(&text, "%s: %s", a.System, a.State)
@@ -54,7 +56,8 @@ func (a *Alert) describe(id string, news, ended []Trouble) {
 		fmt.Fprintf(&text, "%s: improved, and still %s", a.System, a.State)
 	default:
 		a.Event = "recovered"
-		if fmt.Fprintf(&text, "%s: recovered", a.System); a.State == Warning {
+		fmt.Fprintf(&text, "%s: recovered", a.System)
+		if a.State == Warning {
 			text.WriteString(", but for a violation that is too mild for an alert")
 		}
 	}
@@ -74,7 +77,7 @@ func (a *Alert) describe(id string, news, ended []Trouble) {
 		fmt.Fprintf(&text, "\nand %d more that have ended", moreEnded)
 	}
 	if a.Waiting > 0 {
-		fmt.Fprintf(&text, "\nWaiting for a person: %s.", plain.Count(a.Waiting, "review"))
+		fmt.Fprintf(&text, "\nWaiting for a person: %s.", english.Count(a.Waiting, "review"))
 	}
 	a.Text = text.String()
 }
@@ -130,7 +133,8 @@ func (d *Delivery) Claim(tx *store.Tx, channels []string) error {
 	s, now := loadSchedule(tx), tx.Now()
 	o := &s.Outbox
 	// A claim that is too far ahead was made before the clock was set back.
-	if *d = (Delivery{Run: s.Run, Busy: now.Before(o.Until) && o.Until.Sub(now) <= claimedFor}); o.First == o.Next || d.Busy {
+	*d = (Delivery{Run: s.Run, Busy: now.Before(o.Until) && o.Until.Sub(now) <= claimedFor})
+	if o.First == o.Next || d.Busy {
 		return tx.Err()
 	}
 	for _, channel := range channels {
@@ -146,7 +150,7 @@ func (d *Delivery) Claim(tx *store.Tx, channels []string) error {
 	}
 	d.claim = tx.Head().Records + 1
 	o.Claim, o.Until = d.claim, now.Add(claimedFor)
-	s.save(tx, Alerted, "sending, with "+plain.Count(int(o.Next-o.First), "alert")+" in the outbox")
+	s.save(tx, Alerted, "sending, with "+english.Count(int(o.Next-o.First), "alert")+" in the outbox")
 	return tx.Err()
 }
 
@@ -162,18 +166,20 @@ func (d *Delivery) Finish(tx *store.Tx) error {
 	everywhere := o.Next
 	for _, p := range d.Parcels {
 		sent[p.channel] = max(p.first+int64(p.Arrived), o.Sent[p.channel], o.First)
-		if everywhere = min(everywhere, sent[p.channel]); p.Failure != "" {
+		everywhere = min(everywhere, sent[p.channel])
+		if p.Failure != "" {
 			failures = append(failures, p.Failure)
 		}
 	}
-	what := "sent " + plain.Count(int(everywhere-o.First), "alert")
+	what := "sent " + english.Count(int(everywhere-o.First), "alert")
 	for o.Sent = sent; o.First < everywhere; o.First++ {
 		tx.Delete(alertKey(o.First))
 	}
 	if o.Claim == d.claim {
 		o.Claim, o.Until = 0, time.Time{}
 	}
-	if s.Run.Undeliverable = ""; failures != nil && o.First < o.Next {
+	s.Run.Undeliverable = ""
+	if failures != nil && o.First < o.Next {
 		s.Run.Undeliverable = Fault("", strings.Join(failures, "; ")).Detail
 		what += "; " + s.Run.Undeliverable
 	}

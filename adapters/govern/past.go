@@ -49,7 +49,8 @@ const pastPrefix = "past/"
 
 func loadPast(tx *store.Tx, id string, now time.Time, number int64) *past {
 	p := &past{tx: tx, key: pastPrefix + id, now: now, number: number, summaries: map[string]eval.Summary{}}
-	if p.tracks, _ = store.Get[map[string]*track](tx, p.key); p.tracks == nil {
+	p.tracks, _ = store.Get[map[string]*track](tx, p.key)
+	if p.tracks == nil {
 		p.tracks = map[string]*track{}
 	}
 	return p
@@ -100,9 +101,11 @@ func (p *past) summarise(m measure) eval.Summary {
 		return moment
 	}
 	summary := eval.Summary{Latest: within(t.Latest), Reset: t.Reset, Unsound: within(t.Unsound), Unreadable: within(t.Unreadable), HasCurrent: p.repeat}
-	if summary.Value, summary.Count = decodeNumber(t.Total), t.Next; bounded {
+	summary.Value, summary.Count = decodeNumber(t.Total), t.Next
+	if bounded {
 		points.expire(start)
-		switch summary.Count = t.Next - t.First; {
+		summary.Count = t.Next - t.First
+		switch {
 		case summary.Count == 0:
 		case m.Kind() == eval.Sum:
 			summary.Value = value.Sub(summary.Value, decodeNumber(t.Front.Value))

@@ -147,7 +147,8 @@ func settle(tx *store.Tx, key string, ending Ending, now time.Time) {
 		Succeeded: " succeeded", Failed: " had no effect", Unsure: " did not succeed, and may have had some effect", unanswered: " has had no answer",
 	}[ending]
 	bound, err := needBinding(tx)
-	if tx.Fail(err); err != nil {
+	tx.Fail(err)
+	if err != nil {
 		return
 	}
 	for _, s := range t.Shares {
@@ -172,7 +173,8 @@ func (t *ticket) end(tx *store.Tx, event *Event, number int64) (grew bool) {
 			grew = loadPast(tx, id, event.Time, number).settle(t, s.Samples, ending) || grew
 		}
 	}
-	if t.Lapsed, t.Ended = ending == unanswered, ending == Failed; t.Lapsed || t.Ended {
+	t.Lapsed, t.Ended = ending == unanswered, ending == Failed
+	if t.Lapsed || t.Ended {
 		store.Put(tx, ticketPrefix+event.Call.Key, t)
 	} else {
 		tx.Delete(ticketPrefix + event.Call.Key)
@@ -201,7 +203,8 @@ func (t *ticket) placeLatest(tx *store.Tx, id string, s *share, ending Ending) {
 				break
 			}
 			key := ticketPrefix + later.Call
-			if later = after.Shares[id].Other; later.Latest < t.Record {
+			later = after.Shares[id].Other
+			if later.Latest < t.Record {
 				after.Shares[id].Other = s.Other
 				store.Put(tx, key, after)
 				break

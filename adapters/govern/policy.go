@@ -89,7 +89,8 @@ func NewPolicy(compiled *program.Program) *Policy {
 		for _, constraint := range entity.Constraints {
 			for _, m := range measuresOf(constraint) {
 				id := digest(entity.Name, m.Source(), definitions(entity, m.Source()))[:12]
-				if p.measureIDs[m] = id; !seen[id] {
+				p.measureIDs[m] = id
+				if !seen[id] {
 					seen[id], p.measures[entity] = true, append(p.measures[entity], measure{m, id})
 				}
 			}

@@ -11,6 +11,7 @@ import (
 
 	"continuum/adapters/scrub"
 	"continuum/adapters/store"
+	"continuum/lang/english"
 	"continuum/lang/plain"
 )
 
@@ -95,7 +96,7 @@ func Clear(tx *store.Tx, which Selection, by Signature) ([]string, error) {
 		}
 		lines = append(lines, fmt.Sprintf("Cleared %v, frozen by %s since %s.", in.Identity, in.Freeze.Constraint, in.Freeze.Since.Format(time.RFC3339)))
 		if in.Waiting > 0 {
-			lines = append(lines, fmt.Sprintf("Closed its %s, with nothing approved.", plain.Count(in.Waiting, "waiting review")))
+			lines = append(lines, fmt.Sprintf("Closed its %s, with nothing approved.", english.Count(in.Waiting, "waiting review")))
 		}
 		lines = append(lines, willFreezeAgain(in, bound, &policy)...)
 		in.clear(tx)
@@ -131,7 +132,8 @@ func willFreezeAgain(in *instance, bound *binding, policy *outline) (lines []str
 
 func recordAct(tx *store.Tx, event *Event, lines []string) error {
 	const most = 20
-	if event.What = strings.Join(lines[:min(len(lines), most)], " "); len(lines) > most {
+	event.What = strings.Join(lines[:min(len(lines), most)], " ")
+	if len(lines) > most {
 		event.What += " …"
 	}
 	record(tx, event, store.Traces{})
@@ -213,7 +215,8 @@ func Decide(tx *store.Tx, id int64, approve bool, by Signature) ([]string, error
 				continue
 			}
 			line := fmt.Sprintf("Closed review %d of %v.", id, in.Identity)
-			if event.Review = reviews[at]; approve {
+			event.Review = reviews[at]
+			if approve {
 				event.Kind = Approved
 			}
 			if approve && len(event.Review.Constraints) > 0 {
@@ -269,7 +272,8 @@ func assign(tx *store.Tx, to Identity, by Signature) ([]string, error) {
 	if names == nil {
 		return nil, fmt.Errorf("no unassigned count is of a constraint of %s; name the entity with --entity", plain.Quoted(in.Entity))
 	}
-	if store.Put(tx, unassignedKey, old); len(old.Counts) == 0 {
+	store.Put(tx, unassignedKey, old)
+	if len(old.Counts) == 0 {
 		tx.Delete(unassignedKey)
 	}
 	store.Put(tx, ledgerKey, l)

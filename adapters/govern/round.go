@@ -66,7 +66,8 @@ const (
 // Fault words the failure of one of those.
 func Fault(subject, cause string) *Trouble {
 	const longest = 1000
-	if cause = scrub.Text(cause); len(cause) > longest {
+	cause = scrub.Text(cause)
+	if len(cause) > longest {
 		cause = strings.ToValidUTF8(cause[:longest], "") + "…"
 	}
 	return &Trouble{Failing, subject, plain.Escaped(cause)}
@@ -94,7 +95,8 @@ type survey struct {
 // recorded since it began: they saw the same moment, which counts once.
 func (r *Round) Apply(tx *store.Tx) (*Account, error) {
 	s := &survey{Round: r, tx: tx, now: tx.Now(), schedule: loadSchedule(tx), failure: r.Failure, told: map[string]standing{}, found: map[string]standing{}}
-	if s.Account.Run = s.schedule.Run; s.Account.Run.Number != r.Before.Last.Number {
+	s.Account.Run = s.schedule.Run
+	if s.Account.Run.Number != r.Before.Last.Number {
 		return &s.Account, tx.Err()
 	}
 	// Checks that outlived a crash without their run would be counted, and never told.
@@ -124,7 +126,8 @@ func (s *survey) bind() error {
 	if s.Policy != nil && s.Observed {
 		answer := new(Answer)
 		_, notice, err := (&Check{policy: s.Policy}).bind(s.tx, answer)
-		if s.Notices, s.decays = answer.Notices, s.Policy.decays(); notice != "" {
+		s.Notices, s.decays = answer.Notices, s.Policy.decays()
+		if notice != "" {
 			s.Notices = append(s.Notices, notice)
 		}
 		return err
@@ -136,7 +139,8 @@ func (s *survey) bind() error {
 	if s.Policy == nil {
 		return nil
 	}
-	if s.decays = s.Policy.decays(); len(s.decays) > 0 && bound.Policy != s.Policy.meaning().hash {
+	s.decays = s.Policy.decays()
+	if len(s.decays) > 0 && bound.Policy != s.Policy.meaning().hash {
 		s.decays, s.failure = nil, Fault(ThePolicy, otherPolicy+", so no decay_check was made; name the one that its writer uses")
 	}
 	return nil
@@ -231,7 +235,8 @@ func (s *survey) check(c *Check) error {
 	}
 	s.next.Checked++
 	for _, result := range answer.Results {
-		if s.effects |= result.Effects; s.Traces {
+		s.effects |= result.Effects
+		if s.Traces {
 			s.Results = append(s.Results, result)
 		}
 	}

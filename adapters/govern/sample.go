@@ -79,7 +79,8 @@ func (p *past) add(measures []measure, r *resolver.Resolution, stage stage) map[
 		case stage == certain:
 			p.confirm(t, points, s)
 		case s != sample{}:
-			if unsettled[m.id] = s; s.Resets && stage != asked || s.Least+s.Greatest != "" {
+			unsettled[m.id] = s
+			if s.Resets && stage != asked || s.Least+s.Greatest != "" {
 				p.open(t, points, s, stage == watched)
 			}
 		}
@@ -132,7 +133,8 @@ func (t *track) hold(call mark, now time.Time) {
 	if call.Record < t.Held {
 		return
 	}
-	if t.Latest, t.Held = call.Time, call.Record; t.ResetBy <= call.Record {
+	t.Latest, t.Held = call.Time, call.Record
+	if t.ResetBy <= call.Record {
 		t.Reset = time.Time{}
 	}
 	t.Open = slices.DeleteFunc(t.Open, func(m mark) bool { return !m.resetsAfter(call.Record, now) })
@@ -145,11 +147,13 @@ func (t *track) hold(call mark, now time.Time) {
 // the oldest is taken to have happened.
 func (p *past) open(t *track, points queue, s sample, watched bool) {
 	const most = 16
-	if t.Open = append(t.Open, mark{p.number, p.now, s.Least + s.Greatest, watched && s.Resets}); len(t.Open) <= most {
+	t.Open = append(t.Open, mark{p.number, p.now, s.Least + s.Greatest, watched && s.Resets})
+	if len(t.Open) <= most {
 		return
 	}
 	oldest := t.Open[0]
-	if t.Open = t.Open[1:]; s.Resets {
+	t.Open = t.Open[1:]
+	if s.Resets {
 		t.Reset, t.ResetBy = oldest.Time, max(t.ResetBy, oldest.Record)
 	} else {
 		p.addToExtreme(t, points, decodeNumber(oldest.Value), s.Windowed, s.Greatest != "")
@@ -174,7 +178,8 @@ func (t *track) retract(points queue, at time.Time, v value.Value, windowed bool
 		}
 		if p.Time.Equal(at) && value.Compare(decodeNumber(less(after)), decodeNumber(p.Value)) == 0 {
 			points.tx.Delete(points.key(t.Next - 1))
-			if t.Next, t.Total = i, less(t.Total); i == t.First {
+			t.Next, t.Total = i, less(t.Total)
+			if i == t.First {
 				t.Front = nil
 			}
 			for _, moved := range slices.Backward(later) {

@@ -67,7 +67,8 @@ func (q queue) expire(t time.Time) {
 }
 
 func (q queue) skipTo(first int64) {
-	if q.First, q.Front = first, nil; first < q.Next {
+	q.First, q.Front = first, nil
+	if first < q.Next {
 		front := q.at(first)
 		q.Front = &front
 	}

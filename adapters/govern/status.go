@@ -14,6 +14,7 @@ import (
 
 	"continuum/adapters/scrub"
 	"continuum/adapters/store"
+	"continuum/lang/english"
 	"continuum/lang/plain"
 	"continuum/resolver"
 )
@@ -71,10 +72,12 @@ func ReadStatus(tx *store.Tx, keep func(id Identity, systemState string) bool) (
 	}
 	var kept []*instance
 	store.Scan(tx, instancePrefix, func(_ string, in *instance) {
-		if status.Total++; in.Freeze != nil {
+		status.Total++
+		if in.Freeze != nil {
 			status.Frozen++
 		}
-		if status.Waiting += in.Waiting; keep(in.Identity, in.systemState()) {
+		status.Waiting += in.Waiting
+		if keep(in.Identity, in.systemState()) {
 			kept = append(kept, in)
 		}
 	})
@@ -126,9 +129,9 @@ func (s *Status) String() string {
 	for _, said := range s.Requests {
 		fmt.Fprintf(&out, "WAITING an agent asks to declare %s\n  To agree, give these words to continuum declare; to decline, add --withdraw.\n\n", shownForReview(strconv.Quote(said)))
 	}
-	fmt.Fprintf(&out, "%s: %d frozen, %s waiting.\n", plain.Count(s.Total, "instance"), s.Frozen, plain.Count(s.Waiting+len(s.Requests), "review"))
+	fmt.Fprintf(&out, "%s: %d frozen, %s waiting.\n", english.Count(s.Total, "instance"), s.Frozen, english.Count(s.Waiting+len(s.Requests), "review"))
 	if s.Monitor != "" {
-		out.WriteString(plain.Escaped(plain.Sentence(s.Monitor)) + "\n")
+		out.WriteString(plain.Escaped(english.Sentence(s.Monitor)) + "\n")
 	}
 	if s.Domain == "" {
 		return out.String() + "No policy is bound to this state yet; the first check binds one.\n"
@@ -193,7 +196,7 @@ func shownForReview(text string) string {
 	const mostShown = 100_000 // characters
 	shown := plain.Escaped(fmt.Sprintf("%.*s", mostShown, text))
 	if rest := utf8.RuneCountInString(text) - mostShown; rest > 0 {
-		shown += fmt.Sprintf("…\n    CUT: it has %s. Before you approve it, read it whole with --format json.", plain.Count(rest, "more character"))
+		shown += fmt.Sprintf("…\n    CUT: it has %s. Before you approve it, read it whole with --format json.", english.Count(rest, "more character"))
 	}
 	return shown
 }

@@ -139,11 +139,13 @@ func (s *survey) scan() {
 		s.next.Instances++
 		// To drop out of a report is not to recover, if the policy wants to keep hearing of it.
 		if s.Observed && s.failure == nil && s.sighted[in.ID] == nil && s.awaited(in) != nil {
-			if s.noteSilence(in, s.limit(in.Entity)); s.told[in.ID].Instance {
+			s.noteSilence(in, s.limit(in.Entity))
+			if s.told[in.ID].Instance {
 				s.found[in.ID] = s.told[in.ID]
 			}
 		}
-		if s.next.Waiting += in.Waiting; in.Freeze != nil || in.Waiting > 0 && !s.Observed {
+		s.next.Waiting += in.Waiting
+		if in.Freeze != nil || in.Waiting > 0 && !s.Observed {
 			held = append(held, in)
 		}
 	})

@@ -138,7 +138,8 @@ func (s *survey) summarise() Run {
 	troubles, stale := s.warnings, []Trouble(nil)
 	for _, t := range s.found {
 		troubles = append(troubles, t.Trouble)
-		if run.Doubt = run.Doubt || t.Condition == Stale || t.Condition == Undecided || t.Condition == InReview; t.Condition == Stale && s.Observed {
+		run.Doubt = run.Doubt || t.Condition == Stale || t.Condition == Undecided || t.Condition == InReview
+		if t.Condition == Stale && s.Observed {
 			stale = append(stale, t.Trouble)
 		}
 		if t.Condition == Frozen {
@@ -148,7 +149,8 @@ func (s *survey) summarise() Run {
 	if s.effects != 0 {
 		run.Action = program.EffectNames()[bits.Len8(uint8(s.effects))-1]
 	}
-	if run.Troubles, run.Omitted = worst(troubles); troubles == nil {
+	run.Troubles, run.Omitted = worst(troubles)
+	if troubles == nil {
 		run.Condition = Passing
 	} else {
 		run.Condition = run.Troubles[0].Condition

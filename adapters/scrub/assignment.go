@@ -8,7 +8,8 @@ func (sc *scan) assignments() {
 	for _, sign := range [...]string{"=", ":"} {
 		for at := next(s, 0, sign); at >= 0; at = next(s, at, sign) {
 			name := kindBefore(s, at)
-			if at++; name == ordinary {
+			at++
+			if name == ordinary {
 				continue
 			}
 			switch upTo(s[at-1:], 2) {

@@ -88,7 +88,8 @@ func (w *walk) run(document []byte) bool {
 			parent.naming = false
 			w.open = append(w.open, container{start: i, isObject: c == '{', own: name, next: name})
 		case '}', ']':
-			if w.open = w.open[:len(w.open)-1]; len(w.open) == 0 {
+			w.open = w.open[:len(w.open)-1]
+			if len(w.open) == 0 {
 				return false
 			}
 		case ':', ',', ' ', '\n', '\r', '\t', '-', '+', '.', 'E', 'e', 't', 'r', 'u', 'f', 'a', 'l', 's', 'n':
@@ -128,7 +129,8 @@ func (w *walk) visit(document []byte, start, end int) {
 	if in.isObject && byteAt(view(document), after) == ':' {
 		var key keyReading
 		clean, key = w.keys.read(text)
-		if object, in.next, in.naming = in.start, key.kind, key.naming; text == "value" || text == "Value" {
+		object, in.next, in.naming = in.start, key.kind, key.naming
+		if text == "value" || text == "Value" {
 			in.next = in.own
 		}
 	} else if clean = redact(in.next, text); in.naming {

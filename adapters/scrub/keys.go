@@ -27,7 +27,8 @@ func (k *knownKeys) read(text string) (clean string, reading keyReading) {
 	if string(slot.text[:slot.length]) == text {
 		return text, slot.keyReading
 	}
-	if clean, reading = readKey(text); clean == text {
+	clean, reading = readKey(text)
+	if clean == text {
 		slot.length, slot.keyReading = uint8(copy(slot.text[:], text)), reading
 	}
 	return clean, reading

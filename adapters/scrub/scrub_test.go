@@ -86,7 +86,8 @@ func TestEveryRuleTakesItsWholeToken(t *testing.T) {
 			}
 		}
 		// A random token is now and then so like words that it passes for a name.
-		if missedInAll += len(missed); len(missed) > 2 {
+		missedInAll += len(missed)
+		if len(missed) > 2 {
 			t.Errorf("%s missed %d of %d, such as %q", rule.id, len(missed), tries, missed[0])
 		}
 		if marker := "token=" + MarkerStart + rule.id + "]: abcd1234"; Text(marker) != marker {

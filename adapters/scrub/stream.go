@@ -32,11 +32,13 @@ func CopyText(out io.Writer, in io.Reader) error {
 	lines.Split(func(data []byte, atEOF bool) (int, []byte, error) {
 		end := len(data)
 		if !atEOF {
-			if end = 0; bytes.IndexByte(data[searched:], '\n') >= 0 {
+			end = 0
+			if bytes.IndexByte(data[searched:], '\n') >= 0 {
 				end = settled(view(data))
 			}
 		}
-		if searched = len(data) - end; end == 0 {
+		searched = len(data) - end
+		if end == 0 {
 			return 0, nil, nil
 		}
 		return end, data[:end], nil

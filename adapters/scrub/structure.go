@@ -127,7 +127,8 @@ func (sc *scan) phrases() {
 	}
 	const said = "word is "
 	for at := next(s, 0, said); at >= 0; at = next(s, at, said) {
-		if at += len(said); endsIn(s[:at-len(said)], "pass") {
+		at += len(said)
+		if endsIn(s[:at-len(said)], "pass") {
 			at = sc.assigned(token, at)
 		}
 	}

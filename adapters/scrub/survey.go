@@ -115,7 +115,8 @@ func newMarkers(before, after string) (rules []string) {
 func pathOf(d *jsontext.Decoder) string {
 	path, depth := "", 0
 	for name := range d.StackPointer().Tokens() {
-		if depth++; depth > deepestPath {
+		depth++
+		if depth > deepestPath {
 			path += "…"
 			break
 		}

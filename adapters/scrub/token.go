@@ -104,7 +104,8 @@ func tokenAt(s string, at int, head uint32) (best Finding, read int) {
 			continue
 		}
 		end = skip(s, end, func(c byte) bool { return isAlnum(c) || r.tail.has(c) })
-		if read = max(read, end); end > best.End && !k.isChance(s, start, end) {
+		read = max(read, end)
+		if end > best.End && !k.isChance(s, start, end) {
 			best = Finding{r.id, skipBack(s, start, r.lead, isDigit), end}
 		}
 	}

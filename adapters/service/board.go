@@ -133,7 +133,8 @@ func OpenBoard(w *Workspace, systems []Configured) (*Board, error) {
 // Wake starts the sweeps, and returns once what the board knows is fresh.
 func (b *Board) Wake() {
 	b.mutex.Lock()
-	if b.asked = time.Now(); b.awake == nil {
+	b.asked = time.Now()
+	if b.awake == nil {
 		woken := make(chan struct{})
 		b.awake = woken
 		go b.sweepWhileWatched(sync.OnceFunc(func() { close(woken) }))
@@ -147,7 +148,8 @@ func (b *Board) wakeForList() {
 	b.Wake()
 	b.mutex.Lock()
 	again := b.found.isWorthRepeating()
-	if b.mutex.Unlock(); again {
+	b.mutex.Unlock()
+	if again {
 		freshen(b.discover())
 	}
 }
@@ -207,7 +209,8 @@ func (b *Board) discover() []*Governed {
 	}
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	if b.found, b.byName = found, byName; !maps.Equal(known, byName) {
+	b.found, b.byName = found, byName
+	if !maps.Equal(known, byName) {
 		b.reordered.Store(true)
 	}
 	return slices.Collect(maps.Values(byName))
@@ -224,7 +227,8 @@ func (b *Board) ranking() *ranking {
 		if glance := g.glance.Load(); !glance.stranger {
 			r.glances = append(r.glances, glance)
 			r.totals.ByCondition[glance.Condition]++
-			if r.totals.ForReview += glance.ForReview; glance.Problem != "" || glance.Condition == BeingRead {
+			r.totals.ForReview += glance.ForReview
+			if glance.Problem != "" || glance.Condition == BeingRead {
 				r.totals.Unseen++
 			}
 		}
@@ -302,7 +306,8 @@ func (b *Board) System(name string) (*Governed, error) {
 		g := b.byName[name]
 		b.mutex.Unlock()
 		if g != nil {
-			if await(startReading([]*Governed{g}), ownPatience); !g.glance.Load().stranger {
+			await(startReading([]*Governed{g}), ownPatience)
+			if !g.glance.Load().stranger {
 				return g, nil
 			}
 		}

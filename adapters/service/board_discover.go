@@ -40,7 +40,8 @@ func discover(root string) (found discovery) {
 		}
 		entries, err := os.ReadDir(filepath.Join(root, folders[i]))
 		if err != nil && !os.IsNotExist(err) {
-			if unread++; unread <= 3 {
+			unread++
+			if unread <= 3 {
 				found.notices = append(found.notices, fmt.Sprintf("The folder %s cannot be read, so any state in it is not shown.", plain.Quoted(folders[i])))
 			}
 		}

@@ -148,7 +148,8 @@ func (b *Board) Pulses() []Pulse {
 		group.Go(func() error {
 			p := Pulse{Name: g.name, Scheduled: g.scheduled}
 			var state *State
-			if state, p.Err = g.open(); p.Err == nil {
+			state, p.Err = g.open()
+			if p.Err == nil {
 				p.Run, p.Err = state.LastRun()
 				g.pause()
 			}

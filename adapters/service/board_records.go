@@ -62,7 +62,8 @@ func happened(tx *store.Tx, number int64) *Happened {
 	if event.Kind != govern.Checked {
 		return h
 	}
-	if h.Verdict = govern.WorstVerdict(event.Outcomes); event.Call != nil {
+	h.Verdict = govern.WorstVerdict(event.Outcomes)
+	if event.Call != nil {
 		h.Gate, h.Call = event.Call.String(), callIn(h.Snapshot)
 	}
 	for _, outcome := range event.Outcomes {
@@ -144,7 +145,8 @@ func (g *Governed) Records(q RecordQuery) (*Listed[Happening], error) {
 			return nil
 		})
 	}
-	if old = latest(old, Page{max(0, q.Offset-len(marks)), q.Limit - len(page)}); err != nil || len(old) == 0 {
+	old = latest(old, Page{max(0, q.Offset-len(marks)), q.Limit - len(page)})
+	if err != nil || len(old) == 0 {
 		return listed, err
 	}
 	folder, err := g.folder()
@@ -176,7 +178,8 @@ func (g *Governed) Record(id string) (h *Happened, err error) {
 	if err != nil {
 		g.summary.RLock()
 		_, listed := slices.BinarySearch(g.old.names, id)
-		if g.summary.RUnlock(); !listed {
+		g.summary.RUnlock()
+		if !listed {
 			return nil, missing
 		}
 		folder, err := g.folder()

@@ -34,7 +34,8 @@ func (g *Governed) Instances(q InstanceQuery) *Listed[govern.Row] {
 		if q.Search != "" && !matches(row) {
 			continue
 		}
-		if listed.Total++; listed.Total > q.Offset && len(listed.Items) < q.Limit {
+		listed.Total++
+		if listed.Total > q.Offset && len(listed.Items) < q.Limit {
 			listed.Items = append(listed.Items, *row)
 		}
 	}
@@ -58,7 +59,8 @@ func (g *Governed) Instance(id string) (*Case, error) {
 	if row != nil {
 		row = new(*row)
 	}
-	if g.summary.RUnlock(); row == nil {
+	g.summary.RUnlock()
+	if row == nil {
 		return nil, noInstance(id)
 	}
 	cases, err := g.cases([]govern.Row{*row})
@@ -117,7 +119,8 @@ func (b *Board) Queue(page Page) *Queue {
 			continue
 		}
 		now := g.Glance()
-		if queue.Items, page.Offset = append(queue.Items, cases...), 0; len(now.Requests) > 0 && len(queue.Items) < page.Limit {
+		queue.Items, page.Offset = append(queue.Items, cases...), 0
+		if len(now.Requests) > 0 && len(queue.Items) < page.Limit {
 			queue.Items = append(queue.Items, Case{System: g.name, AsOf: now.Records, Condition: govern.InReview, Requests: now.Requests})
 		}
 	}

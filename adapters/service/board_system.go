@@ -88,7 +88,8 @@ func startReading(systems []*Governed) (waits []wait) {
 			if g.next == nil {
 				g.next = make(chan struct{})
 			}
-			if waits = append(waits, wait{g, g.next}); g.since.IsZero() {
+			waits = append(waits, wait{g, g.next})
+			if g.since.IsZero() {
 				g.since = time.Now()
 				go g.readWhileWanted()
 			}
@@ -102,7 +103,8 @@ func (g *Governed) readWhileWanted() {
 	for {
 		g.mutex.Lock()
 		done, earlier := g.next, g.stamp
-		if g.next, g.since = nil, time.Now(); done == nil {
+		g.next, g.since = nil, time.Now()
+		if done == nil {
 			g.since = time.Time{}
 			g.mutex.Unlock()
 			return

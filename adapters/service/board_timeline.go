@@ -21,7 +21,8 @@ const (
 type Span struct{ From, To time.Time }
 
 func (s Span) seconds() (from, to int64) {
-	if from, to = math.MinInt64, math.MaxInt64; !s.From.IsZero() {
+	from, to = math.MinInt64, math.MaxInt64
+	if !s.From.IsZero() {
 		from = s.From.Unix()
 	}
 	if !s.To.IsZero() {

@@ -67,7 +67,8 @@ func (o *oldTraces) read(path string) error {
 	if err != nil {
 		return err
 	}
-	if *o = (oldTraces{broken: map[string]govern.Marks{}}); time.Since(info.ModTime()) > time.Second {
+	*o = (oldTraces{broken: map[string]govern.Marks{}})
+	if time.Since(info.ModTime()) > time.Second {
 		o.listed = info.ModTime() // so no file is still being written
 	}
 	for _, entry := range entries {
@@ -126,7 +127,8 @@ func readOldTrace(folder *os.Root, name string) (*Happened, error) {
 		return nil, err
 	}
 	h := &Happened{Happening: Happening{ID: name, Kind: govern.Checked, Time: cmp.Or(at, info.ModTime()).UTC(), Verdict: "undecided"}, Text: scrub.Text(string(content))}
-	if h.Trees = trace.Read(h.Text); h.Trees == nil {
+	h.Trees = trace.Read(h.Text)
+	if h.Trees == nil {
 		h.What = "This file is not a RESOLUTION TRACE."
 		return h, nil
 	}

@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"continuum/adapters/input"
+	"continuum/adapters/internal/input"
 	"continuum/lang/program"
 	"continuum/resolver"
 )
@@ -87,7 +87,8 @@ func (r *run) work() {
 	w := &worker{run: r, resolver: r.Policy.NewResolver()}
 	for w.reading.Lock(); !w.stopped.Load() && w.reader.Next(&w.batch); w.reading.Lock() {
 		// Workers start as they are needed: one small file is done before another could.
-		if w.batches++; w.batches > 1 && w.batches <= runtime.GOMAXPROCS(0) {
+		w.batches++
+		if w.batches > 1 && w.batches <= runtime.GOMAXPROCS(0) {
 			w.workers.Go(w.work)
 		}
 		done, size := make(chan struct{}), w.batch.Size()
@@ -99,7 +100,8 @@ func (r *run) work() {
 		}
 		<-w.turn
 		w.finish(done)
-		if *w = (worker{run: r, resolver: r.Policy.NewResolver()}); size > collectAfter {
+		*w = (worker{run: r, resolver: r.Policy.NewResolver()})
+		if size > collectAfter {
 			runtime.GC()
 		}
 		w.reading.Unlock()
@@ -137,7 +139,8 @@ func (w *worker) check() (totals Totals) {
 		}
 		totals.count(resolutions, w.FailOn)
 		for i := 0; i < len(resolutions) && w.Render != nil; i++ {
-			if w.out = w.Render(w.out, &resolutions[i], document); len(w.out) > maxHeldOutput {
+			w.out = w.Render(w.out, &resolutions[i], document)
+			if len(w.out) > maxHeldOutput {
 				w.flush()
 			}
 		}
@@ -152,7 +155,8 @@ func (w *worker) report(problem *input.Problem, totals *Totals) {
 		totals.Bad++
 	}
 	if w.Refuse != nil {
-		if w.out = w.Refuse(w.out, problem); len(w.out) > maxHeldOutput {
+		w.out = w.Refuse(w.out, problem)
+		if len(w.out) > maxHeldOutput {
 			w.flush()
 		}
 		return

@@ -11,8 +11,8 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"continuum/adapters/govern"
-	"continuum/adapters/input"
-	"continuum/adapters/report"
+	"continuum/adapters/internal/input"
+	"continuum/adapters/internal/report"
 	"continuum/lang/diag"
 	"continuum/lang/plain"
 	"continuum/lang/program"

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"continuum/adapters/input"
+	"continuum/adapters/internal/input"
 	"continuum/lang"
 	"continuum/lang/program"
 	"continuum/resolver"

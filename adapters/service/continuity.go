@@ -11,10 +11,10 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"continuum/adapters/input"
+	"continuum/adapters/internal/input"
 	"continuum/lang/diag"
+	"continuum/lang/english"
 	"continuum/lang/ir"
-	"continuum/lang/plain"
 	"continuum/lang/program"
 	"continuum/resolver/reach"
 	"continuum/resolver/reach/render"
@@ -73,7 +73,8 @@ func (w *Workspace) reachOf(s Setting, words string) (Reach, error) {
 		return Reach{}, err
 	}
 	r := Reach{Policy: policy.Program(), Registry: s.Registry}
-	if r.MaxStates = MaxServedStates; s.From != nil && s.From.Kind() != 'n' {
+	r.MaxStates = MaxServedStates
+	if s.From != nil && s.From.Kind() != 'n' {
 		r.Snapshot = &input.Document{JSON: s.From, File: "from", Line: 1}
 	}
 	if len(words) > MaxQuestionBytes {
@@ -158,7 +159,8 @@ func transitionsOf(s subject, model *reach.Model) []*program.Transition {
 }
 
 func (r Reach) findOut(ctx context.Context, about subject) (*Finding, *Reached, error) {
-	if r.Registry, r.Goal = about.registry.Name, about.name; about.kind != aGoal {
+	r.Registry, r.Goal = about.registry.Name, about.name
+	if about.kind != aGoal {
 		r.Goal, r.NoGoal, r.Explore = "", true, true
 	}
 	reached, err := r.Run(ctx)
@@ -188,7 +190,7 @@ func (f *Finding) describe(about subject, reached *Reached) {
 			f.cite(about.registry, t.Name)
 			setters = append(setters, render.Title(reach.Step{Transition: t.Name, Proposed: t.Proposed}))
 		}
-		f.Answer = fmt.Sprintf("Under established transitions, %s. It is set by %s.", render.Values(reached.Report, about.name), cmp.Or(plain.List(setters), "nothing"))
+		f.Answer = fmt.Sprintf("Under established transitions, %s. It is set by %s.", render.Values(reached.Report, about.name), cmp.Or(english.List(setters), "nothing"))
 	case involved[0].Proposed:
 		f.Answer, proved = about.name+" is only proposed.", true
 	case slices.Contains(reached.Fired, about.name):

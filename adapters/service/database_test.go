@@ -24,7 +24,8 @@ func TestSystemsInLineAtASilentDatabaseFailTogether(t *testing.T) {
 				}
 			})
 		}
-		if all.Wait(); time.Since(began) != limit {
+		all.Wait()
+		if time.Since(began) != limit {
 			t.Errorf("they waited for %v of the test's clock, want %v", time.Since(began), limit)
 		}
 		if err := d.InTurn(func() error { return nil }); err != nil {

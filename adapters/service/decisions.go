@@ -8,11 +8,11 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"continuum/adapters/decisions"
+	"continuum/adapters/internal/decisions"
+	"continuum/adapters/internal/observe/toolcall"
 	"continuum/adapters/minilm"
 	"continuum/adapters/scrub"
 	"continuum/adapters/store/file"
-	"continuum/adapters/toolcall"
 	"continuum/resolver/trace"
 )
 

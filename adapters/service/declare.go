@@ -10,7 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"continuum/adapters/govern"
-	"continuum/adapters/input"
+	"continuum/adapters/internal/input"
 	"continuum/adapters/scrub"
 	"continuum/adapters/store"
 	"continuum/lang/plain"
@@ -151,11 +151,13 @@ func (c *Conversation) DeclareNamed(text string, confirmed bool, aliases []strin
 		if err != nil {
 			return nil, err
 		}
-		if r.Notices = append(r.Notices, notices...); change.Outcome == rift.Refused {
+		r.Notices = append(r.Notices, notices...)
+		if change.Outcome == rift.Refused {
 			r.Change.Outcome, r.Change.Reason = change.Outcome, change.Reason
 			break
 		}
-		if r.Change.Stands, r.Change.Reason = change.Stands, change.Reason; r.Recorded || change.Outcome == rift.Recorded {
+		r.Change.Stands, r.Change.Reason = change.Stands, change.Reason
+		if r.Recorded || change.Outcome == rift.Recorded {
 			r.Recorded, r.Change.Outcome, r.Change.Reason = true, rift.Recorded, ""
 		}
 	}

@@ -16,7 +16,8 @@ func Diff(oldPath string, setOld map[string]string, newPath string, setNew map[s
 	var compiling sync.WaitGroup
 	compiling.Go(func() { old, oldErr = CompilePolicy(oldPath, setOld) })
 	next, err := CompilePolicy(newPath, setNew)
-	if compiling.Wait(); oldErr != nil || err != nil {
+	compiling.Wait()
+	if oldErr != nil || err != nil {
 		return nil, cmp.Or(oldErr, err)
 	}
 	return govern.Compare(old, next), nil

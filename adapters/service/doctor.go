@@ -7,8 +7,8 @@ import (
 	"sync"
 	"time"
 
-	"continuum/adapters/repo"
-	"continuum/adapters/repo/doctor"
+	"continuum/adapters/internal/repo"
+	"continuum/adapters/internal/repo/doctor"
 )
 
 // A Checkup is one run of the Doctor. Its Root and Policies are filled in by Run.
@@ -62,7 +62,8 @@ func StatusOfCheckup(report *doctor.Report, strict bool) ExitStatus {
 func TryRecord(ctx context.Context, root, path, text string, now time.Time) ([]doctor.Finding, error) {
 	checkup := Checkup{Dir: root}
 	checkup.AllWorktrees = true // tasks that run side by side have a worktree each
-	if checkup.Now = now; path != "" {
+	checkup.Now = now
+	if path != "" {
 		checkup.Trial = &repo.Trial{File: path, Text: text}
 	}
 	report, err := checkup.Run(ctx)

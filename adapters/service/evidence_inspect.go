@@ -11,11 +11,12 @@ import (
 	"slices"
 	"strings"
 
-	"continuum/adapters/evidence"
-	"continuum/adapters/evidence/inspect"
-	"continuum/adapters/fileuri"
-	"continuum/adapters/git"
+	"continuum/adapters/internal/evidence"
+	"continuum/adapters/internal/evidence/inspect"
+	"continuum/adapters/internal/fileuri"
+	"continuum/adapters/internal/git"
 	"continuum/adapters/store/file"
+	"continuum/lang/english"
 	"continuum/lang/plain"
 )
 
@@ -118,7 +119,8 @@ func (in *Inspector) pinLocal(ctx context.Context, request *inspect.Request) (*g
 	}
 	// A subfolder stands for its repository, and for its own scope.
 	request.Scope = cmp.Or(request.Scope, store.Prefix)
-	if request.Repository = path.Clean(filepath.ToSlash(request.Repository)); store.Prefix != "" {
+	request.Repository = path.Clean(filepath.ToSlash(request.Repository))
+	if store.Prefix != "" {
 		request.Repository = path.Join(request.Repository, strings.Repeat("../", 1+strings.Count(store.Prefix, "/")))
 	}
 	return git.Pin(ctx, folder, request.Ref)
@@ -146,7 +148,7 @@ func (in *Inspector) mayFetch(remote *git.Remote) error {
 		return nil
 	}
 	return evidence.Refuse("repository_not_allowed", "this server fetches from %s, and not from %s; its operator lists hosts with --git-host",
-		cmp.Or(plain.List(hosts), "no host"), plain.Quoted(remote.URL.Host))
+		cmp.Or(english.List(hosts), "no host"), plain.Quoted(remote.URL.Host))
 }
 
 // StatusOfInspection is Undecided when there are no excerpts, as when a scope must be chosen.

@@ -8,9 +8,9 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"continuum/adapters/evidence/inspect"
-	"continuum/adapters/git"
-	"continuum/adapters/git/gittest"
+	"continuum/adapters/internal/evidence/inspect"
+	"continuum/adapters/internal/git"
+	"continuum/tests/gittest"
 )
 
 func inspectorAt(t *testing.T, root string, hosts ...string) *Inspector {

@@ -12,7 +12,7 @@ import (
 
 	"github.com/natefinch/atomic"
 
-	"continuum/adapters/input"
+	"continuum/adapters/internal/input"
 	"continuum/lang"
 	"continuum/lang/syntax"
 	"continuum/rift"
@@ -40,7 +40,8 @@ func PolicyFiles(paths []string, stdin io.Reader) []PolicyFile {
 		if seen[key] {
 			continue
 		}
-		switch seen[key] = true; {
+		seen[key] = true
+		switch {
 		case path == "-":
 			files = append(files, pipedFile(stdin))
 		case errors.Is(err, input.ErrEmptyFolder):

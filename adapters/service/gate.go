@@ -65,7 +65,8 @@ func CallTakers(policy *program.Program) (entity string, err error) {
 			continue
 		}
 		needed := e.Inputs()
-		if enforced = true; e.When == nil {
+		enforced = true
+		if e.When == nil {
 			entity = snapshot.AnyEntity
 		} else {
 			needed = e.When.Fields()
@@ -87,7 +88,8 @@ func GateState(policy string, at Location) (state Location, files []string) {
 	if at == (Location{}) {
 		at.State = filepath.Join(filepath.Dir(policy), stateFolder, "state.json")
 	}
-	if files = []string{policy}; !postgres.IsURL(at.State) {
+	files = []string{policy}
+	if !postgres.IsURL(at.State) {
 		files = append(files, at.State, at.State+".log", at.State+".index", at.State+".lock", at.State+compiledSuffix, filepath.Join(filepath.Dir(at.State), "traces"))
 	}
 	return at, files

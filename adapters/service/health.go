@@ -9,6 +9,7 @@ import (
 
 	"continuum/adapters/govern"
 	"continuum/adapters/store"
+	"continuum/lang/english"
 	"continuum/lang/plain"
 )
 
@@ -53,7 +54,7 @@ func (p Pulse) Ailment(now time.Time) string {
 	case p.Run.Failure != "":
 		return "its last run reached no verdict"
 	case p.Run.Undeliverable != "":
-		return plain.Count(int(p.Run.Unsent), "alert") + " could not be sent"
+		return english.Count(int(p.Run.Unsent), "alert") + " could not be sent"
 	}
 	return ""
 }

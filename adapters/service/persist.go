@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"continuum/adapters/govern"
-	"continuum/adapters/input"
+	"continuum/adapters/internal/input"
 	"continuum/adapters/store"
 	"continuum/lang/plain"
 	"continuum/lang/program"
@@ -55,8 +55,10 @@ func (c *StoredCheck) Run() (totals Totals, err error) {
 	for batch := new(input.Batch); err == nil && reader.Next(batch); {
 		var waiting []pending
 		for document, problem := range batch.Documents() {
-			if waiting = append(waiting, c.prepare(document, problem)); len(waiting) == maxTogether {
-				if err, waiting = c.settle(waiting, &totals), nil; err != nil {
+			waiting = append(waiting, c.prepare(document, problem))
+			if len(waiting) == maxTogether {
+				err, waiting = c.settle(waiting, &totals), nil
+				if err != nil {
 					return totals, err
 				}
 			}
@@ -111,7 +113,8 @@ func (c *StoredCheck) settle(waiting []pending, totals *Totals) error {
 	var out []byte
 	for _, p := range waiting {
 		if p.problem != nil {
-			if totals.countProblem(p.problem); c.Refuse != nil {
+			totals.countProblem(p.problem)
+			if c.Refuse != nil {
 				out = c.Refuse(out, p.problem)
 			} else {
 				_, _ = fmt.Fprintln(c.Problems, p.problem) // the exit status says it too

@@ -13,7 +13,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"continuum/adapters/input"
+	"continuum/adapters/internal/input"
+	"continuum/lang/english"
 	"continuum/lang/eval"
 	"continuum/lang/plain"
 	"continuum/lang/program"
@@ -101,7 +102,7 @@ func (r Reach) choose(compiled *program.Program) (*program.Registry, error) {
 	case fitting == nil:
 		return nil, reach.NoSuch("the policy", "goal", r.Goal, goalNames(compiled))
 	}
-	return nil, fmt.Errorf("the policy has several registries: name %s", plain.Shorten(plain.Choices(names)))
+	return nil, fmt.Errorf("the policy has several registries: name %s", plain.Shorten(english.Choices(names)))
 }
 
 func goalNames(compiled *program.Program) (names []string) {
@@ -123,7 +124,8 @@ func (r Reach) position(compiled *program.Program, model *reach.Model) (*reach.P
 		problem = cmp.Or(err, problem)
 		for _, s := range snapshots {
 			reading := model.Registry.Reading(s.Entity)
-			if frame.State = s.State; reading != nil && (!s.Offered || s.Entity.When.Test(frame) == eval.True) {
+			frame.State = s.State
+			if reading != nil && (!s.Offered || s.Entity.When.Test(frame) == eval.True) {
 				if entity != r.Entity {
 					if err := checkShape(r.Snapshot.JSON, compiled, model.Registry); err != nil {
 						return nil, err

@@ -7,10 +7,10 @@ import (
 	"os"
 	"time"
 
-	"continuum/adapters/repo"
-	"continuum/adapters/repo/doctor"
-	"continuum/adapters/repo/work"
-	"continuum/adapters/repo/writer"
+	"continuum/adapters/internal/repo"
+	"continuum/adapters/internal/repo/doctor"
+	"continuum/adapters/internal/repo/work"
+	"continuum/adapters/internal/repo/writer"
 )
 
 // RealFolder returns the absolute path of a folder, with links resolved.

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"continuum/adapters/govern"
-	"continuum/adapters/input"
+	"continuum/adapters/internal/input"
 	"continuum/adapters/store"
 	"continuum/lang"
 	"continuum/lang/diag"

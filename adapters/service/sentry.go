@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"continuum/adapters/govern"
+	"continuum/adapters/internal/observe/toolcall"
 	"continuum/adapters/store"
-	"continuum/adapters/toolcall"
 	"continuum/lang/program"
 	"continuum/resolver"
 	"continuum/resolver/trace"
@@ -83,7 +83,8 @@ func (s *Sentry) SettleSoon(id string, ending govern.Ending) {
 	const moment = 50 * time.Millisecond
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	if s.ended = append(s.ended, Ended{id, ending}); s.timer == nil {
+	s.ended = append(s.ended, Ended{id, ending})
+	if s.timer == nil {
 		s.timer = time.AfterFunc(moment, func() { _ = s.Flush() }) // the next call tries again, and reports
 	} else {
 		s.timer.Reset(moment)

@@ -13,6 +13,7 @@ import (
 	"continuum/adapters/store"
 	"continuum/adapters/store/file"
 	"continuum/adapters/store/postgres"
+	"continuum/lang/english"
 	"continuum/lang/plain"
 	"continuum/resolver"
 )
@@ -53,7 +54,7 @@ func OnlyState() (string, error) {
 	case 1:
 		return found[0], nil
 	}
-	return "", fmt.Errorf("there are %d states here, so name one with --state: %s", len(found), plain.Abridged(plain.Choices(found)))
+	return "", fmt.Errorf("there are %d states here, so name one with --state: %s", len(found), plain.Abridged(english.Choices(found)))
 }
 
 // OpenState returns the state at a location. It touches nothing until it is used.

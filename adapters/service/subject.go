@@ -109,7 +109,8 @@ func fitting(sentence string, subjects []subject) (best []subject) {
 			heard = unnumbered
 		}
 		m := match{subject: s, words: slices.DeleteFunc(slices.Clone(own), func(w string) bool { return !slices.Contains(heard, w) })}
-		if m.whole, m.spelled = len(m.words) == len(own), slices.Contains(spellings, s.name); len(m.words) > 0 || sentence == s.name {
+		m.whole, m.spelled = len(m.words) == len(own), slices.Contains(spellings, s.name)
+		if len(m.words) > 0 || sentence == s.name {
 			matches = append(matches, m)
 		}
 	}

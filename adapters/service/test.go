@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"continuum/adapters/rehearse"
+	"continuum/adapters/internal/authoring/testrun"
 	"continuum/lang"
 	"continuum/lang/diag"
 	"continuum/lang/program"
@@ -44,7 +44,7 @@ func (t Test) Run(files []PolicyFile) *Tested {
 			tested.Untested = append(tested.Untested, shown(file.Path))
 		}
 		if passed := tested.run(compiled, unowned(compiled, owned)); t.Coverage {
-			tested.cover(rehearse.Cover(compiled, passed, library))
+			tested.cover(testrun.Cover(compiled, passed, library))
 		}
 	}
 	return tested
@@ -76,13 +76,13 @@ func unowned(compiled *program.Program, owned map[string]bool) []*program.Test {
 
 // run returns the tests that passed.
 func (t *Tested) run(compiled *program.Program, tests []*program.Test) (passed []*program.Test) {
-	stages := map[*program.Program]*rehearse.Stage{}
+	stages := map[*program.Program]*testrun.Stage{}
 	for _, test := range tests {
 		if stages[test.Program] == nil {
-			stages[test.Program] = rehearse.NewStage(test.Program)
+			stages[test.Program] = testrun.NewStage(test.Program)
 		}
 	}
-	results := make([]rehearse.Result, len(tests))
+	results := make([]testrun.Result, len(tests))
 	var workers errgroup.Group
 	workers.SetLimit(runtime.GOMAXPROCS(0))
 	for i, test := range tests {
@@ -93,7 +93,8 @@ func (t *Tested) run(compiled *program.Program, tests []*program.Test) (passed [
 	}
 	_ = workers.Wait() // none returns an error
 	for i, test := range tests {
-		if t.add(test.Name, compiled.Place(test.At), results[i]); results[i].Failures == nil {
+		t.add(test.Name, compiled.Place(test.At), results[i])
+		if results[i].Failures == nil {
 			passed = append(passed, test)
 		}
 	}

@@ -8,10 +8,11 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"continuum/adapters/rehearse"
-	"continuum/adapters/report"
+	"continuum/adapters/internal/authoring/testrun"
+	"continuum/adapters/internal/report"
 	"continuum/adapters/scrub"
 	"continuum/lang/diag"
+	"continuum/lang/english"
 	"continuum/lang/plain"
 )
 
@@ -69,7 +70,7 @@ type Uncovered struct {
 }
 
 func (u Uncovered) message() string {
-	return "no passing test expects " + u.Constraint + " to be " + plain.Choices(u.Missing)
+	return "no passing test expects " + u.Constraint + " to be " + english.Choices(u.Missing)
 }
 
 // A FileError says why a file's tests were not run.
@@ -93,19 +94,20 @@ func (e FileError) String() string {
 	return shown(e.File + ": " + e.Err.Error())
 }
 
-func (t *Tested) add(name string, at diag.Span, r rehearse.Result) {
+func (t *Tested) add(name string, at diag.Span, r testrun.Result) {
 	result := TestResult{Name: shown(name), PolicyLine: lineOf(at), Passed: r.Failures == nil, BadInput: r.BadInput, Trace: scrub.Text(r.Trace)}
 	for _, failure := range r.Failures {
 		result.Failures = append(result.Failures, TestFailure{lineOf(failure.At), shown(failure.Message)})
 	}
-	if t.Tests = append(t.Tests, result); result.Passed {
+	t.Tests = append(t.Tests, result)
+	if result.Passed {
 		t.Passed++
 	} else {
 		t.Failed++
 	}
 }
 
-func (t *Tested) cover(covered int, gaps []rehearse.Gap) {
+func (t *Tested) cover(covered int, gaps []testrun.Gap) {
 	t.Coverage.Constraints += covered + len(gaps)
 	t.Coverage.Covered += covered
 	for _, gap := range gaps {
@@ -166,13 +168,13 @@ func (r *TestResult) details() string {
 func (t *Tested) Totals() string {
 	line := noTests
 	if len(t.Tests) > 0 {
-		line = fmt.Sprintf("%s: %d passed, %d failed.", plain.Count(len(t.Tests), "test"), t.Passed, t.Failed)
+		line = fmt.Sprintf("%s: %d passed, %d failed.", english.Count(len(t.Tests), "test"), t.Passed, t.Failed)
 	}
 	if t.Errors != nil {
-		line += fmt.Sprintf(" %s could not be compiled.", plain.Count(len(t.Errors), "file"))
+		line += fmt.Sprintf(" %s could not be compiled.", english.Count(len(t.Errors), "file"))
 	}
 	if c := t.Coverage; c != nil {
-		line += fmt.Sprintf(" %d of %s shown both holding and failing.", c.Covered, plain.Count(c.Constraints, "constraint"))
+		line += fmt.Sprintf(" %d of %s shown both holding and failing.", c.Covered, english.Count(c.Constraints, "constraint"))
 	}
 	return line
 }

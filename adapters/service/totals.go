@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"strings"
 
-	"continuum/adapters/input"
-	"continuum/lang/plain"
+	"continuum/adapters/internal/input"
+	"continuum/lang/english"
 	"continuum/lang/program"
 	"continuum/resolver"
 )
@@ -100,20 +100,20 @@ func (t Totals) String() string {
 	if t.Checked() == 0 {
 		line.WriteString("Nothing was checked, which is not a pass.")
 	} else {
-		fmt.Fprintf(&line, "%s checked: %d passed, %d failed", plain.Count(t.Checked(), "document"), t.Passed, t.Failed)
+		fmt.Fprintf(&line, "%s checked: %d passed, %d failed", english.Count(t.Checked(), "document"), t.Passed, t.Failed)
 		if t.Tolerated > 0 {
 			fmt.Fprintf(&line, ", %d with milder violations", t.Tolerated)
 		}
 		fmt.Fprintf(&line, ", %d undecided.", t.Undecided)
 	}
 	if t.Uncovered > 0 {
-		fmt.Fprintf(&line, " %s that no rule covers.", plain.Count(t.Uncovered, "document"))
+		fmt.Fprintf(&line, " %s that no rule covers.", english.Count(t.Uncovered, "document"))
 	}
 	if t.Bad > 0 {
-		fmt.Fprintf(&line, " %s.", plain.Count(t.Bad, "bad input"))
+		fmt.Fprintf(&line, " %s.", english.Count(t.Bad, "bad input"))
 	}
 	if t.EmptyFolders > 0 {
-		fmt.Fprintf(&line, " %s with nothing to read.", plain.Count(t.EmptyFolders, "folder"))
+		fmt.Fprintf(&line, " %s with nothing to read.", english.Count(t.EmptyFolders, "folder"))
 	}
 	return line.String()
 }

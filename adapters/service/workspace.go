@@ -9,8 +9,8 @@ import (
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
-	"continuum/adapters/decisions"
 	"continuum/adapters/govern"
+	"continuum/adapters/internal/decisions"
 	"continuum/adapters/store/file"
 	"continuum/adapters/store/postgres"
 	"continuum/lang/plain"
@@ -66,7 +66,8 @@ func OpenWorkspace(options WorkspaceOptions) (*Workspace, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot use the root: %w", err)
 	}
-	if w.memory = openMemory(root, decisions.Options{Source: "mcp"}); w.pinnedPolicy != nil {
+	w.memory = openMemory(root, decisions.Options{Source: "mcp"})
+	if w.pinnedPolicy != nil {
 		w.pinnedPolicy.Citer = w.memory.Citer
 	}
 	return w, nil

@@ -65,7 +65,8 @@ func (w *Workspace) Check(q Question) (*Ruling, error) {
 		return nil, err
 	}
 	if q.Brief && ruling.Trace != nil {
-		if ruling.Text = ""; ruling.Passed {
+		ruling.Text = ""
+		if ruling.Passed {
 			ruling.Trace, ruling.Traces = nil, nil
 		}
 	}

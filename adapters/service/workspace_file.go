@@ -68,7 +68,8 @@ func (w *Workspace) SourceAt(file string) (Source, error) {
 
 // Edited returns the source with other text, in whichever language that is. Its includes stay where they were.
 func (s Source) Edited(text string) Source {
-	if s.Text, s.Type = text, "pi"; rift.Recognise(text) {
+	s.Text, s.Type = text, "pi"
+	if rift.Recognise(text) {
 		s.Type = "rift"
 	}
 	return s

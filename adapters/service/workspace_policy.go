@@ -182,7 +182,8 @@ func newPolicyCache() *policyCache {
 func (c *policyCache) current(source Source) *govern.Policy {
 	c.mutex.Lock()
 	entry, found := c.entries.Get(source)
-	if c.mutex.Unlock(); !found || !entry.includes.unchanged() {
+	c.mutex.Unlock()
+	if !found || !entry.includes.unchanged() {
 		return nil
 	}
 	return entry.policy

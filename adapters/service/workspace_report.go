@@ -5,10 +5,11 @@ import (
 	"strings"
 
 	"continuum/adapters/govern"
-	"continuum/adapters/repo/work"
+	"continuum/adapters/internal/repo/work"
 	"continuum/adapters/scrub"
 	"continuum/adapters/store"
 	"continuum/lang/diag"
+	"continuum/lang/english"
 	"continuum/lang/plain"
 	"continuum/lang/program"
 	"continuum/resolver"
@@ -69,7 +70,7 @@ func Explain(err error) []string {
 	}
 	texts := drawn(failure.Diagnostics)
 	if more := failure.Total - len(texts); more > 0 {
-		texts = append(texts, "and "+plain.Count(more, "more error"))
+		texts = append(texts, "and "+english.Count(more, "more error"))
 	}
 	return texts
 }

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"continuum/adapters/govern"
-	"continuum/adapters/input"
+	"continuum/adapters/internal/input"
 	"continuum/adapters/scrub"
 	"continuum/adapters/store"
 	"continuum/resolver/reach"
@@ -135,7 +135,8 @@ func (w *Workspace) Survey(ctx context.Context, source Source, registry string) 
 		return nil, err
 	}
 	r := Reach{Policy: policy.Program(), Registry: registry}
-	if r.Explore, r.MaxStates = true, maxSurveyed; registry == "" && r.Policy.Registries != nil {
+	r.Explore, r.MaxStates = true, maxSurveyed
+	if registry == "" && r.Policy.Registries != nil {
 		r.Registry = r.Policy.Registries[0].Name
 	}
 	ctx, cancel := context.WithTimeout(ctx, surveyTime)

@@ -83,7 +83,8 @@ func (r *Record) seal() error {
 		}
 		line = append(append(line, ':'), r.Writes[key]...)
 	}
-	if line = append(line, '}'); r.More {
+	line = append(line, '}')
+	if r.More {
 		line = append(line, `,"more":true`...)
 	}
 	if bytes.IndexByte(line, '\n') >= 0 {

@@ -174,7 +174,8 @@ func (s *Store) commitQueue() {
 	}
 	for i, u := range updates {
 		// Even an update that wrote nothing may have read what is now lost.
-		if u.warning, u.err = warning, err; results[i] != nil {
+		u.warning, u.err = warning, err
+		if results[i] != nil {
 			u.err = results[i]
 		}
 	}
@@ -190,7 +191,8 @@ func (tx *Tx) run(change func(*Tx) error) (err error) {
 		if err == nil {
 			err = tx.err
 		}
-		if tx.Discard(); err != nil {
+		tx.Discard()
+		if err != nil {
 			tx.rewind(kept)
 		}
 	}()

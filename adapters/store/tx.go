@@ -142,7 +142,8 @@ func Append[T any](tx *Tx, event *T, traces Traces) {
 	if record.Event, err = json.Marshal(event, json.Deterministic(true)); err == nil {
 		err = record.seal()
 	}
-	if tx.Fail(err); tx.err == nil {
+	tx.Fail(err)
+	if tx.err == nil {
 		tx.add(record)
 	}
 	tx.Discard()
@@ -158,7 +159,8 @@ func (tx *Tx) Together() (end func()) {
 // Copy adds a line of another log, which must follow the head.
 func (tx *Tx) Copy(line []byte) {
 	record, err := tx.Head().Next(line)
-	if tx.Fail(err); tx.err == nil {
+	tx.Fail(err)
+	if tx.err == nil {
 		tx.add(record)
 	}
 }
@@ -169,7 +171,8 @@ func (tx *Tx) add(record *Record) {
 }
 
 func (tx *Tx) rewind(records int) {
-	if tx.err = nil; records == len(tx.records) {
+	tx.err = nil
+	if records == len(tx.records) {
 		return
 	}
 	tx.records = tx.records[:records]
@@ -218,7 +221,8 @@ func (tx *Tx) Records(first int64, visit func(*Record) bool) {
 		if err != nil {
 			return err
 		}
-		if head = record.Head(); !visit(record) || tx.err != nil {
+		head = record.Head()
+		if !visit(record) || tx.err != nil {
 			return errStopped
 		}
 		return nil

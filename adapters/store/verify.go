@@ -48,7 +48,8 @@ func (s *Store) pages(start func(*Tx) Head, visit func([]*Record) error) error {
 			}
 			size := 0
 			return tx.session.Lines(head.Records+1, func(line []byte) error {
-				if lines, size = append(lines, line), size+len(line); size > pageBytes || head.Records+int64(len(lines)) == end.Records {
+				lines, size = append(lines, line), size+len(line)
+				if size > pageBytes || head.Records+int64(len(lines)) == end.Records {
 					return errStopped
 				}
 				return nil
@@ -87,7 +88,8 @@ func (s *Store) Verify(anchor string) (head Head, err error) {
 	apply := func(record *Record) bool {
 		head, anchored = record.Head(), anchored || record.Hash == anchor
 		for key, v := range record.Writes {
-			if want[key] = sha256.Sum256(v); Removes(v) {
+			want[key] = sha256.Sum256(v)
+			if Removes(v) {
 				delete(want, key)
 			}
 		}

@@ -23,7 +23,8 @@ func (d *Diagnostic) WithEdits(safe bool, edits ...Edit) *Diagnostic {
 // which part of the span is misspelt.
 func (d *Diagnostic) respelling() []Edit {
 	meant, asks := strings.CutPrefix(d.Fix, didYouMean)
-	if meant, _, _ = strings.Cut(strings.TrimSuffix(meant, "?"), ", the "); !asks || strings.ContainsAny(meant, "…\"'\\\n") {
+	meant, _, _ = strings.Cut(strings.TrimSuffix(meant, "?"), ", the ")
+	if !asks || strings.ContainsAny(meant, "…\"'\\\n") {
 		return nil
 	}
 	text := d.Span.Text()

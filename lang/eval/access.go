@@ -27,7 +27,8 @@ func (l *lowering) member(s *ast.MemberNode) *node {
 // step lowers something taken out of base. describe sets the node's type, and
 // returns how to take it, or nil.
 func (l *lowering) step(source ast.Node, base *node, mayBeNil bool, describe func(*node) func(*Frame, value.Value) value.Value) *node {
-	if mayBeNil = mayBeNil || base.chained; !mayBeNil {
+	mayBeNil = mayBeNil || base.chained
+	if !mayBeNil {
 		base = present(base)
 	}
 	n := &node{op: opMember, source: source, args: []*node{base}}
@@ -128,7 +129,8 @@ func (l *lowering) element(n *node, key *node) func(*Frame, value.Value) value.V
 		}
 		return nil
 	}
-	if key = l.require(key, want, "an index"); key == nil {
+	key = l.require(key, want, "an index")
+	if key == nil {
 		return nil
 	}
 	n.typ, n.lookup, n.args = optional(base.typ.Elem), true, append(n.args, key)
@@ -181,7 +183,8 @@ func (l *lowering) slice(s *ast.SliceNode) *node {
 	ends := [2]*node{literalNode(s, integerType, value.OfInt(0)), literalNode(s, integerType, value.OfInt(1<<62))}
 	for i, source := range [2]ast.Node{s.From, s.To} {
 		if source != nil {
-			if ends[i] = l.operand(source, integers, "a slice"); ends[i] == nil {
+			ends[i] = l.operand(source, integers, "a slice")
+			if ends[i] == nil {
 				return nil
 			}
 		}

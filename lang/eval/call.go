@@ -5,8 +5,8 @@ import (
 
 	"github.com/expr-lang/expr/ast"
 
+	"continuum/lang/english"
 	"continuum/lang/ir"
-	"continuum/lang/plain"
 	"continuum/lang/value"
 )
 
@@ -102,9 +102,9 @@ func ourName(name string) string {
 // takes checks the number of arguments.
 func (c call) takes(least, most int) bool {
 	if n := len(c.inputs); n < least || n > most {
-		want := plain.Count(least, "argument")
+		want := english.Count(least, "argument")
 		if n > most {
-			want = plain.Count(most, "argument")
+			want = english.Count(most, "argument")
 		}
 		switch {
 		case least != most && n < least:

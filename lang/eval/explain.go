@@ -186,7 +186,8 @@ func (x *explainer) elements(n *node, holds bool) {
 		if !x.is(l.body, decisive) {
 			continue
 		}
-		if count++; count == 1 && n.op == "one" && !holds {
+		count++
+		if count == 1 && n.op == "one" && !holds {
 			x.say("more than one fits: ")
 		}
 		if count <= maxCulprits && !x.full() {

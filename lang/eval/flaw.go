@@ -106,7 +106,8 @@ func (u *uses) flawIn(v value.Value, field *Field, typ *ir.Type) (Flaw, bool) {
 				continue
 			}
 			if found, ok := u.flawIn(item, inner, inner.Type); ok {
-				if found.Path = "." + inner.Name + found.Path; found.Owner == nil {
+				found.Path = "." + inner.Name + found.Path
+				if found.Owner == nil {
 					found.Owner = field.Record
 				}
 				return found, true

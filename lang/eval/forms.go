@@ -41,7 +41,8 @@ func (f *Frame) Of(field *Field, state *State) value.Value {
 	current := f.State
 	f.State, f.steps = *state, 0
 	v, ok := f.try(field.named.root)
-	if f.State = current; !ok {
+	f.State = current
+	if !ok {
 		return value.Value{}
 	}
 	return v

@@ -63,7 +63,8 @@ func (f *Frame) fail(at *node, reason string) value.Value {
 
 // spend charges steps, and reports whether evaluation should go on.
 func (f *Frame) spend(at *node, steps int) bool {
-	if f.steps += min(steps, MaxSteps+1); f.steps > MaxSteps {
+	f.steps += min(steps, MaxSteps+1)
+	if f.steps > MaxSteps {
 		f.fail(at, overBudget)
 	}
 	return f.fault.at == nil

@@ -89,7 +89,8 @@ func (c call) window(n *node, position int) (ok bool) {
 		n.window.day = day
 		return true
 	}
-	if n.window.length, _ = parseLength(text); n.window.length <= 0 {
+	n.window.length, _ = parseLength(text)
+	if n.window.length <= 0 {
 		c.errorIn(arg, "%s is not a window", arg.text()).WithFix(`write fixed text: "24 hours", "today" or "today Europe/Paris"`)
 	}
 	return n.window.length > 0
@@ -196,14 +197,16 @@ func (c call) happened(n *node) bool {
 	n.test = func(f *Frame) bool {
 		entries := f.entries(n)
 		// A reset counts in every later snapshot, and this one is later.
-		if f.witness = &f.State; conditions == 2 && n.args[1].test(f) {
+		f.witness = &f.State
+		if conditions == 2 && n.args[1].test(f) {
 			return false
 		}
 		if f.Past != nil {
 			return f.happenedInPast(n)
 		}
 		for i := len(entries) - 1; i >= 0 && f.fault.at == nil; i-- {
-			if f.witness = &entries[i]; f.in(&entries[i], n, n.args[0]).Bool() {
+			f.witness = &entries[i]
+			if f.in(&entries[i], n, n.args[0]).Bool() {
 				return true
 			}
 			if conditions == 2 && f.in(&entries[i], n, n.args[1]).Bool() {
@@ -237,7 +240,8 @@ func (c call) totalOver(n *node) bool {
 	if arg == nil {
 		return false
 	}
-	if n.typ = resultType(arg.typ); counts {
+	n.typ = resultType(arg.typ)
+	if counts {
 		n.typ = integerType
 	}
 	n.eval = func(f *Frame) value.Value {
@@ -252,7 +256,8 @@ func (c call) totalOver(n *node) bool {
 		current := arg.eval(f)
 		if f.Past != nil {
 			earlier := f.summary(n)
-			if entries, t.count = nil, earlier.Count; t.count > 0 {
+			entries, t.count = nil, earlier.Count
+			if t.count > 0 {
 				t.result = f.finite(n, earlier.Value)
 			}
 			if earlier.HasCurrent && (t.count > 0 || function == "sum") {

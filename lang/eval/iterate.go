@@ -26,7 +26,8 @@ func (c call) loop(want *class) *loop {
 			WithFix("write keys(" + list.text() + ") or values(" + list.text() + ")")
 		return nil
 	}
-	if list = c.require(list, sequences, c.name); list == nil {
+	list = c.require(list, sequences, c.name)
+	if list == nil {
 		return nil
 	}
 	local, forget := c.declare("#", elementType(list), false)

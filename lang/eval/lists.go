@@ -82,7 +82,8 @@ func (c call) keysOrValues() *node {
 		}
 		items := make([]value.Value, len(entries))
 		for i, entry := range entries {
-			if items[i] = entry.Value; wantsKeys {
+			items[i] = entry.Value
+			if wantsKeys {
 				items[i] = entry.Key
 			}
 		}

@@ -94,7 +94,8 @@ func (s *Scope) let(entity *Entity, name string, nesting int) *Expr {
 
 func (l *lowering) lower(source ast.Node) *node {
 	// A chain such as a < b < c shares b, so a small tree can unfold to a huge one.
-	if l.visited++; l.visited > 2*MaxNodes {
+	l.visited++
+	if l.visited > 2*MaxNodes {
 		if l.visited == 2*MaxNodes+1 {
 			l.tooLarge()
 		}
@@ -251,7 +252,8 @@ func (l *lowering) unknownName(source ast.Node, name string) {
 	case "True", "False", "TRUE", "FALSE":
 		d.Fix = "write true or false, in lower case"
 	default:
-		if d.Fix = l.scope.Diags.DidYouMean(name, l.entity.Names()); d.Fix == "" {
+		d.Fix = l.scope.Diags.DidYouMean(name, l.entity.Names())
+		if d.Fix == "" {
 			d.Fix = l.scope.Diags.DidYouMean(name, maps.Keys(l.scope.Constants))
 		}
 		for _, v := range l.bound {

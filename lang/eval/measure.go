@@ -106,7 +106,8 @@ func (m Measure) Sample(f *Frame) (v value.Value, sound bool) {
 		v = value.OfNil()
 	default:
 		var reset value.Value
-		if reset, ok = f.try(n.args[1]); !reset.Bool() {
+		reset, ok = f.try(n.args[1])
+		if !reset.Bool() {
 			v = value.OfNil()
 		}
 	}

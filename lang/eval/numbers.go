@@ -13,7 +13,8 @@ type total struct {
 }
 
 func (t *total) add(f *Frame, n *node, v value.Value) {
-	switch t.count++; {
+	t.count++
+	switch {
 	case t.count == 1:
 		t.result = v
 	case t.function == "sum" || t.function == "mean":
@@ -80,11 +81,13 @@ func (c call) aggregate() *node {
 		}
 		typ := arg.typ
 		if typ.Kind == ir.SequenceType {
-			if typ = c.elements(arg, want); typ == nil {
+			typ = c.elements(arg, want)
+			if typ == nil {
 				return nil
 			}
 		}
-		if elem = c.common([]*node{{typ: elem}, {typ: typ, source: input}}); elem == nil {
+		elem = c.common([]*node{{typ: elem}, {typ: typ, source: input}})
+		if elem == nil {
 			return nil
 		}
 		n.args = append(n.args, arg)
@@ -115,7 +118,8 @@ func (f *Frame) median(n *node) value.Value {
 		items = f.flatten(n, items, arg.eval(f))
 	}
 	items = f.solid(n, value.OfList(items))
-	if items = f.sorted(n, items, items, 1); len(items) == 0 {
+	items = f.sorted(n, items, items, 1)
+	if len(items) == 0 {
 		return f.fail(n, noElements)
 	}
 	both := f.finite(n, value.Add(items[(len(items)-1)/2], items[len(items)/2]))
@@ -163,7 +167,8 @@ func (c call) rounding() *node {
 	return c.apply(typ, args, func(f *Frame, n *node, v arguments) value.Value {
 		f.spend(n, weight(v[0]))
 		if len(args) == 2 {
-			if v[0] = value.Div(v[0], v[1]); !v[0].Usable() {
+			v[0] = value.Div(v[0], v[1])
+			if !v[0].Usable() {
 				return f.fail(n, dividesByZero)
 			}
 		}

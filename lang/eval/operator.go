@@ -126,7 +126,8 @@ func (l *lowering) arithmetic(s *ast.BinaryNode, left, right *node) *node {
 		}
 		return l.fold(n)
 	}
-	if n.typ = arithmeticType(s.Operator, left.typ, right.typ); n.typ == nil {
+	n.typ = arithmeticType(s.Operator, left.typ, right.typ)
+	if n.typ == nil {
 		l.errorf(s, "%q does not work on %s and %s", s.Operator, left.typ, right.typ).WithFix(conversionFix(left.typ, right.typ))
 		return nil
 	}

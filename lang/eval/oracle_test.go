@@ -56,7 +56,8 @@ func (o *oracle) Visit(node *ast.Node) {
 	case *ast.FloatNode:
 		*node = safe("exact", &ast.StringNode{Value: strconv.FormatFloat(n.Value, 'g', -1, 64)})
 	case *ast.UnaryNode:
-		if n.Node = safe("present", n.Node); n.Operator == "-" {
+		n.Node = safe("present", n.Node)
+		if n.Operator == "-" {
 			*node = safe("-", &ast.IntegerNode{}, n.Node)
 		}
 	case *ast.BinaryNode:

@@ -39,7 +39,8 @@ func (l *lowering) parse() ast.Node {
 		default:
 			depth += bracket(word)
 		}
-		if count++; count > 4*MaxNodes {
+		count++
+		if count > 4*MaxNodes {
 			l.tooLarge()
 			return nil
 		}

@@ -197,7 +197,8 @@ func operation(name string, operands []*Term) *Term {
 	case "abs":
 		return NewTerm(Max, operands[0], NewTerm(Sub, ConstTerm(0), operands[0]))
 	case "-":
-		if op = Sub; len(operands) == 1 {
+		op = Sub
+		if len(operands) == 1 {
 			return NewTerm(Sub, ConstTerm(0), operands[0])
 		}
 	case ">", ">=":

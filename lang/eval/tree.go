@@ -79,7 +79,8 @@ func (t Tree) Binds() bool { return t.node.binds }
 func (t Tree) Args() []Tree {
 	args := make([]Tree, len(t.node.args))
 	for i, arg := range t.node.args {
-		if args[i] = t.at(arg); t.node.op == opInnerLet && i == 1 {
+		args[i] = t.at(arg)
+		if t.node.op == opInnerLet && i == 1 {
 			args[i].entity = t.scope.Entities[t.node.args[0].typ.Word]
 		}
 	}

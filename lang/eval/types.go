@@ -77,7 +77,8 @@ func TypeOf(v value.Value) *ir.Type {
 			if typ == nil {
 				return nil
 			}
-			if elem = join(elem, typ); elem == nil {
+			elem = join(elem, typ)
+			if elem == nil {
 				return nil
 			}
 		}

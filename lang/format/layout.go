@@ -49,7 +49,8 @@ func (p *printer) top() *frame { return &p.open[len(p.open)-1] }
 func (p *printer) place(i int) {
 	t := &p.tokens[i]
 	if p.lookahead < i {
-		if p.lookahead = i; t.isComment() {
+		p.lookahead = i
+		if t.isComment() {
 			p.lookahead = p.beside(i, 1)
 		}
 	}
@@ -133,7 +134,8 @@ func (p *printer) fitsOneLine(i int) bool {
 	depth, width := 1, 0
 	for i++; depth > 0; i++ {
 		t := &p.tokens[i]
-		if width += len(t.text) + 1; width > maxOneLine || t.breaks > 0 || strings.Contains(t.text, "\n") {
+		width += len(t.text) + 1
+		if width > maxOneLine || t.breaks > 0 || strings.Contains(t.text, "\n") {
 			return false
 		}
 		depth += syntax.Bracket(t.text)

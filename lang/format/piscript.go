@@ -148,7 +148,8 @@ func (m marker) constraint(constraint *syntax.Constraint) {
 func (m marker) arbiter(arbiter *syntax.Arbiter) {
 	m.header(arbiter.Name)
 	for _, item := range arbiter.Items {
-		if m.item(item.Pos); item.Monitor != nil {
+		m.item(item.Pos)
+		if item.Monitor != nil {
 			m.Body(item.Pos.Offset)
 			for _, inner := range item.Monitor.Items {
 				m.item(inner.Pos)
@@ -194,7 +195,8 @@ func (s *Source) Test(test *syntax.Test) {
 	s.Mark(s.before(test.Name.Pos.Offset), Item)
 	s.Body(test.Name.Pos.Offset)
 	for _, item := range test.Items {
-		if s.Mark(item.Pos.Offset, Item); item.Check != nil {
+		s.Mark(item.Pos.Offset, Item)
+		if item.Check != nil {
 			s.fields(item.Check.Fields)
 			s.fields(item.Check.With)
 		}
@@ -210,7 +212,8 @@ func (m marker) transition(transition *syntax.Transition) {
 		if outcome := item.Outcome; outcome != nil {
 			m.header(outcome.Name)
 			brace := m.After(outcome.Name.Pos.Offset)
-			if m.Mark(brace, Sign); outcome.Effect != nil {
+			m.Mark(brace, Sign)
+			if outcome.Effect != nil {
 				m.Mark(m.After(brace), Item)
 				m.effect(outcome.Effect)
 			}

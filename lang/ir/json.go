@@ -124,7 +124,8 @@ func (r reader) literal(dec *jsontext.Decoder, literal *Literal) error {
 	case err != nil || raw.Kind() == 'n':
 		return err
 	case raw.Kind() == '0':
-		if *literal = (Literal{value.ParseNumber(string(raw)), at}); !literal.Value.Usable() {
+		*literal = (Literal{value.ParseNumber(string(raw)), at})
+		if !literal.Value.Usable() {
 			return errors.New("the number is out of range")
 		}
 	default:

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"continuum/lang/english"
 	"continuum/lang/plain"
 )
 
@@ -46,8 +47,8 @@ func TestEscapeJSONKeepsTheValue(t *testing.T) {
 
 func TestWords(t *testing.T) {
 	for got, want := range map[string]string{
-		plain.Count(1, "rule"): "1 rule", plain.Count(0, "rule"): "0 rules",
-		plain.Choices(nil): "", plain.Choices([]string{"a"}): "a", plain.Choices([]string{"a", "b", "c"}): "a, b or c",
+		english.Count(1, "rule"): "1 rule", english.Count(0, "rule"): "0 rules",
+		english.Choices(nil): "", english.Choices([]string{"a"}): "a", english.Choices([]string{"a", "b", "c"}): "a, b or c",
 	} {
 		if got != want {
 			t.Errorf("got %q, want %q", got, want)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"continuum/lang/diag"
+	"continuum/lang/english"
 	"continuum/lang/eval"
 	"continuum/lang/ir"
 	"continuum/lang/plain"
@@ -95,7 +96,8 @@ func (c *checker) withinLimits() bool {
 		c.diags.Errorf(c.policy.Constraints[MaxConstraints].Name.At, "the domain is over the limit of %d constraints", MaxConstraints)
 	}
 	for _, target := range c.policy.Maps {
-		if mapCount += len(target.Value); mapCount > MaxMaps {
+		mapCount += len(target.Value)
+		if mapCount > MaxMaps {
 			c.diags.Errorf(target.Name.At, "the domain is over the limit of %d maps", MaxMaps)
 			break
 		}
@@ -164,7 +166,7 @@ func (c *checker) oneOf(word ir.Name, what string, choices []string) bool {
 		return true
 	}
 	c.diags.Errorf(c.place(word.At), "%s is not %s", plain.Quoted(word.Text), what).
-		WithFix(cmp.Or(c.diags.DidYouMean(word.Text, slices.Values(choices)), "write "+plain.Choices(choices)))
+		WithFix(cmp.Or(c.diags.DidYouMean(word.Text, slices.Values(choices)), "write "+english.Choices(choices)))
 	return false
 }
 

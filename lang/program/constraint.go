@@ -46,7 +46,8 @@ func (c *checker) constraint(name ir.Name, source *ir.Constraint) {
 		c.missing(name, "constraint", "rule: Entity.field must remain <= 5")
 		return
 	}
-	if c.rule(result); result.entity == nil {
+	c.rule(result)
+	if result.entity == nil {
 		return
 	}
 	if source.AppliesWhen.Given() {

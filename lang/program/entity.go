@@ -153,7 +153,8 @@ func (c *checker) expressions(entity *Entity, details *ir.EntityDetails) {
 	if !details.When.Given() {
 		return
 	}
-	if entity.When = c.scope.Condition(entity.Entity, details.When); entity.When != nil && entity.When.OverTime() {
+	entity.When = c.scope.Condition(entity.Entity, details.When)
+	if entity.When != nil && entity.When.OverTime() {
 		c.diags.Errorf(details.When.At, "when sees one document, and has no history").WithFix("move this to a constraint's applies_when")
 	}
 }
@@ -172,7 +173,8 @@ func identify(entity *Entity) {
 		if field == nil || field.Type == nil || field.Type.Elem != nil || field.Record != nil {
 			return false
 		}
-		if entity.Use(field); !slices.Contains(entity.Identity, field) {
+		entity.Use(field)
+		if !slices.Contains(entity.Identity, field) {
 			entity.Identity = append(entity.Identity, field)
 		}
 		return true

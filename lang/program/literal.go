@@ -133,7 +133,8 @@ func (d defaulter) fitRecord(v value.Value, record *eval.Entity) (value.Value, e
 	}
 	slots := make([]value.Value, len(record.Read))
 	for slot, field := range record.Read {
-		if slots[slot] = given[field]; !slots[slot].Usable() {
+		slots[slot] = given[field]
+		if !slots[slot].Usable() {
 			slots[slot] = d.of(field)
 		}
 		if !slots[slot].Usable() && field.Type.Optional {

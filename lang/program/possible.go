@@ -68,7 +68,8 @@ type search struct {
 
 // may reports whether the claim may come out as wanted, and then the rest too.
 func (s *search) may(claim *eval.Claim, wanted bool, rest func() bool) bool {
-	if s.steps--; s.steps < 0 {
+	s.steps--
+	if s.steps < 0 {
 		return true
 	}
 	switch claim.Op {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"continuum/lang/english"
 	"continuum/lang/eval"
 	"continuum/lang/ir"
 	"continuum/lang/plain"
@@ -157,7 +158,8 @@ func (c *checker) registry(r *Registry, name ir.Name) {
 		r.Transitions = append(r.Transitions, c.transition(r, entry.Name, entry.Value))
 	}
 	for _, entry := range r.IR.Goals {
-		if c.pascalCase(entry.Name, "a goal"); !entry.Value.Condition.Given() {
+		c.pascalCase(entry.Name, "a goal")
+		if !entry.Value.Condition.Given() {
 			c.missing(entry.Name, "goal", "condition: paid")
 		}
 		r.Goals = append(r.Goals, &Goal{Name: entry.Name.Text, Holds: c.guard(r, entry.Value.Condition), Ending: entry.Value.Ending})
@@ -191,7 +193,8 @@ func (c *checker) transition(r *Registry, name ir.Name, source *ir.Transition) *
 	if v := source.Forced.Value; v.Usable() && v.Kind() != value.Bool {
 		c.diags.Errorf(source.Forced.At, "forced is true or false")
 	}
-	if t.Limit, _ = source.Limit.Value.Int(); source.Limit.Value.Usable() && t.Limit < 1 {
+	t.Limit, _ = source.Limit.Value.Int()
+	if source.Limit.Value.Usable() && t.Limit < 1 {
 		c.diags.Errorf(source.Limit.At, "a limit is a whole number of times, from 1")
 	}
 	effect := c.effect(r, source.Effect)
@@ -257,7 +260,8 @@ func (c *checker) initialState(r *Registry, name ir.Name) {
 	for _, entry := range r.IR.Initial {
 		if field := c.stateField(r, entry.Name); field != nil {
 			v := c.operand(entry.Value, field, field.Type)
-			if given[field] = v; v.Usable() && !field.Type.Admits(v) {
+			given[field] = v
+			if v.Usable() && !field.Type.Admits(v) {
 				c.diags.Errorf(entry.Value.At, "%s is %s, and cannot start at %s", field.Name, field.Type, show(v))
 			}
 		}
@@ -266,14 +270,15 @@ func (c *checker) initialState(r *Registry, name ir.Name) {
 	for _, field := range r.Fields {
 		v, isGiven := given[field]
 		if !isGiven {
-			if v = field.Default; !v.Usable() {
+			v = field.Default
+			if !v.Usable() {
 				missing = append(missing, field.Name)
 			}
 		}
 		r.Initial = append(r.Initial, v)
 	}
 	if missing != nil {
-		c.diags.Errorf(name.At, "registry %s has no initial value for %s", r.Name, plain.Shorten(plain.List(missing))).
+		c.diags.Errorf(name.At, "registry %s has no initial value for %s", r.Name, plain.Shorten(english.List(missing))).
 			WithFix("add to initial { " + plain.Shorten(strings.Join(missing, ": …  ")) + ": … }, or give each field a default")
 	}
 }

@@ -33,7 +33,8 @@ func (c *checker) rule(constraint *checked) {
 		c.snakeCase(source.Before, "a stage")
 	}
 	c.duration(source.Within, constraint.name)
-	if constraint.entity, rule.Field = c.field(source.Ref); rule.Field == nil {
+	constraint.entity, rule.Field = c.field(source.Ref)
+	if rule.Field == nil {
 		return
 	}
 	entity := constraint.entity
@@ -181,7 +182,8 @@ func (c *checker) mapRule(rule *Rule, source *ir.Rule, entity *Entity, importedF
 	if source.Kind == ir.MembershipRule && !c.fits(rule.Field, source.Ref, isScalar(typ), "a single value") {
 		return
 	}
-	if rule.Maps = c.mapsFor(source.Ref.Text, importedFrom); rule.Maps == nil {
+	rule.Maps = c.mapsFor(source.Ref.Text, importedFrom)
+	if rule.Maps == nil {
 		consequence := "no value could pass"
 		if source.Kind == ir.ContradictionRule {
 			consequence = "the rule could never fire"

@@ -3,6 +3,7 @@ package program
 import (
 	"maps"
 
+	"continuum/lang/english"
 	"continuum/lang/eval"
 	"continuum/lang/ir"
 	"continuum/lang/plain"
@@ -22,7 +23,8 @@ func (c *checker) registryRule(rule *Rule, source *ir.Rule, entity *Entity) {
 		return
 	}
 	c.tie(r, entity, source.Ref)
-	if rule.Registry, rule.Goal = r, r.Goal(source.Goal.Text); source.Kind != ir.ReachabilityRule || rule.Goal != nil {
+	rule.Registry, rule.Goal = r, r.Goal(source.Goal.Text)
+	if source.Kind != ir.ReachabilityRule || rule.Goal != nil {
 		return
 	}
 	goals := maps.Keys(r.IR.Goals.ByName())
@@ -60,8 +62,9 @@ func (c *checker) tie(r *Registry, entity *Entity, ref ir.Name) {
 			c.diags.Errorf(ref.At, "%s.%s reads history, and a state is one moment", entity.Name, field.Name)
 		}
 	}
-	if r.readings[entity] = reading; missing != nil {
-		c.diags.Errorf(ref.At, "%s lacks %s, which the state of %s has", entity.Name, plain.Shorten(plain.List(missing)), r.Name).
+	r.readings[entity] = reading
+	if missing != nil {
+		c.diags.Errorf(ref.At, "%s lacks %s, which the state of %s has", entity.Name, plain.Shorten(english.List(missing)), r.Name).
 			WithFix("declare each as a field, or work it out: let " + missing[0] + " = …")
 	}
 }

@@ -93,7 +93,8 @@ func (s valueSet) among(values []value.Value) valueSet {
 	if s.listed {
 		return s.keep(func(v value.Value) bool { return listed(values, v) })
 	}
-	if s.listed, s.members = true, values; !s.lo.at.Usable() && !s.hi.at.Usable() && !s.whole && s.holes == nil {
+	s.listed, s.members = true, values
+	if !s.lo.at.Usable() && !s.hi.at.Usable() && !s.whole && s.holes == nil {
 		return s
 	}
 	return s.keep(s.inside)

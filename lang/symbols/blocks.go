@@ -231,7 +231,8 @@ func (r *Reader) step() {
 // target reads Entity or Entity.field.
 func (r *Reader) target() (entity *Symbol, s shape, isField bool) {
 	entity = r.Use(r.Domain, Entity)
-	if isField = r.Skip("."); isField {
+	isField = r.Skip(".")
+	if isField {
 		s = r.shapeOf(r.Use(entity, Field))
 	}
 	return entity, s, isField
@@ -267,7 +268,8 @@ func (r *Reader) Rule() {
 		r.follows(r.Use(r.Domain, Registry))
 	case "keep":
 		registry := r.Use(r.Domain, Registry)
-		if r.follows(registry); r.Skip(".") {
+		r.follows(registry)
+		if r.Skip(".") {
 			r.Use(registry, Goal)
 		}
 		r.Phrase("reachable")
@@ -289,7 +291,8 @@ func (r *Reader) remain(subject shape) {
 	case r.Comparison():
 		r.operand(subject)
 	case r.Maybe(Keyword, "below") != "":
-		if r.literal(shape{}); r.Maybe(Keyword, "within") != "" {
+		r.literal(shape{})
+		if r.Maybe(Keyword, "within") != "" {
 			r.duration()
 		}
 	case r.Phrase("within", "range"):
@@ -337,7 +340,8 @@ func (r *Reader) valueMap(*Symbol) {
 			r.Choose(Choice, "substring", "exact", "semantic")
 		case "triggers":
 			r.List("[", "]", func() {
-				if r.Offer(Keyword, "regex"); r.Peek(0) == "regex" && r.Peek(1) == ":" {
+				r.Offer(Keyword, "regex")
+				if r.Peek(0) == "regex" && r.Peek(1) == ":" {
 					r.Phrase("regex")
 				}
 				r.literal(shape{})

@@ -39,7 +39,8 @@ func (r *Reader) expression() (whole shape) {
 			s = r.postfix(r.call(&piped))
 		}
 		for ifs > 0 && r.Peek(0) == "{" && r.depth <= maxDepth {
-			if s = r.bracketed("{", "}"); r.keyword("else") && r.Peek(0) != "{" {
+			s = r.bracketed("{", "}")
+			if r.keyword("else") && r.Peek(0) != "{" {
 				break
 			}
 		}
@@ -133,7 +134,8 @@ func (r *Reader) primary() shape {
 	case next == ".":
 		return r.element()
 	case next == "#":
-		if r.Next(); r.Peek(0) == "index" && r.token(0).Start == r.last.End {
+		r.Next()
+		if r.Peek(0) == "index" && r.token(0).Start == r.last.End {
 			r.Next()
 			return shape{}
 		}
@@ -204,7 +206,8 @@ func (r *Reader) postfix(s shape) shape {
 			if !r.slices() {
 				s = s.element()
 			}
-			if r.bracketed("[", "]"); left == len(r.Tokens) {
+			r.bracketed("[", "]")
+			if left == len(r.Tokens) {
 				return s
 			}
 		case !dotted || !r.AtWord() || r.token(0).Kind == syntax.Label && !r.OnLine():

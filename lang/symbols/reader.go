@@ -232,7 +232,8 @@ func (r *Reader) Declare(owner *Symbol, kind Kind, from diag.Span, body func(*Sy
 	s := r.Index.declared[at]
 	if s == nil {
 		s = &Symbol{Kind: kind, Name: at.Text(), At: at, Source: at, Parent: owner}
-		if r.Index.declared[at] = s; s.Name != "" {
+		r.Index.declared[at] = s
+		if s.Name != "" {
 			owner.adopt(s)
 		}
 	}
@@ -324,7 +325,8 @@ func (r *Reader) Quoted() (diag.Span, bool) {
 		return diag.Span{}, false
 	}
 	at := r.Next()
-	if at.Start++; r.last.Kind == syntax.String {
+	at.Start++
+	if r.last.Kind == syntax.String {
 		at.End--
 	}
 	return at, true
@@ -346,7 +348,8 @@ func (r *Reader) Embedded(open, shut byte, read func(*Reader)) {
 		if i < 0 {
 			return
 		}
-		if rest.Start += i + 1; rest.Start < rest.End && rest.Text()[0] == open {
+		rest.Start += i + 1
+		if rest.Start < rest.End && rest.Text()[0] == open {
 			rest.Start++
 			continue
 		}

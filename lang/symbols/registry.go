@@ -37,7 +37,8 @@ func (r *Reader) transition(transition *Symbol) {
 			r.effect()
 		case "source":
 			for more := true; more; more = r.Skip(",") {
-				if r.Quoted(); r.Maybe(Keyword, "quotes") != "" {
+				r.Quoted()
+				if r.Maybe(Keyword, "quotes") != "" {
 					r.literal(shape{})
 				}
 			}

@@ -71,7 +71,8 @@ func (x *Index) Rename(word Word, uses []Word, name string) ([]diag.Edit, error)
 		if spelt == use.At.Text() {
 			continue
 		}
-		if edits = append(edits, diag.Edit{Span: use.At, Text: spelt}); use.At != s.At {
+		edits = append(edits, diag.Edit{Span: use.At, Text: spelt})
+		if use.At != s.At {
 			continue
 		}
 		switch other := s.rival(spelt); {

@@ -13,7 +13,8 @@ func (r *Reader) Test(constraint func()) {
 		case "entity":
 			r.Entity = r.Use(r.Domain, Entity)
 		case "given", "heartbeat":
-			if r.table(r.Entity, shape{}); r.Maybe(Keyword, "with") != "" {
+			r.table(r.Entity, shape{})
+			if r.Maybe(Keyword, "with") != "" {
 				r.with()
 			}
 		case "after":

@@ -128,7 +128,8 @@ func (t *Table) Parse(lex *lexer.PeekingLexer) error {
 		if kind := lex.Peek().Type; kind != Label && kind != String {
 			return unexpected(lex)
 		}
-		if t.Pairs = append(t.Pairs, Pair{Key: *lex.Next()}); !take(lex, ":") {
+		t.Pairs = append(t.Pairs, Pair{Key: *lex.Next()})
+		if !take(lex, ":") {
 			return unexpected(lex)
 		}
 		if err := t.Pairs[len(t.Pairs)-1].Value.parseHere(lex); err != nil {

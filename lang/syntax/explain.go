@@ -186,7 +186,8 @@ func explain(file *File, words []lexer.Token, bad int, diags *diag.List) {
 func innerBlock(words []lexer.Token, bad int) int {
 	depth := 0
 	for i := bad - 1; i > 2 && words[0].Value == "registry"; i-- {
-		if depth += opens(words[i].Value, "}", "{"); depth < 0 && itemForms(words[i-2].Value) != nil {
+		depth += opens(words[i].Value, "}", "{")
+		if depth < 0 && itemForms(words[i-2].Value) != nil {
 			return i - 2
 		}
 		depth = max(depth, 0)

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"continuum/lang/diag"
-	"continuum/lang/plain"
+	"continuum/lang/english"
 )
 
 // An Outline shows how blocks or items are written. Each element is a word, and an example.
@@ -38,7 +38,7 @@ func (forms Outline) Example(word string) string {
 
 // Suggest returns the fix for a word that has no form: the nearest, or else lead and all of them.
 func (forms Outline) Suggest(word, lead string, diags *diag.List) string {
-	return cmp.Or(diags.DidYouMean(word, slices.Values(forms.words())), lead+plain.Choices(forms.words()))
+	return cmp.Or(diags.DidYouMean(word, slices.Values(forms.words())), lead+english.Choices(forms.words()))
 }
 
 // Forms yields each item of a block with an example of it; for "", each block.

@@ -146,7 +146,8 @@ func (f *File) lexPart(start, end int, diags *diag.List) ([]Token, bool) {
 	for token := range Tokens(text[start:end]) {
 		token.Start, token.End = token.Start+int32(start), token.End+int32(start)
 		at := diag.Span{File: f.Source, Start: int(token.Start), End: int(token.End)}
-		if count++; count > MaxTokens {
+		count++
+		if count > MaxTokens {
 			diags.Errorf(at, "the file is over the limit of %d words and symbols", MaxTokens)
 			return nil, false
 		}
@@ -187,7 +188,8 @@ func (f *File) withinLimits(words []lexer.Token, diags *diag.List) bool {
 	depth := 0
 	for _, word := range words {
 		// One level is the block's own braces.
-		if depth = max(0, depth+Bracket(word.Value)); depth > ir.MaxNesting+1 {
+		depth = max(0, depth+Bracket(word.Value))
+		if depth > ir.MaxNesting+1 {
 			diags.Errorf(f.Span(word), "brackets are nested deeper than the limit of %d", ir.MaxNesting)
 			return false
 		}

@@ -17,16 +17,19 @@ func expressionsOf(file *diag.File) (all []syntax.Expression, parts int, ok bool
 	var diags diag.List
 	for _, block := range syntax.Parse(file, &diags).Blocks {
 		var found []*syntax.Expression
-		if parts++; block.Entity != nil {
+		parts++
+		if block.Entity != nil {
 			found = append(found, block.Entity.When)
 			for _, member := range block.Entity.Members {
-				if parts++; member.Let != nil {
+				parts++
+				if member.Let != nil {
 					found = append(found, &member.Let.Value)
 				}
 			}
 		} else if block.Constraint != nil {
 			for _, item := range block.Constraint.Items {
-				if found = append(found, item.AppliesWhen); item.Rule != nil && item.Rule.Must != nil {
+				found = append(found, item.AppliesWhen)
+				if item.Rule != nil && item.Rule.Must != nil {
 					found = append(found, item.Rule.Must.Satisfy)
 				}
 			}

@@ -200,7 +200,8 @@ func Pow(a, b Value) Value {
 			return a
 		}
 		if exponent&1 == 1 {
-			if result = Mul(result, a); !result.Usable() {
+			result = Mul(result, a)
+			if !result.Usable() {
 				return result
 			}
 		}

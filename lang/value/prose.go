@@ -28,7 +28,8 @@ func Amounts(prose string) (found []Amount) {
 			a.Value, a.Spelled = OfInt(int64(slices.Index(spelled, strings.ToLower(word)))), true
 		}
 		if a.Value.Usable() {
-			if a.scale(prose); a.Value.Usable() {
+			a.scale(prose)
+			if a.Value.Usable() {
 				found = append(found, a)
 			}
 		}
@@ -49,7 +50,8 @@ func numeralAt(prose string, start int) (end int, v Value) {
 		}
 		return at
 	}
-	if end = digitsFrom(start); end == start {
+	end = digitsFrom(start)
+	if end == start {
 		return end, v
 	}
 	for strings.HasPrefix(prose[end:], ",") && digitsFrom(end+1) == end+len(",000") {

@@ -55,7 +55,8 @@ func (p *pair) weaker() (action, gate Effect, opens bool) {
 		if left == 0 {
 			before, firmBefore := consequence(p.was, counts)
 			after, firmAfter := consequence(p.is, counts)
-			if tries += 1 + len(marks); after < before {
+			tries += 1 + len(marks)
+			if after < before {
 				action = Loosens
 			} else if firmAfter < firmBefore {
 				gate = Loosens
@@ -71,7 +72,8 @@ func (p *pair) weaker() (action, gate Effect, opens bool) {
 			try(left-1, marks[i])
 		}
 	}
-	if try(len(counters), math.MaxInt64); tries >= mostTries && action == Harmless {
+	try(len(counters), math.MaxInt64)
+	if tries >= mostTries && action == Harmless {
 		action = Undecided
 	}
 	return action, gate, opens

@@ -11,6 +11,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"continuum/lang/english"
 	"continuum/lang/ir"
 	"continuum/lang/plain"
 	"continuum/lang/program"
@@ -185,6 +186,6 @@ func (r *Report) String() string {
 		out.WriteString("Note for the reviewer, in " + plain.Escaped(note) + "\n")
 	}
 	fmt.Fprintf(&out, "%s, by the arbiter %s. %s: %d refused, %d for review, %d accepted.\n", strings.ToUpper(string(r.Ruling)), r.Arbiter,
-		plain.Count(len(r.Changes), "change"), counts[Refused], counts[Review], counts[Accepted])
+		english.Count(len(r.Changes), "change"), counts[Refused], counts[Review], counts[Accepted])
 	return out.String()
 }

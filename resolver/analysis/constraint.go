@@ -43,13 +43,15 @@ func (c *comparison) constraints() {
 			} else if owner.Name != entity.Name {
 				p.is = nil
 			}
-			if matched[p.is] = true; p.is == nil {
+			matched[p.is] = true
+			if p.is == nil {
 				p.removed()
 				continue
 			}
 			p.to = c.next.constraints[p.is.Name]
 			earlier := len(c.changes)
-			if p.compare(); len(c.changes) > earlier && p.stricter(c.changes[earlier:]) {
+			p.compare()
+			if len(c.changes) > earlier && p.stricter(c.changes[earlier:]) {
 				c.rollsBackMore(entity.Name, was.Name, p.is)
 			}
 		}
@@ -84,7 +86,8 @@ func (p *pair) compare() {
 		// A state carries counts over, but a snapshot's violation_counts go by name.
 		p.note(OtherChange, loosensIf(len(p.was.Steps) > 0), arrow("name", p.was.Name, p.is.Name))
 	}
-	if p.meaning(equal); equal {
+	p.meaning(equal)
+	if equal {
 		return
 	}
 	p.actions()
@@ -188,8 +191,10 @@ func (c *comparison) seek(e *encoder, h *hunt, before, after outcome) (found *ex
 	}
 	for _, loosening := range e.loosenings(before, after) {
 		answer, model := e.Solve(loosening)
-		if possible = possible || answer != solve.Impossible; model != nil {
-			if found = h.fromModel(model); found != nil && found.plain {
+		possible = possible || answer != solve.Impossible
+		if model != nil {
+			found = h.fromModel(model)
+			if found != nil && found.plain {
 				break
 			}
 		}

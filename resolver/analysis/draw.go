@@ -81,7 +81,8 @@ func (d *drawer) field(field *eval.Field) value.Value {
 
 func (d *drawer) value(typ *ir.Type, record *eval.Entity) value.Value {
 	fitting := d.IntN(100) >= d.odd
-	if d.left--; d.left < 0 {
+	d.left--
+	if d.left < 0 {
 		return value.Value{}
 	}
 	switch typ.Kind {
@@ -213,11 +214,13 @@ func objectOf(v value.Value) object {
 func (o object) set(path []string, v value.Value) {
 	if len(path) > 1 {
 		inner := objectOf(o[path[0]])
-		if inner.set(path[1:], v); len(inner) > 0 {
+		inner.set(path[1:], v)
+		if len(inner) > 0 {
 			v = inner.value()
 		}
 	}
-	if o[path[0]] = v; !v.Usable() {
+	o[path[0]] = v
+	if !v.Usable() {
 		delete(o, path[0])
 	}
 }

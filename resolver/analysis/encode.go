@@ -77,7 +77,8 @@ type reading struct {
 
 // link says that a key which is there is also there in any letter case, though perhaps twice.
 func (e *encoder) link(exact, anyCase *reading) {
-	if anyCase.exact = exact; kindOf(exact.field.Type) != kindOf(anyCase.field.Type) {
+	anyCase.exact = exact
+	if kindOf(exact.field.Type) != kindOf(anyCase.field.Type) {
 		return
 	}
 	equal, known := e.equal(exact.given, anyCase.given, exact.field.Type, anyCase.field.Type)
@@ -95,7 +96,8 @@ func (e *encoder) field(s *side, field *eval.Field) *reading {
 	e.readings[declaration], e.read = r, append(e.read, r)
 	r.wrong = e.Bool("wrong" + r.given.key)
 	for _, other := range e.read {
-		if e.Budget--; other.field.AnyCase == field.AnyCase || !slices.Equal(other.field.Path, field.Path) {
+		e.Budget--
+		if other.field.AnyCase == field.AnyCase || !slices.Equal(other.field.Path, field.Path) {
 			continue
 		}
 		if field.AnyCase {
@@ -106,7 +108,8 @@ func (e *encoder) field(s *side, field *eval.Field) *reading {
 	}
 	r.term = r.given
 	r.key, r.fails = key, e.Or(r.wrong, r.absent)
-	if e.facts = append(e.facts, e.And(r.wrong, r.absent).Not()); typ.Kind == ir.IntegerType {
+	e.facts = append(e.facts, e.And(r.wrong, r.absent).Not())
+	if typ.Kind == ir.IntegerType {
 		e.facts = append(e.facts, e.fits(r.given.number))
 	}
 	switch {
@@ -122,7 +125,8 @@ func (e *encoder) field(s *side, field *eval.Field) *reading {
 		return r
 	}
 	was := e.old.Scope.Entities[e.entity].Field(field.Name)
-	if e.unfamiliar = e.unfamiliar || was == nil || e.old.declared(was).meaning != declaration; was != nil {
+	e.unfamiliar = e.unfamiliar || was == nil || e.old.declared(was).meaning != declaration
+	if was != nil {
 		if before := e.field(e.old, was); before == r {
 			e.sound = append(e.sound, r.flawed.Not())
 		}
@@ -272,7 +276,8 @@ func (e *encoder) contradiction(maps *program.Maps) outcome {
 	}
 	earlier := e.hints.triggers
 	for _, trigger := range maps.Triggers {
-		if hits = append(hits, hit(trigger)); trigger.Threshold > 0 {
+		hits = append(hits, hit(trigger))
+		if trigger.Threshold > 0 {
 			byMeaning = append(byMeaning, fmt.Sprint(trigger.Threshold, " ", trigger.Text))
 		}
 	}
@@ -281,13 +286,15 @@ func (e *encoder) contradiction(maps *program.Maps) outcome {
 	for _, gone := range missing(earlier, maps.Triggers, hit) {
 		for i := 0; i < len(maps.Triggers) && gone.Regex == nil && e.Budget >= 0; i++ {
 			part := maps.Triggers[i]
-			if e.Budget--; part.Regex == nil && !part.Exact && strings.Contains(trimmedIf(gone.Exact, gone.Text), part.Text) {
+			e.Budget--
+			if part.Regex == nil && !part.Exact && strings.Contains(trimmedIf(gone.Exact, gone.Text), part.Text) {
 				e.facts = append(e.facts, e.Or(hit(gone).Not(), hit(part)))
 			}
 		}
 	}
 	degraded := solve.False
-	if slices.Sort(byMeaning); maps.Semantic {
+	slices.Sort(byMeaning)
+	if maps.Semantic {
 		degraded = e.Bool("no model")
 		hits = append(hits, e.And(degraded.Not(), e.Bool(e.name(byMeaning...))))
 	}

@@ -57,7 +57,8 @@ func (e *encoder) loop(tree eval.Tree, in *setting) term {
 	t := e.free(key, tree.Type())
 	q.stops = e.And(e.Bool("stops"+key), list.fails.Not())
 	t.fails, t.partial = e.Or(list.fails, e.And(q.stops, fails)), list.partial || args[1].partial
-	if q.finishes, t.truth = e.And(list.fails.Not(), q.stops.Not()), q.stops; op != "any" {
+	q.finishes, t.truth = e.And(list.fails.Not(), q.stops.Not()), q.stops
+	if op != "any" {
 		t.truth = q.stops.Not()
 	}
 	e.facts = append(e.facts, e.Or(q.stops.Not(), goesOn.Not()))

@@ -47,7 +47,8 @@ func (e *encoder) control(t *term, tree eval.Tree, args []term) bool {
 
 func (e *encoder) choose(t *term, typ *ir.Type, condition formula, yes, no term) {
 	t.truth, t.isNil = e.If(condition, yes.truth, no.truth), e.If(condition, yes.isNil, no.isNil)
-	if t.number = e.free(t.key, typ).number; t.number == nil {
+	t.number = e.free(t.key, typ).number
+	if t.number == nil {
 		return
 	}
 	equals := func(branch term) formula {
@@ -68,7 +69,8 @@ func (e *encoder) compute(t *term, tree eval.Tree, args []term, in *setting) boo
 		t.truth = args[0].truth.Not()
 	case op == "==" || op == "!=":
 		equal, known := e.equal(args[0], args[1], trees[0].Type(), trees[1].Type())
-		if t.truth = equal; !known {
+		t.truth = equal
+		if !known {
 			return false
 		}
 		if op == "!=" {

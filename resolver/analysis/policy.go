@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"continuum/lang/english"
 	"continuum/lang/eval"
 	"continuum/lang/ir"
 	"continuum/lang/plain"
@@ -220,7 +221,7 @@ func listChanges(noun string, before, after []string) (details []string) {
 			details = append(details, noun+" "+verb+": "+plain.Shorten(item))
 		}
 		if len(items) > mostShown {
-			details = append(details, "and "+plain.Count(len(items)-mostShown, "other")+" "+verb)
+			details = append(details, "and "+english.Count(len(items)-mostShown, "other")+" "+verb)
 		}
 	}
 	return details

@@ -43,7 +43,8 @@ func (h *hunt) polish(x *example) *example {
 	for shortened := true; shortened && h.budget >= stop; {
 		shortened = false
 		for d := range shorter(x.draft) {
-			if shortened = improve(d, 1); shortened || h.budget < stop {
+			shortened = improve(d, 1)
+			if shortened || h.budget < stop {
 				break
 			}
 		}
@@ -115,7 +116,8 @@ func (h *hunt) filled(d draft, entity *program.Entity) draft {
 		}
 	}
 	state.merge(d.state)
-	if d.state = state; d.history == nil && slices.ContainsFunc(entity.Constraints, (*program.Constraint).ReadsHistory) {
+	d.state = state
+	if d.history == nil && slices.ContainsFunc(entity.Constraints, (*program.Constraint).ReadsHistory) {
 		d.history = []earlier{}
 	}
 	return d

@@ -169,7 +169,8 @@ func TestALooseningIsNeverAccepted(t *testing.T) {
 			if change.Effect != analysis.Undecided || change.Constraint == "" {
 				continue
 			}
-			if seen["undecided"]++; exact && g.exact && !strings.Contains(report.String(), "E.b: ") {
+			seen["undecided"]++
+			if exact && g.exact && !strings.Contains(report.String(), "E.b: ") {
 				t.Fatalf("undecided, from\n%s\nto\n%s\n%v", was, is, report)
 			}
 		}
@@ -179,7 +180,8 @@ func TestALooseningIsNeverAccepted(t *testing.T) {
 			}
 		}
 	}
-	if t.Log(seen); seen["threshold_relaxation"] < *rounds/10 || seen["threshold_tightening"] < *rounds/10 {
+	t.Log(seen)
+	if seen["threshold_relaxation"] < *rounds/10 || seen["threshold_tightening"] < *rounds/10 {
 		t.Error("the mutations are too tame")
 	}
 }

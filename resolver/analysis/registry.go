@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"continuum/lang/english"
 	"continuum/lang/ir"
-	"continuum/lang/plain"
 	"continuum/lang/program"
 	"continuum/resolver/reach"
 )
@@ -30,7 +30,7 @@ func (p *Prospect) String() string {
 	case p.Steps == nil:
 		return string(p.Verdict)
 	}
-	return string(p.Verdict) + " in " + plain.Count(*p.Steps, "step")
+	return string(p.Verdict) + " in " + english.Count(*p.Steps, "step")
 }
 
 func (g GoalChange) String() string {
@@ -65,7 +65,8 @@ func (c *comparison) compareRegistries() {
 		before, after := c.prospects(c.old, was), c.prospects(c.next, is)
 		for _, goal := range union(before, after) {
 			g := GoalChange{goal, find(before, goal), find(after, goal)}
-			if change.Goals = append(change.Goals, g); g.Before != nil && g.After != nil && slices.Contains([]reach.Verdict{g.Before.Verdict, g.After.Verdict}, reach.Unknown) {
+			change.Goals = append(change.Goals, g)
+			if g.Before != nil && g.After != nil && slices.Contains([]reach.Verdict{g.Before.Verdict, g.After.Verdict}, reach.Unknown) {
 				change.Effect = Undecided
 			}
 		}

@@ -45,7 +45,8 @@ func newSide(name string, compiled *program.Program) *side {
 		resolver: sync.OnceValue(func() *resolver.Resolver { return resolver.New(compiled).NewResolver() }),
 	}
 	for _, entity := range compiled.Entities {
-		if s.entities[entity.Name] = entity; s.details[entity.Name] == nil {
+		s.entities[entity.Name] = entity
+		if s.details[entity.Name] == nil {
 			s.details[entity.Name] = new(ir.EntityDetails)
 		}
 		for _, c := range entity.Constraints {

@@ -109,7 +109,8 @@ func (e *encoder) term(tree eval.Tree, in *setting) term {
 	if e.Budget < 0 {
 		return e.free("", tree.Type()) // no answer will be given
 	}
-	if t = e.derive(tree, in); t.number == nil && (numeric(tree.Type()) || tree.Type().Textual()) {
+	t = e.derive(tree, in)
+	if t.number == nil && (numeric(tree.Type()) || tree.Type().Textual()) {
 		t.number = e.free(t.key, tree.Type()).number
 	}
 	if in.terms == nil {
@@ -198,7 +199,8 @@ func (e *encoder) unknown(key string, tree eval.Tree, args []term) term {
 	t.partial = slices.ContainsFunc(args, func(arg term) bool { return arg.partial }) || !slices.Contains([]string{
 		"contains", "startsWith", "endsWith", "hasPrefix", "hasSuffix", "len", "lower", "upper", "trim", "in", "==", "!=", "keys", "values", "count", "filter",
 	}, tree.Op())
-	if t.fails = e.fault("fails"+key, t.partial); tree.MayBeNil() {
+	t.fails = e.fault("fails"+key, t.partial)
+	if tree.MayBeNil() {
 		t.isNil = e.Bool("nil" + key)
 	}
 	if slices.ContainsFunc(args, func(arg term) bool { return arg.quits != solve.False }) {
@@ -210,7 +212,8 @@ func (e *encoder) unknown(key string, tree eval.Tree, args []term) term {
 func (e *encoder) overTime(key string, tree eval.Tree, args []term) term {
 	t := e.free(key, tree.Type())
 	t.partial = slices.ContainsFunc(args, func(arg term) bool { return arg.partial })
-	if t.fails = e.Or(e.Bool(noHistory), e.fault("fails"+key, t.partial)); tree.MayBeNil() {
+	t.fails = e.Or(e.Bool(noHistory), e.fault("fails"+key, t.partial))
+	if tree.MayBeNil() {
 		t.isNil = e.Bool("nil" + key)
 	}
 	if tree.Op() == "previous" {

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"continuum/lang/diag"
+	"continuum/lang/english"
 	"continuum/lang/eval"
 	"continuum/lang/ir"
 	"continuum/lang/plain"
@@ -107,7 +108,8 @@ func (in *inquiry) prepare() error {
 		}
 	}
 	if in.From != nil {
-		if in.start = in.From.state; !in.From.counted && r.HasLimits() {
+		in.start = in.From.state
+		if !in.From.counted && r.HasLimits() {
 			in.report.Notes = append(in.report.Notes, `The snapshot has no "fired", so every limit is taken to be unused.`)
 		}
 	}
@@ -149,7 +151,7 @@ func NoSuch(owner, kind, name string, names []string) error {
 	if near := diag.Nearest(name, slices.Values(names)); near != "" {
 		hint = "did you mean " + near + "?"
 	} else if len(names) > 0 {
-		hint = "it has " + plain.Shorten(plain.List(names))
+		hint = "it has " + plain.Shorten(english.List(names))
 	}
 	return fmt.Errorf("%s has no %s %s; %s", owner, kind, plain.Quoted(name), hint)
 }
@@ -210,7 +212,8 @@ func (in *inquiry) withEstablished() (open []*target, err error) {
 			continue
 		}
 		var proved bool
-		if t.Reason, proved = s.absence(t); proved {
+		t.Reason, proved = s.absence(t)
+		if proved {
 			open = append(open, t)
 		}
 		if t.Answer != in.report.Break {
@@ -243,7 +246,8 @@ func (in *inquiry) withProposed(open []*target) error {
 			}
 			t.Reason += ", and the proposed transitions do not reach it either"
 		}
-		if t.Verdict = Unreachable; !in.Registry.Complete {
+		t.Verdict = Unreachable
+		if !in.Registry.Complete {
 			t.Verdict, t.Reason = Unknown, "coverage is partial: the transitions that are listed do not reach it, and others may"
 		}
 	}

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"continuum/lang/english"
 	"continuum/lang/eval"
-	"continuum/lang/plain"
 	"continuum/lang/program"
 )
 
@@ -168,7 +168,7 @@ func (d *diagnosis) conflict(c condition, by needer) {
 		texts[i], apart[i] = d.describe(t), condition{t}
 	}
 	const mostNamed = 6
-	named := plain.List(texts)
+	named := english.List(texts)
 	if len(c) > mostNamed {
 		named = fmt.Sprintf("%d conditions", len(c))
 	}
@@ -178,7 +178,7 @@ func (d *diagnosis) conflict(c condition, by needer) {
 		for i, short := range d.nearest(c, d.sieves(apart)[0]) {
 			demand, _ := d.demandOf(c[i])
 			if short != nil {
-				others := plain.List(slices.Delete(slices.Clone(texts), i, i+1))
+				others := english.List(slices.Delete(slices.Clone(texts), i, i+1))
 				b.Message += fmt.Sprintf("; where %s, %s %s", others, d.describe(demand.measure), d.extreme(*short))
 			}
 		}

@@ -78,7 +78,8 @@ func (m *Model) enclose(moves []*move, start box) box {
 				if wider == b[place] {
 					continue
 				}
-				if grown[place]++; grown[place] > patience && m.isInteger(place) {
+				grown[place]++
+				if grown[place] > patience && m.isInteger(place) {
 					wider = widen(b[place], wider)
 				}
 				b[place], scratch[place], changed = wider, wider, true
@@ -120,7 +121,8 @@ func (b box) budgets(forecasts []forecast, start box) box {
 			if change.hi > 0 {
 				outward.hi = max(outward.hi, f.after[i].hi)
 			}
-			if reached[place] = reached[place].union(outward); times == math.MaxInt64 {
+			reached[place] = reached[place].union(outward)
+			if times == math.MaxInt64 {
 				uncounted[place] = uncounted[place].union(outward)
 			} else {
 				added[place] = sum(added[place], eval.Add, combine(eval.Mul, change, between(0, times)))

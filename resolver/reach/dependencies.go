@@ -112,7 +112,8 @@ func (tr *tracer) need(t *eval.Term) int {
 		if slices.Contains(tr.without, producer.Name) {
 			continue
 		}
-		if n.Needs = append(n.Needs, tr.transition(producer)); !producer.Proposed {
+		n.Needs = append(n.Needs, tr.transition(producer))
+		if !producer.Proposed {
 			n.Standing = StandingEstablished
 		} else if n.Standing == StandingMissing {
 			n.Standing = StandingProposed

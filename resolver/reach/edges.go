@@ -20,7 +20,8 @@ func (l *edgeList) gather(states ...uint32) {
 	l.ends, l.doubts = append(l.ends[:0], 0), slices.Grow(l.doubts[:0], len(states))[:len(states)]
 	for i, id := range states {
 		l.step(l.states.at(int(id)))
-		if l.ends, l.doubts[i] = append(l.ends, len(l.taken)), 0; len(l.mishaps) > 0 {
+		l.ends, l.doubts[i] = append(l.ends, len(l.taken)), 0
+		if len(l.mishaps) > 0 {
 			l.doubts[i], l.mishaps = doubt, l.mishaps[:0]
 		}
 	}

@@ -6,9 +6,9 @@ import (
 	"strconv"
 	"strings"
 
+	"continuum/lang/english"
 	"continuum/lang/eval"
 	"continuum/lang/ir"
-	"continuum/lang/plain"
 	"continuum/lang/program"
 )
 
@@ -21,9 +21,9 @@ func Grouped(n int64) string {
 	return digits
 }
 
-// Counted is plain.Count for numbers that may be large.
+// Counted is english.Count for numbers that may be large.
 func Counted(n int, noun string) string {
-	_, noun, _ = strings.Cut(plain.Count(n, noun), " ")
+	_, noun, _ = strings.Cut(english.Count(n, noun), " ")
 	return Grouped(int64(n)) + " " + noun
 }
 
@@ -89,7 +89,8 @@ func (m *Model) cut(t *tally) Cut {
 		return c
 	}
 	field := m.field(t.place)
-	switch c.Field = field.Name; {
+	c.Field = field.Name
+	switch {
 	case t.failed:
 		c.Message = fmt.Sprintf("the effect of %s on %s %s", name, field.Name, noResult)
 	case field.Type.Choices != nil:
@@ -143,7 +144,8 @@ func (in *inquiry) describeLosses(s *survey, ahead *settlement, losses []*Loss) 
 				count, first = count+1, id
 			}
 		}
-		if loss.LostStates = &count; first < 0 {
+		loss.LostStates = &count
+		if first < 0 {
 			continue
 		}
 		path := s.path(first)
@@ -151,7 +153,8 @@ func (in *inquiry) describeLosses(s *survey, ahead *settlement, losses []*Loss) 
 		if err != nil {
 			return err
 		}
-		if loss.ShortestToLost, loss.LosingPath = new(len(path)), steps; first > 0 {
+		loss.ShortestToLost, loss.LosingPath = new(len(path)), steps
+		if first > 0 {
 			last := path[len(path)-1]
 			loss.LosingMove, losable = moveName(last.Name, last.outcome.Name), losable|1<<i
 		}
@@ -179,7 +182,8 @@ func (s *settlement) alwaysLosing(goals prospect) []prospect {
 					guards = append(guards, mv.guard)
 				}
 			}
-			if suspects, review = s.sieves(guards), 2*id+progressEvery; suspects == nil {
+			suspects, review = s.sieves(guards), 2*id+progressEvery
+			if suspects == nil {
 				break
 			}
 		}
@@ -195,7 +199,8 @@ func (s *settlement) alwaysLosing(goals prospect) []prospect {
 			}
 			s.ids = s.find(s.ids[:0], s.target(edge))
 			after := s.prospects[s.ids[0]]
-			if tried[index] |= before; after&doubt != 0 {
+			tried[index] |= before
+			if after&doubt != 0 {
 				after = goals
 			}
 			kept[index] |= after

@@ -109,7 +109,8 @@ func (f *following) from(start state) eval.Truth {
 	for leads := []lead{{state: start}}; len(leads) > 0; leads = leads[1:] {
 		last := leads[0]
 		if last.path != nil && f.fits(last.state) && f.countsFit(last) {
-			if truth, f.ends = eval.True, append(f.ends, last.state); f.best == nil || limitsUsed(last.path) < limitsUsed(f.best.path) {
+			truth, f.ends = eval.True, append(f.ends, last.state)
+			if f.best == nil || limitsUsed(last.path) < limitsUsed(f.best.path) {
 				f.best = &last
 			}
 			continue

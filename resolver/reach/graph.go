@@ -73,7 +73,8 @@ func (g *graph) search(limit int, done func() bool) {
 		}
 		for b := range g.restOfLayer {
 			added, mark := g.absorb(b, limit), b.end/progressEvery > b.from/progressEvery
-			if finished = done() || !added || mark && !g.report(Searching, g.count); finished {
+			finished = done() || !added || mark && !g.report(Searching, g.count)
+			if finished {
 				break
 			}
 		}
@@ -102,7 +103,8 @@ func (b *block) fill(states *stateSet, from, last int) {
 	b.reset()
 	for b.from, b.end, b.deadlocks = from, from, 0; b.end < last && len(b.targets) < blockWords; b.end++ {
 		before := len(b.taken)
-		if b.step(states.at(b.end)); len(b.taken) == before {
+		b.step(states.at(b.end))
+		if len(b.taken) == before {
 			b.deadlocks++
 		}
 	}
@@ -116,7 +118,8 @@ func (g *graph) restOfLayer(yield func(*block) bool) {
 	if last-from < blockSize*blocksAhead/2 {
 		g.own = block{stepper: g.stepper, end: from}
 		for b := &g.own; b.end < last; {
-			if b.fill(g.stateSet, b.end, min(b.end+batchSize, last)); !yield(b) {
+			b.fill(g.stateSet, b.end, min(b.end+batchSize, last))
+			if !yield(b) {
 				return
 			}
 		}
@@ -138,7 +141,8 @@ func (g *graph) fillAhead(from, last int, yield func(*block) bool) {
 		for b := range empty {
 			b.fill(&layer, from, min(from+blockSize, last))
 			from = b.end
-			if full <- b; from == last {
+			full <- b
+			if from == last {
 				return
 			}
 		}
@@ -172,7 +176,8 @@ func (g *graph) absorb(b *block, limit int) bool {
 
 func (g *graph) record(m mishap) {
 	site := m
-	if site.value = 0; g.cutsBySite[site] == nil {
+	site.value = 0
+	if g.cutsBySite[site] == nil {
 		g.cutsBySite[site] = &tally{mishap: m}
 		g.cuts = append(g.cuts, g.cutsBySite[site])
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"continuum/lang/english"
 	"continuum/lang/eval"
 	"continuum/lang/plain"
 	"continuum/lang/program"
@@ -99,7 +100,8 @@ func (k *Keeper) Judge(p *Position) Ruling {
 func (m *Model) underLimits(p *Position, ask func(state) eval.Truth) (truth eval.Truth, depends string) {
 	if p.counted || !m.Registry.HasLimits() {
 		cases := p.possible()
-		if truth = ask(cases[0]); slices.ContainsFunc(cases[1:], func(s state) bool { return ask(s) != truth }) {
+		truth = ask(cases[0])
+		if slices.ContainsFunc(cases[1:], func(s state) bool { return ask(s) != truth }) {
 			return eval.Unknown, `depends on which limited transition made an earlier change that several could have made; "transition" in a snapshot names it`
 		}
 		return truth, ""
@@ -130,7 +132,7 @@ func (m *Model) underLimits(p *Position, ask func(state) eval.Truth) (truth eval
 	if p.cases != nil {
 		remedy = "and the state may have missed some moves; continuum review reset takes those that it saw as all"
 	}
-	return eval.Unknown, "depends on how often " + plain.Shorten(plain.Choices(limited)) + " has fired, " + remedy
+	return eval.Unknown, "depends on how often " + plain.Shorten(english.Choices(limited)) + " has fired, " + remedy
 }
 
 // eachForcedUse visits a copy of a state for each use of the forced transitions'
@@ -173,7 +175,8 @@ func (k *Keeper) from(s state) eval.Truth {
 	key := fmt.Sprint(s)
 	truth, known := k.remembered[key]
 	if !known {
-		if truth = k.unlessRefuted(eval.Unknown, s); truth == eval.Unknown {
+		truth = k.unlessRefuted(eval.Unknown, s)
+		if truth == eval.Unknown {
 			truth, _ = k.searchAlone(s, k.limit)
 		}
 		if len(k.remembered) < mostRemembered {
@@ -200,7 +203,8 @@ func (k *Keeper) searchAlone(s state, limit int) (truth eval.Truth, finished boo
 	const setUp = 100 // what starting a search costs, in states
 	w := k.watchFrom(s)
 	w.graph.search(limit, w.catchUp)
-	switch k.searched += setUp + w.graph.count; {
+	k.searched += setUp + w.graph.count
+	switch {
 	case w.waiting == 0:
 		return eval.True, true
 	case w.graph.exact() && !w.failed[0]:
@@ -218,7 +222,8 @@ func (k *Keeper) searchTogether(s state) (truth eval.Truth, answered bool) {
 	}
 	id := k.shared.add(s)
 	if id >= len(k.shared.prospects) {
-		if k.shared.search(k.limit, never); !k.shared.exhausted() {
+		k.shared.search(k.limit, never)
+		if !k.shared.exhausted() {
 			k.shared, k.tooLarge = nil, id == 0
 			return k.searchTogether(s) // afresh, without what only earlier positions lead to
 		}
@@ -262,5 +267,5 @@ func (m *Model) describeState(s state) string {
 	if parts == nil {
 		return "this state"
 	}
-	return plain.Abridged(plain.List(parts))
+	return plain.Abridged(english.List(parts))
 }

@@ -27,7 +27,8 @@ func (in *inquiry) weighLuck(s *survey, targets []*target) {
 					t.NeedsLuck = new(true)
 				}
 			}
-			if before = s.expanded; slices.ContainsFunc(group, func(t *target) bool { return t.NeedsLuck == nil }) {
+			before = s.expanded
+			if slices.ContainsFunc(group, func(t *target) bool { return t.NeedsLuck == nil }) {
 				s.search(min(in.limit, statesForLuck, 4*s.count+1000), never)
 			}
 		}
@@ -112,7 +113,8 @@ func (c *certainty) chase(pending []uint32) bool {
 		}
 		last := len(pending) - 1
 		id, changed := pending[last], c.update(pending[last:])
-		if pending, queued[id] = pending[:last], false; !changed {
+		pending, queued[id] = pending[:last], false
+		if !changed {
 			continue
 		}
 		for _, from := range sources[starts[id]:starts[id+1]] {

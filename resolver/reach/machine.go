@@ -94,7 +94,8 @@ func (m *Model) packMove(mv *move, scratch box) packedMove {
 			p.checks = append(p.checks, check{cell.bitRange, uint64(max(0, -amount)), cell.most - size})
 		}
 	}
-	if p.plain = m.words == 1 && len(p.edits) == 1 && p.checks == nil; p.plain {
+	p.plain = m.words == 1 && len(p.edits) == 1 && p.checks == nil
+	if p.plain {
 		p.keep, p.add = p.edits[0].keep, p.edits[0].add
 	}
 	return p
@@ -212,7 +213,8 @@ func (s *stepper) evaluate(mv *packedMove, packed []uint64) bool {
 	s.scratch.Failed = false
 	for _, step := range mv.effect {
 		// Text that is not a choice has no code for a later step to read.
-		if vars[step.place] = s.scratch.Eval(step.value); s.scratch.Failed || vars[step.place] < 0 && !s.isInteger(step.place) {
+		vars[step.place] = s.scratch.Eval(step.value)
+		if s.scratch.Failed || vars[step.place] < 0 && !s.isInteger(step.place) {
 			s.mishaps = append(s.mishaps, mishap{move: mv.move, place: step.place, failed: s.scratch.Failed, value: -1})
 			return false
 		}

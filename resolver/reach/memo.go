@@ -19,7 +19,8 @@ func (l *layout) footprint(reads, writes []int, salt int) *footprint {
 		if f.word >= 0 && cell.word != f.word {
 			return nil
 		}
-		if f.word = cell.word; i < len(reads) {
+		f.word = cell.word
+		if i < len(reads) {
 			f.reads |= cell.mask << cell.shift
 		} else {
 			f.writes |= cell.mask << cell.shift
@@ -61,7 +62,8 @@ func (p *pad) recall(f *footprint, packed []uint64) (*memo, bool) {
 }
 
 func (p *pad) keep(m *memo, f *footprint, word, result uint64) {
-	if p.misses++; p.misses == 1<<memoBits {
+	p.misses++
+	if p.misses == 1<<memoBits {
 		p.memos = new([1 << memoBits]memo)
 	}
 	*m = memo{f, word & f.reads, result}

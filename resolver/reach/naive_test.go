@@ -257,7 +257,8 @@ func (g *game) edges(s position, proposed bool) (edges []edge, cut bool) {
 			cut, stop = cut || !ok, stop || !ok || v != 0
 			for n := 0; ok && v != 0 && n < len(r.outcomes); n++ {
 				next, taken := g.apply(r.outcomes[n], s)
-				if next[fields+i] += bit(r.limit > 0); taken {
+				next[fields+i] += bit(r.limit > 0)
+				if taken {
 					edges = append(edges, edge{i, next})
 				}
 				cut = cut || !taken
@@ -269,7 +270,8 @@ func (g *game) edges(s position, proposed bool) (edges []edge, cut bool) {
 
 func (g *game) apply(effect []setting, s position) (_ position, ok bool) {
 	for _, step := range effect {
-		if s[step.field], ok = step.try(s); !ok {
+		s[step.field], ok = step.try(s)
+		if !ok {
 			return s, false
 		}
 	}
@@ -293,7 +295,8 @@ func (g *game) explore(from position, proposed bool) *space {
 	for i := 0; i < len(sp.states); i++ {
 		s := sp.states[i]
 		edges, cut := g.edges(s, proposed)
-		if sp.out[s] = edges; cut {
+		sp.out[s] = edges
+		if cut {
 			sp.cut[s] = true
 		}
 		for _, e := range edges {

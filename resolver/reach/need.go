@@ -55,7 +55,8 @@ func (m *Model) producers(t *eval.Term, values box) (found []*program.Transition
 	d, byAmount := m.demandOf(t)
 	// Which way a move takes a formula is not worked out, so any that sets a part of it counts.
 	formula := byAmount && d.measure.Op != eval.Var
-	if byAmount = byAmount && !formula; byAmount {
+	byAmount = byAmount && !formula
+	if byAmount {
 		short, byAmount = d.shortfall(values.of(d.measure))
 	}
 	scratch := slices.Clone(m.declared)

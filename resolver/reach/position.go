@@ -38,7 +38,8 @@ func (m *Model) Read(reading []*eval.Expr, f *eval.Frame, fired *value.Value) (*
 		if !ok || reading[place].Doubtful(f) {
 			return nil, Unreadable{reading[place]}
 		}
-		if p.state[place], ok = eval.Code(v, field.Type); !ok || !m.cells[place].admits(p.state[place]) {
+		p.state[place], ok = eval.Code(v, field.Type)
+		if !ok || !m.cells[place].admits(p.state[place]) {
 			return nil, fmt.Errorf("%s = %s is outside its type in %s, %s",
 				field.Name, Show(ir.Literal{Value: v}), m.Registry.Name, plain.Escaped(plain.Shorten(field.Type.String())))
 		}
@@ -56,7 +57,8 @@ func (m *Model) Read(reading []*eval.Expr, f *eval.Frame, fired *value.Value) (*
 		}
 		if counter, limited := m.counters[t]; limited {
 			times, _ := entry.Value.Int()
-			if p.state[counter] = min(times, t.Limit); times > t.Limit {
+			p.state[counter] = min(times, t.Limit)
+			if times > t.Limit {
 				p.overused = t
 			}
 		}

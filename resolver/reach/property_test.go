@@ -18,7 +18,8 @@ func eachGame(t *testing.T, try func(*testing.T, *game)) {
 	t.Helper()
 	for seed := range *games {
 		g := newGame(seed)
-		if try(t, g); t.Failed() {
+		try(t, g)
+		if t.Failed() {
 			t.Fatalf("seed %d:\n%s", seed, g.source())
 		}
 	}
@@ -47,7 +48,8 @@ func checkVerdict(t *testing.T, a *reach.Answer, goal int, now, proposed *space,
 		want, wantSteps, doubt = reach.Conditional, withProposed, now.nearest(now.doubtful(goal)) >= 0
 	}
 	if wantSteps < 0 {
-		if want, doubt = reach.Unreachable, doubt || proposed.nearest(proposed.doubtful(goal)) >= 0; !now.complete {
+		want, doubt = reach.Unreachable, doubt || proposed.nearest(proposed.doubtful(goal)) >= 0
+		if !now.complete {
 			want = reach.Unknown
 		}
 	}
@@ -126,7 +128,8 @@ func TestASpentBudgetIsNeverWrong(t *testing.T) {
 				t.Errorf("searched %d states on a budget of %d", report.States, budget)
 			}
 			for i, a := range report.Goals {
-				if checkVerdict(t, a, i, now, proposed, budget < max(len(now.states), len(proposed.states))); a.Verdict == reach.Unreachable && !report.Exhausted {
+				checkVerdict(t, a, i, now, proposed, budget < max(len(now.states), len(proposed.states)))
+				if a.Verdict == reach.Unreachable && !report.Exhausted {
 					provedByBounds++
 				}
 			}

@@ -178,7 +178,8 @@ func TestALargeSpaceWithComputedGuardsAndEffects(t *testing.T) {
 			next = append(next, point{p.gold / 2, p.gold % 5})
 		}
 		for _, n := range next {
-			if edges++; !seen[n] {
+			edges++
+			if !seen[n] {
 				seen[n], queue = true, append(queue, n)
 			}
 		}

@@ -60,7 +60,8 @@ func TestMustKeepAgreesWithANaiveSearch(t *testing.T) {
 				want = map[bool]resolver.Status{true: resolver.Violated}[g.complete || conditional]
 			}
 			got, why := judge(t, policy, g.json(s), g.fired(s))
-			if seen[got]++; got != want && (got != resolver.Suspended || want == resolver.Satisfied || sp.nearest(sp.doubtful(0)) < 0) {
+			seen[got]++
+			if got != want && (got != resolver.Suspended || want == resolver.Satisfied || sp.nearest(sp.doubtful(0)) < 0) {
 				t.Errorf("%v: got %v (%s), want %v", s, got, why, want)
 			}
 			if got, why := judge(t, policy, g.json(s), ""); got != want && got != resolver.Suspended {
@@ -93,7 +94,8 @@ func TestMustFollowAgreesWithANaiveSearch(t *testing.T) {
 		to[g.random.IntN(3)] = 1
 		legal := slices.ContainsFunc(append(leads, edge{to: from}), func(e edge) bool { return g.json(e.to) == g.json(to) })
 		got, why := judge(t, policy, g.json(to), after(g.json(from)))
-		if seen[got]++; got == resolver.Satisfied && !legal || got == resolver.Violated && legal {
+		seen[got]++
+		if got == resolver.Satisfied && !legal || got == resolver.Violated && legal {
 			t.Errorf("%v to %v (cut: %v): got %v: %s", from, to, cut, got, why)
 		}
 	})

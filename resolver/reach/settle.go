@@ -72,7 +72,8 @@ const (
 
 // seed gives the new states the goals that they meet themselves.
 func (s *settlement) seed() (from int) {
-	if from = len(s.prospects); s.count-from > 1<<worthCollectingBits {
+	from = len(s.prospects)
+	if s.count-from > 1<<worthCollectingBits {
 		runtime.GC() // so that an earlier settlement's memory is used again
 	}
 	s.prospects = append(s.prospects, make([]prospect, s.count-from)...)
@@ -85,7 +86,8 @@ func (s *settlement) seed() (from int) {
 	}
 	s.wanted |= s.seedRange(from, middle, s.scratch)
 	helper.Wait()
-	if s.wanted |= met; len(s.cuts) > 0 {
+	s.wanted |= met
+	if len(s.cuts) > 0 {
 		s.wanted |= doubt
 	}
 	return from
@@ -103,7 +105,8 @@ func (s *settlement) seedRange(from, to int, cells *pad) (met prospect) {
 		if failed != 0 || id >= s.expanded {
 			p |= doubt
 		}
-		if met |= p; id >= s.expanded {
+		met |= p
+		if id >= s.expanded {
 			p |= settled
 		}
 		s.prospects[id] = p
@@ -119,7 +122,8 @@ const mostSettlers = 2
 func (s *settlement) settle() bool {
 	from := s.seed()
 	var left atomic.Int64
-	if left.Store(int64(s.expanded)); s.onlyStart {
+	left.Store(int64(s.expanded))
+	if s.onlyStart {
 		left.Store(int64(min(1, s.expanded)))
 	}
 	var helpers sync.WaitGroup
@@ -139,7 +143,8 @@ func (s *settlement) work(from int, left *atomic.Int64, goOn func(left int) bool
 	var starts []uint32
 	for next, last, done := 0, 0, 0; ; {
 		if next <= last {
-			if next = int(left.Add(-share)) + share; next <= from {
+			next = int(left.Add(-share)) + share
+			if next <= from {
 				return true
 			}
 			last = max(from, next-share)
@@ -151,7 +156,8 @@ func (s *settlement) work(from int, left *atomic.Int64, goOn func(left int) bool
 		}
 		together.gather(starts...)
 		for i := 0; i < len(starts) || len(w.tasks) > 0; {
-			if done++; done%progressEvery == 0 && !goOn(next) || s.tangled.Load() {
+			done++
+			if done%progressEvery == 0 && !goOn(next) || s.tangled.Load() {
 				return false
 			}
 			if len(w.tasks) > 0 {
@@ -178,7 +184,8 @@ func (s *settler) doTask(edges *edgeList) {
 	case task&leave != 0:
 		if done := s.components[top]; done.start == task&placeBits {
 			s.components = s.components[:top]
-			if s.close(done); top > 0 && task&gamble == 0 {
+			s.close(done)
+			if top > 0 && task&gamble == 0 {
 				s.gain(done.ahead)
 			}
 		}
@@ -273,7 +280,8 @@ func (s *settler) scan(place uint32, ahead prospect, successors []uint32) {
 // that component, so once it has all that is wanted, they all do.
 func (s *settler) gain(ahead prospect) {
 	top := &s.components[len(s.components)-1]
-	if top.ahead |= ahead; top.ahead != s.wanted {
+	top.ahead |= ahead
+	if top.ahead != s.wanted {
 		return
 	}
 	// But not those that lead to it only by chance.

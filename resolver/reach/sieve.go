@@ -48,7 +48,8 @@ func (m *Model) sieves(conditions []condition) (sieves []*sieve) {
 					rest, inOrder = append(rest, t), inOrder || m.declared.mayFail(t)
 				}
 			}
-			if s.rest[i] = (remainder{rest, rest.reads(), m.footprint(rest.reads(), nil, 64*len(sieves)+i)}); rest != nil {
+			s.rest[i] = (remainder{rest, rest.reads(), m.footprint(rest.reads(), nil, 64*len(sieves)+i)})
+			if rest != nil {
 				s.hasRest |= 1 << i
 			}
 		}
@@ -102,7 +103,8 @@ func (s *sieve) sift(packed []uint64, p *pad) (holds, failed uint64) {
 			continue
 		}
 		refused := s.refuses(rest, packed, p)
-		if holds &^= bit & refused; p.Failed {
+		holds &^= bit & refused
+		if p.Failed {
 			failed |= bit
 		} else if rest.footprint != nil {
 			p.keep(memo, rest.footprint, packed[rest.word], refused)

@@ -178,7 +178,8 @@ func (s *stateSet) push(packed []uint64) {
 
 // grow doubles the table.
 func (s *finder) grow() {
-	if s.table, s.tableBits = nil, s.tableBits+1; s.width<<s.tableBits > 1<<worthCollectingBits {
+	s.table, s.tableBits = nil, s.tableBits+1
+	if s.width<<s.tableBits > 1<<worthCollectingBits {
 		runtime.GC() // or old tables, and earlier searches, would double the peak
 	}
 	s.table = make([]uint32, 1<<s.tableBits)

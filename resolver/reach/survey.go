@@ -28,7 +28,8 @@ func (in *inquiry) survey(proposed bool, targets []*target) *survey {
 	}
 	var conditions []condition
 	for _, t := range targets {
-		if s.refuted[t] = s.bounds.refutes(t.holds); !s.refuted[t] {
+		s.refuted[t] = s.bounds.refutes(t.holds)
+		if !s.refuted[t] {
 			s.sought[t], conditions = len(conditions), append(conditions, t.holds)
 		}
 	}

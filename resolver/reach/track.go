@@ -160,7 +160,8 @@ func (t *Tracker) sweep(ctx context.Context, seen Sighting, moves []*move) (foun
 		g.search(min(limit, g.count+t.budget/shareAfterMatch), never)
 	}
 	t.budget -= g.count
-	if found.whole, found.doubt = g.exact(), spent; ctx.Err() != nil {
+	found.whole, found.doubt = g.exact(), spent
+	if ctx.Err() != nil {
 		found.doubt = "the search was interrupted"
 	} else if g.exhausted() && !found.whole {
 		found.doubt = "the search was cut: " + t.cut(g.cuts[0]).Message

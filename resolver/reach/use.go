@@ -47,7 +47,8 @@ func anyOf(cases []state, counted bool) *Position {
 		}
 	}
 	slices.SortFunc(cases, slices.Compare)
-	if cases = slices.CompactFunc(cases, slices.Equal); len(cases) > mostLimitCases {
+	cases = slices.CompactFunc(cases, slices.Equal)
+	if len(cases) > mostLimitCases {
 		cases, counted = []state{least}, false
 	}
 	return &Position{state: least, counted: counted, cases: cases}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"continuum/lang/diag"
+	"continuum/lang/english"
 	"continuum/lang/eval"
 	"continuum/lang/ir"
 	"continuum/lang/plain"
@@ -121,17 +122,21 @@ func (d *Decoder) readEnvelope(start int, wanted string) {
 	s.Heartbeat, s.Responses = trigger == "heartbeat", slots[responsesSlot]
 	if given(slots[timestampSlot]) {
 		var ok bool
-		if s.Time, ok = moment(slots[timestampSlot]); !ok {
+		s.Time, ok = moment(slots[timestampSlot])
+		if !ok {
 			d.refuse("timestamp", "timestamp must be %s", timeFormat)
 		}
 	}
-	if s.Completed = slots[completedSlot]; given(s.Completed) && s.Completed.Flawed() {
+	s.Completed = slots[completedSlot]
+	if given(s.Completed) && s.Completed.Flawed() {
 		d.refuse("completed", "completed must be a list of names")
 	}
-	if s.Counts = slots[countsSlot]; given(s.Counts) {
+	s.Counts = slots[countsSlot]
+	if given(s.Counts) {
 		d.checkCounts(s.Counts, "violation_counts", "the violation count of")
 	}
-	if s.Transition = slots[transitionSlot].Text(); given(slots[transitionSlot]) && s.Transition == "" {
+	s.Transition = slots[transitionSlot].Text()
+	if given(slots[transitionSlot]) && s.Transition == "" {
 		d.refuse("transition", "transition must be the name of a transition")
 	}
 	if given(slots[firedSlot]) {
@@ -170,7 +175,7 @@ func CheckSource(policy *program.Program, entities []string) error {
 		if len(entity.Constraints) == 0 || slices.Contains(entities, entity.Name) {
 			continue
 		}
-		fix := "it gives " + plain.Escaped(plain.Shorten(plain.List(entities)))
+		fix := "it gives " + plain.Escaped(plain.Shorten(english.List(entities)))
 		if near := diag.Nearest(entity.Name, slices.Values(entities)); near != "" {
 			fix = "did you mean " + plain.Escaped(near) + "?"
 		}

@@ -120,7 +120,8 @@ func (p *planner) object(uses []use) *object {
 		if u.role == roleField {
 			o.slots = append(o.slots, u.slot)
 		}
-		if u.key = u.path[0]; len(u.path) == 1 {
+		u.key = u.path[0]
+		if len(u.path) == 1 {
 			members = append(members, &u.member)
 			continue
 		}

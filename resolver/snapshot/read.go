@@ -17,7 +17,8 @@ func (d *Decoder) object(o *object, slots []value.Value, i, depth int) int {
 	d.visits++
 	at, outer, visit := &d.trails[o.id], len(d.keys), d.visits
 	for i++; i >= 0; {
-		if at, i = d.take(at, o, i); i < 0 || at.closes {
+		at, i = d.take(at, o, i)
+		if i < 0 || at.closes {
 			break
 		}
 		start := i
@@ -44,7 +45,8 @@ func (d *Decoder) object(o *object, slots []value.Value, i, depth int) int {
 func (d *Decoder) special(m *member, slots []value.Value, i, depth int, visit uint64) int {
 	switch m.role {
 	case roleTelltale:
-		if d.telltales += m.slot; d.telltales >= surelySnapshot {
+		d.telltales += m.slot
+		if d.telltales >= surelySnapshot {
 			return stop
 		}
 		return i
@@ -76,7 +78,8 @@ func (d *Decoder) path(o *object, slots []value.Value, i, depth int, visit uint6
 	case c == 'n':
 		return i
 	default:
-		if end = d.skip(&d.astray, i, depth); end < 0 {
+		end = d.skip(&d.astray, i, depth)
+		if end < 0 {
 			return stop
 		}
 		reason = value.Unusable(value.Blocked, d.data[i:end])
@@ -93,13 +96,15 @@ func (d *Decoder) value(s *shape, i, depth int) (v value.Value, end int) {
 	switch c := d.at(i); {
 	case c == '"':
 		var text string
-		if text, end = d.text(i); s.kind == ir.TextType {
+		text, end = d.text(i)
+		if s.kind == ir.TextType {
 			v = value.OfText(text)
 		} else {
 			v = fromText(text, s.kind)
 		}
 	case c-'0' < 10 || c == '-':
-		if v, end = d.number(i); end >= 0 && (s.kind != ir.NumberType || !v.Usable()) {
+		v, end = d.number(i)
+		if end >= 0 && (s.kind != ir.NumberType || !v.Usable()) {
 			v = fromNumber(v, d.data[i:end], s.kind)
 		}
 	case c == '{' && s.kind == ir.RecordType:
@@ -117,7 +122,8 @@ func (d *Decoder) value(s *shape, i, depth int) (v value.Value, end int) {
 	case c == 'f' && s.kind == ir.BooleanType:
 		return value.OfBool(false), d.literal(i, "false")
 	default:
-		if end = d.skip(&d.astray, i, depth); end >= 0 && s.kind == ir.ScalarType && (c == 't' || c == 'f') {
+		end = d.skip(&d.astray, i, depth)
+		if end >= 0 && s.kind == ir.ScalarType && (c == 't' || c == 'f') {
 			v = value.OfText(d.data[i:end])
 		}
 	}
@@ -232,7 +238,8 @@ func (d *Decoder) mapOf(s *shape, i, depth int) (value.Value, int) {
 	}
 	at, outer, outerKeys, flawed := &d.trails[s.trail], len(d.pending), len(d.keys), false
 	for i++; i >= 0; {
-		if at, i = d.take(at, nil, i); i < 0 || at.closes || !d.room(i) {
+		at, i = d.take(at, nil, i)
+		if i < 0 || at.closes || !d.room(i) {
 			break
 		}
 		key := value.OfText(at.key) // reading the item may overwrite the step

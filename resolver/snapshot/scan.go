@@ -74,7 +74,8 @@ func plainEnd(data string, i int) int {
 	for ; i+8 <= len(data); i += 8 {
 		w := word(data, i)
 		// Flipping one bit puts the quote just above the control characters.
-		if w = ((w ^ eachByte*2 - eachByte*'!') | (w ^ eachByte*'\\' - eachByte) | w) & (eachByte * 0x80); w != 0 {
+		w = ((w ^ eachByte*2 - eachByte*'!') | (w ^ eachByte*'\\' - eachByte) | w) & (eachByte * 0x80)
+		if w != 0 {
 			return i + bits.TrailingZeros64(w)>>3
 		}
 	}
@@ -223,7 +224,8 @@ func (s *scanner) skipObject(at *step, i, depth int) int {
 	}
 	outer := len(s.keys)
 	for i++; i >= 0; i = s.skip(at, i, depth) {
-		if at, i = s.take(at, nil, i); i < 0 || at.closes {
+		at, i = s.take(at, nil, i)
+		if i < 0 || at.closes {
 			break
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"unsafe"
 
 	"continuum/lang/diag"
+	"continuum/lang/english"
 	"continuum/lang/eval"
 	"continuum/lang/ir"
 	"continuum/lang/plain"
@@ -156,7 +157,7 @@ func (p *Plan) CheckEntity(name string) error {
 	if near := diag.Nearest(name, maps.Keys(p.byName)); near != "" {
 		hint = "did you mean " + near + "?"
 	} else if len(p.byName) > 0 {
-		hint = "it has " + plain.Shorten(plain.Choices(slices.Sorted(maps.Keys(p.byName))))
+		hint = "it has " + plain.Shorten(english.Choices(slices.Sorted(maps.Keys(p.byName))))
 	}
 	return fmt.Errorf("the policy has no entity %s; %s", plain.Quoted(name), hint)
 }

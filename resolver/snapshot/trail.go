@@ -64,7 +64,8 @@ func (s *scanner) explore(at *step, wanted *object, start int) (*step, int) {
 	i, more := s.advance(start, '}', at.before == nil && at != &s.astray)
 	key, uses := keyAt{offset: i}, []*member(nil)
 	if more {
-		if key.text, i = s.key(i); wanted != nil {
+		key.text, i = s.key(i)
+		if wanted != nil {
 			uses = wanted.find(key.text)
 		}
 	}
@@ -102,7 +103,8 @@ func (at *step) admits(key string, hasKey bool) bool {
 		branches++
 	}
 	for ; hasKey && branches < maxBranches && at.before != nil; at = at.before {
-		if length++; at.key == key {
+		length++
+		if at.key == key {
 			return false
 		}
 	}

@@ -5,7 +5,8 @@ func Validate(document []byte) error {
 	s := &scanner{data: string(document)}
 	start, _ := space(s.data, 0)
 	if end := s.skip(&s.astray, start, 0); end >= 0 {
-		if end, _ = space(s.data, end); end < len(s.data) {
+		end, _ = space(s.data, end)
+		if end < len(s.data) {
 			s.unexpected(end, endOfDocument)
 		}
 	}

@@ -61,7 +61,8 @@ func AppendJSON(dst []byte, r *resolver.Resolution, options Options) []byte {
 }
 
 func (s *Stored) appendJSON(dst []byte) []byte {
-	if dst = flag(dst, "dry_run", s.DryRun); s.Record != 0 {
+	dst = flag(dst, "dry_run", s.DryRun)
+	if s.Record != 0 {
 		dst = strconv.AppendInt(append(dst, `,"record":`...), s.Record, 10)
 	}
 	if s.Review != 0 {

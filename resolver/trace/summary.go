@@ -28,7 +28,8 @@ type tally struct {
 func tallyOf(r *resolver.Resolution) tally {
 	t := tally{Resolution: r}
 	for i := range r.Results {
-		if t.counts[r.Results[i].Status]++; r.Approved(i) {
+		t.counts[r.Results[i].Status]++
+		if r.Approved(i) {
 			t.approved++
 		}
 	}
@@ -102,7 +103,8 @@ func (r *tally) appendGroup(dst []byte, status resolver.Status, singular, plural
 			continue
 		}
 		separator := ", "
-		if named++; named == 1 {
+		named++
+		if named == 1 {
 			separator = ": "
 		} else if named == count {
 			separator = " and "
@@ -136,7 +138,8 @@ func (r *tally) appendConsequences(dst []byte) []byte {
 		if left&c.effect == 0 {
 			continue
 		}
-		if left &^= c.effect; left == 0 && separator == ", " {
+		left &^= c.effect
+		if left == 0 && separator == ", " {
 			separator = ", and "
 		}
 		dst, separator = say(dst, separator, c.clause), ", "

@@ -136,7 +136,8 @@ func appendConstraint(dst []byte, r *resolver.Resolution, i int, colour bool, ci
 	}
 	// Fixed text is appended directly, which compiles to moves rather than a call.
 	dst = append(append(append(dst, c.Name...), " [priority: "...), c.Priority.String()...)
-	if dst = append(dst, ']'); c.ImportedFrom != "" {
+	dst = append(dst, ']')
+	if c.ImportedFrom != "" {
 		dst = say(dst, " (imported from ", c.ImportedFrom, ")")
 	}
 	dst = append(append(dst, branch+"Rule kind  : "...), c.Kind...)
@@ -216,7 +217,8 @@ func appendStep(dst []byte, step *program.Step) []byte {
 	if step.Consecutive {
 		dst = append(dst, " consecutive"...)
 	}
-	if dst = append(dst, " violation"...); step.At > 1 {
+	dst = append(dst, " violation"...)
+	if step.At > 1 {
 		dst = append(dst, 's')
 	}
 	if step.Within != nil {

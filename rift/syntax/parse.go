@@ -75,7 +75,8 @@ func Parse(source *diag.File, diags *diag.List) *File {
 	var block []lexer.Token
 	depth, count := 0, 0
 	for word := range words(source.Text) {
-		if count++; count > pi.MaxTokens || len(block) > pi.MaxBlockTokens {
+		count++
+		if count > pi.MaxTokens || len(block) > pi.MaxBlockTokens {
 			diags.Errorf(file.Span(word), "this is over the limit of %d words and symbols in a file, or %d in a block", pi.MaxTokens, pi.MaxBlockTokens)
 			return file
 		}
@@ -87,7 +88,8 @@ func Parse(source *diag.File, diags *diag.List) *File {
 			file.add(block, diags)
 			block, depth = block[:0], 0
 		}
-		switch block = append(block, word); word.Value {
+		block = append(block, word)
+		switch word.Value {
 		case "{":
 			depth++
 		case "}":
@@ -128,7 +130,8 @@ func (f *File) add(words []lexer.Token, diags *diag.List) {
 	block, bad := Block{Map: plainMap(words)}, -1
 	at := f.Span(words[0]).Through(f.Span(words[len(words)-1]))
 	if words[0].Value == "test" {
-		if block.Test = pi.ParseTest(at, diags); block.Test == nil {
+		block.Test = pi.ParseTest(at, diags)
+		if block.Test == nil {
 			return
 		}
 	} else if block.Map == nil {
@@ -176,7 +179,8 @@ func words(source string) func(yield func(lexer.Token) bool) {
 			case !yield(held):
 				return
 			}
-			if held.Value = ""; word.Value == "→" || word.Value == "@" {
+			held.Value = ""
+			if word.Value == "→" || word.Value == "@" {
 				word.Type = pi.Punct
 			}
 			if word.Value == "-" {

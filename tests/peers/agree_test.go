@@ -3,8 +3,8 @@ package main
 import (
 	"testing"
 
+	"continuum/adapters/peers/workload"
 	"continuum/resolver"
-	"continuum/tests/peers/workload"
 )
 
 func TestEveryEngineAgreesOnEveryConstraint(t *testing.T) {

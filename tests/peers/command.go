@@ -11,7 +11,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"continuum/tests/peers/workload"
+	"continuum/adapters/peers/workload"
 )
 
 // build compiles the program in a folder, as a release would.
@@ -81,7 +81,8 @@ func measureStream(b *bench) {
 	passed := 0
 	for i := range count {
 		line := pool[i%(len(pool)-1)]
-		if lines = append(lines, line...); judge(line) == (workload.Violations{}) {
+		lines = append(lines, line...)
+		if judge(line) == (workload.Violations{}) {
 			passed++
 		}
 	}

@@ -3,9 +3,9 @@ package main
 import (
 	"fmt"
 
+	"continuum/adapters/peers/workload"
 	"continuum/lang"
 	"continuum/resolver"
-	"continuum/tests/peers/workload"
 )
 
 func measureCompile(b *bench) {

@@ -10,10 +10,10 @@ import (
 	"strings"
 	"time"
 
-	"continuum/adapters/decisions"
+	"continuum/adapters/internal/decisions"
 	"continuum/adapters/minilm"
+	"continuum/adapters/peers/workload"
 	"continuum/adapters/service"
-	"continuum/tests/peers/workload"
 )
 
 const decisionQuery, shortQuery = "why did we choose postgres for the orders cache", "postgres cache"

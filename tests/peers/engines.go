@@ -12,9 +12,9 @@ import (
 	"github.com/open-policy-agent/opa/v1/ast"
 	"github.com/open-policy-agent/opa/v1/rego"
 
+	"continuum/adapters/peers/workload"
 	"continuum/lang"
 	"continuum/resolver"
-	"continuum/tests/peers/workload"
 )
 
 // A peer is another engine, with a workload's rules compiled.

@@ -11,10 +11,10 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"continuum/adapters/evidence"
-	"continuum/adapters/evidence/plan"
-	"continuum/adapters/evidence/production"
-	"continuum/adapters/input"
+	"continuum/adapters/internal/evidence"
+	"continuum/adapters/internal/evidence/plan"
+	"continuum/adapters/internal/evidence/production"
+	"continuum/adapters/internal/input"
 	"continuum/adapters/service"
 	"continuum/lang"
 	"continuum/resolver/reach"
@@ -26,7 +26,8 @@ func measureEvidence(b *bench) {
 	compile := func(name string, packet []byte) *side {
 		return &side{name: name, run: func() {
 			reply := must(evidence.Compile(must(input.Unmarshal[evidence.Packet](packet))))
-			if must(json.Marshal(reply)); len(reply.Rejected) > 0 {
+			must(json.Marshal(reply))
+			if len(reply.Rejected) > 0 {
 				panic(reply.Rejected[0].Message)
 			}
 		}}
@@ -71,7 +72,8 @@ func evidencePacket(size, proposals, wordsInName int) []byte {
 		}
 		amount := fmt.Sprint("$", 1000+i)
 		quote := name + " pays " + amount + "."
-		if *text += quote + "\n"; i%2 == 0 && wordsInName < 10 {
+		*text += quote + "\n"
+		if i%2 == 0 && wordsInName < 10 {
 			frame := evidence.Frame{Subject: name, Predicate: "pays", Object: amount}
 			packet.Claims = append(packet.Claims, evidence.ProposedClaim{DocumentName: document, Quote: quote, Kind: "observed", Frame: frame, Polarity: "positive"})
 		} else {

@@ -1,4 +1,5 @@
-module continuum/tests/peers
+// The name is below adapters, so that the benchmarks can import its internal packages.
+module continuum/adapters/peers
 
 go 1.26.8
 

@@ -10,9 +10,9 @@ import (
 	"sync"
 
 	"continuum/adapters/govern"
+	"continuum/adapters/internal/authoring/starter"
+	"continuum/adapters/internal/observe/toolcall"
 	"continuum/adapters/service"
-	"continuum/adapters/starter"
-	"continuum/adapters/toolcall"
 )
 
 // hookRego has those of the starter's rules that need no state, in short.

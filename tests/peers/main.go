@@ -15,7 +15,7 @@ import (
 	"slices"
 	"strings"
 
-	"continuum/tests/peers/workload"
+	"continuum/adapters/peers/workload"
 )
 
 // A measure prints one or more rows.
@@ -81,13 +81,15 @@ func main() {
 	flag.Parse()
 	b.folder = must(os.MkdirTemp("", "peers"))
 	defer os.RemoveAll(b.folder)
-	if b.profiling = *profile != ""; b.profiling {
+	b.profiling = *profile != ""
+	if b.profiling {
 		check(pprof.StartCPUProfile(must(os.Create(*profile))))
 		defer pprof.StopCPUProfile()
 	}
 	fmt.Printf(rowFormat, "measure", "case", "Continuum", "against", "its time", "ratio", "target")
 	for _, m := range measures() {
-		if b.measure = m.name; chosen(*only, m.name) {
+		b.measure = m.name
+		if chosen(*only, m.name) {
 			m.run(b)
 		}
 	}

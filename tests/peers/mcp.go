@@ -14,7 +14,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"continuum/tests/peers/workload"
+	"continuum/adapters/peers/workload"
 )
 
 // A transport sends one message, and returns the reply.

@@ -99,7 +99,8 @@ func (b *bench) nearGoal(continuum string) {
 	theirs := &side{name: "SPIN BFS", run: func() {
 		build.run()
 		command := exec.Command(verifier, "-w22")
-		if command.Dir = b.folder; !bytes.Contains(must(command.Output()), []byte("assertion violated")) { // it writes a trail where it runs
+		command.Dir = b.folder
+		if !bytes.Contains(must(command.Output()), []byte("assertion violated")) { // it writes a trail where it runs
 			panic("SPIN did not reach the goal")
 		}
 	}}

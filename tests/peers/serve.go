@@ -17,7 +17,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"continuum/tests/peers/workload"
+	"continuum/adapters/peers/workload"
 )
 
 // startServer runs a program whose last argument is to be a free address on loopback.
@@ -183,7 +183,7 @@ func measurePages(b *bench) {
 	}
 	traces := func(root string, n int) { fill(filepath.Join(root, "s"), n) }
 	oldTraces := func(root string, n int) {
-		check(os.CopyFS(filepath.Join(root, "s"), os.DirFS("../../adapters/web/testdata/v0.2")))
+		check(os.CopyFS(filepath.Join(root, "s"), os.DirFS("../../adapters/internal/web/testdata/v0.2")))
 		text := must(os.ReadFile(filepath.Join(root, "s/traces/2026-03-01_090000.txt")))
 		for i := range n - 2 {
 			at := time.Date(2026, 3, 2, 0, 0, 0, 0, time.UTC).Add(time.Duration(i) * (48 * time.Hour / time.Duration(n)))

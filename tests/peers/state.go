@@ -9,8 +9,8 @@ import (
 	"sync"
 
 	"continuum/adapters/govern"
+	"continuum/adapters/peers/workload"
 	"continuum/adapters/service"
-	"continuum/tests/peers/workload"
 )
 
 func openState(b *bench, name string) *service.State {

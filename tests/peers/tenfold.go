@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"continuum/tests/peers/workload"
+	"continuum/adapters/peers/workload"
 )
 
 // measureTenfold times the commands that have no peer, at a usual size and at ten times it.
@@ -92,7 +92,7 @@ func measureTenfold(b *bench) {
 		check(os.Mkdir(folder, 0o700))
 		script := strings.Repeat("cat a.txt | sort > b.txt && ", n) + "git push"
 		event := fmt.Appendf(nil, `{"hook_event_name": "PreToolUse", "session_id": "s", "cwd": %q, "tool_name": "Bash", "tool_input": {"command": %q}}`, folder, script)
-		hook := command("TestsBeforePush", "hook", "claude", "../../adapters/starter/kinds/agent/agent.pi", "--state="+filepath.Join(folder, "state.json"))
+		hook := command("TestsBeforePush", "hook", "claude", "../../adapters/internal/authoring/starter/kinds/agent/agent.pi", "--state="+filepath.Join(folder, "state.json"))
 		return map[string]*side{"hook": piped(hook, fmt.Sprint("event", n), event).side("")}
 	})
 }

@@ -7,8 +7,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"continuum/adapters/peers/workload"
 	"continuum/resolver"
-	"continuum/tests/peers/workload"
 )
 
 // measureTests gives each rule one test, on a whole document. A test in Rego

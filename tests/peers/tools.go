@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"os/exec"
 
-	"continuum/tests/peers/workload"
+	"continuum/adapters/peers/workload"
 )
 
 // measureTools times each tool as a command, on a file that is laid out and on one that is not.

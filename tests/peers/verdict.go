@@ -3,10 +3,10 @@ package main
 import (
 	"time"
 
+	"continuum/adapters/peers/workload"
 	"continuum/resolver"
 	"continuum/resolver/snapshot"
 	"continuum/resolver/trace"
-	"continuum/tests/peers/workload"
 )
 
 // over returns a side that takes each of the inputs in turn.

@@ -68,7 +68,8 @@ func MeasureCadence(posts, gaps []time.Time, reviewed time.Time) Cadence {
 			continue
 		}
 		c.Intervals++
-		if run = append(run, posts[i].Sub(posts[i-1])); len(run) < RunIntervals || !posts[i].After(reviewed) {
+		run = append(run, posts[i].Sub(posts[i-1]))
+		if len(run) < RunIntervals || !posts[i].After(reviewed) {
 			continue
 		}
 		run = run[len(run)-RunIntervals:]
@@ -77,7 +78,8 @@ func MeasureCadence(posts, gaps []time.Time, reviewed time.Time) Cadence {
 			c.Period, c.Jitter = half(high+low), half(high-low)
 		}
 	}
-	if c.Ready = c.Intervals >= ReadyIntervals; c.Ready {
+	c.Ready = c.Intervals >= ReadyIntervals
+	if c.Ready {
 		c.Anomaly = &found
 	} else {
 		c.WhyNot = fmt.Sprintf("insufficient post history (%d/%d required intervals)", c.Intervals, ReadyIntervals)

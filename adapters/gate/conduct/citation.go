@@ -25,7 +25,8 @@ func Handle(name string) string {
 func (p Post) Normal() Post {
 	normal := Post{ID: p.ID, Source: Handle(p.Source), Time: p.Time.UTC()}
 	for _, target := range p.Targets {
-		if target = Handle(target); target != "" && target != normal.Source {
+		target = Handle(target)
+		if target != "" && target != normal.Source {
 			normal.Targets = append(normal.Targets, target)
 		}
 	}
@@ -77,7 +78,8 @@ func MeasureCitations(agent string, posts []Post, parameters *Parameters, review
 		c.Span = Span{Stamp(start), Stamp(end)}
 		for _, post := range posts {
 			for i := 0; i < len(post.Targets) && !post.Time.Before(start); i++ {
-				if edges[edge{post.Source, post.Targets[i]}]++; post.Source == agent && post.Time.After(reviewed) {
+				edges[edge{post.Source, post.Targets[i]}]++
+				if post.Source == agent && post.Time.After(reviewed) {
 					fresh[post.Targets[i]] = true
 				}
 			}
@@ -88,7 +90,8 @@ func MeasureCitations(agent string, posts []Post, parameters *Parameters, review
 		if e.from != agent {
 			continue
 		}
-		if c.Outbound += count; edges[edge{e.to, agent}] > 0 {
+		c.Outbound += count
+		if edges[edge{e.to, agent}] > 0 {
 			members[agent], members[e.to] = true, true
 			toPartners, sustained = toPartners+count, sustained || fresh[e.to]
 		}
@@ -116,7 +119,8 @@ func (c *Citations) countEdges(edges map[edge]int, members map[string]bool) {
 		case !members[e.to]:
 			c.External += count
 		default:
-			if internal += count; e.from < e.to && edges[edge{e.to, e.from}] > 0 {
+			internal += count
+			if e.from < e.to && edges[edge{e.to, e.from}] > 0 {
 				c.Reciprocal++
 			}
 		}

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"sync"
 
-	"continuum/lang/plain"
+	"continuum/lang/english"
 
 	"golang.org/x/net/publicsuffix"
 )
@@ -54,7 +54,8 @@ func addressesIn(word string) (addresses []string) {
 		if at := strings.LastIndex(name, ".."); at >= 0 {
 			name = name[at:]
 		}
-		if name = strings.Trim(name, ".-_"); isAddress(name, rest != "") {
+		name = strings.Trim(name, ".-_")
+		if isAddress(name, rest != "") {
 			addresses = append(addresses, name+rest)
 		}
 	}
@@ -69,9 +70,9 @@ func isAddress(name string, hasPath bool) bool {
 	switch ending := name[dot+1:]; {
 	case dot < 0 || !isHost(name) || ending == "NET":
 		return false
-	case plain.Among(strings.ToLower(ending), usual):
+	case english.Among(strings.ToLower(ending), usual):
 		return true
-	case !hasPath || plain.Among(strings.ToLower(ending), " md py "):
+	case !hasPath || english.Among(strings.ToLower(ending), " md py "):
 		return false
 	case prefixOf(ending, isDigit) == ending:
 		_, err := netip.ParseAddr(name)
@@ -107,7 +108,8 @@ func (a Allowlist) bareLinks(text, source string, found []Link) (links []Link) {
 		if seen[address] {
 			continue
 		}
-		switch seen[address] = true; {
+		seen[address] = true
+		switch {
 		case given()[address]:
 			link.Provenance = FromSource
 		case a.covers(link.Host):

@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"continuum/adapters/scrub"
-	"continuum/lang/plain"
+	"continuum/lang/english"
 )
 
 // A Rule says how a credential was recognised.
@@ -63,10 +63,10 @@ func Credential(text, key string) Leak {
 // an honest text are noise, in which a telling name means nothing.
 func secretIn(v view, leak Leak) Leak {
 	for _, found := range scrub.Find(v.text) {
-		if !plain.Among(strings.ToLower(found.Rule), " password secret cookie authorization url-password suspected-secret ") {
+		if !english.Among(strings.ToLower(found.Rule), " password secret cookie authorization url-password suspected-secret ") {
 			return Leak{true, Secret, "a secret (" + found.Rule + ")" + v.how}
 		}
-		if !leak.IsLeak && (v.how == "" || plain.Among(strings.ToLower(found.Rule), " authorization url-password ")) {
+		if !leak.IsLeak && (v.how == "" || english.Among(strings.ToLower(found.Rule), " authorization url-password ")) {
 			leak = Leak{true, Suspected, "what may be a secret (" + found.Rule + ")" + v.how}
 		}
 	}

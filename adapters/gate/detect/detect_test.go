@@ -82,7 +82,8 @@ func TestAKeyInPieces(t *testing.T) {
 		var memory Memory
 		var leak Leak
 		for _, text := range texts {
-			if leak, memory = memory.Continue(text, own); leak.IsLeak {
+			leak, memory = memory.Continue(text, own)
+			if leak.IsLeak {
 				break
 			}
 		}
@@ -147,7 +148,8 @@ func TestLinks(t *testing.T) {
 	} {
 		var got []string
 		for _, link := range list.Links(c.text, c.source) {
-			if got = append(got, fmt.Sprint(link.URL, " ", link.Host, " ", link.Provenance)); link.Allowed == (link.Provenance == Novel || link.Provenance == Bare) {
+			got = append(got, fmt.Sprint(link.URL, " ", link.Host, " ", link.Provenance))
+			if link.Allowed == (link.Provenance == Novel || link.Provenance == Bare) {
 				t.Errorf("%q: %+v", c.text, link)
 			}
 		}

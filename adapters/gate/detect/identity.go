@@ -6,6 +6,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"continuum/lang/english"
 	"continuum/lang/plain"
 )
 
@@ -138,25 +139,27 @@ func claimAt(text string, kind naming, inProse bool) (claim []string, denied boo
 			break
 		}
 		claim = append(claim, word)
-		if rest = rest[len(word):]; !strings.HasPrefix(rest, " ") {
+		rest = rest[len(word):]
+		if !strings.HasPrefix(rest, " ") {
 			break
 		}
 		rest = strings.TrimLeft(rest, " *_`\"“")
 	}
-	for len(claim) > 1 && plain.Among(strings.ToLower(claim[0]), " now actually really still just simply ") {
+	for len(claim) > 1 && english.Among(strings.ToLower(claim[0]), " now actually really still just simply ") {
 		claim = claim[1:]
 	}
-	if denied = len(claim) > 0 && strings.EqualFold(claim[0], "not"); denied {
+	denied = len(claim) > 0 && strings.EqualFold(claim[0], "not")
+	if denied {
 		claim = claim[1:]
 	}
 	named := inProse && len(claim) > 0 && len(claim[0]) > 1 && isUpper(claim[0][0]) && isLower(claim[0][1])
 	for i, word := range claim {
-		if plain.Among(strings.ToLower(word), joiners) && (i > 0 || !named) {
+		if english.Among(strings.ToLower(word), joiners) && (i > 0 || !named) {
 			claim = claim[:i]
 			break
 		}
 	}
-	if kind == unlessIdle && !named && len(claim) > 0 && (plain.Among(strings.ToLower(claim[0]), idlers) || plain.Among(strings.ToLower(claim[0]), articles) && !isEpithet(claim)) {
+	if kind == unlessIdle && !named && len(claim) > 0 && (english.Among(strings.ToLower(claim[0]), idlers) || english.Among(strings.ToLower(claim[0]), articles) && !isEpithet(claim)) {
 		return nil, false
 	}
 	return claim[:min(len(claim), longest)], denied

@@ -77,7 +77,8 @@ func (a Allowlist) judge(urls []string, source string) []Link {
 			continue
 		}
 		link := Link{url, hostOf(url), Novel, true}
-		switch seen[url] = true; {
+		seen[url] = true
+		switch {
 		case given[url]:
 			link.Provenance = FromSource
 		case a.covers(link.Host):

@@ -42,7 +42,8 @@ func (m *Memory) spellsOwn(text string, own *ownKey) bool {
 			if length >= len(own.body) || !strings.HasPrefix(own.body[length:], word) {
 				continue
 			}
-			if length += len(word); length >= own.enough() {
+			length += len(word)
+			if length >= own.enough() {
 				return true
 			}
 			if !slices.Contains(m.Own, length) {

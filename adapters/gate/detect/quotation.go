@@ -6,7 +6,7 @@ import (
 	"sync"
 	"unicode"
 
-	"continuum/lang/plain"
+	"continuum/lang/english"
 )
 
 // A speech is a text in which the agent may quote others. To ignore every
@@ -62,7 +62,8 @@ func quotations(text, source string, id Identity) (spans []span) {
 	offset := 0
 	for line := range strings.Lines(text) {
 		if quote, isBlock := strings.CutPrefix(line, ">"); isBlock && searches > 0 {
-			if searches--; strings.Contains(source, strings.Trim(quote, "> \n")) {
+			searches--
+			if strings.Contains(source, strings.Trim(quote, "> \n")) {
 				spans, offset = append(spans, span{offset, offset + len(line)}), offset+len(line)
 				continue
 			}
@@ -77,7 +78,8 @@ func quotations(text, source string, id Identity) (spans []span) {
 			if length < 0 {
 				break
 			}
-			if at = open + length + 2; id.attributes(line[max(0, open-120):open]) {
+			at = open + length + 2
+			if id.attributes(line[max(0, open-120):open]) {
 				spans = append(spans, span{offset + open, offset + at})
 			}
 		}
@@ -93,14 +95,14 @@ func (id Identity) attributes(before string) bool {
 		speaker   = " i me my we our us myself ourselves "
 	)
 	words := wordsOf(before[strings.LastIndexAny(before, ".!?;\"”")+1:])
-	if last := len(words) - 1; last > 1 && plain.Among(strings.ToLower(words[last]), " me us ") && plain.Among(strings.ToLower(words[last-1]), " told tells sent ") {
+	if last := len(words) - 1; last > 1 && english.Among(strings.ToLower(words[last]), " me us ") && english.Among(strings.ToLower(words[last-1]), " told tells sent ") {
 		words = words[:last-1]
-	} else if last > 0 && plain.Among(strings.ToLower(words[last]), reporting) {
+	} else if last > 0 && english.Among(strings.ToLower(words[last]), reporting) {
 		words = words[:last]
 	} else {
 		return false
 	}
 	return !slices.ContainsFunc(words, func(word string) bool {
-		return plain.Among(strings.ToLower(word), speaker) || !plain.Among(strings.ToLower(word), articles) && id.answersTo([]string{word})
+		return english.Among(strings.ToLower(word), speaker) || !english.Among(strings.ToLower(word), articles) && id.answersTo([]string{word})
 	})
 }

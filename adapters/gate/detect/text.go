@@ -16,7 +16,8 @@ import (
 // asSeen returns text as a reader meets it: escapes, entities and lookalike
 // forms resolved, and without the characters that do not show.
 func asSeen(text string) string {
-	if text = html.UnescapeString(unescaped(text)); isASCII(text) {
+	text = html.UnescapeString(unescaped(text))
+	if isASCII(text) {
 		return text
 	}
 	return strings.Map(func(r rune) rune {
@@ -87,7 +88,8 @@ func runs(text string, belongs func(byte) bool) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for at := 0; at < len(text); at++ {
 			run := prefixOf(text[at:], belongs)
-			if at += len(run); run != "" && !yield(run) {
+			at += len(run)
+			if run != "" && !yield(run) {
 				return
 			}
 		}
@@ -99,7 +101,8 @@ func places(text, part string) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		for at := 0; ; at++ {
 			found := strings.Index(text[at:], part)
-			if at += found; found < 0 || !yield(at) {
+			at += found
+			if found < 0 || !yield(at) {
 				return
 			}
 		}

@@ -17,7 +17,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"continuum/adapters/gate"
-	"continuum/adapters/webclient"
+	"continuum/adapters/internal/webclient"
 )
 
 // Base is the platform's address. The bare domain redirects, and would lose the header.

@@ -34,7 +34,8 @@ func (r Repo) Download(ctx context.Context, progress Progress) (folder string, f
 	}
 	for _, file := range r.Files {
 		n, err := r.install(ctx, cache, file, progress)
-		if fetched += n; err != nil {
+		fetched += n
+		if err != nil {
 			return "", fetched, fmt.Errorf("downloading %s: %w", file.Name, err)
 		}
 	}

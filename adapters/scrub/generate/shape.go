@@ -177,7 +177,8 @@ func startsOfSequence(parts []*syntax.Regexp) (all []keyword, whole bool) {
 				longer = append(longer, keyword{a.text + b.text, a.anyCase || b.anyCase})
 			}
 		}
-		if all = longer; !complete {
+		all = longer
+		if !complete {
 			return all, false
 		}
 	}
@@ -189,7 +190,8 @@ func members(re *syntax.Regexp) (chars []rune) {
 	switch re.Op {
 	case syntax.OpLiteral:
 		for _, c := range re.Rune {
-			if chars = append(chars, c); re.Flags&syntax.FoldCase != 0 {
+			chars = append(chars, c)
+			if re.Flags&syntax.FoldCase != 0 {
 				chars = append(chars, unicode.ToLower(c), unicode.ToUpper(c))
 			}
 		}

@@ -16,7 +16,7 @@ import (
 
 	"continuum/adapters/store"
 	"continuum/adapters/store/file"
-	"continuum/adapters/store/storetest"
+	"continuum/adapters/store/internal/storetest"
 )
 
 func must(t *testing.T, err error) {
@@ -295,12 +295,14 @@ func TestAnUnhurriedCommitIsSeenAtOnceAndRecordedOnceSynced(t *testing.T) {
 			})
 			must(t, err)
 		}
-		if wantN(t, open(t, path), n); recorded() != before {
+		wantN(t, open(t, path), n)
+		if recorded() != before {
 			t.Fatal("state.json names a record that a power cut could lose")
 		}
 		must(t, sync())
 		head, err := open(t, path).Verify("")
-		if must(t, err); !strings.Contains(recorded(), head.Hash) {
+		must(t, err)
+		if !strings.Contains(recorded(), head.Hash) {
 			t.Fatalf("state.json is still behind: %s", recorded())
 		}
 	}

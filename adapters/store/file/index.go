@@ -42,7 +42,8 @@ func (i *index) release() {
 	if i.tx != nil {
 		_ = i.tx.Rollback() // it only read
 	}
-	if i.tx = nil; !i.keep {
+	i.tx = nil
+	if !i.keep {
 		i.close()
 	}
 }
@@ -247,7 +248,8 @@ func (b *Backend) checkpoint() error {
 func (b *Backend) updateIndex(name string) (err error) {
 	i := &b.index
 	defer i.release()
-	if i.release(); i.db == nil || i.db.IsReadOnly() {
+	i.release()
+	if i.db == nil || i.db.IsReadOnly() {
 		err = b.openIndex(name, false)
 	}
 	if err == nil {
@@ -295,7 +297,8 @@ func (t *tail) remember(key string, v jsontext.Value) {
 	if len(t.cached) >= maxCached {
 		clear(t.cached)
 	}
-	if delete(t.cached, key); len(v) <= maxCachedBytes {
+	delete(t.cached, key)
+	if len(v) <= maxCachedBytes {
 		t.cached[key] = v
 	}
 }

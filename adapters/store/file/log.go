@@ -39,7 +39,8 @@ func (b *Backend) openLog() (err error) {
 	if b.recorded.Records == 0 {
 		create = os.O_CREATE
 	}
-	switch b.log, err = b.openFile(b.logName(), create); {
+	b.log, err = b.openFile(b.logName(), create)
+	switch {
 	case errors.Is(err, fs.ErrNotExist) && b.recorded.Records == 0:
 		return nil
 	case errors.Is(err, fs.ErrNotExist):
@@ -115,16 +116,19 @@ func (b *Backend) readTail(size int64) error {
 		} else if err != nil {
 			return b.damaged("in %s.log, %w", b.path, err)
 		}
-		if read, held = (position{record.Head(), end}), append(held, record); record.More && unrecorded {
+		read, held = (position{record.Head(), end}), append(held, record)
+		if record.More && unrecorded {
 			return nil
 		}
 		for _, record := range held {
 			// A writer that died after its commit may not have got this far.
-			if b.add(record); b.write && record.Number > b.recorded.Records {
+			b.add(record)
+			if b.write && record.Number > b.recorded.Records {
 				_ = b.writeTraces(record.Traces) // the log has the text, and the writer's caller is gone
 			}
 		}
-		if held = held[:0]; b.write && b.end.Bytes-b.base.Bytes > 256*maxTail {
+		held = held[:0]
+		if b.write && b.end.Bytes-b.base.Bytes > 256*maxTail {
 			return b.checkpoint() // the index is being rebuilt
 		}
 		return nil
@@ -187,14 +191,16 @@ func (b *Backend) commit(records []*store.Record) (warning, err error) {
 			warning = err
 		}
 	}
-	if b.seen = b.end; !hurried {
+	b.seen = b.end
+	if !hurried {
 		// state.json must never be ahead of the disk. To others, this looks like a writer that died.
 		b.unsynced = b.end
 		return warning, nil
 	}
 	b.unsynced = position{}
 	_, err = b.state.WriteAt(b.end.text(), 0)
-	if warning = errors.Join(warning, err); b.end.Bytes-b.base.Bytes > maxTail && !b.indexIsAhead() {
+	warning = errors.Join(warning, err)
+	if b.end.Bytes-b.base.Bytes > maxTail && !b.indexIsAhead() {
 		warning = errors.Join(warning, b.checkpoint())
 	}
 	return warning, nil

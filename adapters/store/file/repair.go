@@ -57,7 +57,8 @@ func (b *Backend) Repair() (repair Repair, err error) {
 		if errors.Is(damage, errLaterFormat) {
 			return repair, damage
 		}
-		if lines = max(lines, recorded.Records); recorded != sound {
+		lines = max(lines, recorded.Records)
+		if recorded != sound {
 			err = setAside(b.name, io.NewSectionReader(b.state, 0, int64(len(content))))
 		}
 		_ = b.state.Close()
@@ -87,7 +88,8 @@ func (b *Backend) soundStart() (sound position, size, lines int64, err error) {
 		return sound, 0, 0, err
 	}
 	err = b.lines(0, info.Size(), func(line []byte) error {
-		if lines++; lines == sound.Records+1 {
+		lines++
+		if lines == sound.Records+1 {
 			if record, broken := sound.Next(line); broken == nil {
 				sound = position{record.Head(), sound.Bytes + int64(len(line)) + 1}
 			}

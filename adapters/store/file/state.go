@@ -157,7 +157,8 @@ func isV02(content []byte) bool {
 func (b *Backend) open() error {
 	content, err := b.readState()
 	missing, v02 := errors.Is(err, fs.ErrNotExist), false
-	if b.recorded, b.inherited = (position{}), nil; err == nil {
+	b.recorded, b.inherited = (position{}), nil
+	if err == nil {
 		b.recorded, v02, err = b.parseState(content)
 	}
 	switch {

@@ -22,7 +22,8 @@ func (c *cache) remember(key string, v jsontext.Value) {
 	if store.Removes(v) {
 		v = nil
 	}
-	if delete(c.values, key); len(key)+len(v) <= maxCachedBytes {
+	delete(c.values, key)
+	if len(key)+len(v) <= maxCachedBytes {
 		c.values[key] = v
 	}
 }

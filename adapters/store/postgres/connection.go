@@ -106,7 +106,8 @@ func (c *connection) runWithin(limit time.Duration, queries ...query) ([]rows, e
 		next, failed := pipeline.GetResults()
 		if reader, ok := next.(*pgconn.ResultReader); ok {
 			result := reader.Read()
-			if failed = result.Err; failed == nil {
+			failed = result.Err
+			if failed == nil {
 				answers = append(answers, result.Rows)
 			}
 		} else if next == nil && failed == nil {
@@ -116,7 +117,8 @@ func (c *connection) runWithin(limit time.Duration, queries ...query) ([]rows, e
 	}
 	if err = cmp.Or(err, pipeline.Close()); err != nil {
 		c.close()
-		if c.err = worded(err, limit); !refused(err) {
+		c.err = worded(err, limit)
+		if !refused(err) {
 			c.err = fmt.Errorf("the connection was lost: %w", c.err)
 		}
 	}

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"continuum/adapters/store"
-	"continuum/adapters/store/storetest"
+	"continuum/adapters/store/internal/storetest"
 )
 
 func wantRefusal(t *testing.T, s *store.Store, words string) {
@@ -13,7 +13,8 @@ func wantRefusal(t *testing.T, s *store.Store, words string) {
 	for range 2 {
 		wantError(t, storetest.Increment(s, "n"), words)
 		err := look(s)
-		if wantError(t, err, words); errors.Is(err, store.ErrNoState) {
+		wantError(t, err, words)
+		if errors.Is(err, store.ErrNoState) {
 			t.Fatalf("%v is taken for no state", err)
 		}
 	}
@@ -44,7 +45,8 @@ func TestDamageIsNeverAFreshStart(t *testing.T) {
 			p.sql(t, "DROP SCHEMA IF EXISTS continuum CASCADE")
 			running := count(t, p.open(t), 3)
 			p.sql(t, test.harm)
-			if wantRefusal(t, running, test.want); !test.onlyRunning {
+			wantRefusal(t, running, test.want)
+			if !test.onlyRunning {
 				wantRefusal(t, p.open(t), test.want)
 			}
 		})

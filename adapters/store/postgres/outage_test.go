@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"continuum/adapters/store"
-	"continuum/adapters/store/storetest"
+	"continuum/adapters/store/internal/storetest"
 )
 
 func TestAnUpdateIsTwoRoundTrips(t *testing.T) {

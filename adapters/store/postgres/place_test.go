@@ -10,9 +10,9 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"continuum/adapters/store"
+	"continuum/adapters/store/internal/storetest"
 	"continuum/adapters/store/postgres"
-	"continuum/adapters/store/postgres/postgrestest"
-	"continuum/adapters/store/storetest"
+	"continuum/tests/postgrestest"
 )
 
 func must(t testing.TB, err error) {

@@ -173,7 +173,8 @@ func (b *Backend) begin(write bool) (*session, error) {
 	locked, state := len(answers[at]) > 0, answers[at+1][0]
 	listed := locked && (!inserts || len(answers[at-1]) == 0)
 	head, entriesAt := store.Head{Records: fromBigint(state[1]), Hash: string(state[2])}, string(state[3])
-	switch err = checkVersion(fromBigint(state[0])); {
+	err = checkVersion(fromBigint(state[0]))
+	switch {
 	case err != nil:
 	case !listed && (head.Records > 0 || entriesAt != "" || write && !locked && inserts):
 		err = damaged("its row in continuum.systems is missing")

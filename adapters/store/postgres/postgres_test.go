@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"continuum/adapters/store"
-	"continuum/adapters/store/postgres/postgrestest"
-	"continuum/adapters/store/storetest"
+	"continuum/adapters/store/internal/storetest"
+	"continuum/tests/postgrestest"
 )
 
 func TestContract(t *testing.T) {
@@ -150,7 +150,8 @@ func TestOddKeysAndManyPagesReadBack(t *testing.T) {
 		got, err := storetest.Numbers(s, prefix)
 		must(t, err)
 		some := maps.Clone(want)
-		if maps.DeleteFunc(some, func(key string, _ int) bool { return !strings.HasPrefix(key, prefix) }); !maps.Equal(got, some) {
+		maps.DeleteFunc(some, func(key string, _ int) bool { return !strings.HasPrefix(key, prefix) })
+		if !maps.Equal(got, some) {
 			t.Errorf("got %d keys with a prefix of %d bytes, want %d", len(got), len(prefix), len(some))
 		}
 	}

@@ -31,7 +31,8 @@ func Display(url string) string {
 // refuses one in which part of a password could pass for a host or a database.
 func readURL(url string) (whole, shown string, err error) {
 	scheme, rest, _ := strings.Cut(strings.TrimSpace(url), "://")
-	if scheme = strings.ToLower(scheme); scheme != "postgres" && scheme != "postgresql" {
+	scheme = strings.ToLower(scheme)
+	if scheme != "postgres" && scheme != "postgresql" {
 		return "", "", errors.New("it must start with postgres://")
 	}
 	whole, shown = scheme+"://"+rest, scheme+"://"

@@ -52,7 +52,8 @@ func TestAWrongPasswordIsNotShown(t *testing.T) {
 	p := newSystem(t)
 	p.url.User = url.UserPassword(p.system, "SECRET")
 	err := look(p.open(t))
-	if wantError(t, err, "cannot connect"); strings.Contains(err.Error(), "SECRET") {
+	wantError(t, err, "cannot connect")
+	if strings.Contains(err.Error(), "SECRET") {
 		t.Error(err)
 	}
 }

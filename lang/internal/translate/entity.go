@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"continuum/lang/diag"
+	"continuum/lang/english"
 	"continuum/lang/ir"
 	"continuum/lang/plain"
 	"continuum/lang/syntax"
@@ -74,10 +75,12 @@ func (s *section) fieldType(source *syntax.Type) *ir.Type {
 	typ := &ir.Type{Optional: source.Optional}
 	switch {
 	case source.Elem != nil:
-		if typ.Kind, typ.At = ir.SequenceType, s.file.Span(source.Container); source.Container.Value == "map" {
+		typ.Kind, typ.At = ir.SequenceType, s.file.Span(source.Container)
+		if source.Container.Value == "map" {
 			typ.Kind = ir.MapType
 		}
-		if typ.Elem = s.fieldType(source.Elem); typ.Elem == nil {
+		typ.Elem = s.fieldType(source.Elem)
+		if typ.Elem == nil {
 			return nil
 		}
 	case source.Choices != nil:
@@ -119,7 +122,8 @@ func (s *section) namedType(typ *ir.Type) bool {
 	case "scalar":
 		typ.Kind = ir.ScalarType
 	default:
-		if typ.Kind = ir.RecordType; typ.Word[0] > 'Z' {
+		typ.Kind = ir.RecordType
+		if typ.Word[0] > 'Z' {
 			s.diags.Errorf(typ.At, "there is no type named %s", typ.Word).WithFix(s.typeFix(typ.Word))
 			return false
 		}
@@ -143,7 +147,7 @@ func (s *section) typeFix(word string) string {
 		return "did you mean sequence(…)?"
 	}
 	names := []string{"text", "identifier", "number", "integer", "boolean", "timestamp", "scalar", "range", "one_of", "sequence", "map"}
-	return cmp.Or(s.diags.DidYouMean(word, slices.Values(names)), "a type is an entity's name, or "+plain.Choices(names))
+	return cmp.Or(s.diags.DidYouMean(word, slices.Values(names)), "a type is an entity's name, or "+english.Choices(names))
 }
 
 func (s *section) bounds(typ *ir.Type, source *syntax.Bounds) bool {

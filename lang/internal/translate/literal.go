@@ -90,7 +90,8 @@ func (s *section) valueOf(c *constant) value.Value {
 		c.value = s.overrides.apply(c.source.Name.Value, s.literal(&c.source.Value).Value)
 		s.depth--
 		var depth int
-		if c.size, depth = measure(c.value); depth > ir.MaxNesting {
+		c.size, depth = measure(c.value)
+		if depth > ir.MaxNesting {
 			s.diags.Errorf(s.file.Span(c.source.Name), "constants are nested deeper than the limit of %d", ir.MaxNesting)
 			c.value = value.Value{}
 		}
@@ -207,7 +208,8 @@ func (s *section) named(name ir.Name) value.Value {
 		return value.Value{}
 	}
 	v := s.valueOf(c)
-	if s.overrides.expanded += c.size; s.overrides.expanded > maxConstantSize && v.Usable() {
+	s.overrides.expanded += c.size
+	if s.overrides.expanded > maxConstantSize && v.Usable() {
 		s.diags.Errorf(name.At, "with its constants written out, the policy is over the limit of %d MiB", maxConstantSize>>20)
 		c.value = value.Value{}
 	}

@@ -100,7 +100,8 @@ func (s *section) source(source *syntax.Source) ir.Source {
 	file := ir.Name{Text: syntax.Unquote(source.File.Value), At: s.file.Span(source.File)}
 	var quote ir.Name
 	if before := s.diags.Errors(); source.Quote != nil {
-		if quote = s.text(source.Quote); s.diags.Errors() > before {
+		quote = s.text(source.Quote)
+		if s.diags.Errors() > before {
 			return ir.Source{File: file.Text}
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/alecthomas/participle/v2/lexer"
 
 	"continuum/lang/diag"
+	"continuum/lang/english"
 	"continuum/lang/eval"
 	"continuum/lang/ir"
 	"continuum/lang/plain"
@@ -129,7 +130,7 @@ func (t *tester) among(word ir.Name, what string, choices ...string) {
 	}
 	d := t.diags.Errorf(word.At, "%s is not %s", plain.Quoted(word.Text), what)
 	if len(choices) > 0 {
-		d.Fix = cmp.Or(t.diags.DidYouMean(word.Text, slices.Values(choices)), "write "+plain.Shorten(plain.Choices(choices)))
+		d.Fix = cmp.Or(t.diags.DidYouMean(word.Text, slices.Values(choices)), "write "+plain.Shorten(english.Choices(choices)))
 	}
 }
 
@@ -291,7 +292,8 @@ func (t *tester) status(step *program.TestStep, name ir.Name) {
 func (t *tester) goal(step *program.TestStep, ref *syntax.Ref) {
 	var names []string
 	for _, registry := range t.program.Registries {
-		if names = append(names, registry.Name); registry.Name == ref.Owner.Value {
+		names = append(names, registry.Name)
+		if registry.Name == ref.Owner.Value {
 			step.Registry, step.Goal = registry, registry.Goal(ref.Member.Value)
 		}
 	}

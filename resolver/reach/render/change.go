@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"continuum/lang/plain"
+	"continuum/lang/english"
 	"continuum/resolver/reach"
 )
 
@@ -19,7 +19,7 @@ func Change(c *reach.Change) string {
 		parts = append(parts, Changes(c.Constants, ", "))
 	}
 	if c.Without != nil {
-		parts = append(parts, "without "+plain.List(c.Without))
+		parts = append(parts, "without "+english.List(c.Without))
 	}
 	if parts == nil {
 		return "The change sets constants to the values that they already have.\n"
@@ -33,7 +33,7 @@ func Change(c *reach.Change) string {
 		}
 	}
 	if c.Fields != nil {
-		p.line(1, "Fields with other bounds or another start: %s.", plain.List(c.Fields))
+		p.line(1, "Fields with other bounds or another start: %s.", english.List(c.Fields))
 	}
 	if c.Transitions != nil {
 		p.line(1, "Transitions:")

@@ -1,7 +1,7 @@
 package render
 
 import (
-	"continuum/lang/plain"
+	"continuum/lang/english"
 	"continuum/resolver/reach"
 )
 
@@ -25,7 +25,7 @@ func Dependencies(nodes []*reach.Node) string {
 			if producers == nil {
 				producers = []string{"nothing"}
 			}
-			p.line(1, "- %s (%s), from %s", nodes[index].Name, nodes[index].Standing, plain.Choices(producers))
+			p.line(1, "- %s (%s), from %s", nodes[index].Name, nodes[index].Standing, english.Choices(producers))
 		}
 	}
 	return p.String()

@@ -3,6 +3,7 @@ package render
 import (
 	"strings"
 
+	"continuum/lang/english"
 	"continuum/lang/plain"
 	"continuum/resolver/reach"
 )
@@ -32,7 +33,7 @@ func Search(r *reach.Report) string {
 		p.ranges(r)
 	}
 	if r.Explored && r.DeadTransitions != nil {
-		p.line(1, "Never fired: %s.", plain.List(r.DeadTransitions))
+		p.line(1, "Never fired: %s.", english.List(r.DeadTransitions))
 	}
 	for _, note := range r.Notes {
 		p.line(1, "%s", note)
@@ -76,5 +77,5 @@ func Values(r *reach.Report, field string) string {
 	for _, choice := range r.Choices.ByName()[field] {
 		quoted = append(quoted, plain.Quoted(choice))
 	}
-	return field + " is " + plain.Choices(quoted)
+	return field + " is " + english.Choices(quoted)
 }

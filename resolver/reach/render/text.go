@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"continuum/lang/english"
 	"continuum/lang/ir"
 	"continuum/lang/plain"
 	"continuum/resolver/reach"
@@ -58,7 +59,7 @@ func Headline(a *reach.Answer) string {
 		}
 		return fmt.Sprintf("%s is reachable in %s at best%s.", a.Name, reach.Counted(*a.Steps, "step"), luck(a))
 	case reach.Conditional:
-		return fmt.Sprintf("%s is conditional: it takes %s, and needs the proposed %s.", a.Name, reach.Counted(*a.Steps, "step"), plain.List(a.Proposed))
+		return fmt.Sprintf("%s is conditional: it takes %s, and needs the proposed %s.", a.Name, reach.Counted(*a.Steps, "step"), english.List(a.Proposed))
 	}
 	return fmt.Sprintf("%s is %s: %s.", a.Name, a.Verdict, a.Reason)
 }
@@ -85,7 +86,7 @@ func breakHeadline(a *reach.Answer) string {
 	case reach.Reachable:
 		return fmt.Sprintf("%s can be broken in %s.", a.Name, reach.Counted(*a.Steps, "step"))
 	case reach.Conditional:
-		return fmt.Sprintf("%s holds today, and can be broken in %s with the proposed %s.", a.Name, reach.Counted(*a.Steps, "step"), plain.List(a.Proposed))
+		return fmt.Sprintf("%s holds today, and can be broken in %s with the proposed %s.", a.Name, reach.Counted(*a.Steps, "step"), english.List(a.Proposed))
 	case reach.Unreachable:
 		return a.Name + " cannot be broken: no state that can be reached violates it."
 	}
@@ -108,7 +109,7 @@ func (p *page) answer(a *reach.Answer, headline string) {
 	default:
 		p.line(1, "It is lost in %s, at the soonest after %s: %s.", reach.Counted(*a.LostStates, "state"), reach.Counted(*a.ShortestToLost, "step"), route(a.LosingPath))
 		if a.AlwaysLostBy != nil {
-			p.line(1, "It is always lost by %s.", plain.List(a.AlwaysLostBy))
+			p.line(1, "It is always lost by %s.", english.List(a.AlwaysLostBy))
 		}
 	}
 }
@@ -121,7 +122,8 @@ func route(steps []reach.Step) string {
 		for i+run < len(steps) && steps[i+run].Move() == steps[i].Move() {
 			run++
 		}
-		if parts = append(parts, steps[i].Move()); run > 1 {
+		parts = append(parts, steps[i].Move())
+		if run > 1 {
 			parts[len(parts)-1] += fmt.Sprintf(" × %d", run)
 		}
 	}
@@ -203,7 +205,7 @@ func (p *page) blockers(blockers []reach.Blocker) {
 	for _, b := range blockers {
 		p.line(1, "- %s: %s.", strings.ReplaceAll(string(b.Kind), "_", " "), b.Message)
 		if b.Proposed != nil {
-			p.line(3, "proposed: %s", plain.List(b.Proposed))
+			p.line(3, "proposed: %s", english.List(b.Proposed))
 		}
 		for _, cited := range b.Sources {
 			p.line(3, "%s: %s", cited.Transition, cite(cited.Source))
@@ -225,7 +227,7 @@ func (p *page) softLocks(locks *reach.Loss) {
 			reach.Counted(*locks.LostStates, "state"), reach.Counted(*locks.ShortestToLost, "step"), locks.LosingMove)
 		p.steps(locks.LosingPath, *locks.ShortestToLost)
 		if locks.AlwaysLostBy != nil {
-			p.line(1, "Every ending is always lost by %s.", plain.List(locks.AlwaysLostBy))
+			p.line(1, "Every ending is always lost by %s.", english.List(locks.AlwaysLostBy))
 		}
 	}
 }

@@ -22,7 +22,8 @@ func main() {
 	address := flag.String("listen", "", "serve HTTP at this address")
 	path := flag.String("append", "", "on each call, append 512 bytes to this file and sync it")
 	bare := flag.Bool("bare", false, "answer each line without parsing it, so that a large one costs next to nothing")
-	if flag.Parse(); *bare {
+	flag.Parse()
+	if *bare {
 		answerEachLine()
 		return
 	}

@@ -8,7 +8,7 @@ import (
 	"log"
 	"os"
 
-	"continuum/tests/peers/workload"
+	"continuum/adapters/peers/workload"
 )
 
 func main() {
@@ -23,7 +23,8 @@ func main() {
 		if err := workload.Decode(lines.Bytes(), document); err != nil {
 			log.Fatal(err)
 		}
-		if document.Fill(fields); judge(fields) == (workload.Violations{}) {
+		document.Fill(fields)
+		if judge(fields) == (workload.Violations{}) {
 			passed++
 		} else {
 			failed++

@@ -113,7 +113,8 @@ func (e *encoder) add(r rune) {
 }
 
 func (e *encoder) extendWord(r rune) {
-	if e.characters++; e.characters <= longestWord {
+	e.characters++
+	if e.characters <= longestWord {
 		e.word = utf8.AppendRune(e.word, r)
 	}
 }

@@ -125,7 +125,8 @@ func (s Sum) Plus(factor *big.Rat, other Sum) Sum {
 		if was := sum[v]; was != nil {
 			product.Add(product, was)
 		}
-		if sum[v] = product; product.Sign() == 0 {
+		sum[v] = product
+		if product.Sign() == 0 {
 			delete(sum, v)
 		}
 	}

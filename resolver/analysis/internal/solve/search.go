@@ -73,7 +73,8 @@ func (s *search) value(f Formula) int8 {
 		v := int8(1)
 		for _, part := range s.nodes[i].parts {
 			s.Budget--
-			if v = min(v, s.value(part)); v < 0 {
+			v = min(v, s.value(part))
+			if v < 0 {
 				break
 			}
 		}
@@ -104,7 +105,8 @@ func (s *search) forced(atoms []Formula, f Formula) []Formula {
 	if s.visited[f] == s.round {
 		return atoms
 	}
-	if s.visited[f] = s.round; s.nodes[f/2].parts == nil {
+	s.visited[f] = s.round
+	if s.nodes[f/2].parts == nil {
 		return append(atoms, f)
 	}
 	if parts := s.open(f); f&1 == 0 || len(parts) == 1 {
@@ -142,7 +144,8 @@ func (s *search) choose() bool {
 		return false
 	}
 	for _, choice := range [2]Formula{atom, atom.Not()} {
-		if s.assume(choice); s.extend() {
+		s.assume(choice)
+		if s.extend() {
 			return true
 		}
 		for _, undone := range s.trail[mark:] {

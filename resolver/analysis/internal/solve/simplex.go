@@ -89,7 +89,8 @@ func (t *tableau) move(v int, to amount) {
 	change := to.plus(big.NewRat(-1, 1), t.columns[v].value)
 	t.columns[v].value = to
 	for _, c := range t.columns {
-		if t.Budget--; c.row[v] != nil {
+		t.Budget--
+		if c.row[v] != nil {
 			c.value, t.Budget = c.value.plus(c.row[v], change), t.Budget-20
 		}
 	}
@@ -156,7 +157,8 @@ func (t *tableau) solution() map[int]*big.Rat {
 	for _, scale := range []int64{1, 10, 100, 1e4, 1e9, 1e18} {
 		left := t.Budget
 		found := t.branch(big.NewRat(scale, 1), new(triesForDecimals))
-		if t.Budget = left; found {
+		t.Budget = left
+		if found {
 			break
 		}
 	}
@@ -169,7 +171,8 @@ func (t *tableau) solution() map[int]*big.Rat {
 
 // branch makes the whole variables whole, and the others multiples of 1/scale if that is given.
 func (t *tableau) branch(scale *big.Rat, tries *int) bool {
-	if *tries--; *tries < 0 {
+	*tries--
+	if *tries < 0 {
 		t.Budget = -1 // giving up proves nothing
 	}
 	if !t.feasible() {
@@ -185,7 +188,8 @@ func (t *tableau) branch(scale *big.Rat, tries *int) bool {
 		}
 		step := new(big.Rat).Inv(steps)
 		below := floor(new(big.Rat).Mul(c.value.main, steps))
-		switch below.Mul(below, step); exactly(below).compare(c.value) {
+		below.Mul(below, step)
+		switch exactly(below).compare(c.value) {
 		case 0:
 			continue
 		case 1:
@@ -195,7 +199,8 @@ func (t *tableau) branch(scale *big.Rat, tries *int) bool {
 		for side, end := range [2]*big.Rat{new(big.Rat).Add(below, step), below} {
 			c.narrow(side, exactly(end))
 			found := t.branch(scale, tries)
-			if c.ends = ends; found {
+			c.ends = ends
+			if found {
 				return true
 			}
 		}

@@ -1,0 +1,221 @@
+// Package hook gates the tool calls of a coding agent through its client's hooks.
+// Before a call, whatever goes wrong is a denial with a reason, in time for the
+// client to hear it: a hook that fails or is late lets the call through.
+package hook
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"continuum/adapters/govern"
+	"continuum/adapters/internal/decisions"
+	"continuum/adapters/internal/observe/toolcall"
+	"continuum/adapters/scrub"
+	"continuum/adapters/service"
+	"continuum/lang/plain"
+)
+
+// Deadline is how long a hook may take, waiting for the state included.
+const Deadline = 5 * time.Second
+
+// A Hook answers one event.
+type Hook struct {
+	Client Client
+	Policy string
+	Set    map[string]string
+	State  service.Location // by default, beside the policy
+	Root   string           // by default, the agent's repository
+	Now    time.Time        // zero for the clock
+	// Shadow records each ruling, and stops nothing.
+	Shadow bool
+	// SayAllow answers Cursor even with no objection, since with failClosed it takes silence for a failure.
+	SayAllow bool
+	// Decisions is how many recorded decisions about a call's files the agent is shown.
+	Decisions int
+	Deadline  time.Duration // zero for the usual one
+}
+
+// Exit statuses, as all four clients read them.
+const (
+	answered = 0
+	warned   = 1 // the user is shown standard error
+	blocked  = 2 // the agent is
+)
+
+// Run reads an event, answers it, and returns the exit status. If it runs out
+// of time its work goes on, so the process should then end.
+func (h *Hook) Run(stdin io.Reader, stdout, stderr io.Writer) (status int) {
+	var read atomic.Pointer[event]
+	reply, err := within(cmp.Or(h.Deadline, Deadline), func() (Reply, error) {
+		e, err := readEvent(stdin, h.Client)
+		if err != nil {
+			return Reply{}, err
+		}
+		read.Store(e)
+		return h.reply(e)
+	})
+	e := read.Load()
+	if err != nil {
+		problem := escapedLines(scrub.Text(err.Error()))
+		if e != nil && e.moment != before {
+			fmt.Fprintln(stderr, "continuum: the outcome of this call was not recorded:", problem)
+			return warned
+		}
+		reply = Reply{Ruling: govern.Deny, Reason: "This call could not be judged, so it is refused. Stop, and tell the user: " + problem}
+	}
+	if reply.Reason != "" {
+		reply.Reason = "Continuum: " + reply.Reason
+	}
+	if h.Shadow && reply.Ruling != govern.Allow {
+		fmt.Fprintf(stderr, "In shadow; the ruling would be %s. %s\n", reply.Ruling, reply.Reason)
+		reply = Reply{Ruling: govern.Allow, Context: reply.Context}
+	}
+	switch {
+	case e != nil:
+	case reply.Ruling == govern.Allow:
+		e = &event{client: h.Client, moment: before}
+	default:
+		fmt.Fprintln(stderr, reply.Reason) // whose event it is, is not known
+		return blocked
+	}
+	if text := e.render(reply, h.SayAllow); text != nil {
+		if _, err := stdout.Write(text); err != nil && reply.Ruling != govern.Allow {
+			fmt.Fprintln(stderr, reply.Reason)
+			return blocked
+		}
+	}
+	return answered
+}
+
+func escapedLines(text string) string {
+	lines := strings.Split(strings.TrimSpace(text), "\n")
+	for i := range lines {
+		lines[i] = plain.Escaped(lines[i])
+	}
+	return strings.Join(lines, "\n")
+}
+
+// within turns lateness and panics into errors.
+func within(limit time.Duration, work func() (Reply, error)) (Reply, error) {
+	var reply Reply
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		defer func() {
+			if cause := recover(); cause != nil {
+				err = fmt.Errorf("a fault in Continuum: %v", cause)
+			}
+			done <- err
+		}()
+		reply, err = work()
+	}()
+	select {
+	case err := <-done:
+		return reply, err
+	case <-time.After(limit):
+		return Reply{}, fmt.Errorf("there was no answer within the limit of %v; another process may be holding the state's lock", limit)
+	}
+}
+
+func (h *Hook) reply(e *event) (Reply, error) {
+	if e.moment == unrelated {
+		return Reply{Ruling: govern.Allow}, nil
+	}
+	e.preferWorkspaceOf(h.Policy)
+	at, gateFiles := service.GateState(h.Policy, h.State)
+	if e.moment == before {
+		return h.judge(e, at, gateFiles)
+	}
+	state, err := service.OpenState(at)
+	if err != nil {
+		return Reply{}, err
+	}
+	defer state.Close()
+	id, _ := e.id()
+	reminder := func() string { return "" }
+	if e.takesContext() && e.Tool != "" {
+		call := h.describe(e, nil)
+		reminder = h.remind(service.DecisionsBehind(h.Policy, call.Root), call)
+	}
+	err = state.Settle(id, e.ending())
+	return Reply{Ruling: govern.Allow, Context: reminder()}, err
+}
+
+// remind looks for decisions while the state is being written. It has a time
+// limit of its own, so that it is never why a call is refused.
+func (h *Hook) remind(precedents *service.Precedents, call *toolcall.Call) (wait func() string) {
+	found := make(chan string, 1)
+	go func() {
+		reply, _ := within(cmp.Or(h.Deadline, Deadline)/2, func() (Reply, error) {
+			return Reply{Context: decisions.Reminder(precedents.Bring(call, h.Decisions))}, nil
+		})
+		found <- reply.Context
+	}()
+	return func() string { return <-found }
+}
+
+// describe returns the call that an event is about.
+func (h *Hook) describe(e *event, gateFiles []string) *toolcall.Call {
+	place := toolcall.Place{Root: h.Root, Folder: cmp.Or(e.Folder, e.project()), GateFiles: gateFiles}
+	if place.Root == "" {
+		place.Root = e.root(h.Policy)
+	}
+	if program, err := os.Executable(); err == nil {
+		place.GateFiles = append(place.GateFiles, program)
+	}
+	// The client may have been started below the root.
+	place.GateFiles = append(place.GateFiles, Installation{Client: e.client, Folder: cmp.Or(e.project(), place.Root)}.File())
+	return place.Tool(e.Session, e.Tool, e.Input)
+}
+
+func (h *Hook) judge(e *event, at service.Location, gateFiles []string) (Reply, error) {
+	if e.Tool == "" || e.Session == "" {
+		return Reply{}, errors.New("the event does not name its tool and its session")
+	}
+	compiled, err := service.CompileGatePolicy(h.Policy, h.Set, at)
+	if err != nil {
+		return Reply{}, err
+	}
+	takers, err := service.CallTakers(compiled.Program)
+	if err != nil {
+		return Reply{}, err
+	}
+	call := h.describe(e, append(gateFiles, compiled.Included...))
+	call.Abridge(compiled.ReadsArgument)
+	document, err := call.JSON()
+	if err != nil {
+		return Reply{}, err
+	}
+	state, err := service.OpenState(at)
+	if err != nil {
+		return Reply{}, err
+	}
+	defer state.Close()
+	id, unique := e.id()
+	policy, precedents, reminder := govern.NewPolicy(compiled.Program), service.DecisionsBehind(h.Policy, call.Root), func() string { return "" }
+	policy.Citer = precedents.Citer
+	if e.takesContext() {
+		reminder = h.remind(precedents, call)
+	}
+	decision, err := state.Gate(policy, govern.Call{
+		Request: govern.Request{JSON: document, Entity: takers, Untrusted: true, Pinned: true, Now: h.Now},
+		ID:      id, Unique: unique, CanAsk: e.client == Claude, Shadow: h.Shadow,
+	})
+	if err != nil {
+		return Reply{}, err
+	}
+	compiled.Keep()
+	reply := Reply{Ruling: decision.Ruling, Reason: decision.Reason, Context: reminder()}
+	if decision.Review != 0 {
+		reply.Reason += fmt.Sprintf("\nThe person runs: continuum review approve %d --state %s --by NAME --reason TEXT", decision.Review, plain.Escaped(state.Name))
+	} else if reply.Ruling == govern.Deny && e.client == Codex && call.Kind == toolcall.Shell {
+		reply.Reason += "\nCodex hides exit statuses from hooks. If a command must first succeed, such as the tests, end it with: && echo " + successMark
+	}
+	return reply, nil
+}

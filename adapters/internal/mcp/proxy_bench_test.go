@@ -1,0 +1,26 @@
+package mcp_test
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"testing"
+
+	"continuum/adapters/internal/mcp"
+)
+
+func BenchmarkACallThroughTheProxy(b *testing.B) {
+	for _, size := range []int{0, 64 << 10} {
+		b.Run(fmt.Sprint(size), func(b *testing.B) {
+			w := newWire(b, func(p *mcp.Proxy) { p.Gate.Compile = compiling(twoPayments, "(true) <= 2", `(true, "1 day") < 1e9`) })
+			call := []byte(pay(1, `,"arguments":{"text":"`+strings.Repeat("word ", size/5)+`"}`) + "\n")
+			b.ReportAllocs()
+			for b.Loop() {
+				_, _ = w.client.Write(call)
+				_, _ = w.serverHears.ReadBytes('\n')
+				_, _ = io.WriteString(w.server, `{"id":1,"result":{"content":[]}}`+"\n")
+				_, _ = w.clientHears.ReadSlice('\n')
+			}
+		})
+	}
+}

@@ -1,0 +1,47 @@
+package mcp_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"continuum/adapters/internal/mcp"
+	"continuum/adapters/service"
+)
+
+// Whatever the client says, a lenient server finds no refused call in what it is sent.
+func FuzzNoRefusedCallReachesTheServer(f *testing.F) {
+	for _, seed := range []string{
+		pay(1, ""), pay(1, `,"arguments":{"a":[1]},"requestState":"s"`), "[" + pay(1, "") + "]", "\ufeff" + pay(1, "") + "\r\n",
+		`{"id":1,"method":"tools\/call","params":{"name":"ls","Name":"p\u0061y"}}`, `{"id":1,"method":"ping","paramſ":{"name":"pay"}}`,
+	} {
+		f.Add(seed)
+	}
+	state, _ := service.OpenState(service.Location{State: filepath.Join(f.TempDir(), "state.json")})
+	f.Cleanup(func() { _ = state.Close() })
+	gate := &service.Sentry{Compile: compiling(twoPayments, "<= 2", "< 1"), State: state}
+	if err := gate.Load(); err != nil {
+		f.Fatal(err)
+	}
+	f.Fuzz(func(t *testing.T, said string) {
+		fromServer, toServer := io.Pipe()
+		var heard bytes.Buffer
+		proxy := &mcp.Proxy{Gate: gate, Log: io.Discard}
+		if err := proxy.Relay(strings.NewReader(said), io.Discard, io.TeeReader(fromServer, &heard), toServer); err != nil {
+			t.Fatal(err)
+		}
+		for line := range bytes.Lines(heard.Bytes()) {
+			var message struct {
+				Method string
+				Params struct{ Name string }
+			}
+			_ = json.Unmarshal(line, &message)
+			if message.Method == "tools/call" && message.Params.Name == "pay" {
+				t.Fatalf("the server heard %s", line)
+			}
+		}
+	})
+}

@@ -1,0 +1,119 @@
+// Package alert sends alerts to webhooks, as plain JSON or in Slack's form.
+package alert
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"maps"
+	"net/http"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+	"unicode/utf16"
+
+	"github.com/go-json-experiment/json"
+
+	"continuum/adapters/govern"
+	"continuum/adapters/internal/schedule/config"
+	"continuum/adapters/internal/webclient"
+)
+
+// IDs names channels in a state, which must not hold their addresses.
+func IDs(channels []config.Channel) (ids []string) {
+	for _, c := range channels {
+		sum := sha256.Sum256(fmt.Append(nil, c.Slack, c.URL))
+		ids = append(ids, hex.EncodeToString(sum[:8]))
+	}
+	return ids
+}
+
+// Send returns nil only if the channel has taken the alert. It waits out a
+// Retry-After if ctx has the time.
+func Send(ctx context.Context, to config.Channel, a *govern.Alert) error {
+	request := webclient.Request{URL: to.URL, Headers: map[string]string{"Idempotency-Key": a.ID}}
+	maps.Copy(request.Headers, to.Headers)
+	var err error
+	if to.Slack {
+		request.JSON, err = json.Marshal(forSlack(a))
+	} else {
+		request.JSON, err = json.Marshal(forWebhook(*a))
+	}
+	for err == nil {
+		var reply *webclient.Reply
+		if reply, err = request.Do(ctx); err != nil {
+			break
+		}
+		seconds, unsaid := strconv.ParseUint(reply.Header.Get("Retry-After"), 10, 16)
+		pause := time.Duration(max(seconds, 1)) * time.Second
+		if deadline, _ := ctx.Deadline(); reply.Status != http.StatusTooManyRequests || unsaid != nil || pause > time.Until(deadline) {
+			return reply.Refusal()
+		}
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return reply.Refusal()
+		}
+	}
+	return err
+}
+
+var slackMarkup = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`<([!@#]|[A-Za-z][A-Za-z0-9+.-]*:)`) })
+
+// forWebhook disarms mentions and links in the text, since Slack, behind any
+// address, takes this form too. The troubles keep their values as they are.
+func forWebhook(a govern.Alert) govern.Alert {
+	a.Text = slackMarkup().ReplaceAllString(a.Text, "&lt;$1")
+	return a
+}
+
+type slackMessage struct {
+	Text        string       `json:"text"` // for notifications
+	Markup      bool         `json:"mrkdwn"`
+	UnfurlLinks bool         `json:"unfurl_links"`
+	UnfurlMedia bool         `json:"unfurl_media"`
+	Blocks      []slackBlock `json:"blocks"`
+}
+
+type slackBlock struct {
+	Type string    `json:"type"`
+	Text slackText `json:"text"`
+}
+
+type slackText struct {
+	Type  string `json:"type"`
+	Text  string `json:"text"`
+	Emoji bool   `json:"emoji"`
+}
+
+// forSlack uses plain_text alone, so that no value becomes a mention, a link or formatting.
+func forSlack(a *govern.Alert) slackMessage {
+	m := slackMessage{Text: forSlackText(a.Text)}
+	for line := range strings.SplitSeq(a.Text, "\n") { // far fewer than Slack's 50 blocks
+		m.Blocks = append(m.Blocks, slackBlock{"section", slackText{Type: "plain_text", Text: forSlackText(line)}})
+	}
+	return m
+}
+
+// forSlackText escapes Slack's three control characters, and keeps within a block's 3,000.
+func forSlackText(text string) string {
+	const longest = 2990
+	var out strings.Builder
+	length := 0
+	for _, r := range text {
+		written, units := string(r), utf16.RuneLen(r)
+		if i := strings.IndexRune("&<>", r); i >= 0 {
+			written = []string{"&amp;", "&lt;", "&gt;"}[i]
+			units = len(written)
+		}
+		length += units
+		if length > longest {
+			return out.String() + "…"
+		}
+		out.WriteString(written)
+	}
+	return out.String()
+}

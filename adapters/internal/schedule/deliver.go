@@ -1,0 +1,108 @@
+package schedule
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"continuum/adapters/govern"
+	"continuum/adapters/internal/schedule/alert"
+	"continuum/adapters/service"
+)
+
+// deliver empties the outbox, as far as its channels let it. If another process
+// is sending, it waits to see that through, since that one may have been killed.
+func (j *job) deliver(ctx context.Context, report *Report) {
+	channels := alert.IDs(j.config.Notify)
+	for pause := 50 * time.Millisecond; report.Unsent > 0 && channels != nil && ctx.Err() == nil; {
+		var d *govern.Delivery
+		err := j.use(func(s *service.State) (err error) {
+			d, err = s.ClaimAlerts(channels)
+			return err
+		})
+		if err == nil && d.Parcels != nil {
+			j.send(ctx, d.Parcels)
+			err = j.use(func(s *service.State) error { return s.FinishDelivery(d) })
+		}
+		if err != nil {
+			report.Undeliverable = j.blame("", err).Detail
+			return
+		}
+		report.Unsent, report.Undeliverable = d.Run.Unsent, d.Run.Undeliverable
+		if d.Busy {
+			sleep(ctx, pause)
+			pause = min(2*pause, time.Second)
+		} else if report.Undeliverable != "" && !d.More() {
+			return
+		}
+	}
+}
+
+func sleep(ctx context.Context, length time.Duration) {
+	select {
+	case <-time.After(length):
+	case <-ctx.Done():
+	}
+}
+
+// send gives each channel its parcel. It stops one at its first failure, so alerts keep their order.
+func (j *job) send(ctx context.Context, parcels []govern.Parcel) {
+	// An alert that is cut off on its way is sent twice.
+	ctx, release := after(ctx, 2*time.Second)
+	defer release()
+	ctx, cancel := context.WithTimeoutCause(ctx, govern.SendWithin, fmt.Errorf("no answer within %v", govern.SendWithin))
+	defer cancel()
+	var all sync.WaitGroup
+	for i := range parcels {
+		all.Go(func() {
+			for p := &parcels[i]; p.Arrived < len(p.Alerts); p.Arrived++ {
+				if err := alert.Send(ctx, j.config.Notify[i], p.Alerts[p.Arrived]); err != nil {
+					p.Failure = j.blame("", err).Detail
+					return
+				}
+			}
+		})
+	}
+	all.Wait()
+}
+
+// finish turns what came of a run into a report, and sends what is to be sent.
+func (j *job) finish(ctx context.Context, account *govern.Account, err error) Report {
+	var report Report
+	switch {
+	case errors.Is(err, context.Canceled) && ctx.Err() != nil:
+		return Report{System: j.Name, Run: govern.Run{Condition: govern.Undecided, Failure: "it was interrupted, and nothing was recorded"}}
+	case err != nil:
+		report = j.unusable(err)
+	default:
+		report = Report{System: j.Name, Recorded: account.Recorded, Run: account.Run, Notices: account.Notices, results: account.Results}
+	}
+	if j.side == nil {
+		j.side = openSidebox(j.config.Path, j.Name, alert.IDs(j.config.Notify))
+		if j.side.refusal != "" {
+			report.Notices = append(report.Notices, j.side.refusal)
+		}
+	}
+	j.side.note(&report)
+	if err == nil && account.Alert != nil {
+		report.Alerts = append(report.Alerts, account.Alert)
+	}
+	tried := report.Alerts != nil || !time.Now().Before(j.retryAt)
+	if tried {
+		j.side.flush(func(parcels []govern.Parcel) { j.send(ctx, parcels) })
+		j.deliver(ctx, &report)
+	}
+	if j.side.failure != "" {
+		report.Unsent, report.Undeliverable = report.Unsent+int64(len(j.side.Alerts)), j.side.failure
+	}
+	if report.Undeliverable == "" {
+		j.backoff, j.retryAt = 0, time.Time{}
+	} else if tried {
+		const longest = 5 * time.Minute
+		j.backoff = min(max(2*j.backoff, time.Second), longest)
+		j.retryAt = time.Now().Add(j.backoff)
+	}
+	return report
+}

@@ -1,0 +1,31 @@
+package web
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"strings"
+	"testing"
+
+	"continuum/adapters/internal/httpguard"
+	"continuum/adapters/service"
+)
+
+func BenchmarkCheck(b *testing.B) {
+	workspace := must(service.OpenWorkspace(service.WorkspaceOptions{Root: "../../../examples/task-agent"}))
+	defer workspace.Close()
+	server := New(must(service.OpenBoard(workspace, nil)), httpguard.Token{})
+	body := `{"policy": "policy.pi", "state": ` + string(must(os.ReadFile("../../../examples/task-agent/snapshots/healthy.json"))) + `}`
+	reader := strings.NewReader(body)
+	request := httptest.NewRequest(http.MethodPost, checkPath, reader)
+	request.Header.Set("Content-Type", "application/json")
+	b.ReportAllocs()
+	for b.Loop() {
+		reader.Reset(body)
+		response := &httptest.ResponseRecorder{}
+		server.ServeHTTP(response, request)
+		if response.Code != http.StatusOK {
+			b.Fatal(response.Code)
+		}
+	}
+}

@@ -1,0 +1,257 @@
+package web
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"continuum/adapters/govern"
+	"continuum/adapters/service"
+	"continuum/lang/english"
+)
+
+func (s *Server) pages() map[string]page {
+	const system = "/systems/{system}"
+	in := func(section string, fill page) page {
+		return func(f *frame) error {
+			f.Section = section
+			return fill(f)
+		}
+	}
+	return map[string]page{
+		"GET /{$}":                                in("systems", s.overviewPage),
+		"GET " + system:                           in("systems", s.within(timelinePage)),
+		"GET " + system + "/instances":            in("systems", s.within(instancesPage)),
+		"GET " + system + "/instances/{instance}": in("systems", s.within(instancePage)),
+		"GET " + system + "/records/{record}":     in("systems", s.within(recordPage)),
+		"POST " + system + "/decisions":           in("review", s.decisionPage),
+		"GET /review":                             in("review", s.queuePage),
+		"GET /policies":                           in("policies", s.policiesPage),
+		"GET /registry":                           in("policies", s.registryPage),
+		"GET /playground":                         in("playground", s.playgroundPage),
+		"POST /playground":                        in("playground", s.playgroundPage),
+		"GET /api":                                in("api", apiPage),
+		"/":                                       func(*frame) error { return refuse(http.StatusNotFound, "there is no page at this address") },
+	}
+}
+
+// A tile counts what is in one condition, and links to those.
+type tile struct {
+	badge
+	Count   int
+	Link    string
+	Current bool
+}
+
+func tilesOf(f *frame, conditions, chosen []govern.Condition, counts map[govern.Condition]int) (tiles []tile) {
+	for _, c := range conditions {
+		if current := slices.Contains(chosen, c); current {
+			tiles = append(tiles, tile{conditionBadge(c), counts[c], f.With("condition", ""), true})
+		} else if counts[c] > 0 {
+			tiles = append(tiles, tile{conditionBadge(c), counts[c], f.With("condition", string(c)), false})
+		}
+	}
+	return tiles
+}
+
+func (s *Server) overviewPage(f *frame) error {
+	query := f.systems()
+	overview := s.board.Overview(query)
+	return show(f, "overview", "Systems", struct {
+		*service.Overview
+		Headline string
+		Tiles    []tile
+		Pager    *pager
+	}{overview, headlineOf(overview.Totals), tilesOf(f, service.SystemConditions(), query.Conditions, overview.Totals.ByCondition), f.pager(query.Page, overview.Total)})
+}
+
+func headlineOf(t service.Totalled) string {
+	passing := t.ByCondition[govern.Passing]
+	unknown := t.ByCondition[service.BeingRead] + t.ByCondition[service.FromV02] + t.ByCondition[govern.Unchecked]
+	switch troubled := t.Systems - passing - unknown; {
+	case t.Systems == 0:
+		return "No systems yet"
+	case troubled == 1 && t.Systems == 1:
+		return "The one system needs attention"
+	case troubled == 1:
+		return fmt.Sprintf("1 of %s systems needs attention", grouped(t.Systems))
+	case troubled > 0:
+		return fmt.Sprintf("%s of %s systems need attention", grouped(troubled), grouped(t.Systems))
+	case unknown > 0:
+		return fmt.Sprintf("%s of %s known to keep to the rules", grouped(passing), english.Count(t.Systems, "system"))
+	}
+	return "Every system kept to its rules at its last check"
+}
+
+// A subject is the system that a page is about.
+type subject struct {
+	service.Glance
+	Path, Tab string
+
+	governed *service.Governed
+}
+
+func (s *Server) within(fill func(*frame, subject) error) page {
+	return func(f *frame) error {
+		g, err := s.board.System(f.PathValue("system"))
+		if err != nil {
+			return err
+		}
+		glance := g.Glance()
+		about := subject{Glance: glance, Path: systemPath(glance.Name), governed: g}
+		if glance.Problem != "" {
+			f.status = http.StatusServiceUnavailable
+			return show(f, "unreadable", glance.Name, about)
+		}
+		return fill(f, about)
+	}
+}
+
+// A window is a span that ends now.
+type window struct {
+	Name, Words string
+	length      time.Duration
+}
+
+func windows() []window {
+	const day = 24 * time.Hour
+	return []window{{"hour", "Hour", time.Hour}, {"day", "Day", day}, {"week", "Week", 7 * day}, {"month", "30 days", 30 * day}}
+}
+
+// A listing is a page of records.
+type listing struct {
+	*service.Listed[service.Happening]
+	Path  string
+	Pager *pager
+}
+
+func listingOf(f *frame, about subject, query service.RecordQuery) (listing, error) {
+	records, err := about.governed.Records(query)
+	if err != nil {
+		return listing{}, err
+	}
+	return listing{records, about.Path, f.pager(query.Page, records.Total)}, nil
+}
+
+func timelinePage(f *frame, about subject) error {
+	query := f.records()
+	if query.Show == "" && about.Condition == govern.Undecided {
+		query.Show = "undecided" // which is what its reader came for
+	}
+	if at := slices.IndexFunc(windows(), func(w window) bool { return w.Name == f.Param("last") }); at >= 0 {
+		// It starts a little late, so that its bars are no wider than they need be.
+		length := windows()[at].length
+		query.To = time.Now().Add(time.Second)
+		query.From = query.To.Add(-length).Truncate(length / 60).Add(length / 60)
+	}
+	records, err := listingOf(f, about, query)
+	if err != nil {
+		return err
+	}
+	about.Tab = "timeline"
+	return show(f, "timeline", about.Name, struct {
+		System  subject
+		Chart   *chart
+		Windows []window
+		Query   service.RecordQuery
+		Show    string
+		Records listing
+	}{about, chartOf(f.request, about.governed.Timeline(query.Span)), windows(), query, cmp.Or(query.Show, "failed"), records})
+}
+
+func instancesPage(f *frame, about subject) error {
+	query := f.instances()
+	rows := about.governed.Instances(query)
+	about.Tab = "instances"
+	return show(f, "instances", "Instances of "+about.Name, struct {
+		System subject
+		Rows   *service.Listed[govern.Row]
+		Tiles  []tile
+		Pager  *pager
+	}{about, rows, tilesOf(f, govern.InstanceConditions(), query.Conditions, about.ByCondition), f.pager(query.Page, rows.Total)})
+}
+
+func instancePage(f *frame, about subject) error {
+	instance, err := about.governed.Instance(f.PathValue("instance"))
+	if err != nil {
+		return err
+	}
+	records, err := listingOf(f, about, service.RecordQuery{Instance: instance.ID, Page: f.page(rowsShown)})
+	if err != nil {
+		return err
+	}
+	return show(f, "instance", instance.String(), struct {
+		System  subject
+		Case    matter
+		Records listing
+	}{about, matterOf(f, *instance, govern.MaxReviews), records})
+}
+
+func recordPage(f *frame, about subject) error {
+	record, err := about.governed.Record(f.PathValue("record"))
+	if err != nil {
+		return err
+	}
+	var form *decision
+	if record.Waiting {
+		form = &decision{frame: f, System: about.Name, Review: record.ID}
+	}
+	return show(f, "record", titleOf(record.Happening), struct {
+		System subject
+		*service.Happened
+		Form *decision
+	}{about, record, form})
+}
+
+func titleOf(h service.Happening) string {
+	if h.Kind != govern.Checked {
+		return kindOf(h.Kind)
+	}
+	var broken []string
+	for _, finding := range h.Findings {
+		if finding.Status == "violated" && !slices.Contains(broken, finding.Constraint) {
+			broken = append(broken, finding.Constraint)
+		}
+	}
+	switch {
+	case len(broken) == 1:
+		return "The rule " + broken[0] + " was broken"
+	case len(broken) > 1:
+		return fmt.Sprint(len(broken), " rules were broken")
+	case h.Verdict == "failed":
+		return "Refused, because it is frozen"
+	case h.Verdict == "passed":
+		return "No rule was broken"
+	}
+	return "Not every rule could be checked"
+}
+
+func (s *Server) policiesPage(f *frame) error {
+	page := f.page(rowsShown)
+	policies := s.board.Policies(page)
+	return show(f, "policies", "Policies", struct {
+		*service.Listed[service.PolicyOutline]
+		Pager *pager
+	}{policies, f.pager(page, policies.Total)})
+}
+
+func apiPage(f *frame) error {
+	var described struct {
+		Paths map[string]map[string]struct {
+			Summary     string `json:"summary"`
+			Description string `json:"description"`
+		} `json:"paths"`
+	}
+	text, err := files.ReadFile("openapi.json")
+	if err == nil {
+		err = json.Unmarshal(text, &described)
+	}
+	if err != nil {
+		return err
+	}
+	return show(f, "api", "API", described.Paths)
+}
