@@ -52,6 +52,9 @@ type Options struct {
 	Now time.Time
 	// Entity takes bare documents, in place of the entities' "when".
 	Entity string
+	// Entities, unless it is nil or Entity is set, are the only entities that a
+	// bare document is offered to. One that has no "when" takes it.
+	Entities []*program.Entity
 }
 
 // Resolve judges one JSON document. A snapshot has one resolution. A bare
@@ -104,13 +107,20 @@ func (r *Resolver) Decode(document []byte, options Options) ([]snapshot.Snapshot
 	if r.policy.unfilled {
 		return nil, ErrUnfilled
 	}
-	snapshots, err := r.decoder.Decode(document, options.Entity)
+	snapshots, err := r.decode(document, &options)
 	for i := range snapshots {
 		if snapshots[i].Time.IsZero() {
 			snapshots[i].Time = options.Now
 		}
 	}
 	return snapshots, err
+}
+
+func (r *Resolver) decode(document []byte, options *Options) ([]snapshot.Snapshot, error) {
+	if options.Entities != nil && options.Entity == "" {
+		return r.decoder.DecodeFor(document, options.Entities)
+	}
+	return r.decoder.Decode(document, options.Entity)
 }
 
 // Judge is the second half of Resolve.

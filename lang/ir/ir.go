@@ -42,6 +42,7 @@ type Literal struct {
 // EntityDetails is what an entity declares besides the types of its fields.
 type EntityDetails struct {
 	Key      Name           `json:"key,omitzero"`
+	In       Name           `json:"in,omitzero"`
 	When     Name           `json:"when,omitzero"`
 	From     Table[Name]    `json:"from,omitempty"`
 	Defaults Table[Literal] `json:"defaults,omitempty"`

@@ -107,6 +107,9 @@ func (c *checker) ownField(entity *Entity, name ir.Name) *eval.Field {
 }
 
 func (c *checker) details(entity *Entity, details *ir.EntityDetails) {
+	if details.In.Given() {
+		entity.In = c.glob(details.In)
+	}
 	for _, from := range details.From {
 		if field := c.ownField(entity, from.Name); field != nil {
 			field.Path, field.AnyCase = c.path(from.Value), true

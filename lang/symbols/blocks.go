@@ -11,6 +11,9 @@ import (
 
 func (r *Reader) entity(entity *Symbol) {
 	r.Entity = entity
+	for r.Maybe(Keyword, "in", "conforms") != "" {
+		r.Quoted()
+	}
 	if r.Maybe(Keyword, "when") != "" {
 		r.expression()
 	}

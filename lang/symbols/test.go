@@ -13,6 +13,10 @@ func (r *Reader) Test(constraint func()) {
 		case "entity":
 			r.Entity = r.Use(r.Domain, Entity)
 		case "given", "heartbeat":
+			if item == "given" && r.Maybe(Keyword, "file") != "" {
+				r.Quoted()
+				return
+			}
 			r.table(r.Entity, shape{})
 			if r.Maybe(Keyword, "with") != "" {
 				r.with()

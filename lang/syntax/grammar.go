@@ -53,9 +53,17 @@ type Duration struct {
 
 // An Entity declares the fields of a snapshot or of a record.
 type Entity struct {
-	Name    lexer.Token `parser:"@Ident"`
-	When    *Expression `parser:"('when' @@)? '{'"`
-	Members []Member    `parser:"(@@ ','?)* '}'"`
+	Name    lexer.Token    `parser:"@Ident"`
+	Options []EntityOption `parser:"@@*"`
+	When    *Expression    `parser:"('when' @@)? '{'"`
+	Members []Member       `parser:"(@@ ','?)* '}'"`
+}
+
+// An EntityOption follows the name of an entity.
+type EntityOption struct {
+	Pos      lexer.Position
+	In       *lexer.Token `parser:"  'in' @String"`
+	Conforms *lexer.Token `parser:"| 'conforms' @String"`
 }
 
 // A Member is a field or a named expression.

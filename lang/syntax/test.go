@@ -24,9 +24,10 @@ type TestItem struct {
 
 // A Check sends a snapshot: an event for "given", or a heartbeat.
 type Check struct {
-	Keyword lexer.Token `parser:"@('given' | 'heartbeat')"`
-	Fields  *Table      `parser:"@@?"`
-	With    *Table      `parser:"('with' @@)?"`
+	Keyword lexer.Token  `parser:"@('given' | 'heartbeat')"`
+	File    *lexer.Token `parser:"( 'file':Ident @String"`
+	Fields  *Table       `parser:"| @@ )?"`
+	With    *Table       `parser:"('with' @@)?"`
 }
 
 // An Expectation is about a constraint, a goal, "state" or "action".

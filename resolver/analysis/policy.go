@@ -248,6 +248,9 @@ func (c *comparison) entity(name string) {
 		c.add(OtherChange, Undecided, name, arrow("key", was.Key.Text+" "+key.shown, is.Key.Text+" "+c.next.declared(next.Key).shown),
 			"instances are told apart otherwise, so counts and windows may start afresh")
 	}
+	if old.In != next.In {
+		c.add(ScopeChange, Undecided, name, arrow("in", old.In, next.In), "files that were checked may no longer be")
+	}
 	c.when(old, next)
 	for _, field := range next.Fields {
 		before, subject := old.Field(field.Name), name+"."+field.Name
@@ -269,7 +272,7 @@ func (c *comparison) entity(name string) {
 		c.add(OtherChange, Harmless, name, "its constraints are enforced in another order")
 	}
 	for _, d := range []*ir.EntityDetails{&was, &is} {
-		d.Key, d.When, d.From, d.Defaults, d.Lets = ir.Name{}, ir.Name{}, nil, nil, nil
+		d.Key, d.In, d.When, d.From, d.Defaults, d.Lets = ir.Name{}, ir.Name{}, ir.Name{}, nil, nil, nil
 	}
 	c.rest(name, same(&was, &is))
 }

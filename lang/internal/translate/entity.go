@@ -22,6 +22,7 @@ func (s *section) entity(block *syntax.Entity) {
 	if block.When != nil {
 		details.When = s.expression(block.When)
 	}
+	s.entityOptions(name, block.Options, details)
 	kind := "field of " + name.Text
 	for _, member := range block.Members {
 		if named := member.Let; named != nil && s.declare(kind, s.name(named.Name)) {
@@ -32,7 +33,7 @@ func (s *section) entity(block *syntax.Entity) {
 		}
 	}
 	s.policy.Entities.Add(name, fields)
-	if details.Key.Given() || details.When.Given() || len(details.From)+len(details.Defaults)+len(details.Lets) > 0 {
+	if details.Key.Given() || details.In.Given() || details.When.Given() || len(details.From)+len(details.Defaults)+len(details.Lets) > 0 {
 		s.policy.EntityDetails.Add(name, details)
 	}
 }
