@@ -27,6 +27,7 @@ type section struct {
 	excused program.Excused
 	state   progress
 	sound   bool // it has no error
+	short   bool // it has no domain block
 	inTests bool // where null is a value
 
 	declared     map[[2]string]diag.Span // by kind and name
@@ -87,7 +88,7 @@ func (u *unit) split(file *syntax.File) []*section {
 	var early []*syntax.Block
 	for _, block := range file.Blocks {
 		switch {
-		case block.Domain != nil || block.Broken != nil && block.Broken.Keyword == "domain":
+		case startsDomain(block):
 			sections = append(sections, u.newSection(file, block.Domain))
 		case block.Include != nil && len(sections) > 0:
 			u.diags.Errorf(file.Span(*block.Include), "an include must come before the first domain").WithFix("move it to the top of the file")
@@ -99,17 +100,20 @@ func (u *unit) split(file *syntax.File) []*section {
 			last.blocks = append(last.blocks, block)
 		}
 	}
-	const fix = "start with: domain my_system { audit_interval: 24 hours }"
+	if len(early)+len(sections) == 0 {
+		u.diags.Errorf(diag.Span{File: file.Source}, "this file has no domain and no rules").
+			WithFix("start with: entity Ticket { refund: number }  constraint RefundCap { rule: Ticket must satisfy refund <= 500 }")
+		return nil
+	}
+	if len(sections) == 0 {
+		return []*section{u.newShortSection(file, early)}
+	}
 	if i := slices.IndexFunc(early, func(block *syntax.Block) bool { return block.Broken == nil }); i >= 0 && early[i].Test != nil {
 		u.diags.Errorf(file.Span(early[i].Test.Name), "this test comes before any domain").WithFix("put it below the rules that it tests, in their file")
 	} else if i >= 0 {
-		u.diags.Errorf(file.Span(headOf(early[i])), "this block comes before any domain").WithFix(fix)
-	} else if len(early)+len(sections) == 0 {
-		u.diags.Errorf(diag.Span{File: file.Source}, "this file has no domain").WithFix(fix)
+		u.diags.Errorf(file.Span(headOf(early[i])), "this block comes before any domain").WithFix("move the domain block above it")
 	}
-	if len(sections) > 0 {
-		sections[0].blocks = append(early, sections[0].blocks...)
-	}
+	sections[0].blocks = append(early, sections[0].blocks...)
 	return sections
 }
 
@@ -131,12 +135,17 @@ func headOf(block *syntax.Block) lexer.Token {
 	return block.Arbiter.Name
 }
 
-func (u *unit) newSection(file *syntax.File, header *syntax.Domain) *section {
-	s := &section{
-		unit: u, file: file, header: header, policy: &ir.Policy{Version: ir.Version}, excused: program.Excused{},
+func (u *unit) emptySection(file *syntax.File) *section {
+	return &section{
+		unit: u, file: file, policy: &ir.Policy{Version: ir.Version}, excused: program.Excused{},
 		declared: map[[2]string]diag.Span{}, constants: map[string]*constant{}, constraints: map[string]*ir.Constraint{},
 		targets: map[string]int{}, enforced: map[string]int{}, brought: map[[2]string]bool{}, lets: map[string][]let{},
 	}
+}
+
+func (u *unit) newSection(file *syntax.File, header *syntax.Domain) *section {
+	s := u.emptySection(file)
+	s.header = header
 	if header == nil {
 		u.unnamed = true
 		s.excused.Add("domain", "")
@@ -184,6 +193,9 @@ func (s *section) translate() {
 	s.placeLets()
 	for _, block := range s.blocks {
 		s.block(block)
+	}
+	if s.short {
+		s.fillIn()
 	}
 	s.program = program.Check(s.policy, program.Context{Library: s != s.primary, Included: s.included, FromSource: true, Excused: s.excused}, s.diags)
 	s.state, s.sound = finished, s.diags.Errors() == before && len(s.excused) == 0

@@ -1,0 +1,60 @@
+package translate
+
+import (
+	"strings"
+
+	"continuum/lang/diag"
+	"continuum/lang/ir"
+	"continuum/lang/syntax"
+	"continuum/lang/value"
+)
+
+// shortDomain names a policy that has no domain block. The name does not come
+// from the file's, so that renaming or copying the file changes nothing.
+const shortDomain = "policy"
+
+// newShortSection starts a short policy: a file with no domain block. What it
+// leaves out is filled in here, so its IR is like any other policy's.
+func (u *unit) newShortSection(file *syntax.File, blocks []*syntax.Block) *section {
+	s := u.emptySection(file)
+	s.short, s.blocks = true, blocks
+	s.policy.Domain = ir.Name{Text: shortDomain, At: diag.Span{File: file.Source}}
+	return s
+}
+
+// fillIn gives a short policy the items that it left out.
+func (s *section) fillIn() {
+	start := s.policy.Domain.At
+	s.policy.AuditInterval = &ir.Duration{Value: ir.Literal{Value: value.OfInt(24), At: start}, Unit: ir.Name{Text: "hours", At: start}}
+	if s.policy.Arbiter == nil {
+		// With no class listed, a change is accepted only if it is proved to loosen nothing.
+		s.policy.Arbiter = &ir.Arbiter{Name: ir.Name{Text: "Default", At: start}}
+	}
+	listed := map[string]bool{}
+	for _, entry := range s.policy.Enforce {
+		for _, name := range entry.Value {
+			listed[name.Text] = true
+		}
+	}
+	for _, entry := range s.policy.Constraints {
+		c := entry.Value
+		if !c.Priority.Given() {
+			c.Priority = ir.Name{Text: "medium", At: entry.Name.At}
+		}
+		if c.OnViolation == nil {
+			c.OnViolation = []ir.Name{{Text: "flag", At: entry.Name.At}}
+		}
+		if c.Rule == nil || listed[entry.Name.Text] {
+			continue
+		}
+		// A rule about an entity that does not exist has an error of its own.
+		entity, _, _ := strings.Cut(c.Rule.Ref.Text, ".")
+		if at, declared := s.declared[[2]string{"entity", entity}]; declared {
+			appendTo(&s.policy.Enforce, s.enforced, ir.Name{Text: entity, At: at}, entry.Name)
+		}
+	}
+}
+
+func startsDomain(block *syntax.Block) bool {
+	return block.Domain != nil || block.Broken != nil && block.Broken.Keyword == "domain"
+}
