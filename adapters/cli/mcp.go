@@ -10,6 +10,7 @@ import (
 
 	"continuum/adapters/internal/httpguard"
 	"continuum/adapters/internal/mcp"
+	"continuum/adapters/internal/mcpwire"
 	"continuum/adapters/service"
 )
 
@@ -56,7 +57,7 @@ needs the header "Authorization: Bearer TOKEN".`,
 		}
 		if flags.Changed("listen") {
 			guard := httpguard.Guard{Tokens: []httpguard.Token{httpguard.CallersToken()}}
-			return service.Holds, serveHTTP(guard, *address, server, func(url string) { fmt.Fprintln(os.Stderr, "Serving MCP at", url+mcp.Path) })
+			return service.Holds, serveHTTP(guard, *address, server, func(url string) { fmt.Fprintln(os.Stderr, "Serving MCP at", url+mcpwire.Path) })
 		}
 		if isTerminal(os.Stdin) && isTerminal(os.Stderr) {
 			fmt.Fprintln(os.Stderr, "Waiting for an MCP client on standard input; usually the client starts this command. End with Ctrl-D.")

@@ -12,7 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"continuum/adapters/internal/mcp"
+	"continuum/adapters/internal/proxy"
 	"continuum/adapters/service"
 	"continuum/lang/program"
 )
@@ -36,18 +36,18 @@ is approved, exactly that call goes through once.`,
 		},
 	}
 	gate, now := new(service.Sentry), new(clock)
-	flags, proxy := command.Flags(), &mcp.Proxy{Gate: gate, Log: os.Stderr}
+	flags, p := command.Flags(), &proxy.Proxy{Gate: gate, Log: os.Stderr}
 	set, at := setFlag(command), stateFlags(command, hookStateUsage)
 	flags.BoolVar(&gate.Shadow, "shadow", false, hookShadowUsage)
 	flags.Var(now, "now", "judge every call as of this time, for trying a policy")
-	flags.StringVar(&proxy.Session, "session", "proxy", "the `NAME` that calls carry as their session")
-	flags.StringVar(&proxy.Place.Root, "root", ".", "the folder that calls' paths are relative to (`DIR`)")
-	flags.BoolVar(&proxy.CountErrors, "count-errors", false, "keep counting a call that ends in an error, for tools that can fail half way")
-	broughtFlag(command, &proxy.Decisions)
+	flags.StringVar(&p.Session, "session", "proxy", "the `NAME` that calls carry as their session")
+	flags.StringVar(&p.Place.Root, "root", ".", "the folder that calls' paths are relative to (`DIR`)")
+	flags.BoolVar(&p.CountErrors, "count-errors", false, "keep counting a call that ends in an error, for tools that can fail half way")
+	broughtFlag(command, &p.Decisions)
 	return a.command(command, func(args []string) (_ service.ExitStatus, err error) {
 		debug.SetGCPercent(shortRunGC)                 // it keeps next to nothing, and one large call would fill the heap
 		if !flags.Changed("state") || at.State != "" { // --state "$UNSET" is an error
-			*at, proxy.Place.GateFiles = service.GateState(args[0], *at)
+			*at, p.Place.GateFiles = service.GateState(args[0], *at)
 		}
 		if gate.State, err = service.OpenState(*at); err != nil {
 			return service.BadInput, err
@@ -62,18 +62,18 @@ is approved, exactly that call goes through once.`,
 			included = compiled.Included
 			return compiled.Program, nil
 		}
-		proxy.Precedents = service.DecisionsBehind(args[0], proxy.Place.Root)
-		gate.Citer, gate.Now = proxy.Precedents.Citer, now.fixed()
+		p.Precedents = service.DecisionsBehind(args[0], p.Place.Root)
+		gate.Citer, gate.Now = p.Precedents.Citer, now.fixed()
 		if err := gate.Load(); err != nil {
 			return service.BadInput, err
 		}
-		proxy.Place.GateFiles = append(proxy.Place.GateFiles, included...)
-		return service.Holds, relay(proxy, args[1:])
+		p.Place.GateFiles = append(p.Place.GateFiles, included...)
+		return service.Holds, relay(p, args[1:])
 	})
 }
 
 // relay runs a server behind the proxy, until it ends or this process is told to.
-func relay(proxy *mcp.Proxy, argv []string) error {
+func relay(p *proxy.Proxy, argv []string) error {
 	ctx, stop := untilSignalled()
 	defer stop()
 	server := exec.CommandContext(ctx, argv[0], argv[1:]...)
@@ -93,9 +93,9 @@ func relay(proxy *mcp.Proxy, argv []string) error {
 		return fmt.Errorf("cannot start the server: %w", err)
 	}
 	relayed := make(chan error, 2)
-	go func() { relayed <- proxy.Relay(os.Stdin, os.Stdout, fromServer, toServer) }()
+	go func() { relayed <- p.Relay(os.Stdin, os.Stdout, fromServer, toServer) }()
 	// A child of the server may keep its output open for good.
-	context.AfterFunc(ctx, func() { time.AfterFunc(grace, func() { relayed <- proxy.Gate.Flush() }) })
+	context.AfterFunc(ctx, func() { time.AfterFunc(grace, func() { relayed <- p.Gate.Flush() }) })
 	err := <-relayed
 	told := ctx.Err() != nil
 	if err != nil {

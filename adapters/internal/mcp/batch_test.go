@@ -6,6 +6,8 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+
+	"continuum/adapters/internal/mcpwire"
 )
 
 func TestBatchesOnBothTransports(t *testing.T) {
@@ -29,7 +31,7 @@ func TestBatchesOnBothTransports(t *testing.T) {
 		{`[{"jsonrpc":"2.0","id":3,"method":"initialize"}]`, "cannot be part of a batch", 200, 0},
 	} {
 		calls = 0
-		post, answer := httptest.NewRequest(http.MethodPost, Path, strings.NewReader(c.batch)), httptest.NewRecorder()
+		post, answer := httptest.NewRequest(http.MethodPost, mcpwire.Path, strings.NewReader(c.batch)), httptest.NewRecorder()
 		post.Header.Set("Content-Type", "application/json")
 		server.ServeHTTP(answer, post)
 		got := converse(t, server, c.batch)

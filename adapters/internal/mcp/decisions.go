@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"continuum/adapters/internal/decisions"
@@ -64,7 +62,7 @@ func decisionWriters(m *decisions.Memory) []tool {
 		screenedTool("log_decision", `"outcome": {"enum": ["logged", "warned", "blocked"]}, "id": {"type": "string"},
 			"similar": {"type": "array", "items": {"type": "object", "required": ["id", "score"]}},
 			"similarityMethod": {"enum": ["semantic", "keyword"]}, "thresholds": {"type": "object"}, `+suggestionsSchema,
-			m.Log, append(decisionArguments(mcp.Required()), mcp.WithTitleAnnotation("Record a decision"),
+			m.Log, append(decisionArguments(mcp.Required()), mcp.WithTitleAnnotation("Record a decision"), mcp.WithDestructiveHintAnnotation(false),
 				mcp.WithDescription(`Record a choice that later work must know of, with its reason. If "ok" is false and the outcome is "blocked", nothing was recorded, `+
 					`since it repeats a decision in "similar": update that one, or name it in supersedes if the choice has changed.`),
 				mcp.WithBoolean("force", mcp.DefaultBool(false), mcp.Description("It only resembles the other, and is a decision of its own.")))...),
@@ -108,37 +106,4 @@ func decisionReaders(m *decisions.Memory) []tool {
 			func(struct{}) (*decisions.Audit, error) { return m.Audit() },
 			reads("Look for secrets in the journal", `Say where the journal, with its old revisions, holds a secret. "ok" is true if it holds none. No value is shown.`)...),
 	}
-}
-
-func (p *Proxy) broughtTo(id jsontext.Value) []decisions.Summary {
-	p.mutex.Lock()
-	defer p.mutex.Unlock()
-	if f := p.inFlight[requestKey(id)]; f != nil {
-		return f.brought
-	}
-	return nil
-}
-
-// withDecisions adds decisions to another server's result: as data for the
-// client, and as text, since a model is not shown _meta.
-func withDecisions(line []byte, brought []decisions.Summary) []byte {
-	if len(brought) == 0 {
-		return line
-	}
-	message, _ := membersOf(line) // each of these is nil if the one before is not an object
-	result, _ := membersOf(message["result"])
-	var content []jsontext.Value
-	if json.Unmarshal(result["content"], &content, jsontext.AllowInvalidUTF8(true)) != nil {
-		return line
-	}
-	meta, _ := membersOf(result["_meta"])
-	if meta == nil {
-		meta = members{}
-	}
-	reminder, _ := json.Marshal(map[string]string{"type": "text", "text": decisions.Reminder(brought)}, json.Deterministic(true))
-	meta["relevantDecisions"], _ = json.Marshal(brought)
-	result["content"], _ = json.Marshal(append(content, reminder), jsontext.AllowInvalidUTF8(true))
-	result["_meta"] = meta.encoded()
-	message["result"] = result.encoded()
-	return append(message.encoded(), '\n')
 }

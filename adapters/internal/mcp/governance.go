@@ -53,7 +53,7 @@ func checkDescription(w *service.Workspace) string {
 
 func checkTool(w *service.Workspace) tool {
 	definition := mcp.NewTool("check_governance", slices.Concat(sourceArguments(w), []mcp.ToolOption{
-		mcp.WithTitleAnnotation("Check an action against a policy"),
+		mcp.WithTitleAnnotation("Check an action against a policy"), mcp.WithDestructiveHintAnnotation(false),
 		mcp.WithDescription(checkDescription(w)),
 		mcp.WithObject("state", mcp.Required(), mcp.AdditionalProperties(true), mcp.Description(
 			`What to judge. A snapshot: {"trigger_type": "event", "entity": "NAME", "entity_state": {"FIELD": value, ...}}, `+

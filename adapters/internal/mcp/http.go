@@ -3,26 +3,21 @@ package mcp
 import (
 	"bytes"
 	"context"
-	"errors"
 	"io"
 	"mime"
 	"net/http"
 	"strconv"
 	"strings"
 
-	"github.com/mark3labs/mcp-go/mcp"
-
 	"continuum/adapters/internal/httpguard"
+	"continuum/adapters/internal/mcpwire"
 )
-
-// Path is where the HTTP transport answers.
-const Path = "/mcp"
 
 // ServeHTTP answers streamable HTTP. It belongs behind an httpguard.Guard.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch contentType, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); {
-	case strings.TrimSuffix(r.URL.Path, "/") != Path:
-		http.Error(w, "MCP is served at "+Path, http.StatusNotFound)
+	case strings.TrimSuffix(r.URL.Path, "/") != mcpwire.Path:
+		http.Error(w, "MCP is served at "+mcpwire.Path, http.StatusNotFound)
 	case r.Method != http.MethodPost:
 		w.Header().Set("Allow", http.MethodPost)
 		http.Error(w, "this server keeps no session and opens no stream; use POST", http.StatusMethodNotAllowed)
@@ -44,15 +39,15 @@ func (s *Server) post(w http.ResponseWriter, r *http.Request) {
 	defer release()
 	answer := s.answer(ctx, request, r.Header)
 	w.Header().Set("Content-Type", "application/json")
-	w.Header().Set("Content-Length", strconv.Itoa(len(answer.line)))
-	w.WriteHeader(statusOf(answer, request, r.Header))
-	_, _ = w.Write(answer.line) // it fails only if the client has gone
+	w.Header().Set("Content-Length", strconv.Itoa(len(answer.Line)))
+	w.WriteHeader(mcpwire.StatusOf(answer, request, r.Header))
+	_, _ = w.Write(answer.Line) // it fails only if the client has gone
 }
 
 // receive reserves room for a large body before it reads it. A ping needs none.
-func (s *Server) receive(ctx context.Context, r *http.Request) (message *request, release func(), err error) {
-	if r.ContentLength > MaxMessageBytes {
-		return &request{flaw: errTooLarge, wellFormed: true}, func() {}, nil
+func (s *Server) receive(ctx context.Context, r *http.Request) (message *mcpwire.Message, release func(), err error) {
+	if r.ContentLength > mcpwire.MaxMessageBytes {
+		return &mcpwire.Message{Flaw: mcpwire.ErrTooLarge, WellFormed: true}, func() {}, nil
 	}
 	body := bytes.NewBuffer(make([]byte, 0, min(r.ContentLength, leastCallCost)+bytes.MinRead))
 	if _, err = body.ReadFrom(io.LimitReader(r.Body, leastCallCost)); err != nil {
@@ -60,7 +55,7 @@ func (s *Server) receive(ctx context.Context, r *http.Request) (message *request
 	}
 	if body.Len() < leastCallCost {
 		message = parseBatchOrOne(body.Bytes())
-		if !message.takesRoom() {
+		if !message.TakesRoom() {
 			return message, func() {}, nil
 		}
 		release, err = s.reserve(ctx, body.Len())
@@ -68,30 +63,15 @@ func (s *Server) receive(ctx context.Context, r *http.Request) (message *request
 	}
 	size := int(r.ContentLength)
 	if size < 0 {
-		size = MaxMessageBytes
+		size = mcpwire.MaxMessageBytes
 	}
 	if release, err = s.reserve(ctx, size); err != nil {
 		return nil, nil, err
 	}
 	body.Grow(size + bytes.MinRead - body.Len())
-	if _, err = body.ReadFrom(io.LimitReader(r.Body, MaxMessageBytes+1-leastCallCost)); err != nil {
+	if _, err = body.ReadFrom(io.LimitReader(r.Body, mcpwire.MaxMessageBytes+1-leastCallCost)); err != nil {
 		release()
 		return nil, nil, err
 	}
 	return parseBatchOrOne(body.Bytes()), release, nil
-}
-
-// statusOf follows the revision: before 2026-07-28, a 404 meant a lost session.
-func statusOf(answer reply, r *request, header http.Header) int {
-	switch modern := r.isModern() || mcp.IsModernProtocol(header.Get(mcp.HeaderProtocolVersion)); {
-	case answer.line == nil:
-		return http.StatusAccepted
-	case answer.code == 0, !modern && (answer.code == mcp.METHOD_NOT_FOUND || answer.code == mcp.INVALID_PARAMS):
-		return http.StatusOK
-	case answer.code == mcp.METHOD_NOT_FOUND:
-		return http.StatusNotFound
-	case errors.Is(r.flaw, errTooLarge):
-		return http.StatusRequestEntityTooLarge
-	}
-	return http.StatusBadRequest
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/mark3labs/mcp-go/mcp"
 
+	"continuum/adapters/internal/mcpwire"
 	"continuum/adapters/service"
 	"continuum/lang/diag"
 	"continuum/lang/plain"
@@ -48,7 +49,11 @@ type tool struct {
 // false, and "errors".
 func newTool[In, Out any](definition mcp.Tool, verdict, properties string, use func(context.Context, In) (Out, error)) tool {
 	definition.InputSchema.AdditionalProperties = false
-	definition.Annotations.DestructiveHint, definition.Annotations.OpenWorldHint = new(false), new(false)
+	// A tool that writes may be destructive, unless its definition says otherwise.
+	if readOnly := definition.Annotations.ReadOnlyHint; readOnly != nil && *readOnly {
+		definition.Annotations.DestructiveHint = new(false)
+	}
+	definition.Annotations.OpenWorldHint = new(false)
 	definition.RawOutputSchema = fmt.Appendf(nil, `{"type": "object", "required": [%q], "properties": {%[1]q: {"type": "boolean"}, %s,
 		"errors": {"type": "array", "items": {"type": "string"}, "description": "Why there is no answer."}}}`, verdict, properties)
 	return tool{definition, verdict, func(ctx context.Context, arguments jsontext.Value) ([]byte, error) {
@@ -89,7 +94,7 @@ func (t *tool) refusal(err error) (result []byte, isError bool) {
 func argumentError(properties map[string]any, err error) error {
 	semantic, ok := errors.AsType[*json.SemanticError](err)
 	if !ok {
-		return flawOf(err)
+		return mcpwire.FlawOf(err)
 	}
 	name := strings.TrimPrefix(string(semantic.JSONPointer), "/")
 	schema, declared := properties[name].(map[string]any)
@@ -107,5 +112,5 @@ func argumentError(properties map[string]any, err error) error {
 	case declared:
 		return fmt.Errorf("%s must be a JSON %v", name, schema["type"])
 	}
-	return flawOf(err)
+	return mcpwire.FlawOf(err)
 }

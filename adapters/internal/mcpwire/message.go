@@ -1,4 +1,4 @@
-package mcp
+package mcpwire
 
 import (
 	"bytes"
@@ -17,14 +17,15 @@ import (
 	"continuum/resolver/snapshot"
 )
 
-// A request is one JSON-RPC message. Its arguments stay as they were sent, so
+// A Message is one JSON-RPC message. Its arguments stay as they were sent, so
 // no number is rounded.
-type request struct {
+type Message struct {
 	Version string         `json:"jsonrpc"`
 	ID      jsontext.Value `json:"id"`
 	Method  mcp.MCPMethod  `json:"method"`
 	Params  struct {
 		Name            string         `json:"name"`
+		URI             string         `json:"uri"`
 		Arguments       jsontext.Value `json:"arguments"`
 		ProtocolVersion string         `json:"protocolVersion"` // of the handshake
 		Cancelled       jsontext.Value `json:"requestId"`
@@ -36,48 +37,67 @@ type request struct {
 	Result jsontext.Value `json:"result"`
 	Error  jsontext.Value `json:"error"`
 
-	batch []*request // if it is one, and then it has nothing else
+	Batch []*Message // if it is one, and then it has nothing else
 
-	flaw       error // why it must not be carried out
-	wellFormed bool  // though flawed, it is JSON
+	Flaw       error // why it must not be carried out
+	WellFormed bool  // though flawed, it is JSON
 }
 
-func (r *request) hasID() bool      { return r.ID.Kind() == '"' || r.ID.Kind() == '0' }
-func (r *request) isCall() bool     { return r.Method == mcp.MethodToolsCall }
-func (r *request) isResponse() bool { return r.Result != nil || r.Error != nil }
-func (r *request) isModern() bool   { return mcp.IsModernProtocol(r.Params.Meta.ProtocolVersion) }
+// HasID reports whether it has an id that an answer can repeat.
+func (r *Message) HasID() bool { return r.ID.Kind() == '"' || r.ID.Kind() == '0' }
 
-// takesRoom reports whether it may run a tool, and so counts against the budget.
-func (r *request) takesRoom() bool { return r.isCall() || r.batch != nil }
+// IsNotification reports whether it has a method and no id, and so never gets an answer.
+func (r *Message) IsNotification() bool {
+	return r.Method != "" && r.ID == nil && !errors.Is(r.Flaw, ErrTooLarge)
+}
+
+// IsCall reports whether it calls a tool.
+func (r *Message) IsCall() bool { return r.Method == mcp.MethodToolsCall }
+
+// IsResponse reports whether it answers a request.
+func (r *Message) IsResponse() bool { return r.Result != nil || r.Error != nil }
+
+// IsModern reports whether it is of revision 2026-07-28 or later, which has no handshake.
+func (r *Message) IsModern() bool { return mcp.IsModernProtocol(r.Params.Meta.ProtocolVersion) }
+
+// TakesRoom reports whether it may run a tool, and so counts against the budget.
+func (r *Message) TakesRoom() bool { return r.IsCall() || r.Batch != nil }
 
 // endBytes is how much of each end of an unreadable message is searched for its id.
 const endBytes = 4 << 10
 
-var errTooLarge = errors.New("the message is over the limit of 32 MiB")
+// MaxMessageBytes is the limit of one message.
+const MaxMessageBytes = snapshot.MaxBytes
 
-// parse keeps nothing of message. Of one over the limit it reads only the ends.
-func parse(message []byte) *request {
+// ErrTooLarge is the flaw of a message that is over the limit.
+var ErrTooLarge = errors.New("the message is over the limit of 32 MiB")
+
+// Parse keeps nothing of message. Of one over the limit it reads only the ends.
+func Parse(message []byte) *Message {
 	tail := message[max(0, len(message)-endBytes):]
 	if len(message) > MaxMessageBytes {
-		r := salvage(message[:endBytes], tail, errTooLarge)
-		r.wellFormed = true // for all we know
+		r := salvage(message[:endBytes], tail, ErrTooLarge)
+		r.WellFormed = true // for all we know
 		return r
 	}
-	message, r := bytes.TrimPrefix(message, []byte("\ufeff")), new(request)
+	message, r := bytes.TrimPrefix(message, []byte("\ufeff")), new(Message)
 	if err := json.Unmarshal(message, r); err != nil {
-		r = salvage(message, tail, flawOf(err))
-		r.wellFormed = stdjson.Valid(message)
+		r = salvage(message, tail, FlawOf(err))
+		r.WellFormed = stdjson.Valid(message)
+		if r.WellFormed {
+			r.readEnvelope(message)
+		}
 	}
 	return r
 }
 
 // salvage finds out who asked for what, since a client waits for ever on an error
 // with no id. Some clients write the id first, and some last.
-func salvage(head, tail []byte, flaw error) *request {
-	r := &request{flaw: flaw}
+func salvage(head, tail []byte, flaw error) *Message {
+	r := &Message{Flaw: flaw}
 	_ = json.Unmarshal(head, r, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) // it fills in what it reaches
 	if at := bytes.LastIndex(tail, []byte(`"id"`)); r.ID == nil && at >= 0 {
-		var end request
+		var end Message
 		if json.Unmarshal(append([]byte("{"), tail[at:]...), &end) == nil {
 			r.ID = end.ID
 		}
@@ -88,8 +108,19 @@ func salvage(head, tail []byte, flaw error) *request {
 	return r
 }
 
-// flawOf words a decoder's error for a caller who has never seen Go.
-func flawOf(err error) error {
+// readEnvelope finds the id and the method wherever they stand, since decoding stops at the first flaw.
+func (r *Message) readEnvelope(message []byte) {
+	var envelope struct {
+		ID     jsontext.Value `json:"id"`
+		Method mcp.MCPMethod  `json:"method"`
+	}
+	if json.Unmarshal(message, &envelope, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) == nil {
+		r.ID, r.Method = envelope.ID, envelope.Method
+	}
+}
+
+// FlawOf words a decoder's error for a caller who has never seen Go.
+func FlawOf(err error) error {
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 		switch {
 		case errors.Is(err, jsontext.ErrDuplicateName):
@@ -109,16 +140,16 @@ func flawOf(err error) error {
 	return fmt.Errorf("%s is of the wrong type", plain.Quoted(string(semantic.JSONPointer)))
 }
 
-// A reply is one line of JSON, or nothing.
-type reply struct {
-	line []byte
-	code int // of a JSON-RPC error, or zero
+// A Reply is one line of JSON, or nothing.
+type Reply struct {
+	Line []byte
+	Code int // of a JSON-RPC error, or zero
 }
 
 // open starts a reply, up to the value of its last member.
-func (r *request) open(member string, size int) []byte {
+func (r *Message) open(member string, size int) []byte {
 	line := append(make([]byte, 0, size+len(r.ID)+256), `{"jsonrpc":"2.0","id":`...)
-	if r.hasID() {
+	if r.HasID() {
 		line = append(line, r.ID...)
 	} else {
 		line = append(line, "null"...)
@@ -127,30 +158,33 @@ func (r *request) open(member string, size int) []byte {
 }
 
 // encoded uses encoding/json, for which mcp-go's types are written.
-func encoded[T any](r *request, member string, v T) []byte {
+func encoded[T any](r *Message, member string, v T) []byte {
 	text, _ := stdjson.Marshal(v) // those types always encode
 	return append(append(r.open(member, len(text)), text...), "}\n"...)
 }
 
-func (r *request) fail(details mcp.JSONRPCErrorDetails) reply {
-	return reply{encoded(r, "error", details), details.Code}
+// Fail answers with an error.
+func (r *Message) Fail(details mcp.JSONRPCErrorDetails) Reply {
+	return Reply{encoded(r, "error", details), details.Code}
 }
 
-func (r *request) refuse(code int, err error) reply {
-	return r.fail(mcp.JSONRPCErrorDetails{Code: code, Message: service.Explain(err)[0]})
+// Refuse answers with an error, in words for the caller.
+func (r *Message) Refuse(code int, err error) Reply {
+	return r.Fail(mcp.JSONRPCErrorDetails{Code: code, Message: service.Explain(err)[0]})
 }
 
-func (r *request) reply(result mcp.ResultMetadata) reply {
-	if r.isModern() {
+// Reply answers with a result.
+func (r *Message) Reply(result mcp.ResultMetadata) Reply {
+	if r.IsModern() {
 		markModern(result)
 	}
-	return reply{line: encoded(r, "result", result)}
+	return Reply{Line: encoded(r, "result", result)}
 }
 
 // markModern adds what results carry from revision 2026-07-28 on.
 func markModern(result mcp.ResultMetadata) {
 	result.SetResultType(mcp.ResultTypeComplete)
-	result.EnsureResultMeta().SetServerInfo(identity())
+	result.EnsureResultMeta().SetServerInfo(Identity())
 	if cacheable, ok := result.(mcp.CacheHintSetter); ok {
 		cacheable.SetCacheHints(0, mcp.CacheScopePrivate)
 	}
@@ -164,14 +198,14 @@ var modernMembers = sync.OnceValue(func() []byte {
 	return append(text[1:len(text)-1], ',')
 })
 
-// toolReply gives a result twice, as the protocol asks: structured, and as text.
+// ToolReply gives a result twice, as the protocol asks: structured, and as text.
 // It is written by hand so that a trace is not parsed and encoded again.
-func (r *request) toolReply(result []byte, isError bool) reply {
+func (r *Message) ToolReply(result []byte, isError bool) Reply {
 	line := append(r.open("result", len(result)*9/4), '{')
-	if r.isModern() {
+	if r.IsModern() {
 		line = append(line, modernMembers()...)
 	}
 	line, _ = jsontext.AppendQuote(append(line, `"content":[{"type":"text","text":`...), result)
 	line = append(append(line, `}],"structuredContent":`...), result...)
-	return reply{line: fmt.Appendf(line, `,"isError":%t}}`+"\n", isError)}
+	return Reply{Line: fmt.Appendf(line, `,"isError":%t}}`+"\n", isError)}
 }

@@ -1,4 +1,4 @@
-package mcp
+package proxy
 
 import (
 	"bytes"
@@ -18,6 +18,7 @@ import (
 
 	"continuum/adapters/govern"
 	"continuum/adapters/internal/decisions"
+	"continuum/adapters/internal/mcpwire"
 	"continuum/adapters/internal/observe/toolcall"
 	"continuum/adapters/scrub"
 	"continuum/adapters/service"
@@ -37,7 +38,7 @@ type Proxy struct {
 	Precedents *service.Precedents
 	Decisions  int
 
-	client    lineWriter
+	client    *mcpwire.LineWriter
 	prefix    string   // of this process's call ids
 	gateFiles []string // with their links resolved, which takes dozens of system calls
 
@@ -64,14 +65,14 @@ type flight struct {
 // Relay carries messages until the server's output ends. When the client's input
 // ends, it closes toServer.
 func (p *Proxy) Relay(fromClient io.Reader, toClient io.Writer, fromServer io.Reader, toServer io.WriteCloser) error {
-	p.client.out, p.prefix = toClient, rand.Text()
+	p.client, p.prefix = mcpwire.NewLineWriter(toClient), rand.Text()
 	p.inFlight, p.redacted, p.ignored = map[string]*flight{}, map[string]bool{}, map[string]bool{}
 	p.gateFiles, p.Place.GateFiles = p.Place.MCP("", "", "", nil).GateFiles, nil
 	go func() {
 		defer toServer.Close()
-		_ = eachLine(fromClient, func(line []byte) error { return p.forward(line, toServer) }) // the server's end tells
+		_ = mcpwire.EachLine(fromClient, func(line []byte) error { return p.forward(line, toServer) }) // the server's end tells
 	}()
-	err := eachLine(fromServer, func(line []byte) error { return p.client.write(p.returned(line)) })
+	err := mcpwire.EachLine(fromServer, func(line []byte) error { return p.client.Write(p.returned(line)) })
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
 	for _, f := range slices.AppendSeq(p.paused, maps.Values(p.inFlight)) {
@@ -119,10 +120,10 @@ func requestKey(id jsontext.Value) string {
 func (p *Proxy) forward(line []byte, server io.Writer) error {
 	line = bytes.TrimPrefix(line, []byte("\ufeff"))
 	var message members
-	err := errTooLarge
-	if len(line) <= MaxMessageBytes {
+	err := mcpwire.ErrTooLarge
+	if len(line) <= mcpwire.MaxMessageBytes {
 		if message, err = membersOf(line); err != nil {
-			err = flawOf(err)
+			err = mcpwire.FlawOf(err)
 			if jsontext.Value(line).Kind() == '[' {
 				err = errors.New("the proxy takes no batches; send each message by itself")
 			}
@@ -131,10 +132,10 @@ func (p *Proxy) forward(line []byte, server io.Writer) error {
 		}
 	}
 	if err != nil {
-		return p.client.write(parse(line).refuse(mcp.INVALID_REQUEST, err).line)
+		return p.client.Write(mcpwire.Parse(line).Refuse(mcp.INVALID_REQUEST, err).Line)
 	}
 	if refusal := p.admit(message, line); refusal != nil {
-		return p.client.write(refusal)
+		return p.client.Write(refusal)
 	}
 	// Some servers end a line at a carriage return, which in JSON is only space.
 	if bytes.IndexByte(line, '\r') >= 0 || !bytes.HasSuffix(line, []byte("\n")) {
@@ -148,13 +149,13 @@ func (p *Proxy) forward(line []byte, server io.Writer) error {
 func (p *Proxy) admit(message members, line []byte) (refusal []byte) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()
-	f, r := &flight{method: mcp.MCPMethod(strings.ToLower(strings.TrimSpace(message.text("method"))))}, &request{ID: message["id"]}
+	f, r := &flight{method: mcp.MCPMethod(strings.ToLower(strings.TrimSpace(message.text("method"))))}, &mcpwire.Message{ID: message["id"]}
 	key, isCall := requestKey(r.ID), f.method == mcp.MethodToolsCall
 	switch {
 	case message["method"] != nil && message["method"].Kind() != '"':
-		return r.refuse(mcp.INVALID_REQUEST, errors.New("a method is text")).line
-	case isCall && !r.hasID():
-		return r.refuse(mcp.INVALID_REQUEST, errors.New("a tools/call needs an id")).line
+		return r.Refuse(mcp.INVALID_REQUEST, errors.New("a method is text")).Line
+	case isCall && !r.HasID():
+		return r.Refuse(mcp.INVALID_REQUEST, errors.New("a tools/call needs an id")).Line
 	case f.method == mcp.MethodNotificationCancelled:
 		// A cancelled call may still be answered, and then its ending matters.
 		params, _ := membersOf(message["params"])
@@ -164,14 +165,14 @@ func (p *Proxy) admit(message members, line []byte) (refusal []byte) {
 			delete(p.inFlight, key)
 		}
 		return nil
-	case f.method == "" || !r.hasID():
+	case f.method == "" || !r.HasID():
 		return nil
 	case p.inFlight[key] != nil:
-		return r.refuse(mcp.INVALID_REQUEST, errors.New("a request with this id is still in progress")).line
+		return r.Refuse(mcp.INVALID_REQUEST, errors.New("a request with this id is still in progress")).Line
 	}
 	if isCall {
 		if reason := p.judge(f, message["params"]); reason != "" {
-			return parse(line).reply(mcp.NewToolResultError("Continuum refused this call, and it was not made.\n" + reason)).line
+			return mcpwire.Parse(line).Reply(mcp.NewToolResultError("Continuum refused this call, and it was not made.\n" + reason)).Line
 		}
 	}
 	p.inFlight[key] = f

@@ -1,4 +1,4 @@
-package mcp_test
+package proxy_test
 
 import (
 	"bytes"
@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"continuum/adapters/internal/mcp"
+	"continuum/adapters/internal/proxy"
 	"continuum/adapters/service"
 )
 
@@ -29,8 +29,8 @@ func FuzzNoRefusedCallReachesTheServer(f *testing.F) {
 	f.Fuzz(func(t *testing.T, said string) {
 		fromServer, toServer := io.Pipe()
 		var heard bytes.Buffer
-		proxy := &mcp.Proxy{Gate: gate, Log: io.Discard}
-		if err := proxy.Relay(strings.NewReader(said), io.Discard, io.TeeReader(fromServer, &heard), toServer); err != nil {
+		p := &proxy.Proxy{Gate: gate, Log: io.Discard}
+		if err := p.Relay(strings.NewReader(said), io.Discard, io.TeeReader(fromServer, &heard), toServer); err != nil {
 			t.Fatal(err)
 		}
 		for line := range bytes.Lines(heard.Bytes()) {

@@ -1,4 +1,4 @@
-package mcp
+package proxy
 
 import (
 	"bytes"
@@ -11,6 +11,8 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"continuum/adapters/govern"
+	"continuum/adapters/internal/decisions"
+	"continuum/adapters/internal/mcpwire"
 	"continuum/adapters/scrub"
 	"continuum/adapters/service"
 )
@@ -18,10 +20,10 @@ import (
 // returned settles the call that a server's message answers, and returns what the client gets.
 func (p *Proxy) returned(line []byte) []byte {
 	var message members
-	if len(line) > MaxMessageBytes {
-		r := parse(line)
+	if len(line) > mcpwire.MaxMessageBytes {
+		r := mcpwire.Parse(line)
 		p.land(r.ID, nil, false)
-		return r.refuse(mcp.INTERNAL_ERROR, errors.New("the server's answer is over the proxy's limit of 32 MiB")).line
+		return r.Refuse(mcp.INTERNAL_ERROR, errors.New("the server's answer is over the proxy's limit of 32 MiB")).Line
 	}
 	if json.Unmarshal(line, &message, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true)) != nil {
 		return []byte(scrub.Text(string(line)))
@@ -120,4 +122,37 @@ func (p *Proxy) land(id jsontext.Value, answer members, redacted bool) {
 			fmt.Fprintln(p.Log, "continuum: a call's ending is not yet recorded:", service.Explain(err)[0])
 		}
 	}
+}
+
+// withDecisions adds decisions to another server's result: as data for the
+// client, and as text, since a model is not shown _meta.
+func withDecisions(line []byte, brought []decisions.Summary) []byte {
+	if len(brought) == 0 {
+		return line
+	}
+	message, _ := membersOf(line) // each of these is nil if the one before is not an object
+	result, _ := membersOf(message["result"])
+	var content []jsontext.Value
+	if json.Unmarshal(result["content"], &content, jsontext.AllowInvalidUTF8(true)) != nil {
+		return line
+	}
+	meta, _ := membersOf(result["_meta"])
+	if meta == nil {
+		meta = members{}
+	}
+	reminder, _ := json.Marshal(map[string]string{"type": "text", "text": decisions.Reminder(brought)}, json.Deterministic(true))
+	meta["relevantDecisions"], _ = json.Marshal(brought)
+	result["content"], _ = json.Marshal(append(content, reminder), jsontext.AllowInvalidUTF8(true))
+	result["_meta"] = meta.encoded()
+	message["result"] = result.encoded()
+	return append(message.encoded(), '\n')
+}
+
+func (p *Proxy) broughtTo(id jsontext.Value) []decisions.Summary {
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	if f := p.inFlight[requestKey(id)]; f != nil {
+		return f.brought
+	}
+	return nil
 }

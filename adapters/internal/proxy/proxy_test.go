@@ -1,4 +1,4 @@
-package mcp_test
+package proxy_test
 
 import (
 	"bufio"
@@ -13,8 +13,9 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"continuum/adapters/internal/mcp"
+	"continuum/adapters/internal/mcpwire"
 	"continuum/adapters/internal/observe/toolcall"
+	"continuum/adapters/internal/proxy"
 	"continuum/adapters/service"
 	"continuum/lang"
 	"continuum/lang/program"
@@ -39,13 +40,13 @@ type wire struct {
 	clientHears, serverHears *bufio.Reader
 }
 
-func newWire(t testing.TB, adjust func(*mcp.Proxy)) *wire {
+func newWire(t testing.TB, adjust func(*proxy.Proxy)) *wire {
 	state, _ := service.OpenState(service.Location{State: filepath.Join(t.TempDir(), "state.json")})
-	proxy := &mcp.Proxy{Gate: &service.Sentry{Compile: compiling(twoPayments), State: state}, Log: io.Discard}
+	p := &proxy.Proxy{Gate: &service.Sentry{Compile: compiling(twoPayments), State: state}, Log: io.Discard}
 	if adjust != nil {
-		adjust(proxy)
+		adjust(p)
 	}
-	if err := proxy.Gate.Load(); err != nil {
+	if err := p.Gate.Load(); err != nil {
 		t.Fatal(err)
 	}
 	fromClient, client := io.Pipe()
@@ -53,7 +54,7 @@ func newWire(t testing.TB, adjust func(*mcp.Proxy)) *wire {
 	fromServer, server := io.Pipe()
 	serverHears, toServer := io.Pipe()
 	done := make(chan error)
-	go func() { done <- proxy.Relay(fromClient, toClient, fromServer, toServer) }()
+	go func() { done <- p.Relay(fromClient, toClient, fromServer, toServer) }()
 	t.Cleanup(func() {
 		_, _ = client.Close(), server.Close()
 		if err := <-done; err != nil {
@@ -115,7 +116,7 @@ func TestNoCallReachesTheServerUnjudged(t *testing.T) {
 		`{"id":2,"method":"tools/call","params":["pay"]}`:                        "needs params",
 		`{"id":1.0,"method":"ping"}`:                                             "still in progress",
 		pay(2, "") + pay(3, ""):                                                  "not valid JSON",
-		pay(2, `,"x":"`+strings.Repeat("x", mcp.MaxMessageBytes)+`"`):            "32 MiB",
+		pay(2, `,"x":"`+strings.Repeat("x", mcpwire.MaxMessageBytes)+`"`):        "32 MiB",
 	} {
 		w.refuses(line, why)
 	}
@@ -133,7 +134,7 @@ func TestOnlyAnErrorTakesACallOutOfTheCount(t *testing.T) {
 		`"error":{"code":1,"message":"no"}`: false,
 	} {
 		for _, countErrors := range []bool{false, true} {
-			w := newWire(t, func(p *mcp.Proxy) { p.CountErrors = countErrors })
+			w := newWire(t, func(p *proxy.Proxy) { p.CountErrors = countErrors })
 			w.passes(pay(1, ""))
 			w.passes(pay(2, ""))
 			w.answers(`{"id":1,` + answer + `}`)
@@ -168,7 +169,7 @@ func TestCallsThatAreAlikePauseApart(t *testing.T) {
 }
 
 func TestAPausedCallDoesNotOutliveAFreeze(t *testing.T) {
-	w := newWire(t, func(p *mcp.Proxy) { p.Gate.Compile = compiling(twoPayments, "flag", "freeze") })
+	w := newWire(t, func(p *proxy.Proxy) { p.Gate.Compile = compiling(twoPayments, "flag", "freeze") })
 	w.passes(pay(1, ""))
 	w.passes(pay(2, ""))
 	w.answers(`{"id":2,"result":{"resultType":"input_required","requestState":"s"}}`)
@@ -191,7 +192,7 @@ entity Any { tool: text }
 constraint Three { priority: high on_violation: flag rule: Any must satisfy count_over(true) <= 3 }
 enforce { entity: Any constraints: [Three] }`
 	for _, edits := range [][]string{nil, {` when tool == "pay"`, "", "<= 2", "<= 9"}} {
-		w := newWire(t, func(p *mcp.Proxy) { p.Gate.Compile = compiling(twoPayments+every, edits...) })
+		w := newWire(t, func(p *proxy.Proxy) { p.Gate.Compile = compiling(twoPayments+every, edits...) })
 		w.passes(pay(1, ""))
 		w.passes(`{"id":2,"method":"tools/call","params":{"name":"ls"}}`)
 		w.passes(`{"id":3,"method":"tools/call","params":{"name":"ls"}}`)
@@ -228,10 +229,10 @@ func TestAProxyFollowsItsStateToANewPolicy(t *testing.T) {
 	var state *service.State
 	file := compiling(twoPayments, "<= 2", "<= 3")
 	read := func() (*program.Program, error) { return file() }
-	first := newWire(t, func(p *mcp.Proxy) { p.Gate.Compile, state = read, p.Gate.State })
+	first := newWire(t, func(p *proxy.Proxy) { p.Gate.Compile, state = read, p.Gate.State })
 	first.passes(pay(1, ""))
 	file = compiling(twoPayments)
-	second := newWire(t, func(p *mcp.Proxy) { p.Gate.Compile, p.Gate.State = read, state })
+	second := newWire(t, func(p *proxy.Proxy) { p.Gate.Compile, p.Gate.State = read, state })
 	second.passes(pay(1, ""))
 	first.answers(`{"id":1,"error":{"code":1,"message":"no"}}`)
 	first.passes(pay(2, ""))
@@ -258,7 +259,7 @@ func TestSecretsAreTakenOutOfWhatTheServerSays(t *testing.T) {
 
 func TestAShadowProxyRefusesNothing(t *testing.T) {
 	var log strings.Builder
-	w := newWire(t, func(p *mcp.Proxy) { p.Gate.Shadow, p.Log = true, &log })
+	w := newWire(t, func(p *proxy.Proxy) { p.Gate.Shadow, p.Log = true, &log })
 	for id := range 3 {
 		w.passes(pay(id, ""))
 	}
