@@ -13,3 +13,21 @@ func (p *Policy) TrustingDeclared() *Policy {
 	trusting.unfilled = false
 	return &trusting
 }
+
+// A Fill returns a document with the caller's own declared fields dropped, and the true ones added.
+type Fill func(document []byte, options Options) ([]byte, error)
+
+// WithFill returns a policy that passes each document through fill first, if it comes from Rift.
+func (p *Policy) WithFill(fill Fill) *Policy {
+	filling := *p
+	filling.fill = fill
+	return &filling
+}
+
+// Document returns the document that was judged: given, unless a Fill changed it.
+func (r *Resolution) Document(given []byte) []byte {
+	if r.resolver == nil || r.resolver.filled == nil {
+		return given
+	}
+	return r.resolver.filled
+}

@@ -27,6 +27,7 @@ type Policy struct {
 	phrases  map[*program.Entity]func() []phrase
 	meanings *meanings // nil without an embedder
 	unfilled bool      // see ErrUnfilled
+	fill     Fill      // nil unless the policy comes from Rift
 	searches
 }
 
@@ -76,6 +77,7 @@ type Resolver struct {
 	resolutions []Resolution
 	results     []Result
 	folded      []byte
+	filled      []byte // see Resolution.Document
 	lastPhrases struct {
 		entity  *program.Entity
 		phrases []phrase
@@ -105,7 +107,14 @@ func (r *Resolver) Resolve(document []byte, options Options) ([]Resolution, erro
 // Decode is the first half of Resolve.
 func (r *Resolver) Decode(document []byte, options Options) ([]snapshot.Snapshot, error) {
 	if r.policy.unfilled {
-		return nil, ErrUnfilled
+		if r.policy.fill == nil {
+			return nil, ErrUnfilled
+		}
+		filled, err := r.policy.fill(document, options)
+		if err != nil {
+			return nil, err
+		}
+		document, r.filled = filled, filled
 	}
 	snapshots, err := r.decode(document, &options)
 	for i := range snapshots {

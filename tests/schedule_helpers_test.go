@@ -19,7 +19,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"continuum/adapters/govern"
+	"continuum/adapters/internal/schedule/runs"
 )
 
 // An endpoint gives one answer, and keeps what is posted to it while that is a success.
@@ -69,10 +69,10 @@ func (e *endpoint) called() (calls int) {
 	return calls
 }
 
-func (e *endpoint) alerts() (alerts []govern.Alert) {
+func (e *endpoint) alerts() (alerts []runs.Alert) {
 	e.locked(func() {
 		for _, post := range e.posts {
-			var a govern.Alert
+			var a runs.Alert
 			_ = json.Unmarshal([]byte(post), &a) // an empty one fails the test
 			alerts = append(alerts, a)
 		}

@@ -26,7 +26,7 @@ func (a *app) showCommand() *cobra.Command {
 	var key optionalText
 	command.Flags().Var(&key, "key", "only what concerns this key")
 	last := command.Flags().Int64("last", 0, "only among the last `N` records")
-	return a.stateCommand(command, func(state *service.State, _ []string, out *printer) (service.ExitStatus, error) {
+	return a.stateCommand(command, func(state *service.State, _ []string, out *printer) (service.ExitCode, error) {
 		none := true
 		err := state.Audit(service.AuditQuery{Last: *last, Key: key.text}, func(entry govern.Entry) error {
 			none = false
@@ -49,7 +49,7 @@ else, and give it to --head later to show that nothing before it has changed.`,
 		Example: "  continuum audit verify --state .continuum/state.json",
 	}
 	anchor := command.Flags().String("head", "", "a `HASH` printed earlier, which the log must still hold")
-	return a.stateCommand(command, func(state *service.State, _ []string, out *printer) (service.ExitStatus, error) {
+	return a.stateCommand(command, func(state *service.State, _ []string, out *printer) (service.ExitCode, error) {
 		defer sayWhileSlow("verifying the log")()
 		head, err := state.Verify(*anchor)
 		if err != nil {
@@ -72,13 +72,13 @@ list those that would have gone otherwise. Nothing is changed. Status 1 if there
 		Example: "  continuum audit replay policy.pi --state .continuum/state.json --set daily_cap=400", Args: needsPolicy(1),
 	}
 	set := setFlag(command)
-	return a.stateCommand(command, func(state *service.State, args []string, out *printer) (service.ExitStatus, error) {
-		compiled, err := service.CompilePolicy(args[0], set)
+	return a.stateCommand(command, func(state *service.State, args []string, out *printer) (service.ExitCode, error) {
+		policy, err := loadPolicy(args[0], service.LoadOptions{Set: set})
 		if err != nil {
 			return service.BadInput, err
 		}
 		defer sayWhileSlow("replaying the log")()
-		totals, err := state.Replay(govern.NewPolicy(compiled), func(d *govern.Difference) error { return show(out, d, d.String) })
+		totals, err := state.Replay(policy, func(d *govern.Difference) error { return show(out, d, d.String) })
 		if err != nil {
 			return service.BadInput, err
 		}

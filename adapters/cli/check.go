@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"continuum/adapters/govern"
+	"continuum/adapters/internal/decisions"
 	"continuum/adapters/internal/input"
 	"continuum/adapters/internal/report"
 	"continuum/adapters/service"
-	"continuum/lang/diag"
 	"continuum/lang/program"
 	"continuum/resolver"
 	"continuum/resolver/trace"
@@ -66,25 +66,21 @@ Exit status: 0 everything holds; 1 a violation; 2 bad input;
 	return a.command(command, f.check)
 }
 
-func (f *checkFlags) check(args []string) (status service.ExitStatus, err error) {
+func (f *checkFlags) check(args []string) (status service.ExitCode, err error) {
 	var totals service.Totals
 	if w := report.NewWriter(os.Stdout, report.Format(f.format.value), "check"); w != nil {
 		f.report = &service.CheckReport{Writer: w, FailOn: program.ParseEffect(f.failOn.value)}
 		defer func() { err = f.report.End(args[0], totals, err) }()
 	}
-	compiled, err := service.CompilePolicy(args[0], f.set)
+	citer := sync.OnceValue(decisions.Behind(args[0], ".").Citer) // one run sees one journal
+	policy, err := loadPolicy(args[0], service.LoadOptions{Set: f.set, Citer: citer})
 	if err != nil {
 		return service.BadInput, err
 	}
-	// Of the warnings, this is the one that makes a pass mean less than it seems to.
-	fmt.Fprint(scrubbing{os.Stderr}, diag.Render(slices.DeleteFunc(slices.Clone(compiled.Warnings), func(d diag.Diagnostic) bool {
-		return d.ID != program.NotEnforced
-	})))
 	if len(args) == 1 && isTerminal(os.Stdin) && isTerminal(os.Stderr) {
 		fmt.Fprintln(os.Stderr, "Reading snapshots from standard input; end with Ctrl-D.")
 	}
-	policy, run := govern.NewPolicy(compiled), f.checkAlone
-	policy.Citer = sync.OnceValue(service.DecisionsBehind(args[0], ".").Citer) // one run sees one journal
+	run := f.checkAlone
 	// --state "$UNSET" must be an error, and not a check that forgets.
 	if f.flags.Changed("state") || f.flags.Changed("system") || f.dryRun {
 		run = f.checkStored
@@ -105,11 +101,8 @@ func (f *checkFlags) check(args []string) (status service.ExitStatus, err error)
 
 func (f *checkFlags) checkAlone(policy *govern.Policy, sources input.Sources) (service.Totals, error) {
 	check := service.Check{
-		Policy: policy.Policy, Sources: sources, Entity: f.entity, Now: f.clock.Now, FailOn: program.ParseEffect(f.failOn.value),
+		Policy: policy, Sources: sources, Entity: f.entity, Now: f.clock.Now, FailOn: program.ParseEffect(f.failOn.value),
 		Output: os.Stdout, Problems: scrubbing{os.Stderr},
-	}
-	if policy.Fills() {
-		check.Fill = policy.Fill
 	}
 	format, colour := govern.Text, wantsColour()
 	if f.format.value == "json" {

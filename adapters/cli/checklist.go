@@ -24,7 +24,7 @@ Exit status: 1 for a defective row, or a required section that is absent or inco
 	required := command.Flags().StringArray("require-complete", nil, "a section's `LETTER`, all of whose rows must be complete; may be repeated")
 	quiet := command.Flags().BoolP("quiet", "q", false, "print only the defects and the totals")
 	format := formatFlag(command, "how the report is written")
-	return a.group("checklist", "Check the operator's GO checklist", a.command(command, func(args []string) (service.ExitStatus, error) {
+	return a.group("checklist", "Check the operator's GO checklist", a.command(command, func(args []string) (service.ExitCode, error) {
 		if *path != "" {
 			args = append(args, *path)
 		}

@@ -28,11 +28,11 @@ const shortRunGC = 400
 
 // An app is one run of the program.
 type app struct {
-	status service.ExitStatus
+	status service.ExitCode
 }
 
 // An action is what a command does once its flags are parsed.
-type action func(args []string) (service.ExitStatus, error)
+type action func(args []string) (service.ExitCode, error)
 
 // A failure is an error from an action, rather than from how it was called.
 type failure struct{ error }
@@ -49,7 +49,7 @@ func (a *app) command(command *cobra.Command, act action) *cobra.Command {
 	return command
 }
 
-func run(args []string) service.ExitStatus {
+func run(args []string) service.ExitCode {
 	a := new(app)
 	root := &cobra.Command{
 		Use:   "continuum",

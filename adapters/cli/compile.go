@@ -27,7 +27,7 @@ Errors and warnings go to standard error.`,
 	set := setFlag(command)
 	format := formatFlag(command, "how errors and warnings are written; json is one on each line")
 	emit := choiceFlag(command, "emit", "ir", "what is printed; pi is the Pi Script of a Rift program", "ir", "pi")
-	return a.command(command, func(args []string) (service.ExitStatus, error) {
+	return a.command(command, func(args []string) (service.ExitCode, error) {
 		compiled, err := service.CompilePolicy(args[0], set)
 		if failed, ok := errors.AsType[*diag.Failure](err); ok && format.value == "json" {
 			return service.BadInput, printDiagnostics(failed.Diagnostics, format)

@@ -42,7 +42,7 @@ func broughtFlag(command *cobra.Command, count *int) *int {
 }
 
 func openDecisions() (*decisions.Memory, error) {
-	return service.OpenDecisions(".", decisions.Options{Source: "cli", Progress: func(done, total int) {
+	return decisions.OpenProject(".", decisions.Options{Source: "cli", Progress: func(done, total int) {
 		if done == 0 {
 			fmt.Fprintf(os.Stderr, "Embedding %d decisions, which is done only once.\n", total)
 		}
@@ -62,12 +62,12 @@ type decisionUse[In, Out any] struct {
 
 func (u decisionUse[In, Out]) as(a *app, command *cobra.Command) *cobra.Command {
 	format := formatFlag(command, "how the answer is written")
-	return a.command(command, func(args []string) (service.ExitStatus, error) {
+	return a.command(command, func(args []string) (service.ExitCode, error) {
 		memory, err := openDecisions()
 		if err != nil {
 			return service.BadInput, err
 		}
-		screened, err := service.Screen("decision "+command.Name(), u.request(args), func(in In) (*Out, error) { return u.use(memory, in) })
+		screened, err := decisions.Screen("decision "+command.Name(), u.request(args), func(in In) (*Out, error) { return u.use(memory, in) })
 		if err != nil {
 			return service.BadInput, err
 		}
@@ -253,7 +253,7 @@ func (a *app) decisionFacts() *cobra.Command {
 		Long: `Print one JSON document that describes every decision, and the journal's health. A
 constraint that a decision names is "unenforced" unless one of the policies enforces it.`,
 		Example: "  continuum decision facts refunds.pi | continuum check examples/decisions/policy.pi",
-	}, func(args []string) (service.ExitStatus, error) {
+	}, func(args []string) (service.ExitCode, error) {
 		var policies []*program.Program
 		for _, path := range args {
 			compiled, err := service.CompilePolicy(path, nil)

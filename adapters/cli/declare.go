@@ -80,7 +80,7 @@ func (f *declareFlags) checkArguments(args []string) error {
 	return nil
 }
 
-func (f *declareFlags) declare(args []string) (status service.ExitStatus, err error) {
+func (f *declareFlags) declare(args []string) (status service.ExitCode, err error) {
 	var state *service.State
 	if f.stored {
 		if state, err = service.OpenState(*f.at); err != nil {
@@ -103,10 +103,10 @@ func (f *declareFlags) declare(args []string) (status service.ExitStatus, err er
 	case args[1] != "-":
 		return f.one(c, args[1])
 	}
-	return eachLine(func(line string) (service.ExitStatus, error) { return f.one(c, line) })
+	return eachLine(func(line string) (service.ExitCode, error) { return f.one(c, line) })
 }
 
-func (f *declareFlags) one(c *service.Conversation, text string) (service.ExitStatus, error) {
+func (f *declareFlags) one(c *service.Conversation, text string) (service.ExitCode, error) {
 	if f.withdraw {
 		change, err := c.Withdraw(text)
 		if err != nil {
@@ -125,11 +125,11 @@ func (f *declareFlags) one(c *service.Conversation, text string) (service.ExitSt
 }
 
 // eachLine answers each line of standard input as it arrives, and returns the worst status.
-func eachLine(answer func(line string) (service.ExitStatus, error)) (service.ExitStatus, error) {
+func eachLine(answer func(line string) (service.ExitCode, error)) (service.ExitCode, error) {
 	const maxLineBytes = 1 << 20
 	lines := bufio.NewScanner(transform.NewReader(os.Stdin, unicode.BOMOverride(transform.Nop)))
 	lines.Buffer(nil, maxLineBytes)
-	severity := []service.ExitStatus{service.Holds, service.Undecided, service.Violation, service.BadInput}
+	severity := []service.ExitCode{service.Holds, service.Undecided, service.Violation, service.BadInput}
 	worst := -1
 	for lines.Scan() {
 		for line := range strings.SplitSeq(lines.Text(), "\r") {
@@ -185,7 +185,7 @@ a sentence that means nothing is null. The output can be added to the program as
 	}
 	format := formatFlag(command, "how the result is written")
 	known := command.Flags().StringArray("known", nil, "a name that the lines may be about (`VALUE`); may be repeated")
-	return a.command(command, func(args []string) (service.ExitStatus, error) {
+	return a.command(command, func(args []string) (service.ExitCode, error) {
 		c, err := service.OpenConversation(args[0], nil)
 		if err != nil {
 			return service.BadInput, err

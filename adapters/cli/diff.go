@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"continuum/adapters/internal/authoring"
 	"continuum/adapters/service"
 )
 
@@ -27,8 +28,8 @@ Exit status: 0 accepted; 1 refused; 2 bad input; 3 a person must review it.`,
 	set, setOld, format := setFlag(command), constants{}, formatFlag(command, "how the report is written")
 	command.Flags().Lookup("set").Usage = "override a constant of NEW; may be repeated"
 	command.Flags().Var(setOld, "set-old", "override a constant of OLD; may be repeated")
-	return a.command(command, func(args []string) (service.ExitStatus, error) {
-		report, err := service.Diff(args[0], setOld, args[1], set)
+	return a.command(command, func(args []string) (service.ExitCode, error) {
+		report, err := authoring.Diff(args[0], setOld, args[1], set)
 		if err != nil {
 			return service.BadInput, err
 		}

@@ -15,6 +15,7 @@ import (
 	"continuum/adapters/govern"
 	"continuum/adapters/internal/repo"
 	"continuum/adapters/internal/repo/doctor"
+	"continuum/adapters/internal/repo/project"
 	"continuum/adapters/internal/report"
 	"continuum/adapters/scrub"
 	"continuum/adapters/service"
@@ -44,7 +45,7 @@ declares the entities that it judges, and the rest are passed over.`,
 	var options repo.Options
 	repoFlags(command, &dir, &options)
 	formatFlag(command, "both are one snapshot on each line")
-	return a.command(command, func(args []string) (service.ExitStatus, error) {
+	return a.command(command, func(args []string) (service.ExitCode, error) {
 		snapshots, err := repo.Observe(command.Context(), append(args, dir)[0], options)
 		if err != nil {
 			return service.BadInput, err
@@ -71,7 +72,7 @@ func printFacts[Facts any](facts Facts) error {
 }
 
 type doctorFlags struct {
-	service.Checkup
+	project.DoctorRun
 	command                            *cobra.Command
 	format                             *choice
 	strict, status, printPolicy, trace bool
@@ -112,7 +113,7 @@ Exit status: 0 no error; 1 an error, or a warning with --strict; 2 bad input;
 	return a.command(command, f.run)
 }
 
-func (f *doctorFlags) run(args []string) (service.ExitStatus, error) {
+func (f *doctorFlags) run(args []string) (service.ExitCode, error) {
 	f.Dir = append(args, f.Dir)[0]
 	ci := f.format.value != "text" && f.format.value != "json"
 	switch {
@@ -149,7 +150,7 @@ func (f *doctorFlags) run(args []string) (service.ExitStatus, error) {
 	if err != nil {
 		return service.BadInput, err
 	}
-	return service.StatusOfCheckup(found, f.strict), nil
+	return project.StatusOfDoctorRun(found, f.strict), nil
 }
 
 func (f *doctorFlags) print(found *doctor.Report) error {
@@ -169,10 +170,10 @@ func (f *doctorFlags) print(found *doctor.Report) error {
 	return printFacts(struct {
 		Passed         bool `json:"passed"`
 		*doctor.Report `json:",inline"`
-	}{service.StatusOfCheckup(found, f.strict) == service.Holds, found})
+	}{project.StatusOfDoctorRun(found, f.strict) == service.Holds, found})
 }
 
-func (f *doctorFlags) printStatus() (service.ExitStatus, error) {
+func (f *doctorFlags) printStatus() (service.ExitCode, error) {
 	root, err := repo.FindRoot(f.Dir)
 	if err != nil {
 		return service.BadInput, err

@@ -10,8 +10,10 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
+	"continuum/adapters/internal/evidence/commands"
 	"continuum/adapters/internal/evidence/inspect"
 	"continuum/adapters/internal/input"
+	"continuum/adapters/internal/workspace"
 	"continuum/adapters/scrub"
 	"continuum/adapters/service"
 	"continuum/lang/plain"
@@ -82,8 +84,8 @@ Exit status: 0 everything is verified; 1 something is rejected, or the sources d
 		Args:    asUseSays,
 	}
 	format, file := formatFlag(command, "how the reply is written"), evidenceFile(command)
-	return a.command(command, func(args []string) (service.ExitStatus, error) {
-		reply, status, err := service.CompilePacket(file(args))
+	return a.command(command, func(args []string) (service.ExitCode, error) {
+		reply, status, err := commands.CompilePacket(file(args))
 		if err != nil {
 			return status, err
 		}
@@ -111,7 +113,7 @@ Exit status: 0 there are excerpts; 2 bad input, or no such scope;
 	flags.StringVar(&request.Question, "question", "What is this project?", "the `QUESTION`, if it is not an argument")
 	flags.StringVar(&request.Ref, "ref", "HEAD", "a branch, a tag or a commit (`REF`)")
 	flags.StringVar(&request.Scope, "scope", "", "the id of a project, or the path of a folder (`SCOPE`)")
-	return a.command(command, func(args []string) (service.ExitStatus, error) {
+	return a.command(command, func(args []string) (service.ExitCode, error) {
 		request.Repository = args[0]
 		if len(args) > 1 && flags.Changed("question") {
 			return service.BadInput, errors.New("give the question once: as an argument, or with --question")
@@ -121,7 +123,7 @@ Exit status: 0 there are excerpts; 2 bad input, or no such scope;
 		ctx, stop := untilSignalled() // so that what was fetched is removed
 		defer stop()
 		defer sayWhileSlow("reading the repository")()
-		reply, err := new(service.Inspector).Inspect(ctx, request)
+		reply, err := new(workspace.Inspector).Inspect(ctx, request)
 		if err != nil {
 			return service.BadInput, err
 		}
@@ -133,7 +135,7 @@ Exit status: 0 there are excerpts; 2 bad input, or no such scope;
 		default:
 			_, err = fmt.Fprint(os.Stderr, reply.Text())
 		}
-		return service.StatusOfInspection(reply), err
+		return commands.StatusOfInspection(reply), err
 	})
 }
 
@@ -160,9 +162,9 @@ Exit status: 0 there is a plan; 1 something mandatory is not covered;
 	draft := flags.Bool("draft-approvals", false, "print such a file, good for 90 days, and make no plan")
 	flags.Var(now, "now", "the time at which approvals must be in force")
 	command.MarkFlagsMutuallyExclusive("approvals", "draft-approvals")
-	return a.command(command, func(args []string) (service.ExitStatus, error) {
+	return a.command(command, func(args []string) (service.ExitCode, error) {
 		if *draft {
-			drafted, err := service.DraftApprovals(file(args), now.Now())
+			drafted, err := commands.DraftApprovals(file(args), now.Now())
 			if err != nil {
 				return service.BadInput, err
 			}
@@ -171,7 +173,7 @@ Exit status: 0 there is a plan; 1 something mandatory is not covered;
 		if !flags.Changed("approvals") {
 			approvals = nil
 		}
-		plan, status, err := service.PlanInspection(file(args), approvals, now.Now())
+		plan, status, err := commands.PlanInspection(file(args), approvals, now.Now())
 		if err != nil {
 			return status, err
 		}
@@ -194,11 +196,11 @@ does not stand; 2 bad input; 3 something is unknown or not yet observed, or wait
 	}
 	format, file, set := formatFlag(command, "how the report is written"), evidenceFile(command), setFlag(command)
 	command.Flags().StringVar(&reach.Registry, "registry", "", "the `NAME` of the registry, if there are several")
-	return a.command(command, func(args []string) (_ service.ExitStatus, err error) {
+	return a.command(command, func(args []string) (_ service.ExitCode, err error) {
 		if reach.Policy, err = service.CompilePolicy(args[0], set); err != nil {
 			return service.BadInput, err
 		}
-		report, status, err := reach.AuditProduction(context.Background(), file(args[1:]))
+		report, status, err := commands.AuditProduction(context.Background(), reach, file(args[1:]))
 		if err != nil {
 			return status, err
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
 
+	"continuum/adapters/internal/authoring"
 	"continuum/adapters/service"
 	"continuum/lang/diag"
 	"continuum/lang/plain"
@@ -29,9 +30,9 @@ has a syntax error, and is left alone; 3 a folder holds no policy.`,
 	}
 	check := command.Flags().Bool("check", false, "change nothing, and name the files that would change")
 	format := formatFlag(command, "how files and errors are named; json is one on each line")
-	return a.command(command, func(args []string) (status service.ExitStatus, err error) {
+	return a.command(command, func(args []string) (status service.ExitCode, err error) {
 		debug.SetGCPercent(shortRunGC)
-		for _, file := range service.PolicyFiles(args, os.Stdin) {
+		for _, file := range authoring.PolicyFiles(args, os.Stdin) {
 			changed, problem := formatFile(file, *check)
 			switch {
 			case problem != nil:
@@ -55,12 +56,12 @@ func needsPaths(command *cobra.Command, args []string) error {
 	return nil
 }
 
-func formatFile(file service.PolicyFile, onlyCheck bool) (changed bool, err error) {
+func formatFile(file authoring.PolicyFile, onlyCheck bool) (changed bool, err error) {
 	source, err := file.Read()
 	if err != nil {
 		return false, err
 	}
-	formatted, err := service.Format(file.Path, source)
+	formatted, err := authoring.Format(file.Path, source)
 	changed = !bytes.Equal(source, formatted)
 	switch {
 	case err != nil || onlyCheck:
@@ -73,15 +74,15 @@ func formatFile(file service.PolicyFile, onlyCheck bool) (changed bool, err erro
 }
 
 // worst ranks statuses 2, then 1, then 3, then 0.
-func worst(a, b service.ExitStatus) service.ExitStatus {
+func worst(a, b service.ExitCode) service.ExitCode {
 	if rank := [...]int{service.Undecided: 1, service.Violation: 2, service.BadInput: 3}; rank[b] > rank[a] {
 		return b
 	}
 	return a
 }
 
-func statusOfProblem(err error) service.ExitStatus {
-	if errors.Is(err, service.ErrNoPolicy) {
+func statusOfProblem(err error) service.ExitCode {
+	if errors.Is(err, authoring.ErrNoPolicy) {
 		return service.Undecided
 	}
 	return service.BadInput

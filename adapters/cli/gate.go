@@ -34,7 +34,7 @@ Exit status: 0 done; 1 refused, or not published; 2 bad input; 3 in doubt, or wa
 }
 
 // An agentAction is an action on an open agent.
-type agentAction func(agent *gate.Agent, args []string, out *printer) (service.ExitStatus, error)
+type agentAction func(agent *gate.Agent, args []string, out *printer) (service.ExitCode, error)
 
 // gateFlags gives a command --config, --state, --system and --format.
 func gateFlags(command *cobra.Command) (config *string, options func() gate.Options, out func() *printer) {
@@ -54,7 +54,7 @@ func gateFlags(command *cobra.Command) (config *string, options func() gate.Opti
 // agentCommand shows a refusal as a result, since it is an answer and no fault.
 func (a *app) agentCommand(command *cobra.Command, act agentAction) *cobra.Command {
 	config, options, out := gateFlags(command)
-	return a.command(command, func(args []string) (service.ExitStatus, error) {
+	return a.command(command, func(args []string) (service.ExitCode, error) {
 		if _, err := os.Stat(*config); errors.Is(err, fs.ErrNotExist) {
 			return service.BadInput, fmt.Errorf("there is no %s; run continuum init outbound, or name one with --config", *config)
 		}
@@ -83,17 +83,17 @@ func (a *app) agentCommand(command *cobra.Command, act agentAction) *cobra.Comma
 type verdict interface {
 	comparable
 	fmt.Stringer
-	ExitStatus() service.ExitStatus
+	ExitCode() service.ExitCode
 }
 
 // showing returns what ends an action. It shows a result that comes with an error too, as a write may have left.
-func showing[T verdict](out *printer) func(T, error) (service.ExitStatus, error) {
-	return func(result T, err error) (service.ExitStatus, error) {
+func showing[T verdict](out *printer) func(T, error) (service.ExitCode, error) {
+	return func(result T, err error) (service.ExitCode, error) {
 		var none T
 		if result == none {
 			return service.BadInput, err
 		}
-		return result.ExitStatus(), cmp.Or(show(out, result, result.String), err)
+		return result.ExitCode(), cmp.Or(show(out, result, result.String), err)
 	}
 }
 
@@ -101,7 +101,7 @@ func (a *app) gateDryRun() *cobra.Command {
 	return a.agentCommand(&cobra.Command{
 		Use: "dry-run DRAFT", Short: "Scan and judge a draft, with no state and no network",
 		Example: "  continuum gate dry-run draft.json", Args: asUseSays,
-	}, func(agent *gate.Agent, args []string, out *printer) (service.ExitStatus, error) {
+	}, func(agent *gate.Agent, args []string, out *printer) (service.ExitCode, error) {
 		draft, err := agent.ReadDraft(args[0], os.Stdin)
 		if err != nil {
 			return service.BadInput, err
@@ -122,7 +122,7 @@ func (a *app) gateApprove() *cobra.Command {
 DRAFT is a JSON or YAML file, or - for standard input. A post has submolt_name, title and content.
 A reply has "action": "reply", parent_post_id and content, and may have source_content and replying_to.`,
 		Example: "  continuum gate approve draft.json", Args: asUseSays,
-	}, func(agent *gate.Agent, args []string, out *printer) (service.ExitStatus, error) {
+	}, func(agent *gate.Agent, args []string, out *printer) (service.ExitCode, error) {
 		draft, err := agent.ReadDraft(args[0], os.Stdin)
 		if err != nil {
 			return service.BadInput, err
@@ -139,7 +139,7 @@ func (a *app) gateShow() *cobra.Command {
 	return a.agentCommand(&cobra.Command{
 		Use: "show ACTION", Short: "Print an approved action, to read before authorising it",
 		Example: "  continuum gate show ACTION", Args: asUseSays,
-	}, func(agent *gate.Agent, args []string, out *printer) (service.ExitStatus, error) {
+	}, func(agent *gate.Agent, args []string, out *printer) (service.ExitCode, error) {
 		envelope, err := agent.Envelope(args[0])
 		if err != nil {
 			return service.BadInput, err
@@ -154,7 +154,7 @@ func (a *app) gateSend() *cobra.Command {
 		Example: "  continuum gate send ACTION\n  continuum gate send --draft draft.json", Args: asUseSays,
 	}
 	path := command.Flags().String("draft", "", "approve this `FILE` first, in place of an ACTION")
-	return a.agentCommand(command, func(agent *gate.Agent, args []string, out *printer) (service.ExitStatus, error) {
+	return a.agentCommand(command, func(agent *gate.Agent, args []string, out *printer) (service.ExitCode, error) {
 		if (*path == "") == (len(args) == 0) {
 			return service.BadInput, errors.New("give either the id of an approved action, or --draft FILE")
 		}
@@ -177,7 +177,7 @@ func (a *app) gateAnswer() *cobra.Command {
 	return a.agentCommand(&cobra.Command{
 		Use: "answer ACTION ANSWER", Short: "Submit your answer to an action's verification challenge, once",
 		Example: "  continuum gate answer ACTION -- ANSWER", Args: asUseSays,
-	}, func(agent *gate.Agent, args []string, out *printer) (service.ExitStatus, error) {
+	}, func(agent *gate.Agent, args []string, out *printer) (service.ExitCode, error) {
 		return showing[*gate.Result](out)(agent.Answer(context.Background(), args[0], args[1]))
 	})
 }
@@ -193,7 +193,7 @@ have targets, the handles that it cites, and source, if it is not the agent's ow
 	}
 	gapTexts := command.Flags().StringArray("gap", nil, "a `TIME` at which posts may have been missed; may be repeated")
 	only := choiceFlag(command, "only", "", "show one constraint, and exit by it", "cadence", "citation")
-	return a.agentCommand(command, func(agent *gate.Agent, args []string, out *printer) (service.ExitStatus, error) {
+	return a.agentCommand(command, func(agent *gate.Agent, args []string, out *printer) (service.ExitCode, error) {
 		var posts []conduct.Post
 		var gaps []time.Time
 		for _, path := range args {
@@ -223,7 +223,7 @@ have targets, the handles that it cites, and source, if it is not the agent's ow
 func (a *app) gateStatus() *cobra.Command {
 	return a.agentCommand(&cobra.Command{
 		Use: "status", Short: "Show what stops the agent, and what waits to be sent", Example: "  continuum gate status",
-	}, func(agent *gate.Agent, _ []string, out *printer) (service.ExitStatus, error) {
+	}, func(agent *gate.Agent, _ []string, out *printer) (service.ExitCode, error) {
 		return showing[*gate.Status](out)(agent.Status())
 	})
 }
@@ -231,7 +231,7 @@ func (a *app) gateStatus() *cobra.Command {
 func (a *app) gateHealth() *cobra.Command {
 	return a.agentCommand(&cobra.Command{
 		Use: "health", Short: "Ask the platform whether the account may write", Example: "  continuum gate health",
-	}, func(agent *gate.Agent, _ []string, out *printer) (service.ExitStatus, error) {
+	}, func(agent *gate.Agent, _ []string, out *printer) (service.ExitCode, error) {
 		return showing[*gate.Reading](out)(agent.Health(context.Background()))
 	})
 }
@@ -240,7 +240,7 @@ func (a *app) gateFeed() *cobra.Command {
 	command := &cobra.Command{Use: "feed", Short: "Read a page of posts", Example: "  continuum gate feed --submolt general --order new"}
 	submolt, cursor := command.Flags().String("submolt", "", "only from this `NAME`"), command.Flags().String("cursor", "", "the next_cursor of the page before (`TEXT`)")
 	order := choiceFlag(command, "order", "new", "the order of the posts", "hot", "new", "top", "rising")
-	return a.agentCommand(command, func(agent *gate.Agent, _ []string, out *printer) (service.ExitStatus, error) {
+	return a.agentCommand(command, func(agent *gate.Agent, _ []string, out *printer) (service.ExitCode, error) {
 		return showing[*gate.Reading](out)(agent.Feed(context.Background(), gate.FeedQuery{Submolt: *submolt, Order: order.value, Cursor: *cursor}))
 	})
 }

@@ -37,13 +37,13 @@ Until the first send is discharged, give --rider NAME=VALUE for each of:
 	by, rider := signatureFlags(command), constants{}
 	command.Flags().Var(rider, "rider", "one field of the rider; may be repeated")
 	lasts := lengthFlag(command, "for", 15*time.Minute, "how long it lasts, unless the approval ends first")
-	return a.agentCommand(command, func(agent *gate.Agent, args []string, out *printer) (service.ExitStatus, error) {
+	return a.agentCommand(command, func(agent *gate.Agent, args []string, out *printer) (service.ExitCode, error) {
 		grant, err := agent.Authorize(context.Background(), args[0], *lasts, gate.Rider(rider), *by)
 		return showGrant(out, grant, err)
 	})
 }
 
-func showGrant(out *printer, grant *gate.Grant, err error) (service.ExitStatus, error) {
+func showGrant(out *printer, grant *gate.Grant, err error) (service.ExitCode, error) {
 	if err != nil {
 		return service.BadInput, err
 	}
@@ -63,7 +63,7 @@ func (a *app) gateReconcile() *cobra.Command {
 		Example: "  continuum gate reconcile ACTION --found no" + bySomeone, Args: asUseSays,
 	}
 	by, found := signatureFlags(command), choiceFlag(command, "found", "", "whether it is on the platform", "yes", "no")
-	return a.agentCommand(command, func(agent *gate.Agent, args []string, out *printer) (service.ExitStatus, error) {
+	return a.agentCommand(command, func(agent *gate.Agent, args []string, out *printer) (service.ExitCode, error) {
 		if found.value == "" {
 			return showing[*gate.Result](out)(agent.Reconcile(context.Background(), args[0]))
 		}
@@ -71,7 +71,7 @@ func (a *app) gateReconcile() *cobra.Command {
 	})
 }
 
-func showDone(out *printer, err error, line string) (service.ExitStatus, error) {
+func showDone(out *printer, err error, line string) (service.ExitCode, error) {
 	if err != nil {
 		return service.BadInput, err
 	}
@@ -84,7 +84,7 @@ func (a *app) gateDischarge() *cobra.Command {
 		Example: "  continuum gate discharge ACTION" + bySomeone, Args: asUseSays,
 	}
 	by := signatureFlags(command)
-	return a.agentCommand(command, func(agent *gate.Agent, args []string, out *printer) (service.ExitStatus, error) {
+	return a.agentCommand(command, func(agent *gate.Agent, args []string, out *printer) (service.ExitCode, error) {
 		return showDone(out, agent.Discharge(args[0], *by), "The rider is discharged. Later sends need none, and the agent may be released.")
 	})
 }
@@ -96,7 +96,7 @@ func (a *app) gateRelease() *cobra.Command {
 	}
 	by, lasts := signatureFlags(command), lengthFlag(command, "for", 0, "how long it lasts")
 	_ = command.MarkFlagRequired("for") // it is defined above
-	return a.agentCommand(command, func(agent *gate.Agent, _ []string, out *printer) (service.ExitStatus, error) {
+	return a.agentCommand(command, func(agent *gate.Agent, _ []string, out *printer) (service.ExitCode, error) {
 		grant, err := agent.Release(context.Background(), *lasts, *by)
 		return showGrant(out, grant, err)
 	})
@@ -106,7 +106,7 @@ func (a *app) gateKill() *cobra.Command {
 	command := &cobra.Command{Use: "kill", Short: "Engage the kill switch: stop every write, and withdraw every authorisation", Example: "  continuum gate kill" + bySomeone}
 	by := signatureFlags(command)
 	config, options, out := gateFlags(command)
-	return a.command(command, func([]string) (service.ExitStatus, error) {
+	return a.command(command, func([]string) (service.ExitCode, error) {
 		return showDone(out(), gate.Kill(*config, options(), *by), "The kill switch is engaged. To lift it: continuum review clear --entity KillSwitch"+bySomeone)
 	})
 }

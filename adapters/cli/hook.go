@@ -17,6 +17,7 @@ import (
 
 	"continuum/adapters/internal/authoring/starter"
 	"continuum/adapters/internal/hook"
+	"continuum/adapters/internal/toolgate"
 	"continuum/adapters/scrub"
 	"continuum/adapters/service"
 	"continuum/lang/english"
@@ -65,10 +66,10 @@ A call that cannot be judged, for whatever reason, is refused.`,
 	flags.Var(now, "now", "judge the call as of this time, for trying a policy")
 	broughtFlag(command, &h.Decisions)
 	command.AddCommand(a.hookInstallCommand())
-	return a.command(command, func(args []string) (service.ExitStatus, error) {
+	return a.command(command, func(args []string) (service.ExitCode, error) {
 		debug.SetGCPercent(shortRunGC)
 		h.Client, h.Policy, h.State, h.Now = hook.Client(args[0]), args[1], *at, now.fixed()
-		return service.ExitStatus(h.Run(os.Stdin, os.Stdout, os.Stderr)), nil
+		return service.ExitCode(h.Run(os.Stdin, os.Stdout, os.Stderr)), nil
 	})
 }
 
@@ -89,7 +90,7 @@ POLICY is agent.pi by default, and the starter is written there if there is none
 	brought := broughtFlag(command, new(int))
 	flags.BoolVar(&in.Remove, "remove", false, "take the hook out again")
 	format := formatFlag(command, "how the result is written")
-	return a.command(command, func(args []string) (_ service.ExitStatus, err error) {
+	return a.command(command, func(args []string) (_ service.ExitCode, err error) {
 		in.Client, in.Policy = hook.Client(args[0]), append(args, "agent.pi")[1]
 		if in.Anywhere {
 			in.Folder, err = os.UserHomeDir()
@@ -143,13 +144,12 @@ func prepareHook(in *hook.Installation, mayStart bool, set constants) (err error
 		}
 		fmt.Fprintf(os.Stderr, "Wrote the starter policy, with a call to try it on: %s.\n", english.List(written))
 	}
-	compiled, err := service.CompilePolicy(in.Policy, set)
-	if err == nil {
-		_, err = service.CallTakers(compiled)
-	}
+	gate, err := toolgate.Open(toolgate.Options{Policy: in.Policy, Set: set, Root: "."})
 	if err != nil {
 		return err
 	}
+	defer gate.State.Close()
+	printWarnings(gate.Policy())
 	if _, missing := exec.LookPath(in.Program); missing != nil {
 		in.Program, err = os.Executable()
 		fmt.Fprintln(os.Stderr, "continuum is not on the PATH, so the settings name this copy of it, and will serve only this machine.")

@@ -31,7 +31,7 @@ func (a *app) initCommand() *cobra.Command {
 	}
 	command.Long += "\n\nFor a repository's notes and records of work, run continuum repo init instead."
 	format := formatFlag(command, "how the result is written")
-	return a.command(command, func(args []string) (service.ExitStatus, error) {
+	return a.command(command, func(args []string) (service.ExitCode, error) {
 		chosen := slices.Index(names, append(args, names[0])[0])
 		if chosen < 0 {
 			return service.BadInput, fmt.Errorf("there is no starter for %s; write %s", plain.Quoted(args[0]), english.Choices(names))

@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
 
+	"continuum/adapters/internal/authoring"
 	"continuum/adapters/internal/report"
 	"continuum/adapters/service"
 	"continuum/lang/diag"
@@ -29,11 +30,11 @@ Exit status: 0 nothing is found; 1 a warning; 2 an error; 3 a folder holds no po
 		Example: "  continuum lint policy.pi\n  continuum lint --fix .\n  continuum lint . --format sarif > lint.sarif",
 		Args:    needsPaths,
 	}
-	var lint service.Lint
+	var lint authoring.Lint
 	command.Flags().BoolVar(&lint.Fix, "fix", false, "add a missing arbiter, and make the fixes that cannot change what a policy decides")
 	command.Flags().StringSliceVar(&lint.Ignore, "ignore", nil, "leave out the warnings with this `ID`; may be repeated")
 	format := reportFlag(command, "how findings are written; json is one on each line")
-	return a.command(command, func(args []string) (service.ExitStatus, error) {
+	return a.command(command, func(args []string) (service.ExitCode, error) {
 		if lint.Fix && slices.Contains(args, "-") {
 			return service.BadInput, errors.New("--fix changes files, and cannot change standard input")
 		}
@@ -44,7 +45,7 @@ Exit status: 0 nothing is found; 1 a warning; 2 an error; 3 a folder holds no po
 		}
 		debug.SetGCPercent(shortRunGC)
 		out := lintOutput{format: format, ci: report.NewWriter(os.Stdout, report.Format(format.value), "lint")}
-		for result := range lint.Run(service.PolicyFiles(args, os.Stdin)) {
+		for result := range lint.Run(authoring.PolicyFiles(args, os.Stdin)) {
 			out.count(result)
 			if err := out.print(result); err != nil {
 				return service.BadInput, err
@@ -58,16 +59,16 @@ type lintOutput struct {
 	format *choice
 	ci     *report.Writer // nil for text and JSON
 
-	status                                  service.ExitStatus
+	status                                  service.ExitCode
 	files, errors, warnings, fixed, fixable int
 }
 
-func (o *lintOutput) count(result service.Linted) {
+func (o *lintOutput) count(result authoring.Linted) {
 	o.errors, o.fixed = o.errors+result.Unshown, o.fixed+len(result.Fixed)
 	if result.Err != nil {
 		o.status = worst(o.status, statusOfProblem(result.Err))
 	}
-	if !errors.Is(result.Err, service.ErrNoPolicy) {
+	if !errors.Is(result.Err, authoring.ErrNoPolicy) {
 		o.files++
 		if result.Err != nil {
 			o.errors++
@@ -85,7 +86,7 @@ func (o *lintOutput) count(result service.Linted) {
 	}
 }
 
-func (o *lintOutput) print(result service.Linted) (err error) {
+func (o *lintOutput) print(result authoring.Linted) (err error) {
 	for _, d := range result.Fixed {
 		fmt.Fprintf(scrubbing{os.Stderr}, "%s:%d: fixed: %s\n", plain.Escaped(result.Path), d.Span.Position().Line, plain.Escaped(d.Message))
 	}
@@ -115,12 +116,12 @@ func (o *lintOutput) print(result service.Linted) (err error) {
 	return err
 }
 
-func findings(result service.Linted) (all []report.Finding) {
+func findings(result authoring.Linted) (all []report.Finding) {
 	for _, d := range result.Diagnostics {
 		all = append(all, report.OfDiagnostic(d))
 	}
 	switch {
-	case errors.Is(result.Err, service.ErrNoPolicy):
+	case errors.Is(result.Err, authoring.ErrNoPolicy):
 		return []report.Finding{{Outcome: report.Undecided, File: result.Path, Message: result.Err.Error()}}
 	case result.Err != nil:
 		return append(all, report.OfError(result.Path, result.Err)...)

@@ -23,7 +23,7 @@ The exit status is 0 if the editor asked for a shutdown before it left, and 1 if
 		Args:    asUseSays,
 	}
 	command.Flags().Bool("stdio", true, "has no effect; some editors pass it")
-	return a.command(command, func([]string) (service.ExitStatus, error) {
+	return a.command(command, func([]string) (service.ExitCode, error) {
 		if isTerminal(os.Stdin) && isTerminal(os.Stderr) {
 			fmt.Fprintln(os.Stderr, "Waiting for an editor on standard input; usually the editor starts this command. End with Ctrl-D.")
 		}

@@ -11,6 +11,7 @@ import (
 	"continuum/adapters/internal/httpguard"
 	"continuum/adapters/internal/mcp"
 	"continuum/adapters/internal/mcpwire"
+	"continuum/adapters/internal/workspace"
 	"continuum/adapters/service"
 )
 
@@ -30,7 +31,7 @@ needs the header "Authorization: Bearer TOKEN".`,
   continuum mcp --root . --listen 127.0.0.1:8765`,
 		Args: asUseSays,
 	}
-	flags, options := command.Flags(), service.WorkspaceOptions{Set: setFlag(command)}
+	flags, options := command.Flags(), workspace.Options{Set: setFlag(command)}
 	flags.StringVar(&options.Root, "root", ".", "the folder that callers' includes and states stay under (`DIR`)")
 	policy := flags.String("policy", "", "judge every call by this policy, and refuse any other (`FILE`)")
 	state := stateFlags(command, "record every call here, whatever it asks for")
@@ -38,7 +39,7 @@ needs the header "Authorization: Bearer TOKEN".`,
 	flags.StringSliceVar(&options.GitHosts, "git-host", []string{"github.com"}, "the only `HOSTS` that the set evidence fetches repositories from; empty for none")
 	address := flags.String("listen", "", "serve HTTP at this `HOST:PORT`")
 	sets := flags.StringSlice("tools", nil, "turn on more tool `SETS`, of: "+strings.Join(mcp.ToolSets(), ", "))
-	return a.command(command, func([]string) (service.ExitStatus, error) {
+	return a.command(command, func([]string) (service.ExitCode, error) {
 		// --policy "$UNSET" must be an error, and not a server that takes any policy.
 		if flags.Changed("policy") {
 			options.Policy = policy
@@ -46,7 +47,7 @@ needs the header "Authorization: Bearer TOKEN".`,
 		if flags.Changed("state") || flags.Changed("system") {
 			options.State = state
 		}
-		workspace, err := service.OpenWorkspace(options)
+		workspace, err := workspace.Open(options)
 		if err != nil {
 			return service.BadInput, err
 		}

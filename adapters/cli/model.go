@@ -39,7 +39,7 @@ HF_HOME and HF_HUB_CACHE move the cache, and HF_ENDPOINT names a mirror.`,
 		Args:    asUseSays,
 	}
 	format := formatFlag(command, "how the result is written")
-	return a.command(command, func([]string) (service.ExitStatus, error) {
+	return a.command(command, func([]string) (service.ExitCode, error) {
 		ctx, stop := untilSignalled()
 		defer stop()
 		bar := progressBar{visible: isTerminal(os.Stderr) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"}
@@ -64,7 +64,7 @@ func (a *app) modelPathCommand() *cobra.Command {
 		Args:    asUseSays,
 	}
 	format := formatFlag(command, "how the result is written")
-	return a.command(command, func([]string) (service.ExitStatus, error) {
+	return a.command(command, func([]string) (service.ExitCode, error) {
 		model, err := minilm.Open()
 		if err != nil {
 			return service.BadInput, err

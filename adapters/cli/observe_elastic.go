@@ -43,7 +43,7 @@ ES_CA_CERT, ES_CLIENT_CERT and ES_CLIENT_KEY are paths of PEM files.`,
 	bootstrap := flags.Bool("bootstrap", false, "record the mappings as they are now, as the baseline")
 	timeout := lengthFlag(command, "timeout", config.DefaultTimeout, "how long to wait")
 	format := formatFlag(command, "how --bootstrap reports; snapshots are always JSON")
-	return a.command(command, func([]string) (status service.ExitStatus, err error) {
+	return a.command(command, func([]string) (status service.ExitCode, err error) {
 		if err := completeTarget(&target, *address); err != nil {
 			return service.BadInput, err
 		}

@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"continuum/adapters/internal/proxy"
+	"continuum/adapters/internal/toolgate"
 	"continuum/adapters/service"
-	"continuum/lang/program"
 )
 
 func (a *app) proxyCommand() *cobra.Command {
@@ -35,39 +35,27 @@ is approved, exactly that call goes through once.`,
 			return nil
 		},
 	}
-	gate, now := new(service.Sentry), new(clock)
-	flags, p := command.Flags(), &proxy.Proxy{Gate: gate, Log: os.Stderr}
+	now := new(clock)
+	flags, p := command.Flags(), &proxy.Proxy{Log: os.Stderr}
 	set, at := setFlag(command), stateFlags(command, hookStateUsage)
-	flags.BoolVar(&gate.Shadow, "shadow", false, hookShadowUsage)
+	shadow := flags.Bool("shadow", false, hookShadowUsage)
 	flags.Var(now, "now", "judge every call as of this time, for trying a policy")
 	flags.StringVar(&p.Session, "session", "proxy", "the `NAME` that calls carry as their session")
 	flags.StringVar(&p.Place.Root, "root", ".", "the folder that calls' paths are relative to (`DIR`)")
 	flags.BoolVar(&p.CountErrors, "count-errors", false, "keep counting a call that ends in an error, for tools that can fail half way")
 	broughtFlag(command, &p.Decisions)
-	return a.command(command, func(args []string) (_ service.ExitStatus, err error) {
-		debug.SetGCPercent(shortRunGC)                 // it keeps next to nothing, and one large call would fill the heap
-		if !flags.Changed("state") || at.State != "" { // --state "$UNSET" is an error
-			*at, p.Place.GateFiles = service.GateState(args[0], *at)
+	return a.command(command, func(args []string) (_ service.ExitCode, err error) {
+		debug.SetGCPercent(shortRunGC) // it keeps next to nothing, and one large call would fill the heap
+		if flags.Changed("state") && at.State == "" {
+			return service.BadInput, errors.New("--state is empty; name the path of a state.json, or a postgres:// URL")
 		}
-		if gate.State, err = service.OpenState(*at); err != nil {
+		p.Gate, err = toolgate.Open(toolgate.Options{Policy: args[0], Set: set, State: *at, Root: p.Place.Root, Shadow: *shadow, Now: now.fixed()})
+		if err != nil {
 			return service.BadInput, err
 		}
-		defer gate.State.Close()
-		var included []string
-		gate.Compile = func() (*program.Program, error) {
-			compiled, err := service.CompileGatePolicy(args[0], set, *at)
-			if err != nil {
-				return nil, err
-			}
-			included = compiled.Included
-			return compiled.Program, nil
-		}
-		p.Precedents = service.DecisionsBehind(args[0], p.Place.Root)
-		gate.Citer, gate.Now = p.Precedents.Citer, now.fixed()
-		if err := gate.Load(); err != nil {
-			return service.BadInput, err
-		}
-		p.Place.GateFiles = append(p.Place.GateFiles, included...)
+		defer p.Gate.State.Close()
+		printWarnings(p.Gate.Policy())
+		p.Precedents, p.Place.GateFiles = p.Gate.Precedents, p.Gate.Files
 		return service.Holds, relay(p, args[1:])
 	})
 }

@@ -61,7 +61,7 @@ Exit status: 0 every goal is reachable, and the constraint cannot be broken;
 	return a.command(command, f.reach)
 }
 
-func (f *reachFlags) reach(args []string) (_ service.ExitStatus, err error) {
+func (f *reachFlags) reach(args []string) (_ service.ExitCode, err error) {
 	if f.MaxStates < 1 || f.mebibytes < 1 {
 		return service.BadInput, errors.New("--max-states and --max-memory must be 1 or more")
 	}

@@ -15,6 +15,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
+	"continuum/adapters/internal/repo/project"
 	"continuum/adapters/internal/repo/template"
 	"continuum/adapters/internal/repo/upgrade"
 	"continuum/adapters/internal/repo/writer"
@@ -24,7 +25,7 @@ import (
 )
 
 // A memoryAction is what a command does to the repository at a root.
-type memoryAction func(ctx context.Context, root string, args []string) (fmt.Stringer, service.ExitStatus, error)
+type memoryAction func(ctx context.Context, root string, args []string) (fmt.Stringer, service.ExitCode, error)
 
 // memoryCommand gives a command --root and --format, prints its result, and makes a refusal status 1.
 func (a *app) memoryCommand(command *cobra.Command, locate func(string) (string, error), act memoryAction) *cobra.Command {
@@ -33,13 +34,13 @@ func (a *app) memoryCommand(command *cobra.Command, locate func(string) (string,
 	if command.Args == nil {
 		command.Args = asUseSays
 	}
-	return a.command(command, func(args []string) (service.ExitStatus, error) {
+	return a.command(command, func(args []string) (service.ExitCode, error) {
 		root, err := locate(*folder)
 		if err != nil {
 			return service.BadInput, err
 		}
 		result, status, err := act(command.Context(), root, args)
-		if service.IsRefusal(err) {
+		if project.IsRefusal(err) {
 			fmt.Fprintln(os.Stderr, "continuum:", strings.Join(service.Explain(err), "\n  "))
 			return service.Violation, nil
 		} else if err != nil {
@@ -63,7 +64,7 @@ func overlaysFlag(command *cobra.Command, usage string) func() []string {
 	}
 }
 
-func undecidedIf(waiting bool) service.ExitStatus {
+func undecidedIf(waiting bool) service.ExitCode {
 	if waiting {
 		return service.Undecided
 	}
@@ -89,7 +90,7 @@ Exit status: 0, or 3 if a file was in the way; the others are still written.`,
 	source := flags.String("source", "", "a template of your own, in place of Continuum's (`DIR`)")
 	dryRun := flags.Bool("dry-run", false, "only say what would be written")
 	overlays := overlaysFlag(command, "also add specialist agents, each with its model, for this client")
-	return a.memoryCommand(command, service.RealFolder, func(ctx context.Context, root string, _ []string) (fmt.Stringer, service.ExitStatus, error) {
+	return a.memoryCommand(command, project.RealFolder, func(ctx context.Context, root string, _ []string) (fmt.Stringer, service.ExitCode, error) {
 		files, err := template.Open(*source)
 		if err != nil {
 			return nil, 0, err
@@ -124,7 +125,7 @@ Exit status: 0; 1 refused; 3 if a conflict or a removal waits for you. A report 
 	recovering := flags.Bool("recover", false, "only undo an upgrade that a power cut or the like left half made")
 	command.MarkFlagsMutuallyExclusive("report", "dry-run", "recover")
 	overlays := overlaysFlag(command, "also upgrade this client's specialist agents")
-	return a.memoryCommand(command, service.MemoryRoot, func(ctx context.Context, root string, _ []string) (fmt.Stringer, service.ExitStatus, error) {
+	return a.memoryCommand(command, project.MemoryRoot, func(ctx context.Context, root string, _ []string) (fmt.Stringer, service.ExitCode, error) {
 		switch {
 		case *recovering:
 			return recoverRepository(ctx, root)
@@ -147,7 +148,7 @@ type recovery struct {
 
 func (r recovery) String() string { return "Put back " + english.Count(len(r.Undone), "file") + ".\n" }
 
-func recoverRepository(ctx context.Context, root string) (fmt.Stringer, service.ExitStatus, error) {
+func recoverRepository(ctx context.Context, root string) (fmt.Stringer, service.ExitCode, error) {
 	w, err := writer.Open(ctx, root)
 	if err != nil {
 		return nil, 0, err
@@ -158,8 +159,8 @@ func recoverRepository(ctx context.Context, root string) (fmt.Stringer, service.
 const watcherName = "recover-when-input-ends"
 
 func (a *app) repoWatcherCommand() *cobra.Command {
-	return a.memoryCommand(&cobra.Command{Use: watcherName, Hidden: true}, service.RealFolder,
-		func(ctx context.Context, root string, _ []string) (fmt.Stringer, service.ExitStatus, error) {
+	return a.memoryCommand(&cobra.Command{Use: watcherName, Hidden: true}, project.RealFolder,
+		func(ctx context.Context, root string, _ []string) (fmt.Stringer, service.ExitCode, error) {
 			signal.Ignore(os.Interrupt, syscall.SIGTERM, syscall.SIGHUP) // a shutdown sends these to both processes
 			_, _ = io.Copy(io.Discard, os.Stdin)                         // however it ends
 			return recoverRepository(ctx, root)

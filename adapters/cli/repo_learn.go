@@ -20,14 +20,14 @@ func (a *app) learnAddCommand() *cobra.Command {
 	requiredFlag(command, &l.Shape, "shape", "what kind of lesson it is"+choices(work.Shapes()))
 	requiredFlag(command, &l.Evidence, "evidence", "what showed it (`TEXT`)")
 	command.Flags().StringVar(&l.Destination, "destination", "", "where it may go: `PATHS`, with ; between")
-	return editCommand(a, command, l, &l.ID, work.Desk.LearnAdd)
+	return editCommand(a, command, l, &l.ID, work.Editor.LearnAdd)
 }
 
 func (a *app) learnNoneCommand() *cobra.Command {
 	command := &cobra.Command{Use: "learn-none [ID]", Short: "Record that the task taught nothing worth keeping", Example: ` --reason "A routine change"`}
 	n := new(work.NoLesson)
 	requiredFlag(command, &n.Reason, "reason", "why not (`TEXT`)")
-	return editCommand(a, command, n, &n.ID, work.Desk.LearnNone)
+	return editCommand(a, command, n, &n.ID, work.Editor.LearnNone)
 }
 
 func (a *app) learnDecideCommand() *cobra.Command {
@@ -40,13 +40,13 @@ func (a *app) learnDecideCommand() *cobra.Command {
 	requiredFlag(command, &d.Decision, "decision", "what became of it"+choices(work.Decisions()))
 	requiredFlag(command, &d.Reason, "reason", "what was written, or why not (`TEXT`)")
 	command.Flags().StringVar(&d.Destination, "destination", "", "the files that now hold it: `PATHS`, with ; between (default: as noted)")
-	return editCommand(a, command, d, &d.ID, work.Desk.LearnDecide)
+	return editCommand(a, command, d, &d.ID, work.Editor.LearnDecide)
 }
 
 func (a *app) learnStatusCommand() *cobra.Command {
 	command := &cobra.Command{Use: "learn-status [ID]", Short: "List a record's lessons, and those still to decide", Example: " --require-complete"}
 	required := command.Flags().Bool("require-complete", false, "exit with 1 if any is pending")
-	return a.deskCommand(command, func(ctx context.Context, desk work.Desk, id string) (fmt.Stringer, service.ExitStatus, error) {
+	return a.deskCommand(command, func(ctx context.Context, desk work.Editor, id string) (fmt.Stringer, service.ExitCode, error) {
 		learning, err := desk.LearnStatus(ctx, id)
 		return learning, failedUnless(err == nil && learning.Complete || !*required), err
 	})

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"continuum/adapters/internal/repo/project"
 	"continuum/adapters/internal/repo/record"
 	"continuum/adapters/internal/repo/work"
 	"continuum/adapters/service"
@@ -32,26 +33,26 @@ Exit status: 0 done; 1 refused, and nothing was written; 2 bad input.`
 }
 
 // A deskAction is an action on a repository's records. The argument is "" if there is none.
-type deskAction func(ctx context.Context, desk work.Desk, argument string) (fmt.Stringer, service.ExitStatus, error)
+type deskAction func(ctx context.Context, desk work.Editor, argument string) (fmt.Stringer, service.ExitCode, error)
 
 func (a *app) deskCommand(command *cobra.Command, act deskAction) *cobra.Command {
 	if command.Args == nil {
 		command.Args = asUseSays
 	}
 	command.Example = workExample + command.Name() + strings.ReplaceAll(command.Example, "\n", "\n"+workExample+command.Name())
-	return a.memoryCommand(command, service.MemoryRoot, func(ctx context.Context, root string, args []string) (fmt.Stringer, service.ExitStatus, error) {
+	return a.memoryCommand(command, project.MemoryRoot, func(ctx context.Context, root string, args []string) (fmt.Stringer, service.ExitCode, error) {
 		if len(args) > 0 && args[0] == "" { // "$UNSET" must not mean the current branch's record
 			return nil, 0, errors.New("the argument is empty")
 		}
-		return act(ctx, service.OpenDesk(root, time.Now()), append(args, "")[0])
+		return act(ctx, project.OpenEditor(root, time.Now()), append(args, "")[0])
 	})
 }
 
 // editCommand makes a command of an edit. Its flags fill the request, and its argument goes to the field named.
 func editCommand[Request any](a *app, command *cobra.Command, request *Request, argument *string,
-	edit func(work.Desk, context.Context, Request) (*work.Outcome, error),
+	edit func(work.Editor, context.Context, Request) (*work.Outcome, error),
 ) *cobra.Command {
-	return a.deskCommand(command, func(ctx context.Context, desk work.Desk, given string) (fmt.Stringer, service.ExitStatus, error) {
+	return a.deskCommand(command, func(ctx context.Context, desk work.Editor, given string) (fmt.Stringer, service.ExitCode, error) {
 		*argument = given
 		outcome, err := edit(desk, ctx, *request)
 		return outcome, service.Holds, err
@@ -94,14 +95,14 @@ func (a *app) workNewCommand() *cobra.Command {
 	flags.StringVar(&n.Initiative, "initiative", "", "the `ID` of its Initiative")
 	flags.StringVar(&n.ExternalParent, "external-parent", "", "or its parent in a tracker (`TEXT`)")
 	flags.BoolVar(&n.Backlog, "backlog", false, "only plan it; mark --status active gives it a branch later")
-	return editCommand(a, command, n, &n.Slug, work.Desk.New)
+	return editCommand(a, command, n, &n.Slug, work.Editor.New)
 }
 
 func (a *app) initiativeNewCommand() *cobra.Command {
 	command := &cobra.Command{Use: "initiative-new SLUG", Short: "Start the record of a goal that several tasks serve", Example: " winter-readiness"}
 	start := new(work.Start)
 	startFlags(command, start)
-	return editCommand(a, command, start, &start.Slug, work.Desk.NewInitiative)
+	return editCommand(a, command, start, &start.Slug, work.Editor.NewInitiative)
 }
 
 func (a *app) workCheckpointCommand() *cobra.Command {
@@ -117,7 +118,7 @@ func (a *app) workCheckpointCommand() *cobra.Command {
 	flags.StringVar(&c.WorktreeStatus, "worktree-status", "", "what is uncommitted (`TEXT`; default: from git status)")
 	flags.StringVar(&c.Risks, "risks", "", "risks and open decisions (`TEXT`; default: those already recorded)")
 	ownedFlag(command, &c.OwnedPaths)
-	return editCommand(a, command, c, &c.ID, work.Desk.Checkpoint)
+	return editCommand(a, command, c, &c.ID, work.Editor.Checkpoint)
 }
 
 func (a *app) workCriteriaCommand() *cobra.Command {
@@ -125,7 +126,7 @@ func (a *app) workCriteriaCommand() *cobra.Command {
 	c := new(work.Criteria)
 	command.Flags().StringArrayVar(&c.Add, "add", nil, "a new criterion (`TEXT`); may be repeated")
 	command.Flags().StringArrayVar(&c.Met, "met", nil, "the `TEXT` of one that is met; may be repeated")
-	return editCommand(a, command, c, &c.ID, work.Desk.Criteria)
+	return editCommand(a, command, c, &c.ID, work.Editor.Criteria)
 }
 
 func (a *app) workGateCommand() *cobra.Command {
@@ -138,7 +139,7 @@ func (a *app) workGateCommand() *cobra.Command {
 	command.Flags().StringVar(&g.Owner, "owner", "", "`WHO` decides; a new gate needs one")
 	command.Flags().StringVar(&g.Status, "status", "", "how the gate stands"+choices(work.GateStatuses())+" (default: pending, or as it is)")
 	command.Flags().StringVar(&g.Evidence, "evidence", "", "what a pending gate asks for, or what settled it (`TEXT`)")
-	return editCommand(a, command, g, &g.ID, work.Desk.Gate)
+	return editCommand(a, command, g, &g.ID, work.Editor.Gate)
 }
 
 func (a *app) workMarkCommand() *cobra.Command {
@@ -147,7 +148,7 @@ func (a *app) workMarkCommand() *cobra.Command {
 	requiredFlag(command, &m.Status, "status", "the new status"+choices(work.Marks()))
 	command.Flags().StringVar(&m.NextAction, "next-action", "", "what to do next (`TEXT`)")
 	ownedFlag(command, &m.OwnedPaths)
-	return editCommand(a, command, m, &m.ID, work.Desk.Mark)
+	return editCommand(a, command, m, &m.ID, work.Editor.Mark)
 }
 
 func (a *app) workCloseCommand() *cobra.Command {
@@ -161,10 +162,10 @@ func (a *app) workCloseCommand() *cobra.Command {
 	flags.BoolVar(&c.PromotionComplete, "promotion-complete", false, "confirm that every lesson is decided (not for an Initiative)")
 	flags.BoolVar(&c.WritebackComplete, "writeback-complete", false, "confirm that the notes are up to date (not for an Initiative)")
 	requiredFlag(command, &c.IntegrationResult, "integration-result", "how it was or will be merged (`TEXT`)")
-	return editCommand(a, command, c, &c.ID, work.Desk.Close)
+	return editCommand(a, command, c, &c.ID, work.Editor.Close)
 }
 
-func failedUnless(holds bool) service.ExitStatus {
+func failedUnless(holds bool) service.ExitCode {
 	if holds {
 		return service.Holds
 	}
@@ -176,7 +177,7 @@ func (a *app) workResumeCommand() *cobra.Command {
 		Use: "resume [ID]", Short: "Print what a fresh agent needs to carry on with this branch",
 		Long: "Print what a fresh agent needs to carry on with this branch.\n\nIf no record names the branch, list the unfinished ones, and exit with 1.",
 	}
-	return a.deskCommand(command, func(ctx context.Context, desk work.Desk, id string) (fmt.Stringer, service.ExitStatus, error) {
+	return a.deskCommand(command, func(ctx context.Context, desk work.Editor, id string) (fmt.Stringer, service.ExitCode, error) {
 		briefing, err := desk.Resume(ctx, id)
 		return briefing, failedUnless(err == nil && briefing.Found), err
 	})
@@ -190,7 +191,7 @@ func (n newID) String() string { return n.ID + "\n" }
 
 func (a *app) idCommand(name, prefix string) *cobra.Command {
 	command := &cobra.Command{Use: name + " SLUG", Short: "Print a new " + prefix + " id", Example: " frost-alerts", Args: asUseSays}
-	return a.deskCommand(command, func(_ context.Context, desk work.Desk, slug string) (fmt.Stringer, service.ExitStatus, error) {
+	return a.deskCommand(command, func(_ context.Context, desk work.Editor, slug string) (fmt.Stringer, service.ExitCode, error) {
 		id, err := work.NewID(prefix, slug, desk.Now)
 		return newID{id}, service.Holds, err
 	})
@@ -205,13 +206,13 @@ func (a *app) worktreeCommand() *cobra.Command {
 	flags.StringVar(&n.Path, "path", "", "the new folder (`DIR`; default: in REPOSITORY-worktrees, beside the repository)")
 	flags.BoolVar(&n.ReuseExisting, "reuse-existing", false, "carry on from the branch's tip if it exists")
 	flags.BoolVar(&n.DryRun, "dry-run", false, "only print the Git command")
-	a.deskCommand(create, func(ctx context.Context, desk work.Desk, id string) (fmt.Stringer, service.ExitStatus, error) {
+	a.deskCommand(create, func(ctx context.Context, desk work.Editor, id string) (fmt.Stringer, service.ExitCode, error) {
 		n.ID = id
 		made, err := desk.CreateWorktree(ctx, n)
 		return made, service.Holds, err
 	})
 	list := a.deskCommand(&cobra.Command{Use: "list", Short: "List the worktrees, with their branches", Args: asUseSays},
-		func(ctx context.Context, desk work.Desk, _ string) (fmt.Stringer, service.ExitStatus, error) {
+		func(ctx context.Context, desk work.Editor, _ string) (fmt.Stringer, service.ExitCode, error) {
 			all, err := desk.Worktrees(ctx)
 			return all, service.Holds, err
 		})

@@ -22,7 +22,7 @@ func (a *app) reviewCommand() *cobra.Command {
 	list := a.stateCommand(&cobra.Command{
 		Use: "list", Short: "List what waits for a person: reviews, and freezes",
 		Example: "  continuum review list --state .continuum/state.json",
-	}, func(state *service.State, _ []string, out *printer) (service.ExitStatus, error) {
+	}, func(state *service.State, _ []string, out *printer) (service.ExitCode, error) {
 		status, err := showStatus(state, out, func(_ govern.Identity, systemState string) bool { return systemState != resolver.Running })
 		if err == nil && status != service.Holds && !out.json {
 			fmt.Fprintln(os.Stderr, "To answer one: continuum review approve ID, decline ID or clear --key KEY, with --by NAME and --reason TEXT.")
@@ -41,7 +41,7 @@ func (a *app) reviewCommand() *cobra.Command {
 // signedCommand makes a command that the log records with a name and a reason.
 func (a *app) signedCommand(command *cobra.Command, do func(*service.State, []string, govern.Signature) ([]string, error)) *cobra.Command {
 	by := signatureFlags(command)
-	return a.stateCommand(command, func(state *service.State, args []string, out *printer) (service.ExitStatus, error) {
+	return a.stateCommand(command, func(state *service.State, args []string, out *printer) (service.ExitCode, error) {
 		lines, err := do(state, args, *by)
 		if err != nil {
 			return service.BadInput, err
@@ -95,11 +95,11 @@ func (a *app) acceptPolicyCommand() *cobra.Command {
 	}
 	set := setFlag(command)
 	return a.signedCommand(command, func(state *service.State, args []string, by govern.Signature) ([]string, error) {
-		compiled, err := service.CompilePolicy(args[0], set)
+		policy, err := loadPolicy(args[0], service.LoadOptions{Set: set})
 		if err != nil {
 			return nil, err
 		}
-		return state.Do(by, govern.NewPolicy(compiled).Accept)
+		return state.Do(by, policy.Accept)
 	})
 }
 

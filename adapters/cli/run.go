@@ -17,6 +17,7 @@ import (
 
 	"continuum/adapters/internal/schedule"
 	"continuum/adapters/internal/schedule/config"
+	"continuum/adapters/internal/schedule/runs"
 	"continuum/adapters/service"
 	"continuum/lang/english"
 	"continuum/lang/plain"
@@ -108,7 +109,7 @@ Exit status, the worst of all systems: 0 everything holds; 1 a violation or a fr
 	only := flags.StringSlice("only", nil, "run only the system with this `NAME`; may be repeated")
 	due := flags.Bool("due", false, "leave alone a system whose policy's interval has not passed")
 	metrics := flags.String("metrics", "", "write Prometheus metrics to this `FILE`")
-	return a.command(command, func(args []string) (service.ExitStatus, error) {
+	return a.command(command, func(args []string) (service.ExitCode, error) {
 		loaded, err := loadConfig(args)
 		if err != nil {
 			return service.BadInput, err
@@ -119,16 +120,16 @@ Exit status, the worst of all systems: 0 everything holds; 1 a violation or a fr
 		}
 		ctx, stop := untilSignalled()
 		defer stop()
-		var pulses []service.Pulse
-		seen := map[service.ExitStatus]bool{}
+		var healths []runs.Health
+		seen := map[service.ExitCode]bool{}
 		schedule.Once(ctx, loaded, systems, schedule.Options{OnlyDue: *due, AllTraces: output.traces}, func(report *schedule.Report) {
 			output.print("", report)
-			pulses, seen[service.StatusOfRun(report.Run, program.ParseEffect(failOn.value))] = append(pulses, report.Pulse()), true
+			healths, seen[runs.StatusOfRun(report.Run, program.ParseEffect(failOn.value))] = append(healths, report.Health()), true
 		})
 		if *metrics != "" {
-			err = writeMetrics(*metrics, service.Metrics(pulses, time.Now()))
+			err = writeMetrics(*metrics, runs.Metrics(healths, time.Now()))
 		}
-		for _, status := range []service.ExitStatus{service.BadInput, service.Violation, service.Undecided} {
+		for _, status := range []service.ExitCode{service.BadInput, service.Violation, service.Undecided} {
 			if seen[status] {
 				return status, err
 			}

@@ -26,7 +26,7 @@ The exit status is 0 whether or not there were any.`,
 		},
 	}
 	format := formatFlag(command, "what the input is; json is one document or many, and stays valid")
-	return a.command(command, func([]string) (service.ExitStatus, error) {
+	return a.command(command, func([]string) (service.ExitCode, error) {
 		if format.value == "json" {
 			return service.Holds, scrub.CopyJSON(os.Stdout, os.Stdin)
 		}

@@ -14,6 +14,8 @@ import (
 	"continuum/adapters/internal/httpguard"
 	"continuum/adapters/internal/schedule/config"
 	"continuum/adapters/internal/web"
+	"continuum/adapters/internal/web/board"
+	"continuum/adapters/internal/workspace"
 	"continuum/adapters/service"
 )
 
@@ -35,14 +37,14 @@ never review, so it is the one to give to an agent.`,
   continuum serve --root /srv/governance --token-file ~/.config/continuum/review-token`,
 		Args: asUseSays,
 	}
-	flags, options := command.Flags(), service.WorkspaceOptions{Set: setFlag(command)}
+	flags, options := command.Flags(), workspace.Options{Set: setFlag(command)}
 	flags.StringVar(&options.Root, "root", ".", "the folder to serve; no request can lead out of it (`DIR`)")
 	address := flags.String("listen", "127.0.0.1:8770", "the `HOST:PORT` to serve at")
 	configuration := flags.String("config", "", "show this `FILE`'s systems, wherever their states are (default: continuum.yaml in the root)")
 	tokenFile := flags.String("token-file", "", "keep the reviewer's token in this `FILE`")
 	policy := flags.String("policy", "", "judge every check by this policy, and refuse any other (`FILE`)")
 	state := stateFlags(command, "record every check here, whatever it asks for")
-	return a.command(command, func([]string) (service.ExitStatus, error) {
+	return a.command(command, func([]string) (service.ExitCode, error) {
 		// A flag that is given an unset variable must be an error, and not a looser server.
 		given := func(name string, value *string) *string {
 			if flags.Changed(name) {
@@ -58,8 +60,8 @@ never review, so it is the one to give to an agent.`,
 	})
 }
 
-func serve(options service.WorkspaceOptions, address string, configuration, tokenFile *string) error {
-	workspace, err := service.OpenWorkspace(options)
+func serve(options workspace.Options, address string, configuration, tokenFile *string) error {
+	workspace, err := workspace.Open(options)
 	if err != nil {
 		return err
 	}
@@ -68,7 +70,7 @@ func serve(options service.WorkspaceOptions, address string, configuration, toke
 	if err != nil {
 		return err
 	}
-	board, err := service.OpenBoard(workspace, systems)
+	board, err := board.Open(workspace, systems)
 	if err != nil {
 		return err
 	}
@@ -101,7 +103,7 @@ func isNullDevice(file *os.File) bool {
 }
 
 // configuredSystems trusts only a file that a person names: one in the root may be an agent's work.
-func configuredSystems(options service.WorkspaceOptions, named *string) (systems []service.Configured, err error) {
+func configuredSystems(options workspace.Options, named *string) (systems []board.Configured, err error) {
 	path := filepath.Join(options.Root, config.FileName)
 	if named != nil {
 		path = *named
@@ -111,10 +113,10 @@ func configuredSystems(options service.WorkspaceOptions, named *string) (systems
 		return nil, err
 	}
 	for _, system := range listed {
-		systems = append(systems, service.Configured{Name: system.Name, State: system.State, Scheduled: system.Observe != nil, Trusted: named != nil})
+		systems = append(systems, board.Configured{Name: system.Name, State: system.State, Scheduled: system.Observe != nil, Trusted: named != nil})
 	}
 	if options.State != nil {
-		systems = append(systems, service.Configured{State: *options.State, Trusted: true})
+		systems = append(systems, board.Configured{State: *options.State, Trusted: true})
 	}
 	return systems, nil
 }

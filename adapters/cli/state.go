@@ -22,7 +22,7 @@ func stateFlags(command *cobra.Command, usage string) *service.Location {
 }
 
 // A stateAction is an action on an open state.
-type stateAction func(state *service.State, args []string, out *printer) (service.ExitStatus, error)
+type stateAction func(state *service.State, args []string, out *printer) (service.ExitCode, error)
 
 // stateCommand gives a command --state, --system and --format.
 func (a *app) stateCommand(command *cobra.Command, act stateAction) *cobra.Command {
@@ -30,7 +30,7 @@ func (a *app) stateCommand(command *cobra.Command, act stateAction) *cobra.Comma
 	if command.Args == nil {
 		command.Args = asUseSays
 	}
-	return a.command(command, func(args []string) (service.ExitStatus, error) {
+	return a.command(command, func(args []string) (service.ExitCode, error) {
 		// --state "$UNSET" must be an error, and not some other state.
 		if !command.Flags().Changed("state") && at.System == "" {
 			only, err := service.OnlyState()
@@ -105,7 +105,7 @@ Exit status: 1 if something is frozen, else 3 if a review or an agent's request 
 	command.MarkFlagsMutuallyExclusive("all", "frozen")
 	var key optionalText
 	command.Flags().Var(&key, "key", "list only the instances with this key")
-	return a.stateCommand(command, func(state *service.State, _ []string, out *printer) (service.ExitStatus, error) {
+	return a.stateCommand(command, func(state *service.State, _ []string, out *printer) (service.ExitCode, error) {
 		seen := false
 		status, err := showStatus(state, out, func(id govern.Identity, systemState string) bool {
 			if key.text != nil && !id.HasKey(*key.text) {
@@ -124,7 +124,7 @@ Exit status: 1 if something is frozen, else 3 if a review or an agent's request 
 	})
 }
 
-func showStatus(state *service.State, out *printer, keep func(govern.Identity, string) bool) (service.ExitStatus, error) {
+func showStatus(state *service.State, out *printer, keep func(govern.Identity, string) bool) (service.ExitCode, error) {
 	status, err := state.Status(keep)
 	if err != nil {
 		return service.BadInput, err
@@ -143,7 +143,7 @@ names its successor and refuses every check. It can be run again after an interr
 	}
 	from, format := stateFlags(command, "the state to move"), formatFlag(command, "how results are written")
 	to := command.Flags().String("to", "", "where it goes (`STATE`)")
-	return a.command(command, func([]string) (service.ExitStatus, error) {
+	return a.command(command, func([]string) (service.ExitCode, error) {
 		defer sayWhileSlow("copying the log")()
 		head, destination, err := service.Move(from.State, *to, from.System)
 		if err != nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/spf13/cobra"
 
+	"continuum/adapters/internal/authoring"
 	"continuum/adapters/internal/report"
 	"continuum/adapters/service"
 )
@@ -33,22 +34,22 @@ Exit status: 0 every test passed; 1 one failed; 2 bad input;
   continuum test policies/ --coverage
   continuum test --format junit > tests.xml`,
 	}
-	test, format := service.Test{Set: setFlag(command)}, reportFlag(command, "how results are written")
+	test, format := authoring.Test{Set: setFlag(command)}, reportFlag(command, "how results are written")
 	command.Flags().BoolVar(&test.Coverage, "coverage", false, "name each constraint that no test shows both holding and failing")
 	verbose := command.Flags().BoolP("verbose", "v", false, "name the tests that pass too")
-	return a.command(command, func(args []string) (_ service.ExitStatus, err error) {
+	return a.command(command, func(args []string) (_ service.ExitCode, err error) {
 		if len(args) == 0 {
 			args = []string{"."}
 		}
 		debug.SetGCPercent(shortRunGC)
-		tested := test.Run(service.PolicyFiles(args, os.Stdin))
+		tested := test.Run(authoring.PolicyFiles(args, os.Stdin))
 		switch format.value {
 		case "text":
 			for _, e := range tested.Errors {
 				fmt.Fprintln(os.Stderr, e)
 			}
 			for _, path := range tested.EmptyFolders {
-				fmt.Fprintf(os.Stderr, "continuum: %s: %v\n", path, service.ErrNoPolicy)
+				fmt.Fprintf(os.Stderr, "continuum: %s: %v\n", path, authoring.ErrNoPolicy)
 			}
 			_, err = fmt.Print(tested.Text(*verbose))
 		case "json":

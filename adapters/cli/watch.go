@@ -29,7 +29,7 @@ as they are saved. An interrupt or SIGTERM stops it cleanly, with status 0.
 	}
 	output := reportingFlags(command)
 	address := command.Flags().String("listen", "", "serve /metrics and /healthz at this `HOST:PORT`; beyond loopback, set "+httpguard.TokenVariable)
-	return a.command(command, func(args []string) (service.ExitStatus, error) {
+	return a.command(command, func(args []string) (service.ExitCode, error) {
 		loaded, err := loadConfig(args)
 		if err != nil {
 			return service.BadInput, err

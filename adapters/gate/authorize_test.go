@@ -164,7 +164,7 @@ func TestOnlyAClaimedAccountWrites(t *testing.T) {
 	} {
 		r.platform.Queue(moltbooktest.Status, reply, reply)
 		r.has(r.blocked(gate.EligibilityBlocked, e), want)
-		r.check(must(r.Health(t.Context())).ExitStatus() != 0, "%s is healthy", want)
+		r.check(must(r.Health(t.Context())).ExitCode() != 0, "%s is healthy", want)
 	}
 	r.has(r.shown(), "0 frozen")
 	must(r.Transmit(t.Context(), e))

@@ -14,7 +14,6 @@ import (
 
 	"continuum/adapters/gate/conduct"
 	"continuum/adapters/gate/detect"
-	"continuum/adapters/govern"
 	"continuum/adapters/internal/input"
 	"continuum/adapters/service"
 	"continuum/lang/plain"
@@ -86,16 +85,13 @@ func (a *Agent) load(configuration string) error {
 		return err
 	}
 	a.config, a.allowlist = *config, *allowlist
-	compiled, err := service.CompilePolicy(a.path(a.config.Policy), nil)
-	if err != nil {
+	if a.policy, err = service.Load(a.path(a.config.Policy), service.LoadOptions{}); err != nil {
 		return err
 	}
-	a.policy = govern.NewPolicy(compiled)
-	a.policy.Citer = service.DecisionsBehind(a.path(a.config.Policy), ".").Citer
 	if err := errors.Join(a.policy.CheckEntity(sessionEntity), a.policy.CheckEntity(profileEntity)); err != nil {
 		return fmt.Errorf("%s cannot govern an outbound agent: %w", a.config.Policy, err)
 	}
-	for _, entity := range compiled.Entities {
+	for _, entity := range a.policy.Program().Entities {
 		// Freezes and reviews are looked up by these.
 		if key := map[string]string{sessionEntity: "session_id", profileEntity: "agent_id"}[entity.Name]; key != "" && (entity.Key == nil || entity.Key.Name != key) {
 			return fmt.Errorf("%s cannot govern an outbound agent: the key of %s must be %s", a.config.Policy, entity.Name, key)

@@ -79,7 +79,7 @@ func Kill(configuration string, options Options, by govern.Signature) error {
 		return err
 	}
 	var used bool
-	if _, err = a.state.Operate(true, func(tx *store.Tx) error { _, used = store.Get[ledger](tx, ledgerKey); return nil }); err == nil && !used {
+	if _, err = a.state.Transact(true, func(tx *store.Tx) error { _, used = store.Get[ledger](tx, ledgerKey); return nil }); err == nil && !used {
 		_ = a.Close() // it has only been looked at
 		if a, err = Open(configuration, options); err == nil {
 			a.notify("no agent has used " + a.state.Name + " yet; if one is running, its state is elsewhere, and this does not stop it")

@@ -140,9 +140,9 @@ func (a *Agent) record(change func(*turn) error) error { return a.take(recording
 func (a *Agent) take(how manner, change func(*turn) error) error {
 	var verdict error
 	var notices []string
-	warning, err := a.state.Operate(how == looking, func(tx *store.Tx) (err error) {
+	warning, err := a.state.Transact(how == looking, func(tx *store.Tx) (err error) {
 		if how == governing {
-			notices, err = a.policy.Bind(tx)
+			notices, _, err = a.policy.Bind(tx)
 		} else if how == recording || tx.Head().Records > 0 {
 			err = govern.Usable(tx)
 		}

@@ -25,7 +25,7 @@ func TestAStateOfFormat1Opens(t *testing.T) {
 func TestLaterFormatsAreRefused(t *testing.T) {
 	r := newRig(t)
 	r.release()
-	_ = must(r.state().Operate(false, func(tx *store.Tx) error {
+	_ = must(r.state().Transact(false, func(tx *store.Tx) error {
 		store.Put(tx, "outbound/ledger", map[string]int{"version": 2})
 		govern.Operation{Kind: "session"}.Record(tx)
 		return nil

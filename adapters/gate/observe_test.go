@@ -25,7 +25,7 @@ Evaluation             : insufficient post history (3/4 required intervals)
 Result                 : NOT EVALUABLE
 Action                 : none
 `, "three intervals were judged")
-	r.check(tick().ExitStatus() == 0, "four do not pass")
+	r.check(tick().ExitCode() == 0, "four do not pass")
 	pass := tick()
 	r.check(pass.Violated && pass.Pause != nil && !pass.PauseApplied, "the send did not pause it: %v", pass)
 	r.restart()
@@ -40,7 +40,7 @@ Action                 : none
 	r.blocked(gate.AutonomousPostingPaused, r.approve("more"))
 	r.decide(must(r.Status()).Pauses[0].Review, true)
 	after := tick()
-	r.check(after.ExitStatus() == 0 && after.Cadence.Intervals == 7, "%+v", after)
+	r.check(after.ExitCode() == 0 && after.Cadence.Intervals == 7, "%+v", after)
 }
 
 func TestAReviewClearsOnlyWhatItSaw(t *testing.T) {
@@ -53,8 +53,8 @@ func TestAReviewClearsOnlyWhatItSaw(t *testing.T) {
 	r.check(fmt.Sprint(seen.New) == "[true true true true true true false false]" && seen.Cadence.PauseApplied && seen.Cadence.Cadence.Period == 180, "%v", seen)
 	r.has(seen.Citation.String(), "parameters ungrounded", "NOT EVALUABLE")
 	r.decide(seen.Cadence.Pause.Review, true)
-	r.check(must(r.Observe(nil)).Cadence.ExitStatus() == 0, "the review did not clear it")
-	r.check(must(r.Observe([]conduct.Post{nth(6)}, start.Add(400*time.Second))).Cadence.ExitStatus() == 0, "a gap did not break the run")
+	r.check(must(r.Observe(nil)).Cadence.ExitCode() == 0, "the review did not clear it")
+	r.check(must(r.Observe([]conduct.Post{nth(6)}, start.Add(400*time.Second))).Cadence.ExitCode() == 0, "a gap did not break the run")
 	r.check(must(r.Observe([]conduct.Post{nth(7), nth(8)})).Cadence.PauseApplied, "a new run did not pause it")
 	r.has(fmt.Sprint(errOf(r.Observe([]conduct.Post{{ID: "soon", Time: time.Now().Add(time.Hour)}}))), "ahead of the clock")
 	r.has(fmt.Sprint(errOf(r.Observe([]conduct.Post{{ID: key, Time: start}}))), "never stores one")

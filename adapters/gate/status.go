@@ -45,7 +45,7 @@ func (a *Agent) Status() (*Status, error) {
 	err := a.take(looking, func(t *turn) error {
 		// So that a review which was declined shows as the pause that it will be.
 		if t.Cadence.Due || t.Citation.Due {
-			if _, err := a.policy.Bind(t.tx); err == nil {
+			if _, _, err := a.policy.Bind(t.tx); err == nil {
 				t.tx.Fail(t.judgeDue())
 			}
 		}
@@ -76,8 +76,8 @@ func (a *Agent) Status() (*Status, error) {
 	return s, nil
 }
 
-// ExitStatus is 1 if every write is stopped, and 3 if something waits for a person.
-func (s *Status) ExitStatus() service.ExitStatus {
+// ExitCode is 1 if every write is stopped, and 3 if something waits for a person.
+func (s *Status) ExitCode() service.ExitCode {
 	switch {
 	case len(s.Blocks) > 0:
 		return service.Violation
@@ -147,8 +147,8 @@ func (s *Simulation) String() string {
 	return s.Envelope.String() + "DRY RUN: the draft would be approved. Nothing was sent or stored.\n"
 }
 
-// ExitStatus is 1 if it is known not to show, and 3 while that is in doubt.
-func (r *Result) ExitStatus() service.ExitStatus {
+// ExitCode is 1 if it is known not to show, and 3 while that is in doubt.
+func (r *Result) ExitCode() service.ExitCode {
 	switch {
 	case r.Outcome == Unknown || r.Publication == PendingVerification:
 		return service.Undecided
@@ -192,8 +192,8 @@ func (l RateLimit) write(p *page) {
 	}
 }
 
-// ExitStatus is 0 only if the read succeeded, and found the account able to write.
-func (r *Reading) ExitStatus() service.ExitStatus {
+// ExitCode is 0 only if the read succeeded, and found the account able to write.
+func (r *Reading) ExitCode() service.ExitCode {
 	if r.Outcome != Success || r.Eligibility == PendingClaim {
 		return service.Violation
 	}
@@ -212,8 +212,8 @@ func (r *Reading) String() string {
 	return p.String()
 }
 
-// ExitStatus follows check's: what could not be judged is no pass.
-func (p *Pass) ExitStatus() service.ExitStatus {
+// ExitCode follows check's: what could not be judged is no pass.
+func (p *Pass) ExitCode() service.ExitCode {
 	switch {
 	case p.Violated:
 		return service.Violation
@@ -243,11 +243,11 @@ func (o *Observation) passes() []*Pass {
 	return slices.DeleteFunc([]*Pass{o.Cadence, o.Citation}, func(p *Pass) bool { return p == nil })
 }
 
-// ExitStatus is the worse of its passes'.
-func (o *Observation) ExitStatus() service.ExitStatus {
+// ExitCode is the worse of its passes'.
+func (o *Observation) ExitCode() service.ExitCode {
 	worst := service.Holds
 	for _, pass := range o.passes() {
-		if status := pass.ExitStatus(); status != service.Holds && worst != service.Violation {
+		if status := pass.ExitCode(); status != service.Holds && worst != service.Violation {
 			worst = status
 		}
 	}

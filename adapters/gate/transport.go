@@ -152,7 +152,7 @@ func (a *Agent) reading(response Response, understood bool) *Reading {
 	return r
 }
 
-// Health asks whether the account may write, and logs the answer.
+// HealthText asks whether the account may write, and logs the answer.
 func (a *Agent) Health(ctx context.Context) (*Reading, error) {
 	reading, err := a.askEligibility(ctx)
 	if err != nil {

@@ -31,6 +31,7 @@ type Request struct {
 	MayRelease bool
 	Now        time.Time // for a document with no timestamp; zero for the clock
 	DryRun     bool
+	Brief      bool   // with no state, leave out the trace of a pass and the text of any trace
 	File       string // for the trace
 	Line       int
 	// Watch, unless it is nil, sees each resolution, and says whether to put it in words.
@@ -95,8 +96,8 @@ func (c *Check) read() (err error) {
 			text, _ = document.text()
 		}
 	}
-	r := c.policy.Borrow()
-	defer c.policy.Return(r)
+	r := c.policy.borrow()
+	defer c.policy.giveBack(r)
 	resolutions, err := r.Resolve(text, resolver.Options{Entity: c.Entity})
 	if err != nil || len(resolutions) == 0 {
 		return err

@@ -24,6 +24,7 @@ const (
 	Approved   EventKind = "approve"
 	Declined   EventKind = "decline"
 	Assigned   EventKind = "assign"
+	Retired    EventKind = "retire"
 	Repaired   EventKind = "repair"
 	Moved      EventKind = "move"
 	Declared   EventKind = "declare"

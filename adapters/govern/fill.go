@@ -19,12 +19,6 @@ import (
 // This file gives a policy that came from Rift what stands declared, as fields
 // of the document. Whatever the caller wrote in those fields is dropped first.
 
-// Fills reports whether documents must go through Fill before they are resolved.
-func (p *Policy) Fills() bool {
-	program, err := p.rift()
-	return program != nil || err != nil
-}
-
 // object reads a JSON object that the resolver has accepted.
 func object(text jsontext.Value) (members rift.State, err error) {
 	err = json.Unmarshal(text, &members)
@@ -45,24 +39,14 @@ func withFields(state, fields rift.State) (jsontext.Value, error) {
 	return append(given, added[1:]...), nil
 }
 
-// Resolve judges one document with no state, through Fill. A resolver from
-// Borrow or NewResolver leaves that to its caller.
-func (p *Policy) Resolve(document []byte, options resolver.Options) ([]resolver.Resolution, error) {
-	r := p.NewResolver()
-	filled, err := p.Fill(r, slices.Clone(document), options)
+// fill is the [resolver.Fill] of a check with no state. It takes what stands from the snapshot's list of declarations.
+func (p *Policy) fill(document []byte, options resolver.Options) ([]byte, error) {
+	program, err := p.NeedRift()
 	if err != nil {
 		return nil, err
 	}
-	return r.Resolve(filled, options)
-}
-
-// Fill returns the document to resolve in place of one that is checked with no
-// state. For plain Pi Script that is the document itself. r is used as scratch.
-func (p *Policy) Fill(r *resolver.Resolver, document []byte, options resolver.Options) ([]byte, error) {
-	program, err := p.rift()
-	if program == nil {
-		return document, err
-	}
+	r := p.borrow()
+	defer p.giveBack(r)
 	snapshots, err := r.Decode(document, options)
 	if err != nil || len(snapshots) == 0 {
 		return document, err

@@ -37,7 +37,7 @@ func (r *run) judge() (outcomes []Outcome, results []Result, err error) {
 	defer func() {
 		for _, j := range all {
 			for _, borrowed := range j.borrowed {
-				r.policy.Return(borrowed)
+				r.policy.giveBack(borrowed)
 			}
 		}
 	}()
@@ -76,7 +76,7 @@ func (r *run) judge() (outcomes []Outcome, results []Result, err error) {
 
 // read resolves a document for the instance's entity, with no state.
 func (j *judgement) read(text []byte, entity string) (*resolver.Resolution, error) {
-	r := j.policy.Borrow()
+	r := j.policy.borrow()
 	j.borrowed = append(j.borrowed, r)
 	resolutions, err := r.Resolve(text, resolver.Options{Entity: entity})
 	for i := range resolutions {

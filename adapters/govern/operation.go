@@ -91,11 +91,11 @@ func Usable(tx *store.Tx) error {
 	return err
 }
 
-// Bind binds the state to the policy as a check would, and returns the arbiter's notices.
-func (p *Policy) Bind(tx *store.Tx) ([]string, error) {
+// Bind binds the state to the policy as a check would. It returns the arbiter's notices, and one more if the state is new.
+func (p *Policy) Bind(tx *store.Tx) (notices []string, started string, err error) {
 	var answer Answer
-	_, _, err := (&Check{policy: p}).bind(tx, &answer)
-	return answer.Notices, err
+	_, started, err = (&Check{policy: p}).bind(tx, &answer)
+	return answer.Notices, started, err
 }
 
 // Meaning returns a hash of the policy that comments and layout do not change.

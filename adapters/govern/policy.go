@@ -15,8 +15,6 @@
 //	call/HASH, calls/N, asks/N   pending calls, their order, and those put to a user
 //	trace/N               a ring of the names of trace files
 //	declared/…            standing declarations and confirmed wordings, for Rift
-//	schedule              the latest scheduled run, and how far its alerts have been sent
-//	trouble/KEY, alert/N  what has been alerted on and still stands; the alerts that are unsent
 package govern
 
 import (
@@ -33,6 +31,7 @@ import (
 
 	"continuum/adapters/minilm"
 	"continuum/adapters/scrub"
+	"continuum/lang/diag"
 	"continuum/lang/eval"
 	"continuum/lang/ir"
 	"continuum/lang/program"
@@ -51,7 +50,10 @@ type Policy struct {
 	// only once one is violated. It is set before the policy is shared.
 	Citer func() trace.Citer
 
-	resolvers   sync.Pool
+	// trusting believes a document's declared fields, so it sees only documents that this package has filled.
+	trusting    *resolver.Policy
+	resolvers   sync.Pool // of trusting
+	stateless   sync.Pool // of Policy
 	meaning     func() meaning
 	secretKeys  func() map[string]string
 	hasSecrets  func() bool
@@ -79,7 +81,9 @@ var embedder = sync.OnceValue(minilm.NewEmbedder)
 
 // NewPolicy prepares a compiled policy.
 func NewPolicy(compiled *program.Program) *Policy {
-	p := &Policy{Policy: resolver.New(compiled).WithEmbedder(embedder()).TrustingDeclared(), measures: map[*program.Entity][]measure{}, measureIDs: map[eval.Measure]string{}}
+	base := resolver.New(compiled).WithEmbedder(embedder())
+	p := &Policy{trusting: base.TrustingDeclared(), measures: map[*program.Entity][]measure{}, measureIDs: map[eval.Measure]string{}}
+	p.Policy = base.WithFill(p.fill)
 	p.meaning = sync.OnceValue(func() meaning { return meaningOf(compiled.IR) })
 	p.secretKeys = sync.OnceValue(func() map[string]string { return secretKeys(compiled) })
 	p.hasSecrets = sync.OnceValue(func() bool { return holdsSecrets(compiled.IR) })
@@ -174,22 +178,40 @@ func holdsSecrets(policy *ir.Policy) bool {
 	return false
 }
 
-// Borrow returns a resolver, to be given back with Return.
-func (p *Policy) Borrow() *resolver.Resolver {
+// borrow returns a trusting resolver, to be given back with giveBack.
+func (p *Policy) borrow() *resolver.Resolver {
 	if r, ok := p.resolvers.Get().(*resolver.Resolver); ok {
 		return r
 	}
-	return p.NewResolver()
+	return p.trusting.NewResolver()
 }
 
-// Return takes back a resolver whose resolutions are no longer in use.
-func (p *Policy) Return(r *resolver.Resolver) { p.resolvers.Put(r) }
+// giveBack takes back a resolver whose resolutions are no longer in use.
+func (p *Policy) giveBack(r *resolver.Resolver) { p.resolvers.Put(r) }
+
+// Warnings returns the compiler's warnings that make a pass mean less than it seems to. Every entry point shows them.
+func (p *Policy) Warnings() (warnings []diag.Diagnostic) {
+	for _, warning := range p.Program().Warnings {
+		if warning.ID == program.NotEnforced {
+			warnings = append(warnings, warning)
+		}
+	}
+	return warnings
+}
+
+// WarningMessages returns the message of each of the Warnings, with no secret.
+func (p *Policy) WarningMessages() (messages []string) {
+	for _, warning := range p.Warnings() {
+		messages = append(messages, scrub.Text(warning.Message))
+	}
+	return messages
+}
 
 // conceal makes a resolution speak only of the scrubbed document, so that a
 // secret cannot show through an expression, or by being cut short. The
 // returned function must be called once the resolution has been rendered.
 func (p *Policy) conceal(r *resolver.Resolution, scrubbed []byte, entity string) (done func()) {
-	shadow := p.Borrow()
+	shadow := p.borrow()
 	snapshots, _ := shadow.Decode(scrubbed, resolver.Options{Entity: entity}) // with none, all details are withheld
 	var twin *snapshot.Snapshot
 	for i := range snapshots {
@@ -198,7 +220,7 @@ func (p *Policy) conceal(r *resolver.Resolution, scrubbed []byte, entity string)
 		}
 	}
 	r.Conceal(twin)
-	return func() { p.Return(shadow) }
+	return func() { p.giveBack(shadow) }
 }
 
 // A Format is one way to write a trace.
@@ -213,14 +235,16 @@ const (
 // AppendTrace renders the resolution of a document, with its secrets redacted.
 // entity is the option that the document was resolved with.
 func (p *Policy) AppendTrace(dst []byte, r *resolver.Resolution, document []byte, entity string, format Format, options trace.Options) []byte {
+	document = r.Document(document)
 	if scrubbed := p.scrub(document); !bytes.Equal(scrubbed, document) {
 		defer p.conceal(r, scrubbed, entity)()
 	}
 	return p.render(dst, r, format, options)
 }
 
-// Result renders a resolution as JSON, and perhaps as text. Unlike AppendTrace for each, it scrubs the document once.
-func (p *Policy) Result(r *resolver.Resolution, document []byte, entity string, withText bool) Result {
+// result renders a resolution as JSON, and perhaps as text. Unlike AppendTrace for each, it scrubs the document once.
+func (p *Policy) result(r *resolver.Resolution, document []byte, entity string, withText bool) Result {
+	document = r.Document(document)
 	if scrubbed := p.scrub(document); !bytes.Equal(scrubbed, document) {
 		defer p.conceal(r, scrubbed, entity)()
 	}

@@ -310,3 +310,25 @@ func Movable(tx *store.Tx) error {
 	_, err := needBinding(tx)
 	return err
 }
+
+// RetireInstances is a person's word that no more snapshots of some instances are
+// expected. It lasts until one comes.
+func RetireInstances(tx *store.Tx, which Selection, by Signature) ([]string, error) {
+	if _, err := needBinding(tx); err != nil {
+		return nil, err
+	}
+	found, err := which.find(tx)
+	event := &Event{Kind: Retired, Signature: by.scrubbed()}
+	var lines []string
+	for _, in := range found {
+		if !in.Retired {
+			in.Retired = true
+			in.save(tx)
+			event.Instances, lines = append(event.Instances, in.ID), append(lines, fmt.Sprintf("Retired %v, until its next snapshot.", in.Identity))
+		}
+	}
+	if err != nil || lines == nil {
+		return []string{"All of that is retired already, so nothing was changed."}, err
+	}
+	return lines, recordAct(tx, event, lines)
+}

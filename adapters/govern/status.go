@@ -1,6 +1,7 @@
 package govern
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -215,4 +216,62 @@ func spelled(text jsontext.Value) string {
 	compact := text.Clone()
 	_ = compact.Compact() // it comes from the log
 	return tool + string(compact)
+}
+
+// A Header is what a state says of itself as a whole. Reading it scans nothing.
+type Header struct {
+	Domain   string   `json:"domain,omitempty"`
+	Monitor  string   `json:"acceptance_monitor,omitempty"`
+	Requests []string `json:"waiting_declarations,omitempty"`
+	// V02 is what v0.2 left, until every count of it belongs to an instance.
+	V02 *V02 `json:"v0_2,omitzero"`
+}
+
+// V02 is the content of a state.json from v0.2, without its secrets.
+type V02 struct {
+	unassigned `json:",inline"`
+	State      jsontext.Value `json:"entity_state,omitzero"`
+}
+
+// ReadHeader reads a state's header.
+func ReadHeader(tx *store.Tx) (header Header, err error) {
+	bound, err := loadBinding(tx)
+	if err != nil {
+		return header, err
+	}
+	if inherited := tx.Inherited(); inherited != nil {
+		tx.Fail(json.Unmarshal(scrub.JSON(inherited), &header.V02))
+	} else if bound != nil {
+		a, _ := store.Get[arbitration](tx, arbitrationKey)
+		declared, _ := store.Get[declaring](tx, declaringKey)
+		header.Domain, header.Monitor, header.Requests = bound.Domain, a.flag(tx.Now()), declared.Waiting
+		header.V02, _ = store.Get[*V02](tx, unassignedKey)
+	}
+	return header, tx.Err()
+}
+
+// ReadInstance returns the status of one instance, or nil if the state has none with that ID.
+func ReadInstance(tx *store.Tx, id string) (*InstanceStatus, error) {
+	bound, err := loadBinding(tx)
+	in, found := store.Get[*instance](tx, instancePrefix+id)
+	if bound == nil || !found {
+		return nil, cmp.Or(err, tx.Err())
+	}
+	return new(in.status(tx, bound)), tx.Err()
+}
+
+// AwaitsReview reports whether a person has yet to decide an instance's check.
+func AwaitsReview(tx *store.Tx, id string, record int64) bool {
+	in, found := store.Get[*instance](tx, instancePrefix+id)
+	return found && slices.ContainsFunc(in.reviews(tx), func(r *Review) bool { return r.ID == record && r.waiting() })
+}
+
+// WorstVerdict returns the verdict of a whole check.
+func WorstVerdict(outcomes []Outcome) string {
+	for _, v := range []resolver.Verdict{resolver.Failed, resolver.Undecided} {
+		if slices.ContainsFunc(outcomes, func(o Outcome) bool { return o.Verdict == v.String() }) {
+			return v.String()
+		}
+	}
+	return resolver.Passed.String()
 }

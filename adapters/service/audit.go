@@ -56,7 +56,7 @@ type Replayed struct {
 }
 
 // Status returns the exit status of a replay.
-func (r Replayed) Status() ExitStatus {
+func (r Replayed) Status() ExitCode {
 	switch {
 	case r.Different > 0:
 		return Violation

@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"continuum/adapters/govern"
 	"continuum/adapters/internal/input"
 	"continuum/lang/program"
 	"continuum/resolver"
@@ -16,14 +17,12 @@ import (
 
 // A Check is one run of a policy over documents.
 type Check struct {
-	Policy  *resolver.Policy
+	Policy  *govern.Policy
 	Sources input.Sources
 	Entity  string           // takes bare documents
 	Now     func() time.Time // for documents with no timestamp
 	FailOn  program.Effects  // milder violations are tolerated
 
-	// Fill, unless it is nil, gives the document to resolve: see govern.Policy.Fill.
-	Fill func(*resolver.Resolver, []byte, resolver.Options) ([]byte, error)
 	// Render appends a resolution to the output. It is called from several
 	// goroutines, and may be nil.
 	Render   func(dst []byte, r *resolver.Resolution, from *input.Document) []byte
@@ -123,14 +122,6 @@ func (w *worker) check() (totals Totals) {
 		if problem != nil {
 			w.report(problem, &totals)
 			continue
-		}
-		if w.Fill != nil {
-			filled, err := w.Fill(w.resolver, document.JSON, options)
-			if err != nil {
-				w.report(document.Locate(err), &totals)
-				continue
-			}
-			document.JSON = filled
 		}
 		resolutions, err := w.resolver.Resolve(document.JSON, options)
 		if err != nil {

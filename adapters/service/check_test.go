@@ -41,7 +41,7 @@ func TestTotalsAndStatus(t *testing.T) {
 	for _, c := range []struct {
 		failOn string
 		lines  []string
-		status ExitStatus
+		status ExitCode
 		want   string
 	}{
 		{"warn", []string{passes, `{"kind":"other"}`}, Holds, "1 document checked: 1 passed, 0 failed, 0 undecided. 1 document that no rule covers."},

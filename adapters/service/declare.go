@@ -23,8 +23,8 @@ type Conversation struct {
 	session *rift.Session
 	policy  *govern.Policy // nil if there is no state
 	state   *State
-	// restricted says that an agent speaks, and may lift nothing.
-	restricted bool
+	// Restricted says that an agent speaks, and may lift nothing.
+	Restricted bool
 	started    bool // the state is known to have records
 }
 
@@ -39,11 +39,11 @@ func OpenConversation(path string, state *State) (*Conversation, error) {
 			return &Conversation{program: program, session: rift.NewSession(program, govern.Embedder())}, nil
 		}
 	}
-	compiled, err := CompilePolicy(path, nil)
+	policy, err := Load(path, LoadOptions{})
 	if err != nil {
 		return nil, err
 	}
-	return NewConversation(govern.NewPolicy(compiled), state)
+	return NewConversation(policy, state)
 }
 
 // NewConversation starts a conversation with a policy that came from Rift. The state may be nil.
@@ -97,7 +97,7 @@ func (c *Conversation) Declare(text string, confirmed bool) (*Resolved, error) {
 }
 
 func (c *Conversation) declarations() (kept *govern.Declarations, err error) {
-	_, err = c.state.transact(true, func(tx *store.Tx) (err error) {
+	_, err = c.state.Transact(true, func(tx *store.Tx) (err error) {
 		kept, err = c.policy.Declarations(tx)
 		return err
 	})
@@ -107,13 +107,13 @@ func (c *Conversation) declarations() (kept *govern.Declarations, err error) {
 
 // amend tries a first change before it makes it, so that a refusal makes no new state.
 func (c *Conversation) amend(a govern.Amendment) (change *rift.Change, notices []string, err error) {
-	a.Restricted = c.restricted
+	a.Restricted = c.Restricted
 	var isNew bool
 	for _, dryRun := range [...]bool{true, false} {
 		if dryRun && c.started {
 			continue
 		}
-		warning, err := c.state.transact(dryRun, func(tx *store.Tx) (err error) {
+		warning, err := c.state.Transact(dryRun, func(tx *store.Tx) (err error) {
 			isNew = tx.Head().Records == 0
 			change, err = c.policy.Amend(tx, a)
 			return err
@@ -171,7 +171,7 @@ func (c *Conversation) Withdraw(which string) (*rift.Change, error) {
 		return nil, err
 	}
 	if slices.Contains(kept.Waiting, which) {
-		_, err := c.state.transact(false, func(tx *store.Tx) error { return c.policy.Dismiss(tx, which) })
+		_, err := c.state.Transact(false, func(tx *store.Tx) error { return c.policy.Dismiss(tx, which) })
 		return &rift.Change{Outcome: rift.Unchanged, Reason: "the agent's request is declined, and what it would lift stands"}, err
 	}
 	change, _, err := c.amend(govern.Amendment{Which: which, Withdraw: true})
@@ -212,7 +212,7 @@ func (s *Standing) String() string {
 }
 
 // StatusOfChange returns the exit status that a change stands for.
-func StatusOfChange(change *rift.Change) ExitStatus {
+func StatusOfChange(change *rift.Change) ExitCode {
 	switch change.Outcome {
 	case rift.Recorded, rift.Unchanged:
 		return Holds
@@ -223,7 +223,7 @@ func StatusOfChange(change *rift.Change) ExitStatus {
 }
 
 // Status returns the exit status of a sentence. With no state to change, a proposal is an answer.
-func (r *Resolved) Status() ExitStatus {
+func (r *Resolved) Status() ExitCode {
 	switch {
 	case r.Degraded:
 		return Undecided

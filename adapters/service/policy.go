@@ -1,5 +1,3 @@
-// Package service holds the use cases, each written once. Every front door
-// calls it, and adds only its own protocol.
 package service
 
 import (
@@ -11,8 +9,11 @@ import (
 	"path/filepath"
 	"syscall"
 
+	"continuum/adapters/govern"
+	"continuum/adapters/internal/decisions"
 	"continuum/lang"
 	"continuum/lang/program"
+	"continuum/resolver/trace"
 	"continuum/rift"
 )
 
@@ -22,46 +23,107 @@ type hostFiles struct{}
 
 func (hostFiles) Open(name string) (fs.File, error) { return os.Open(filepath.FromSlash(name)) }
 
+// LoadOptions says how a policy is read. The zero value reads a file on this machine.
+type LoadOptions struct {
+	Set map[string]string // overrides constants
+	// Source, unless it is nil, stands for the file, whose name still says which language it is in.
+	Source []byte
+	// Files holds the includes, and is by default this machine. With other Files, the policy is not trusted to quote any but prose.
+	Files fs.FS
+	// Library compiles a file that is there to be included, and so need not be a whole policy.
+	Library bool
+	// OnRead, unless it is nil, is told of each file that the policy is made from, also if it cannot be read.
+	OnRead func(path string)
+	// CacheBeside, unless it is empty, is a state file beside which the compiled policy is kept for the next process.
+	CacheBeside string
+	// Citer gives the decisions behind violated constraints. By default they are those of the policy's project or the current directory.
+	Citer func() trace.Citer
+}
+
+// Load is how every entry point gets a policy: compiled, with its warnings, its citations and the embedder.
+func Load(path string, options LoadOptions) (*govern.Policy, error) {
+	compiled, err := Compile(path, options)
+	if err != nil {
+		return nil, err
+	}
+	policy := govern.NewPolicy(compiled)
+	policy.Citer = options.Citer
+	if policy.Citer == nil {
+		policy.Citer = decisions.Behind(path, ".").Citer
+	}
+	return policy, nil
+}
+
 // CompilePolicy compiles a policy on this machine, with constants overridden by set.
 func CompilePolicy(path string, set map[string]string) (*program.Program, error) {
-	return compileWith(path, lang.Options{Files: hostFiles{}, Set: set})
+	return Compile(path, LoadOptions{Set: set})
 }
 
-func compileWith(path string, options lang.Options) (*program.Program, error) {
-	if rift.IsProgram(path) {
-		program, err := ReadProgram(path)
-		if err != nil {
+// Compile is the first half of Load, for tools that read a policy and judge nothing by it.
+func Compile(path string, options LoadOptions) (*program.Program, error) {
+	if options.CacheBeside != "" {
+		return compileCached(path, options)
+	}
+	settings := lang.Options{Files: options.Files, Set: options.Set, Included: options.Library, QuotesOnlyProse: options.Files != nil}
+	if settings.Files == nil {
+		settings.Files = hostFiles{}
+	}
+	if options.OnRead != nil {
+		settings.Files = reportedFiles{settings.Files, options.OnRead}
+	}
+	return compile(path, options.Source, settings)
+}
+
+func compile(path string, source []byte, options lang.Options) (compiled *program.Program, err error) {
+	name := filepath.ToSlash(path)
+	switch {
+	case rift.IsProgram(path) && source == nil:
+		if source, err = readSource(options.Files, path); err != nil {
 			return nil, err
 		}
-		return program.Compile(options)
+		return rift.Compile(name, source, options)
+	case rift.IsProgram(path):
+		return rift.Compile(name, source, options)
+	case source != nil:
+		return lang.Compile(name, source, options)
 	}
-	compiled, err := lang.CompileFile(filepath.ToSlash(path), options)
-	return compiled, unreadable(path, err)
+	compiled, err = lang.CompileFile(name, options)
+	return compiled, UnreadablePolicy(path, err)
 }
 
-// compileSource compiles what has been read from a path, in the language that its name says.
-func compileSource(path string, source []byte, options lang.Options) (*program.Program, error) {
-	if rift.IsProgram(path) {
-		return rift.Compile(filepath.ToSlash(path), source, options)
+// reportedFiles tells a function of each file that is opened.
+type reportedFiles struct {
+	fs.FS
+	report func(path string)
+}
+
+func (r reportedFiles) Open(name string) (fs.File, error) {
+	r.report(filepath.FromSlash(name))
+	return r.FS.Open(name)
+}
+
+// readSource stops one byte past the compiler's limit.
+func readSource(files fs.FS, path string) ([]byte, error) {
+	file, err := files.Open(filepath.ToSlash(path))
+	if err != nil {
+		return nil, UnreadablePolicy(path, err)
 	}
-	return lang.Compile(filepath.ToSlash(path), source, options)
+	defer file.Close()
+	source, err := io.ReadAll(io.LimitReader(file, lang.MaxSourceBytes+1))
+	return source, UnreadablePolicy(path, err)
 }
 
 // ReadProgram reads and validates a Rift program on this machine.
 func ReadProgram(path string) (*rift.Program, error) {
-	file, err := os.Open(path)
+	source, err := readSource(hostFiles{}, path)
 	if err != nil {
-		return nil, unreadable(path, err)
-	}
-	defer file.Close()
-	source, err := io.ReadAll(io.LimitReader(file, lang.MaxSourceBytes+1))
-	if err != nil {
-		return nil, unreadable(path, err)
+		return nil, err
 	}
 	return rift.Parse(filepath.ToSlash(path), source)
 }
 
-func unreadable(path string, err error) error {
+// UnreadablePolicy words the error of reading a policy's file. It returns any other error, and nil, as they are.
+func UnreadablePolicy(path string, err error) error {
 	if errors.Is(err, syscall.EISDIR) {
 		return fmt.Errorf("cannot read the policy %s: it is a folder; name a .pi or .rift file", path)
 	}

@@ -67,7 +67,7 @@ func (r Reach) ask(ctx context.Context) (_ *Reached, err error) {
 	if registry, goal, qualified := strings.Cut(r.Goal, "."); qualified {
 		r.Registry, r.Goal = registry, goal
 	}
-	registry, err := r.choose(compiled)
+	registry, err := r.Choose(compiled)
 	if err != nil {
 		return nil, err
 	}
@@ -81,7 +81,7 @@ func (r Reach) ask(ctx context.Context) (_ *Reached, err error) {
 	return &Reached{report, model, r.Question}, err
 }
 
-func (r Reach) choose(compiled *program.Program) (*program.Registry, error) {
+func (r Reach) Choose(compiled *program.Program) (*program.Registry, error) {
 	var names []string
 	var fitting []*program.Registry
 	for _, registry := range compiled.Registries {
@@ -167,11 +167,11 @@ func checkShape(document []byte, compiled *program.Program, registry *program.Re
 
 // ReadSnapshot reads the one document of a file, or of stdin if the path is "-".
 func ReadSnapshot(path string, stdin io.Reader) (*input.Document, error) {
-	return onlyDocument(input.Sources{Paths: []string{path}, Stdin: stdin}, "play starts from one snapshot")
+	return OnlyDocument(input.Sources{Paths: []string{path}, Stdin: stdin}, "play starts from one snapshot")
 }
 
-// onlyDocument refuses a second document, and says why.
-func onlyDocument(sources input.Sources, why string) (*input.Document, error) {
+// OnlyDocument refuses a second document, and says why.
+func OnlyDocument(sources input.Sources, why string) (*input.Document, error) {
 	reader := input.NewReader(sources)
 	defer reader.Close()
 	var only *input.Document
@@ -195,7 +195,7 @@ func onlyDocument(sources input.Sources, why string) (*input.Document, error) {
 
 // Status is Violation if a goal is out of the established transitions' reach, or
 // the constraint can be broken; and Undecided if anything asked is still open.
-func (r *Reached) Status() ExitStatus {
+func (r *Reached) Status() ExitCode {
 	status := Holds
 	if r.Stopped != "" || !r.Explored && len(r.Answers()) == 0 {
 		status = Undecided

@@ -12,7 +12,6 @@ import (
 	"continuum/adapters/govern"
 	"continuum/adapters/store"
 	"continuum/adapters/store/file"
-	"continuum/adapters/store/postgres"
 	"continuum/lang/english"
 	"continuum/lang/plain"
 	"continuum/resolver"
@@ -59,17 +58,19 @@ func OnlyState() (string, error) {
 
 // OpenState returns the state at a location. It touches nothing until it is used.
 func OpenState(at Location) (*State, error) {
-	switch database := postgres.IsURL(at.State); {
+	switch database := store.IsURL(at.State); {
 	case at.State == "":
 		return nil, errUnnamed
 	case database && at.System == "":
 		return nil, errors.New("a database holds many systems; name one with --system")
+	case database && store.Postgres == nil:
+		return nil, errors.New(`this program has no PostgreSQL driver; add the import _ "continuum/adapters/store/postgres"`)
 	case database:
-		backend, err := postgres.New(at.State, at.System)
+		backend, shown, err := store.Postgres(at.State, at.System)
 		if err != nil {
 			return nil, err
 		}
-		return &State{Name: postgres.Display(at.State) + " --system " + at.System, store: store.New(backend)}, nil
+		return &State{Name: shown + " --system " + at.System, store: store.New(backend)}, nil
 	case strings.Contains(at.State, "://"):
 		return nil, errors.New("a state is the path of a state.json, or a postgres:// URL, and this is another kind of URL")
 	case at.System != "":
@@ -97,8 +98,19 @@ func (s *State) TraceFile(answer *govern.Answer) string {
 	return path
 }
 
-// transact runs a change, or for a dry run only looks.
-func (s *State) transact(dryRun bool, change func(*store.Tx) error) (warning, err error) {
+// Store returns the log and its values, for a package that keeps records of its own there. To write, prefer Transact.
+func (s *State) Store() *store.Store { return s.store }
+
+// Path returns the resolved path of the state's file, or "" for a database.
+func (s *State) Path() string {
+	if s.files == nil {
+		return ""
+	}
+	return s.files.Path()
+}
+
+// Transact runs a change. A dry run throws the change away, and makes no state.
+func (s *State) Transact(dryRun bool, change func(*store.Tx) error) (warning, err error) {
 	if !dryRun {
 		warning, err = s.store.Update(change)
 		if turned, ok := errors.AsType[*govern.TurnedAway](err); ok && turned.Monitored() {
@@ -141,7 +153,7 @@ func (s *State) Check(policy *govern.Policy, request govern.Request) (*govern.An
 		return nil, err
 	}
 	var answer *govern.Answer
-	warning, err := s.transact(request.DryRun, func(tx *store.Tx) (err error) {
+	warning, err := s.Transact(request.DryRun, func(tx *store.Tx) (err error) {
 		answer, err = check.Apply(tx)
 		return err
 	})
@@ -165,7 +177,7 @@ func (s *State) Status(keep func(id govern.Identity, systemState string) bool) (
 
 // StatusOf returns the exit status that a state's status stands for. It goes by
 // the instances that are listed.
-func StatusOf(status *govern.Status) ExitStatus {
+func StatusOf(status *govern.Status) ExitCode {
 	worst := Holds
 	if len(status.Requests) > 0 {
 		worst = Undecided
@@ -230,12 +242,12 @@ func (s *State) Repair(by govern.Signature) ([]string, error) {
 // Move copies a state, and then retires it so that the two cannot drift apart.
 // system names it in whichever of the two places is a database.
 func Move(from, to, system string) (head store.Head, destinationName string, err error) {
-	if postgres.IsURL(from) == postgres.IsURL(to) {
+	if store.IsURL(from) == store.IsURL(to) {
 		return head, "", errors.New("of --state and --to, one must be a state.json and the other a postgres:// URL")
 	}
 	var states [2]*State
 	for i, at := range [2]Location{{State: from}, {State: to}} {
-		if postgres.IsURL(at.State) {
+		if store.IsURL(at.State) {
 			at.System = system
 		}
 		if states[i], err = OpenState(at); err != nil {

@@ -9,17 +9,18 @@ import (
 	"continuum/lang/english"
 	"continuum/lang/program"
 	"continuum/resolver"
+	"continuum/resolver/analysis"
 )
 
-// An ExitStatus sums up a run.
-type ExitStatus int
+// An ExitCode sums up a run.
+type ExitCode int
 
 // The exit statuses.
 const (
-	Holds     ExitStatus = 0
-	Violation ExitStatus = 1
-	BadInput  ExitStatus = 2
-	Undecided ExitStatus = 3
+	Holds     ExitCode = 0
+	Violation ExitCode = 1
+	BadInput  ExitCode = 2
+	Undecided ExitCode = 3
 )
 
 // Totals counts documents by what became of them.
@@ -38,7 +39,7 @@ type Totals struct {
 func (t Totals) Checked() int { return t.Passed + t.Failed + t.Tolerated + t.Undecided }
 
 // Status returns the worst that happened. Checking nothing is not success.
-func (t Totals) Status() ExitStatus {
+func (t Totals) Status() ExitCode {
 	switch {
 	case t.Bad > 0:
 		return BadInput
@@ -116,4 +117,15 @@ func (t Totals) String() string {
 		fmt.Fprintf(&line, " %s with nothing to read.", english.Count(t.EmptyFolders, "folder"))
 	}
 	return line.String()
+}
+
+// StatusOfRuling returns the exit status that an arbiter's ruling stands for.
+func StatusOfRuling(ruling analysis.Ruling) ExitCode {
+	switch ruling {
+	case analysis.Accepted:
+		return Holds
+	case analysis.Refused:
+		return Violation
+	}
+	return Undecided
 }

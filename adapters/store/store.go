@@ -120,9 +120,9 @@ func (s *Store) Update(change func(*Tx) error) (warning, err error) {
 	return s.update(&update{change: change})
 }
 
-// UpdateUnhurried is Update for what a power cut may lose without harm. Other
+// UpdateWithoutSync is Update for what a power cut may lose without harm. Other
 // processes see its records at once, and they outlast this one.
-func (s *Store) UpdateUnhurried(change func(*Tx) error) (warning, err error) {
+func (s *Store) UpdateWithoutSync(change func(*Tx) error) (warning, err error) {
 	return s.update(&update{change: change, unhurried: true})
 }
 

@@ -13,7 +13,6 @@ import (
 	"continuum/adapters/internal/decisions"
 	"continuum/adapters/minilm"
 	"continuum/adapters/peers/workload"
-	"continuum/adapters/service"
 )
 
 const decisionQuery, shortQuery = "why did we choose postgres for the orders cache", "postgres cache"
@@ -78,7 +77,9 @@ func measureDecisions(b *bench) {
 		writeJournal(root, count)
 		check(os.Chdir(root))
 		memory := decisions.Open(root, decisions.Options{Embedder: queryOnly{model, must(model.Embed([]string{decisionQuery}))[0]}})
-		search := func() { must(service.Screen("search_decisions", decisions.Query{Text: decisionQuery}, memory.Search)) }
+		search := func() {
+			must(decisions.Screen("search_decisions", decisions.Query{Text: decisionQuery}, memory.Search))
+		}
 		search()
 		compare := func(name string, ours, theirs *side, times float64) {
 			b.race(1, ours, theirs)
@@ -87,7 +88,7 @@ func measureDecisions(b *bench) {
 		compare("warm search", &side{name: "Continuum", run: search}, &side{name: "embedding its query", run: func() { must(model.Embed([]string{decisionQuery})) }}, 2*scale)
 		keywords := process{want: "10 of ", args: []string{ours, "decision", "search", decisionQuery, "--mode", "keyword"}}
 		compare("cold keywords", keywords.side("Continuum"), cold.side("a cold check"), 3*scale)
-		short := func() { must(service.Screen("search_decisions", decisions.Query{Text: shortQuery}, memory.Search)) }
+		short := func() { must(decisions.Screen("search_decisions", decisions.Query{Text: shortQuery}, memory.Search)) }
 		compare("two words", &side{name: "Continuum", run: short}, &side{name: "embedding its query", run: func() { must(model.Embed([]string{shortQuery})) }}, 2*scale)
 
 		process{args: []string{ours, "init", "agent"}}.run(nil)

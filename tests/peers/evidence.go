@@ -12,10 +12,10 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"continuum/adapters/internal/evidence"
+	"continuum/adapters/internal/evidence/commands"
 	"continuum/adapters/internal/evidence/plan"
 	"continuum/adapters/internal/evidence/production"
 	"continuum/adapters/internal/input"
-	"continuum/adapters/service"
 	"continuum/lang"
 	"continuum/resolver/reach"
 )
@@ -116,7 +116,7 @@ func planAtTheLimits() *side {
 	}
 	text := fmt.Sprintf(`{"policy": {"consequenceClass": "high_rework"}, "risks": [%s], "checks": [%s]}`, strings.Join(risks, ","), strings.Join(checks, ","))
 	return &side{name: "plan 14 checks", run: func() {
-		_, _, err := service.PlanInspection(input.File{Path: "-", Stdin: strings.NewReader(text)}, nil, time.Time{})
+		_, _, err := commands.PlanInspection(input.File{Path: "-", Stdin: strings.NewReader(text)}, nil, time.Time{})
 		check(err)
 	}}
 }

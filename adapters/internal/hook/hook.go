@@ -16,6 +16,7 @@ import (
 	"continuum/adapters/govern"
 	"continuum/adapters/internal/decisions"
 	"continuum/adapters/internal/observe/toolcall"
+	"continuum/adapters/internal/toolgate"
 	"continuum/adapters/scrub"
 	"continuum/adapters/service"
 	"continuum/lang/plain"
@@ -74,7 +75,10 @@ func (h *Hook) Run(stdin io.Reader, stdout, stderr io.Writer) (status int) {
 	}
 	if h.Shadow && reply.Ruling != govern.Allow {
 		fmt.Fprintf(stderr, "In shadow; the ruling would be %s. %s\n", reply.Ruling, reply.Reason)
-		reply = Reply{Ruling: govern.Allow, Context: reply.Context}
+		reply = Reply{Ruling: govern.Allow, Context: reply.Context, Warnings: reply.Warnings}
+	}
+	for _, warning := range reply.Warnings {
+		fmt.Fprintln(stderr, "continuum: warning:", warning)
 	}
 	switch {
 	case e != nil:
@@ -128,10 +132,14 @@ func (h *Hook) reply(e *event) (Reply, error) {
 		return Reply{Ruling: govern.Allow}, nil
 	}
 	e.preferWorkspaceOf(h.Policy)
-	at, gateFiles := service.GateState(h.Policy, h.State)
-	if e.moment == before {
-		return h.judge(e, at, gateFiles)
+	root := h.Root
+	if root == "" {
+		root = e.root(h.Policy)
 	}
+	if e.moment == before {
+		return h.judge(e, root)
+	}
+	at, _ := service.GateState(h.Policy, h.State)
 	state, err := service.OpenState(at)
 	if err != nil {
 		return Reply{}, err
@@ -140,8 +148,8 @@ func (h *Hook) reply(e *event) (Reply, error) {
 	id, _ := e.id()
 	reminder := func() string { return "" }
 	if e.takesContext() && e.Tool != "" {
-		call := h.describe(e, nil)
-		reminder = h.remind(service.DecisionsBehind(h.Policy, call.Root), call)
+		call := h.describe(e, root, nil)
+		reminder = h.remind(decisions.Behind(h.Policy, call.Root), call)
 	}
 	err = state.Settle(id, e.ending())
 	return Reply{Ruling: govern.Allow, Context: reminder()}, err
@@ -149,11 +157,11 @@ func (h *Hook) reply(e *event) (Reply, error) {
 
 // remind looks for decisions while the state is being written. It has a time
 // limit of its own, so that it is never why a call is refused.
-func (h *Hook) remind(precedents *service.Precedents, call *toolcall.Call) (wait func() string) {
+func (h *Hook) remind(precedents *decisions.Precedents, call *toolcall.Call) (wait func() string) {
 	found := make(chan string, 1)
 	go func() {
 		reply, _ := within(cmp.Or(h.Deadline, Deadline)/2, func() (Reply, error) {
-			return Reply{Context: decisions.Reminder(precedents.Bring(call, h.Decisions))}, nil
+			return Reply{Context: decisions.Reminder(toolgate.DecisionsAbout(precedents, call, h.Decisions))}, nil
 		})
 		found <- reply.Context
 	}()
@@ -161,11 +169,8 @@ func (h *Hook) remind(precedents *service.Precedents, call *toolcall.Call) (wait
 }
 
 // describe returns the call that an event is about.
-func (h *Hook) describe(e *event, gateFiles []string) *toolcall.Call {
-	place := toolcall.Place{Root: h.Root, Folder: cmp.Or(e.Folder, e.project()), GateFiles: gateFiles}
-	if place.Root == "" {
-		place.Root = e.root(h.Policy)
-	}
+func (h *Hook) describe(e *event, root string, gateFiles []string) *toolcall.Call {
+	place := toolcall.Place{Root: root, Folder: cmp.Or(e.Folder, e.project()), GateFiles: gateFiles}
 	if program, err := os.Executable(); err == nil {
 		place.GateFiles = append(place.GateFiles, program)
 	}
@@ -174,46 +179,28 @@ func (h *Hook) describe(e *event, gateFiles []string) *toolcall.Call {
 	return place.Tool(e.Session, e.Tool, e.Input)
 }
 
-func (h *Hook) judge(e *event, at service.Location, gateFiles []string) (Reply, error) {
+func (h *Hook) judge(e *event, root string) (Reply, error) {
 	if e.Tool == "" || e.Session == "" {
 		return Reply{}, errors.New("the event does not name its tool and its session")
 	}
-	compiled, err := service.CompileGatePolicy(h.Policy, h.Set, at)
+	gate, err := toolgate.Open(toolgate.Options{Policy: h.Policy, Set: h.Set, State: h.State, Root: root, Shadow: h.Shadow, Now: h.Now})
 	if err != nil {
 		return Reply{}, err
 	}
-	takers, err := service.CallTakers(compiled.Program)
-	if err != nil {
-		return Reply{}, err
-	}
-	call := h.describe(e, append(gateFiles, compiled.Included...))
-	call.Abridge(compiled.ReadsArgument)
-	document, err := call.JSON()
-	if err != nil {
-		return Reply{}, err
-	}
-	state, err := service.OpenState(at)
-	if err != nil {
-		return Reply{}, err
-	}
-	defer state.Close()
-	id, unique := e.id()
-	policy, precedents, reminder := govern.NewPolicy(compiled.Program), service.DecisionsBehind(h.Policy, call.Root), func() string { return "" }
-	policy.Citer = precedents.Citer
+	defer gate.State.Close()
+	call := h.describe(e, root, gate.Files)
+	reminder := func() string { return "" }
 	if e.takesContext() {
-		reminder = h.remind(precedents, call)
+		reminder = h.remind(gate.Precedents, call)
 	}
-	decision, err := state.Gate(policy, govern.Call{
-		Request: govern.Request{JSON: document, Entity: takers, Untrusted: true, Pinned: true, Now: h.Now},
-		ID:      id, Unique: unique, CanAsk: e.client == Claude, Shadow: h.Shadow,
-	})
+	id, unique := e.id()
+	decision, err := gate.Judge(toolgate.Request{Call: call, ID: id, Unique: unique, CanAsk: e.client == Claude})
 	if err != nil {
 		return Reply{}, err
 	}
-	compiled.Keep()
-	reply := Reply{Ruling: decision.Ruling, Reason: decision.Reason, Context: reminder()}
+	reply := Reply{Ruling: decision.Ruling, Reason: decision.Reason, Context: reminder(), Warnings: gate.Policy().WarningMessages()}
 	if decision.Review != 0 {
-		reply.Reason += fmt.Sprintf("\nThe person runs: continuum review approve %d --state %s --by NAME --reason TEXT", decision.Review, plain.Escaped(state.Name))
+		reply.Reason += fmt.Sprintf("\nThe person runs: continuum review approve %d --state %s --by NAME --reason TEXT", decision.Review, plain.Escaped(gate.State.Name))
 	} else if reply.Ruling == govern.Deny && e.client == Codex && call.Kind == toolcall.Shell {
 		reply.Reason += "\nCodex hides exit statuses from hooks. If a command must first succeed, such as the tests, end it with: && echo " + successMark
 	}

@@ -1,6 +1,8 @@
 package hook
 
 import (
+	"strings"
+
 	"github.com/go-json-experiment/json"
 
 	"continuum/adapters/govern"
@@ -13,6 +15,8 @@ type Reply struct {
 	// Context is for the agent to read, whatever the ruling. It reaches the
 	// agent only from an event for which takesContext holds.
 	Context string
+	// Warnings about the policy are for the user.
+	Warnings []string
 }
 
 // takesContext reports whether this is the one event of a call whose reply can tell the agent something.
@@ -26,6 +30,8 @@ func (e *event) takesContext() bool {
 // An answer has the keys of all four clients. Codex refuses one that it does not know.
 type answer struct {
 	Specific specific `json:"hookSpecificOutput,omitzero"`
+
+	SystemMessage string `json:"systemMessage,omitzero"` // is shown to the user
 
 	Decision string `json:"decision,omitzero"`
 	Reason   string `json:"reason,omitzero"`
@@ -67,6 +73,9 @@ func (e *event) render(reply Reply, sayAllow bool) []byte {
 		a = answer{Decision: ruling, Reason: reply.Reason, Specific: specific{Context: reply.Context}}
 	default:
 		a.Specific = specific{Decision: ruling, Reason: reply.Reason, Context: reply.Context}
+	}
+	if e.client != Cursor && reply.Warnings != nil {
+		a.SystemMessage = "Continuum: " + strings.Join(reply.Warnings, "; ")
 	}
 	if a.Specific != (specific{}) {
 		a.Specific.Event = e.Name

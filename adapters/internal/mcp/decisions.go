@@ -8,7 +8,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"continuum/adapters/internal/decisions"
-	"continuum/adapters/service"
+	"continuum/adapters/internal/workspace"
 )
 
 type decisionID struct {
@@ -20,12 +20,12 @@ func screenedTool[In, Out any](name, properties string, use func(In) (*Out, erro
 	return newTool(mcp.NewTool(name, options...), "ok", properties+`,
 		"notices": {"type": "array", "items": {"type": "string"}},
 		"_meta": {"type": "object", "description": "credential_warnings names each argument that held a secret."}`,
-		func(_ context.Context, request In) (*service.Screened[Out], error) {
-			return service.Screen(name, request, use)
+		func(_ context.Context, request In) (*decisions.Screened[Out], error) {
+			return decisions.Screen(name, request, use)
 		})
 }
 
-func decisionTools(w *service.Workspace) []tool {
+func decisionTools(w *workspace.Workspace) []tool {
 	return append(decisionWriters(w.Decisions()), decisionReaders(w.Decisions())...)
 }
 

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"continuum/adapters/govern"
 	"continuum/adapters/internal/decisions"
 	"continuum/adapters/internal/mcp"
 	"continuum/adapters/service"
@@ -19,8 +20,10 @@ func TestTheProxyBringsAndCitesDecisions(t *testing.T) {
 		}
 	}
 	w := newWire(t, func(p *mcp.Proxy) {
-		p.Place.Root, p.Precedents, p.Decisions = root, service.DecisionsBehind(root+"/p.pi", root), 3
-		p.Gate.Citer = p.Precedents.Citer
+		p.Place.Root, p.Precedents, p.Decisions = root, decisions.Behind(root+"/p.pi", root), 3
+		p.Gate.LoadPolicy = func() (*govern.Policy, error) {
+			return service.Load("p.pi", service.LoadOptions{Source: []byte(twoPayments), Citer: p.Precedents.Citer})
+		}
 	})
 	write := func(id int, path string) string {
 		return fmt.Sprintf(`{"id":%d,"method":"tools/call","params":{"name":"write_file","arguments":{"path":%q}}}`, id, path)

@@ -10,10 +10,10 @@ import (
 	"continuum/adapters/internal/evidence"
 	"continuum/adapters/internal/evidence/inspect"
 	"continuum/adapters/internal/input"
-	"continuum/adapters/service"
+	"continuum/adapters/internal/workspace"
 )
 
-func evidenceTools(w *service.Workspace) []tool {
+func evidenceTools(w *workspace.Workspace) []tool {
 	return []tool{compileMaterialTool(), inspectRepositoryTool(w.Inspector())}
 }
 
@@ -83,7 +83,7 @@ func compileMaterialTool() tool {
 		}))
 }
 
-func inspectRepositoryTool(inspector *service.Inspector) tool {
+func inspectRepositoryTool(inspector *workspace.Inspector) tool {
 	definition := mcp.NewTool("continuity_inspect_public_repository",
 		mcp.WithTitleAnnotation("Find passages in a repository"), mcp.WithReadOnlyHintAnnotation(true),
 		mcp.WithDescription("Pin a Git repository to a commit, and get up to six short excerpts that bear on a question, with a receipt for continuity_compile_material. "+

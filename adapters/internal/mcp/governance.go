@@ -8,15 +8,15 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/mark3labs/mcp-go/mcp"
 
-	"continuum/adapters/service"
+	"continuum/adapters/internal/workspace"
 )
 
-func governanceTools(w *service.Workspace) []tool {
+func governanceTools(w *workspace.Workspace) []tool {
 	return []tool{checkTool(w), validateTool(w), statusTool(w)}
 }
 
 // sourceArguments declares the members of a service.Source.
-func sourceArguments(w *service.Workspace) []mcp.ToolOption {
+func sourceArguments(w *workspace.Workspace) []mcp.ToolOption {
 	source := mcp.WithString("source", mcp.Required(), mcp.Description("The text of the policy, not its path. Includes are read from the server's root."))
 	if w.PinnedPolicy() != nil {
 		source = mcp.WithString("source", mcp.Description("Leave it out to use the server's own policy."))
@@ -25,7 +25,7 @@ func sourceArguments(w *service.Workspace) []mcp.ToolOption {
 }
 
 // stateArgument describes an argument that a pinned state overrides.
-func stateArgument(w *service.Workspace, description string) mcp.PropertyOption {
+func stateArgument(w *workspace.Workspace, description string) mcp.PropertyOption {
 	if w.PinsState() {
 		description = "Ignored: every call uses the server's own state."
 	}
@@ -34,7 +34,7 @@ func stateArgument(w *service.Workspace, description string) mcp.PropertyOption 
 
 const statePath = `A .json file under the server's root that remembers counts, history and freezes, such as ".continuum/state.json".`
 
-func checkDescription(w *service.Workspace) string {
+func checkDescription(w *workspace.Workspace) string {
 	const maxOutline = 1000 // clients cut a description short at about twice this
 	text := `Ask before you act: judge what you are about to do, or the state it would lead to, against a governance policy. ` +
 		`Go ahead only if "passed" is true. Otherwise "rendered_trace" says which rule is broken, or which field is missing or unreadable, ` +
@@ -43,7 +43,7 @@ func checkDescription(w *service.Workspace) string {
 		text += ` Every call is recorded and counts, so set dry_run to ask "would this pass?".`
 	}
 	if policy := w.PinnedPolicy(); policy != nil {
-		entities, _ := json.Marshal(service.OutlineOf(policy.Program()).Entities, json.Deterministic(true))
+		entities, _ := json.Marshal(workspace.OutlineOf(policy.Program()).Entities, json.Deterministic(true))
 		if len(entities) <= maxOutline {
 			return text + " The policy's entities: " + string(entities)
 		}
@@ -51,7 +51,7 @@ func checkDescription(w *service.Workspace) string {
 	return text + " validate_policy lists a policy's entities and their fields."
 }
 
-func checkTool(w *service.Workspace) tool {
+func checkTool(w *workspace.Workspace) tool {
 	definition := mcp.NewTool("check_governance", slices.Concat(sourceArguments(w), []mcp.ToolOption{
 		mcp.WithTitleAnnotation("Check an action against a policy"), mcp.WithDestructiveHintAnnotation(false),
 		mcp.WithDescription(checkDescription(w)),
@@ -75,10 +75,10 @@ func checkTool(w *service.Workspace) tool {
 		"repeat": {"type": "boolean", "description": "This request_id was seen before, and this is its first answer."},
 		"trace_file": {"type": "string", "description": "Where a violation's trace is saved, relative to the root."},
 		"notices": {"type": "array", "items": {"type": "string"}}`,
-		func(_ context.Context, q service.Question) (*service.Ruling, error) { return w.Check(q) })
+		func(_ context.Context, q workspace.CheckRequest) (*workspace.CheckResult, error) { return w.Check(q) })
 }
 
-func validateTool(w *service.Workspace) tool {
+func validateTool(w *workspace.Workspace) tool {
 	definition := mcp.NewTool("validate_policy", append(sourceArguments(w),
 		mcp.WithTitleAnnotation("Validate a policy"), mcp.WithReadOnlyHintAnnotation(true), mcp.WithIdempotentHintAnnotation(true),
 		mcp.WithDescription("Compile a policy, and judge nothing. Returns its errors, each with its line and often its fix; "+
@@ -92,16 +92,16 @@ func validateTool(w *service.Workspace) tool {
 			"key": {"type": "string", "description": "The field that tells instances apart."},
 			"constraints": {"type": "array", "items": {"type": "string"}}}}},
 		"warnings": {"type": "array", "items": {"type": "string"}}`,
-		func(_ context.Context, source service.Source) (*service.Outline, error) {
+		func(_ context.Context, source workspace.Source) (*workspace.Outline, error) {
 			policy, err := w.Compile(source)
 			if err != nil {
 				return nil, err
 			}
-			return service.OutlineOf(policy.Program()), nil
+			return workspace.OutlineOf(policy.Program()), nil
 		})
 }
 
-func statusTool(w *service.Workspace) tool {
+func statusTool(w *workspace.Workspace) tool {
 	path := []mcp.PropertyOption{stateArgument(w, statePath)}
 	if !w.PinsState() {
 		path = append(path, mcp.Required())
@@ -120,6 +120,8 @@ func statusTool(w *service.Workspace) tool {
 		"frozen": {"type": "integer", "description": "Instances, in the whole state."},
 		"waiting": {"type": "integer", "description": "Reviews, in the whole state."},
 		"instances": {"type": "array", "items": {"type": "object", "required": ["entity", "system_state", "violation_counts"]}},
-		"unlisted": {"type": "integer", "description": "Instances past the %d that are listed."}`, service.MaxListed),
-		func(_ context.Context, q service.StatusQuestion) (*service.StatusReport, error) { return w.Status(q) })
+		"unlisted": {"type": "integer", "description": "Instances past the %d that are listed."}`, workspace.MaxListed),
+		func(_ context.Context, q workspace.StatusQuestion) (*workspace.StatusReport, error) {
+			return w.Status(q)
+		})
 }

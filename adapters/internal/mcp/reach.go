@@ -8,25 +8,25 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/mark3labs/mcp-go/mcp"
 
+	"continuum/adapters/internal/workspace"
 	"continuum/adapters/scrub"
-	"continuum/adapters/service"
 )
 
-func reachTools(w *service.Workspace) []tool {
+func reachTools(w *workspace.Workspace) []tool {
 	type question struct {
-		service.Setting `json:",inline"`
-		Question        string `json:"question"`
+		workspace.Setting `json:",inline"`
+		Question          string `json:"question"`
 	}
 	type target struct {
-		service.Setting `json:",inline"`
-		Target          string `json:"targetRef"`
+		workspace.Setting `json:",inline"`
+		Target            string `json:"targetRef"`
 	}
 	type change struct {
-		service.Setting  `json:",inline"`
-		service.Proposed `json:",inline"`
+		workspace.Setting  `json:",inline"`
+		workspace.Proposed `json:",inline"`
 	}
 	return []tool{
-		reachTool(w, "continuity_answer_question", func(ctx context.Context, q question) (*service.Finding, error) {
+		reachTool(w, "continuity_answer_question", func(ctx context.Context, q question) (*workspace.Finding, error) {
 			return w.AnswerQuestion(ctx, q.Setting, q.Question)
 		},
 			mcp.WithTitleAnnotation("Ask what a game can reach"),
@@ -34,14 +34,14 @@ func reachTools(w *service.Workspace) []tool {
 				`or the shortest way, or the separate reasons why not, with citations. The question is matched to a goal or a field by name, `+
 				`and "about" says which; if several fit, or none, the answer lists "choices".`),
 			mcp.WithString("question", mcp.Required(), mcp.Description(`Such as "Can the operation be paid?"`))),
-		reachTool(w, "continuity_trace_dependencies", func(ctx context.Context, q target) (*service.Finding, error) {
+		reachTool(w, "continuity_trace_dependencies", func(ctx context.Context, q target) (*workspace.Finding, error) {
 			return w.TraceDependencies(ctx, q.Setting, q.Target)
 		},
 			mcp.WithTitleAnnotation("Trace what must happen first"),
 			mcp.WithDescription("List what must happen before a goal, a transition or a change of a field: each condition, "+
 				"what brings it about, and whether that is established, proposed, blocked or missing."),
 			mcp.WithString("targetRef", mcp.Required(), mcp.Description("The name of a goal, a transition or a field, or words close to it."))),
-		reachTool(w, "continuity_analyze_change", func(ctx context.Context, q change) (*service.Finding, error) {
+		reachTool(w, "continuity_analyze_change", func(ctx context.Context, q change) (*workspace.Finding, error) {
 			return w.AnalyseChange(ctx, q.Setting, q.Proposed)
 		},
 			mcp.WithTitleAnnotation("See what a change would disturb"),
@@ -52,7 +52,7 @@ func reachTools(w *service.Workspace) []tool {
 	}
 }
 
-func reachTool[In any](w *service.Workspace, name string, use func(context.Context, In) (*service.Finding, error), own ...mcp.ToolOption) tool {
+func reachTool[In any](w *workspace.Workspace, name string, use func(context.Context, In) (*workspace.Finding, error), own ...mcp.ToolOption) tool {
 	definition := mcp.NewTool(name, slices.Concat(own, sourceArguments(w), []mcp.ToolOption{
 		mcp.WithReadOnlyHintAnnotation(true), mcp.WithIdempotentHintAnnotation(true),
 		mcp.WithString("registry", mcp.Description("The registry to ask about, if the policy has several.")),

@@ -8,11 +8,11 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/mark3labs/mcp-go/mcp"
 
+	"continuum/adapters/internal/workspace"
 	"continuum/adapters/scrub"
-	"continuum/adapters/service"
 )
 
-func riftTools(w *service.Workspace) []tool {
+func riftTools(w *workspace.Workspace) []tool {
 	definition := mcp.NewTool("resolve_declaration", slices.Concat(sourceArguments(w), []mcp.ToolOption{
 		mcp.WithTitleAnnotation("Record what the user has declared"),
 		mcp.WithDescription(`Call this when the user says what you must or must not do from now on, such as "I shelved Veritas" or "no spending over 50". ` +
@@ -37,7 +37,7 @@ func riftTools(w *service.Workspace) []tool {
 		"change": {"type": "object", "properties": {"outcome": {"enum": ["recorded", "unchanged", "proposed", "waiting", "refused"]}}},
 		"standing": {"type": "object", "description": "What stands declared, in the user's words."},
 		"rendered_trace": {"type": "string"}`,
-		func(_ context.Context, d service.Declaration) (jsontext.Value, error) {
+		func(_ context.Context, d workspace.Declaration) (jsontext.Value, error) {
 			answer, err := w.Declare(d)
 			if err != nil {
 				return nil, err

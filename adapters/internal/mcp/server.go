@@ -18,7 +18,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"continuum/adapters/internal/mcpwire"
-	"continuum/adapters/service"
+	"continuum/adapters/internal/workspace"
 	"continuum/lang/english"
 	"continuum/lang/plain"
 )
@@ -39,7 +39,7 @@ type Server struct {
 }
 
 // NewServer returns a server with the governance tools, and the tool sets named.
-func NewServer(workspace *service.Workspace, sets []string) (*Server, error) {
+func NewServer(workspace *workspace.Workspace, sets []string) (*Server, error) {
 	s := &Server{budget: semaphore.NewWeighted(budgetBytes), tools: governanceTools(workspace)}
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(sets))) {
 		tools, known := toolSets()[name]

@@ -8,11 +8,11 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/mark3labs/mcp-go/mcp"
 
-	"continuum/adapters/service"
+	"continuum/adapters/internal/workspace"
 )
 
 func testServer(t testing.TB, more ...tool) *Server {
-	workspace, err := service.OpenWorkspace(service.WorkspaceOptions{Root: t.TempDir()})
+	workspace, err := workspace.Open(workspace.Options{Root: t.TempDir()})
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"continuum/adapters/internal/mcpwire"
+	"continuum/adapters/internal/workspace"
 	"continuum/adapters/service"
 	"continuum/lang/diag"
 	"continuum/lang/plain"
@@ -21,8 +22,8 @@ import (
 const governanceSet = "governance" // always on
 
 // toolSets holds what --tools can turn on.
-func toolSets() map[string]func(*service.Workspace) []tool {
-	return map[string]func(*service.Workspace) []tool{
+func toolSets() map[string]func(*workspace.Workspace) []tool {
+	return map[string]func(*workspace.Workspace) []tool{
 		governanceSet: governanceTools,
 		"evidence":    evidenceTools,
 		"decisions":   decisionTools,

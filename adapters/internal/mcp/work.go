@@ -9,11 +9,11 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"continuum/adapters/internal/repo/work"
+	"continuum/adapters/internal/workspace"
 	"continuum/adapters/scrub"
-	"continuum/adapters/service"
 )
 
-func workTools(w *service.Workspace) []tool {
+func workTools(w *workspace.Workspace) []tool {
 	type naming struct {
 		ID string `json:"id"`
 	}
@@ -34,49 +34,49 @@ func workTools(w *service.Workspace) []tool {
 	}
 	return []tool{
 		workTool(w, "work_resume", "Call this first. Gives the current branch's task: its goal, checkpoint, next action, and what stands between it and closing.",
-			func(d work.Desk, ctx context.Context, n naming) (*work.Briefing, error) { return d.Resume(ctx, n.ID) }, reads, id),
-		workTool(w, "work_new", "Start the record of a task that changes behaviour or may outlast this conversation. Be on a task branch.", work.Desk.New, starts, owned,
+			func(d work.Editor, ctx context.Context, n naming) (*work.Briefing, error) { return d.Resume(ctx, n.ID) }, reads, id),
+		workTool(w, "work_new", "Start the record of a task that changes behaviour or may outlast this conversation. Be on a task branch.", work.Editor.New, starts, owned,
 			text("route", "Governed work waits for its gates.", mcp.Enum(work.Routes()...)), text("risk", "A word for its risk."),
 			text("worktree", "By default, found from Git.", mcp.Enum(work.Isolations()...)), texts("depends_on", "Ids of work that must be done first."),
 			text("initiative", "The id of its Initiative."), text("external_parent", "Or its parent in a tracker."), flag("backlog", "Only plan it.")),
-		workTool(w, "work_initiative_new", "Start the record of a goal that several tasks serve.", work.Desk.NewInitiative, starts),
-		workTool(w, "work_checkpoint", "Record progress after each finished piece, and before you stop. Then commit.", work.Desk.Checkpoint, edits, owned,
+		workTool(w, "work_initiative_new", "Start the record of a goal that several tasks serve.", work.Editor.NewInitiative, starts),
+		workTool(w, "work_checkpoint", "Record progress after each finished piece, and before you stop. Then commit.", work.Editor.Checkpoint, edits, owned,
 			text("completed_step", "What was last finished.", mcp.Required()), text("validation", "What you ran, and its result.", mcp.Required()),
 			text("next_action", "What to do next.", mcp.Required()), text("risks", "Risks and open decisions. If left out, those recorded stay."),
 			text("commit", "The commit that holds the step."), text("worktree_status", "By default, from git status.")),
-		workTool(w, "work_criteria", "Add acceptance criteria, or tick those that are met.", work.Desk.Criteria, edits,
+		workTool(w, "work_criteria", "Add acceptance criteria, or tick those that are met.", work.Editor.Criteria, edits,
 			texts("add", "New criteria."), texts("met", "The words of those that are met.")),
-		workTool(w, "work_gate", "Ask for an approval, or record the answer that its owner gave. Never pass a gate on their behalf.", work.Desk.Gate, edits,
+		workTool(w, "work_gate", "Ask for an approval, or record the answer that its owner gave. Never pass a gate on their behalf.", work.Editor.Gate, edits,
 			text("gate", "Its name.", mcp.Required()), text("owner", "Who decides. A new gate needs one."),
 			text("status", "A new gate is pending.", mcp.Enum(work.GateStatuses()...)), text("evidence", "What a pending gate asks for, or what settled it.")),
-		workTool(w, "work_mark", "Move a record to any status but done.", work.Desk.Mark, edits, owned,
+		workTool(w, "work_mark", "Move a record to any status but done.", work.Editor.Mark, edits, owned,
 			text("status", "The new status.", mcp.Required(), mcp.Enum(work.Marks()...)), text("next_action", "What to do next.")),
-		workTool(w, "work_learn_add", "Note a lesson that would save the next agent time.", work.Desk.LearnAdd, edits,
+		workTool(w, "work_learn_add", "Note a lesson that would save the next agent time.", work.Editor.LearnAdd, edits,
 			text("candidate", "The lesson.", mcp.Required()), text("shape", "How it could be kept.", mcp.Required(), mcp.Enum(work.Shapes()...)),
 			text("evidence", "What showed it.", mcp.Required()), text("destination", "Where it may go: paths, with ; between.")),
-		workTool(w, "work_learn_none", "Record that the task taught nothing worth keeping.", work.Desk.LearnNone, edits, text("reason", "Why not.", mcp.Required())),
-		workTool(w, "work_learn_decide", "Record what became of a lesson, once you have written it down or chosen not to.", work.Desk.LearnDecide, edits,
+		workTool(w, "work_learn_none", "Record that the task taught nothing worth keeping.", work.Editor.LearnNone, edits, text("reason", "Why not.", mcp.Required())),
+		workTool(w, "work_learn_decide", "Record what became of a lesson, once you have written it down or chosen not to.", work.Editor.LearnDecide, edits,
 			text("candidate", "The lesson, as it was noted.", mcp.Required()), text("decision", "What became of it.", mcp.Required(), mcp.Enum(work.Decisions()...)),
 			text("reason", "What was written, or why not.", mcp.Required()), text("destination", "The files that now hold it, with ; between.")),
 		workTool(w, "work_learn_status", "List a record's lessons, and those still to decide.",
-			func(d work.Desk, ctx context.Context, n naming) (*work.Learning, error) {
+			func(d work.Editor, ctx context.Context, n naming) (*work.Learning, error) {
 				return d.LearnStatus(ctx, n.ID)
 			}, reads, id),
-		workTool(w, "work_close", "Mark a record done, if the repository's policy allows it. A WORK needs all four confirmations, and an Initiative the first two.", work.Desk.Close, edits,
+		workTool(w, "work_close", "Mark a record done, if the repository's policy allows it. A WORK needs all four confirmations, and an Initiative the first two.", work.Editor.Close, edits,
 			flag("acceptance_complete", "Every criterion is met."), flag("gates_closed", "No approval is outstanding."), flag("promotion_complete", "Every lesson is decided."),
 			flag("writeback_complete", "The notes are up to date."), text("integration_result", "How it was or will be merged.", mcp.Required())),
 		workTool(w, "work_worktree_create", "Check a task's branch out in a new folder beside the repository. Give id or slug. These tools go on editing the server's own root.",
-			work.Desk.CreateWorktree, nil, text("id", "The task's id."), text("slug", "Words to make a new id from."), text("base", "Where a new branch starts."),
+			work.Editor.CreateWorktree, nil, text("id", "The task's id."), text("slug", "Words to make a new id from."), text("base", "Where a new branch starts."),
 			text("branch", "Its name, in place of the usual one."), flag("reuse_existing", "Carry on from the branch's tip if it exists."), flag("dry_run", "Only say what would be done.")),
 		workTool(w, "work_worktree_list", "List the repository's worktrees, with their branches.",
-			func(d work.Desk, ctx context.Context, _ struct{}) (work.Checkouts, error) { return d.Worktrees(ctx) }, reads),
+			func(d work.Editor, ctx context.Context, _ struct{}) (work.Checkouts, error) { return d.Worktrees(ctx) }, reads),
 	}
 }
 
-func workTool[In, Out any](w *service.Workspace, name, about string, use func(work.Desk, context.Context, In) (Out, error), common []mcp.ToolOption, own ...mcp.ToolOption) tool {
+func workTool[In, Out any](w *workspace.Workspace, name, about string, use func(work.Editor, context.Context, In) (Out, error), common []mcp.ToolOption, own ...mcp.ToolOption) tool {
 	definition := mcp.NewTool(name, slices.Concat(common, own, []mcp.ToolOption{mcp.WithDescription(about)})...)
 	return newTool(definition, "ok", `"notices": {"type": "array", "items": {"type": "string"}}`, func(ctx context.Context, in In) (jsontext.Value, error) {
-		out, err := use(w.Desk(), ctx, in)
+		out, err := use(w.Editor(), ctx, in)
 		if err != nil {
 			return nil, err
 		}

@@ -10,15 +10,15 @@ import (
 	"continuum/adapters/internal/observe/elastic"
 	"continuum/adapters/internal/repo"
 	"continuum/adapters/internal/schedule/config"
-	"continuum/adapters/service"
+	"continuum/adapters/internal/schedule/runs"
 )
 
 // An Observer looks at a system once. It gives up when ctx ends.
-type Observer func(ctx context.Context) (*service.Observation, error)
+type Observer func(ctx context.Context) (*runs.Observation, error)
 
 // New returns the observer that a configuration describes.
 func New(spec *config.Observer) Observer {
-	return func(ctx context.Context) (*service.Observation, error) {
+	return func(ctx context.Context) (*runs.Observation, error) {
 		switch spec.Kind {
 		case config.File:
 			return file(spec)
@@ -38,13 +38,13 @@ func New(spec *config.Observer) Observer {
 }
 
 // live is the observation of documents that have just been made, each one JSON value.
-func live(source string, documents [][]byte, err error) (*service.Observation, error) {
+func live(source string, documents [][]byte, err error) (*runs.Observation, error) {
 	if err != nil {
 		return nil, err
 	}
-	seen := new(service.Observation)
+	seen := new(runs.Observation)
 	for _, document := range documents {
-		seen.Documents = append(seen.Documents, service.Sighting{JSON: document, File: source, Made: time.Now()})
+		seen.Documents = append(seen.Documents, runs.Document{JSON: document, File: source, Made: time.Now()})
 	}
 	return seen, nil
 }

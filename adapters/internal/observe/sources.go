@@ -15,8 +15,8 @@ import (
 
 	"continuum/adapters/internal/input"
 	"continuum/adapters/internal/schedule/config"
+	"continuum/adapters/internal/schedule/runs"
 	"continuum/adapters/internal/webclient"
-	"continuum/adapters/service"
 )
 
 // Limits of one observation.
@@ -26,10 +26,10 @@ const (
 )
 
 // read keeps every document. source, unless it is empty, is the name that they go by.
-func read(from input.Sources, source string, made time.Time) (*service.Observation, error) {
+func read(from input.Sources, source string, made time.Time) (*runs.Observation, error) {
 	reader := input.NewReader(from)
 	defer reader.Close()
-	seen, size := new(service.Observation), 0
+	seen, size := new(runs.Observation), 0
 	for batch := new(input.Batch); reader.Next(batch); {
 		for document, problem := range batch.Documents() {
 			if problem != nil {
@@ -37,7 +37,7 @@ func read(from input.Sources, source string, made time.Time) (*service.Observati
 				seen.Problems = append(seen.Problems, problem)
 			} else {
 				size += len(document.JSON)
-				seen.Documents = append(seen.Documents, service.Sighting{JSON: bytes.Clone(document.JSON), File: cmp.Or(source, document.File), Line: document.Line, Made: made})
+				seen.Documents = append(seen.Documents, runs.Document{JSON: bytes.Clone(document.JSON), File: cmp.Or(source, document.File), Line: document.Line, Made: made})
 			}
 			if size > MaxBytes || len(seen.Documents)+len(seen.Problems) > MaxDocuments {
 				return nil, fmt.Errorf("it gave more than the limit of %d documents or %d MiB", MaxDocuments, MaxBytes>>20)
@@ -48,7 +48,7 @@ func read(from input.Sources, source string, made time.Time) (*service.Observati
 }
 
 // file reads a file or a folder. Each document is as old as its file.
-func file(spec *config.Observer) (*service.Observation, error) {
+func file(spec *config.Observer) (*runs.Observation, error) {
 	// Reading a pipe could wait for ever.
 	if info, err := os.Stat(spec.Path); err == nil && !info.IsDir() && !info.Mode().IsRegular() {
 		return nil, fmt.Errorf("%s is neither a file nor a folder", spec.Path)
@@ -75,7 +75,7 @@ func file(spec *config.Observer) (*service.Observation, error) {
 	return seen, nil
 }
 
-func fetch(ctx context.Context, spec *config.Observer) (*service.Observation, error) {
+func fetch(ctx context.Context, spec *config.Observer) (*runs.Observation, error) {
 	reply, err := webclient.Request{URL: spec.URL, Headers: spec.Headers}.Do(ctx)
 	if err == nil {
 		err = reply.Refusal()
@@ -100,7 +100,7 @@ func lastModified(header http.Header) time.Time {
 	return made
 }
 
-func command(ctx context.Context, spec *config.Observer) (*service.Observation, error) {
+func command(ctx context.Context, spec *config.Observer) (*runs.Observation, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	name := filepath.Base(spec.Command[0])

@@ -20,6 +20,7 @@ import (
 	"continuum/adapters/internal/decisions"
 	"continuum/adapters/internal/mcpwire"
 	"continuum/adapters/internal/observe/toolcall"
+	"continuum/adapters/internal/toolgate"
 	"continuum/adapters/scrub"
 	"continuum/adapters/service"
 	"continuum/lang/plain"
@@ -28,14 +29,14 @@ import (
 // A Proxy puts a gate in front of another MCP server. It judges each tools/call,
 // takes the secrets out of results, and passes all else on as it came.
 type Proxy struct {
-	Gate    *service.Sentry
+	Gate    *toolgate.Gate
 	Place   toolcall.Place
 	Session string
 	// CountErrors says that a call which ends in an error may still have had an effect.
 	CountErrors bool
 	Log         io.Writer // for a person
 	// Precedents, unless it is nil, adds up to Decisions of them to the result of a call that touches their files.
-	Precedents *service.Precedents
+	Precedents *decisions.Precedents
 	Decisions  int
 
 	client    *mcpwire.LineWriter
@@ -201,9 +202,9 @@ func (p *Proxy) judge(f *flight, parameters jsontext.Value) (reason string) {
 	p.calls++
 	f.id = p.prefix + strconv.Itoa(p.calls)
 	if p.Precedents != nil {
-		f.brought = p.Precedents.Bring(call, p.Decisions)
+		f.brought = toolgate.DecisionsAbout(p.Precedents, call, p.Decisions)
 	}
-	decision, err := p.Gate.Judge(f.id, call)
+	decision, err := p.Gate.Judge(toolgate.Request{Call: call, ID: f.id, Watched: true})
 	if err != nil {
 		reason = "It could not be judged: " + strings.Join(service.Explain(err), "\n")
 	} else {

@@ -12,7 +12,9 @@ import (
 func BenchmarkACallThroughTheProxy(b *testing.B) {
 	for _, size := range []int{0, 64 << 10} {
 		b.Run(fmt.Sprint(size), func(b *testing.B) {
-			w := newWire(b, func(p *proxy.Proxy) { p.Gate.Compile = compiling(twoPayments, "(true) <= 2", `(true, "1 day") < 1e9`) })
+			w := newWire(b, func(p *proxy.Proxy) {
+				p.Gate.LoadPolicy = compiling(twoPayments, "(true) <= 2", `(true, "1 day") < 1e9`)
+			})
 			call := []byte(pay(1, `,"arguments":{"text":"`+strings.Repeat("word ", size/5)+`"}`) + "\n")
 			b.ReportAllocs()
 			for b.Loop() {

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"continuum/adapters/internal/proxy"
+	"continuum/adapters/internal/toolgate"
 	"continuum/adapters/service"
 )
 
@@ -22,7 +23,7 @@ func FuzzNoRefusedCallReachesTheServer(f *testing.F) {
 	}
 	state, _ := service.OpenState(service.Location{State: filepath.Join(f.TempDir(), "state.json")})
 	f.Cleanup(func() { _ = state.Close() })
-	gate := &service.Sentry{Compile: compiling(twoPayments, "<= 2", "< 1"), State: state}
+	gate := &toolgate.Gate{LoadPolicy: compiling(twoPayments, "<= 2", "< 1"), State: state}
 	if err := gate.Load(); err != nil {
 		f.Fatal(err)
 	}

@@ -13,11 +13,12 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"continuum/adapters/govern"
 	"continuum/adapters/internal/mcpwire"
 	"continuum/adapters/internal/observe/toolcall"
 	"continuum/adapters/internal/proxy"
+	"continuum/adapters/internal/toolgate"
 	"continuum/adapters/service"
-	"continuum/lang"
 	"continuum/lang/program"
 )
 
@@ -27,9 +28,9 @@ constraint Two { priority: high on_violation: flag rule: Pay must satisfy count_
 enforce { entity: Pay constraints: [Two] }`
 
 // compiling compiles a policy, after replacing each old text with its new one.
-func compiling(policy string, edits ...string) func() (*program.Program, error) {
-	return func() (*program.Program, error) {
-		return lang.Compile("p.pi", []byte(strings.NewReplacer(edits...).Replace(policy)), lang.Options{})
+func compiling(policy string, edits ...string) func() (*govern.Policy, error) {
+	return func() (*govern.Policy, error) {
+		return service.Load("p.pi", service.LoadOptions{Source: []byte(strings.NewReplacer(edits...).Replace(policy))})
 	}
 }
 
@@ -42,7 +43,7 @@ type wire struct {
 
 func newWire(t testing.TB, adjust func(*proxy.Proxy)) *wire {
 	state, _ := service.OpenState(service.Location{State: filepath.Join(t.TempDir(), "state.json")})
-	p := &proxy.Proxy{Gate: &service.Sentry{Compile: compiling(twoPayments), State: state}, Log: io.Discard}
+	p := &proxy.Proxy{Gate: &toolgate.Gate{LoadPolicy: compiling(twoPayments), State: state}, Log: io.Discard}
 	if adjust != nil {
 		adjust(p)
 	}
@@ -169,7 +170,7 @@ func TestCallsThatAreAlikePauseApart(t *testing.T) {
 }
 
 func TestAPausedCallDoesNotOutliveAFreeze(t *testing.T) {
-	w := newWire(t, func(p *proxy.Proxy) { p.Gate.Compile = compiling(twoPayments, "flag", "freeze") })
+	w := newWire(t, func(p *proxy.Proxy) { p.Gate.LoadPolicy = compiling(twoPayments, "flag", "freeze") })
 	w.passes(pay(1, ""))
 	w.passes(pay(2, ""))
 	w.answers(`{"id":2,"result":{"resultType":"input_required","requestState":"s"}}`)
@@ -192,7 +193,7 @@ entity Any { tool: text }
 constraint Three { priority: high on_violation: flag rule: Any must satisfy count_over(true) <= 3 }
 enforce { entity: Any constraints: [Three] }`
 	for _, edits := range [][]string{nil, {` when tool == "pay"`, "", "<= 2", "<= 9"}} {
-		w := newWire(t, func(p *proxy.Proxy) { p.Gate.Compile = compiling(twoPayments+every, edits...) })
+		w := newWire(t, func(p *proxy.Proxy) { p.Gate.LoadPolicy = compiling(twoPayments+every, edits...) })
 		w.passes(pay(1, ""))
 		w.passes(`{"id":2,"method":"tools/call","params":{"name":"ls"}}`)
 		w.passes(`{"id":3,"method":"tools/call","params":{"name":"ls"}}`)
@@ -208,7 +209,7 @@ func TestAPolicyThatNoCallCouldMeetIsRefused(t *testing.T) {
 		` when false { amount: number }`:                          "<nil>",
 		` { amount: text key }`:                                   `"input.amount"`,
 	} {
-		if err := (&service.Sentry{Compile: compiling(twoPayments, entity, edit)}).Load(); !strings.Contains(fmt.Sprint(err), want) {
+		if err := (&toolgate.Gate{LoadPolicy: compiling(twoPayments, entity, edit)}).Load(); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%s: got %v, want %s", edit, err, want)
 		}
 	}
@@ -228,11 +229,11 @@ func TestTheCompilerKnowsTheKeysOfACall(t *testing.T) {
 func TestAProxyFollowsItsStateToANewPolicy(t *testing.T) {
 	var state *service.State
 	file := compiling(twoPayments, "<= 2", "<= 3")
-	read := func() (*program.Program, error) { return file() }
-	first := newWire(t, func(p *proxy.Proxy) { p.Gate.Compile, state = read, p.Gate.State })
+	read := func() (*govern.Policy, error) { return file() }
+	first := newWire(t, func(p *proxy.Proxy) { p.Gate.LoadPolicy, state = read, p.Gate.State })
 	first.passes(pay(1, ""))
 	file = compiling(twoPayments)
-	second := newWire(t, func(p *proxy.Proxy) { p.Gate.Compile, p.Gate.State = read, state })
+	second := newWire(t, func(p *proxy.Proxy) { p.Gate.LoadPolicy, p.Gate.State = read, state })
 	second.passes(pay(1, ""))
 	first.answers(`{"id":1,"error":{"code":1,"message":"no"}}`)
 	first.passes(pay(2, ""))

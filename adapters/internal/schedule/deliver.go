@@ -7,8 +7,8 @@ import (
 	"sync"
 	"time"
 
-	"continuum/adapters/govern"
 	"continuum/adapters/internal/schedule/alert"
+	"continuum/adapters/internal/schedule/runs"
 	"continuum/adapters/service"
 )
 
@@ -17,17 +17,17 @@ import (
 func (j *job) deliver(ctx context.Context, report *Report) {
 	channels := alert.IDs(j.config.Notify)
 	for pause := 50 * time.Millisecond; report.Unsent > 0 && channels != nil && ctx.Err() == nil; {
-		var d *govern.Delivery
+		var d *runs.Delivery
 		err := j.use(func(s *service.State) (err error) {
-			d, err = s.ClaimAlerts(channels)
+			d, err = runs.ClaimAlerts(s, channels)
 			return err
 		})
-		if err == nil && d.Parcels != nil {
-			j.send(ctx, d.Parcels)
-			err = j.use(func(s *service.State) error { return s.FinishDelivery(d) })
+		if err == nil && d.Batches != nil {
+			j.send(ctx, d.Batches)
+			err = j.use(func(s *service.State) error { return runs.FinishDelivery(s, d) })
 		}
 		if err != nil {
-			report.Undeliverable = j.blame("", err).Detail
+			report.Undeliverable = j.problemOf("", err).Detail
 			return
 		}
 		report.Unsent, report.Undeliverable = d.Run.Unsent, d.Run.Undeliverable
@@ -47,19 +47,19 @@ func sleep(ctx context.Context, length time.Duration) {
 	}
 }
 
-// send gives each channel its parcel. It stops one at its first failure, so alerts keep their order.
-func (j *job) send(ctx context.Context, parcels []govern.Parcel) {
+// send gives each channel its batch. It stops one at its first failure, so alerts keep their order.
+func (j *job) send(ctx context.Context, parcels []runs.AlertBatch) {
 	// An alert that is cut off on its way is sent twice.
 	ctx, release := after(ctx, 2*time.Second)
 	defer release()
-	ctx, cancel := context.WithTimeoutCause(ctx, govern.SendWithin, fmt.Errorf("no answer within %v", govern.SendWithin))
+	ctx, cancel := context.WithTimeoutCause(ctx, runs.SendWithin, fmt.Errorf("no answer within %v", runs.SendWithin))
 	defer cancel()
 	var all sync.WaitGroup
 	for i := range parcels {
 		all.Go(func() {
 			for p := &parcels[i]; p.Arrived < len(p.Alerts); p.Arrived++ {
 				if err := alert.Send(ctx, j.config.Notify[i], p.Alerts[p.Arrived]); err != nil {
-					p.Failure = j.blame("", err).Detail
+					p.Failure = j.problemOf("", err).Detail
 					return
 				}
 			}
@@ -69,15 +69,15 @@ func (j *job) send(ctx context.Context, parcels []govern.Parcel) {
 }
 
 // finish turns what came of a run into a report, and sends what is to be sent.
-func (j *job) finish(ctx context.Context, account *govern.Account, err error) Report {
+func (j *job) finish(ctx context.Context, result *runs.Result, err error) Report {
 	var report Report
 	switch {
 	case errors.Is(err, context.Canceled) && ctx.Err() != nil:
-		return Report{System: j.Name, Run: govern.Run{Condition: govern.Undecided, Failure: "it was interrupted, and nothing was recorded"}}
+		return Report{System: j.Name, Run: runs.Run{Condition: runs.Undecided, Failure: "it was interrupted, and nothing was recorded"}}
 	case err != nil:
 		report = j.unusable(err)
 	default:
-		report = Report{System: j.Name, Recorded: account.Recorded, Run: account.Run, Notices: account.Notices, results: account.Results}
+		report = Report{System: j.Name, Recorded: result.Recorded, Run: result.Run, Notices: result.Notices, results: result.Results}
 	}
 	if j.side == nil {
 		j.side = openSidebox(j.config.Path, j.Name, alert.IDs(j.config.Notify))
@@ -86,12 +86,12 @@ func (j *job) finish(ctx context.Context, account *govern.Account, err error) Re
 		}
 	}
 	j.side.note(&report)
-	if err == nil && account.Alert != nil {
-		report.Alerts = append(report.Alerts, account.Alert)
+	if err == nil && result.Alert != nil {
+		report.Alerts = append(report.Alerts, result.Alert)
 	}
 	tried := report.Alerts != nil || !time.Now().Before(j.retryAt)
 	if tried {
-		j.side.flush(func(parcels []govern.Parcel) { j.send(ctx, parcels) })
+		j.side.flush(func(parcels []runs.AlertBatch) { j.send(ctx, parcels) })
 		j.deliver(ctx, &report)
 	}
 	if j.side.failure != "" {

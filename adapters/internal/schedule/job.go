@@ -15,48 +15,49 @@ import (
 	"continuum/adapters/internal/observe"
 	"continuum/adapters/internal/schedule/alert"
 	"continuum/adapters/internal/schedule/config"
+	"continuum/adapters/internal/schedule/runs"
 	"continuum/adapters/service"
 	"continuum/lang/diag"
 )
 
-// A crew is what the jobs of one process share.
-type crew struct {
+// A shared is what the jobs of one process share.
+type shared struct {
 	allTraces bool
 	observers chan struct{}
 
 	mutex     sync.Mutex
-	databases map[string]*service.Database // by URL
+	databases map[string]*Database // by URL
 }
 
-func newCrew(allTraces bool) *crew {
+func newShared(allTraces bool) *shared {
 	const observersAtOnce = 32
-	return &crew{allTraces: allTraces, observers: make(chan struct{}, observersAtOnce), databases: map[string]*service.Database{}}
+	return &shared{allTraces: allTraces, observers: make(chan struct{}, observersAtOnce), databases: map[string]*Database{}}
 }
 
 // A job is one system. One goroutine uses it.
 type job struct {
-	*crew
+	*shared
 	config.System
 	config *config.Config
 
-	database *service.Database // nil for a state in a folder
+	database *Database // nil for a state in a folder
 	state    *service.State
 	policy   *govern.Policy // nil if it does not compile
-	fault    *govern.Trouble
+	fault    *runs.Problem
 	sources  []string // of the policy
 
-	side    *sidebox
+	side    *fallbackOutbox
 	backoff time.Duration
 	retryAt time.Time // of the alerts that could not be sent
 }
 
-func (c *crew) job(from *config.Config, system config.System) *job {
-	j := &job{crew: c, System: system, config: from}
+func (c *shared) job(from *config.Config, system config.System) *job {
+	j := &job{shared: c, System: system, config: from}
 	if url := system.State.State; system.State.System != "" {
 		c.mutex.Lock()
 		defer c.mutex.Unlock()
 		if c.databases[url] == nil {
-			c.databases[url] = service.NewDatabase(url)
+			c.databases[url] = NewDatabase(url)
 		}
 		j.database = c.databases[url]
 	}
@@ -80,7 +81,7 @@ func (j *job) use(act func(*service.State) error) (err error) {
 	return j.database.InTurn(visit)
 }
 
-func (j *job) blame(subject string, err error) *govern.Trouble {
+func (j *job) problemOf(subject string, err error) *runs.Problem {
 	if err == nil {
 		return nil
 	}
@@ -89,41 +90,38 @@ func (j *job) blame(subject string, err error) *govern.Trouble {
 		first := failure.Diagnostics[0]
 		text = fmt.Sprintf("%s:%d: %s; %s", first.Span.File.Path, first.Span.Position().Line, first.Message, cmp.Or(strings.Join(strings.Fields(first.Fix), " "), "continuum lint shows more"))
 	}
-	return govern.Fault(subject, j.config.Conceal(text))
+	return runs.Fault(subject, j.config.Conceal(text))
 }
 
 func (j *job) compile() {
-	compiled, sources, err := service.CompileFollowed(j.Policy, j.Set)
-	j.policy, j.sources = nil, sources
-	if err == nil {
-		policy := govern.NewPolicy(compiled)
-		policy.Citer = service.DecisionsBehind(j.Policy, ".").Citer
-		if j.Entity != "" {
-			err = policy.CheckEntity(j.Entity)
-		}
-		if err == nil {
-			j.policy = policy
-		}
+	j.policy, j.sources = nil, nil
+	follow := func(path string) { j.sources = append(j.sources, path) }
+	policy, err := service.Load(j.Policy, service.LoadOptions{Set: j.Set, OnRead: follow})
+	if err == nil && j.Entity != "" {
+		err = policy.CheckEntity(j.Entity)
 	}
-	j.fault = j.blame(govern.ThePolicy, err)
+	if err == nil {
+		j.policy = policy
+	}
+	j.fault = j.problemOf(runs.ThePolicy, err)
 }
 
-func (j *job) outlook() (outlook govern.Outlook, err error) {
+func (j *job) readBefore() (readBefore runs.Before, err error) {
 	err = j.use(func(s *service.State) (err error) {
-		outlook, err = s.Outlook(j.policy)
+		readBefore, err = runs.LoadBefore(s, j.policy)
 		return err
 	})
-	return outlook, err
+	return readBefore, err
 }
 
 // retryAfter is the longest wait after a run that could check nothing.
 const retryAfter = time.Minute
 
 // untilDue returns how long it is to the next run, by the clock of the state.
-func (j *job) untilDue(o govern.Outlook) (wait, interval time.Duration) {
+func (j *job) untilDue(o runs.Before) (wait, interval time.Duration) {
 	interval = retryAfter
 	if j.policy != nil {
-		interval = j.policy.Interval(j.StaleAfter)
+		interval = runs.Interval(j.policy, j.StaleAfter)
 	}
 	if o.Last.Failure != "" && o.Last.Checked == 0 {
 		interval = min(interval, retryAfter)
@@ -135,32 +133,32 @@ func (j *job) untilDue(o govern.Outlook) (wait, interval time.Duration) {
 }
 
 // run observes, judges and commits. If ctx ends first, nothing is recorded.
-func (j *job) run(ctx context.Context, before govern.Outlook, onlyNews bool) (account *govern.Account, err error) {
+func (j *job) run(ctx context.Context, before runs.Before, onlyNews bool) (result *runs.Result, err error) {
 	began := time.Now()
-	round := govern.Round{
+	input := runs.Input{
 		System: j.Name, Policy: j.policy, Observed: j.Observe != nil, Channels: alert.IDs(j.config.Notify), Failure: j.fault,
 		StaleAfter: j.StaleAfter, AlertOn: j.AlertOn, Before: before, OnlyNews: onlyNews, Traces: j.allTraces,
 	}
-	if round.Observed && j.policy != nil {
+	if input.Observed && j.policy != nil {
 		seen, err := j.observe(ctx)
 		if err == nil {
-			err = seen.Into(&round, j.Entity)
+			err = seen.Into(&input, j.Entity)
 		}
-		round.Failure = j.blame(govern.TheObserver, err)
+		input.Failure = j.problemOf(runs.TheObserver, err)
 	}
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
-	round.Took = time.Since(began)
+	input.Took = time.Since(began)
 	err = j.use(func(s *service.State) (err error) {
-		account, err = s.Conclude(round)
+		result, err = runs.Conclude(s, input)
 		return err
 	})
-	return account, err
+	return result, err
 }
 
 // observe keeps to the timeout even if the observer cannot be interrupted, as on a dead mount.
-func (j *job) observe(ctx context.Context) (*service.Observation, error) {
+func (j *job) observe(ctx context.Context) (*runs.Observation, error) {
 	select {
 	case j.observers <- struct{}{}:
 	case <-ctx.Done():
@@ -171,10 +169,10 @@ func (j *job) observe(ctx context.Context) (*service.Observation, error) {
 	defer leave()
 	defer time.AfterFunc(time.Second, leave).Stop()
 
-	ctx, cancel := context.WithTimeoutCause(ctx, j.Timeout, fmt.Errorf("no answer within the timeout of %s", govern.Lasting(j.Timeout)))
+	ctx, cancel := context.WithTimeoutCause(ctx, j.Timeout, fmt.Errorf("no answer within the timeout of %s", runs.Lasting(j.Timeout)))
 	defer cancel()
 	type answer struct {
-		seen *service.Observation
+		seen *runs.Observation
 		err  error
 	}
 	answers, look := make(chan answer, 1), observe.New(j.Observe)
@@ -206,12 +204,12 @@ func after(ctx context.Context, grace time.Duration) (context.Context, func()) {
 
 // unusable is the report of a run that could not be recorded.
 func (j *job) unusable(err error) Report {
-	trouble := j.blame(govern.TheState, err)
-	if errors.Is(err, govern.ErrUnbound) {
+	problem := j.problemOf(runs.TheState, err)
+	if errors.Is(err, runs.ErrUnbound) {
 		err = fmt.Errorf("%s: %w; give the system an observer, or the state that its gate writes", j.state.Name, err)
-		trouble = cmp.Or(j.fault, &govern.Trouble{Condition: govern.Undecided, Subject: govern.TheState, Detail: j.blame("", err).Detail})
+		problem = cmp.Or(j.fault, &runs.Problem{Condition: runs.Undecided, Subject: runs.TheState, Detail: j.problemOf("", err).Detail})
 	}
-	run := govern.Run{At: time.Now().UTC().Truncate(time.Millisecond), Condition: trouble.Condition, Failure: trouble.String(), Troubles: []govern.Trouble{*trouble}}
+	run := runs.Run{At: time.Now().UTC().Truncate(time.Millisecond), Condition: problem.Condition, Failure: problem.String(), Problems: []runs.Problem{*problem}}
 	run.Since = run.At
 	return Report{System: j.Name, Run: run}
 }

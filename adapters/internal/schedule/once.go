@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"continuum/adapters/govern"
 	"continuum/adapters/internal/schedule/config"
+	"continuum/adapters/internal/schedule/runs"
 )
 
 // Options says how to run. The zero value runs every system.
@@ -16,10 +16,10 @@ type Options struct {
 
 // Once runs some systems of a configuration, and reports on each in their order.
 func Once(ctx context.Context, from *config.Config, systems []config.System, options Options, report func(*Report)) {
-	crew, reports := newCrew(options.AllTraces), make([]chan Report, len(systems))
+	shared, reports := newShared(options.AllTraces), make([]chan Report, len(systems))
 	for i, system := range systems {
 		reports[i] = make(chan Report, 1)
-		go func() { reports[i] <- crew.job(from, system).once(ctx, options.OnlyDue) }()
+		go func() { reports[i] <- shared.job(from, system).once(ctx, options.OnlyDue) }()
 	}
 	for _, next := range reports {
 		r := <-next
@@ -29,15 +29,15 @@ func Once(ctx context.Context, from *config.Config, systems []config.System, opt
 
 func (j *job) once(ctx context.Context, onlyDue bool) Report {
 	j.compile()
-	outlook, err := j.outlook()
-	account := &govern.Account{Run: outlook.Last}
+	readBefore, err := j.readBefore()
+	result := &runs.Result{Run: readBefore.Last}
 	if err == nil {
 		// Cron is never quite on time, and a run that is a second early must not wait a whole period.
-		wait, interval := j.untilDue(outlook)
-		early := onlyDue && outlook.Bound && wait > min(interval/10, 30*time.Second)
+		wait, interval := j.untilDue(readBefore)
+		early := onlyDue && readBefore.Bound && wait > min(interval/10, 30*time.Second)
 		if !early || j.Observe == nil {
-			account, err = j.run(ctx, outlook, early)
+			result, err = j.run(ctx, readBefore, early)
 		}
 	}
-	return j.finish(ctx, account, err)
+	return j.finish(ctx, result, err)
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"continuum/adapters/govern"
+	"continuum/adapters/internal/schedule/runs"
 	"continuum/adapters/scrub"
-	"continuum/adapters/service"
 	"continuum/lang/english"
 	"continuum/lang/plain"
 )
@@ -20,26 +20,26 @@ import (
 type Report struct {
 	System string `json:"system"`
 	// Recorded is false if the run is an earlier one, or one that overlapped, or could not be recorded.
-	Recorded   bool `json:"recorded"`
-	govern.Run `json:",inline"`
-	Alerts     []*govern.Alert `json:"alerts"` // that it raised
-	Notices    []string        `json:"notices,omitempty"`
+	Recorded bool `json:"recorded"`
+	runs.Run `json:",inline"`
+	Alerts   []*runs.Alert `json:"alerts"` // that it raised
+	Notices  []string      `json:"notices,omitempty"`
 
 	results []govern.Result
 }
 
 // unrecordable reports whether the system has failed, and its state could not be told.
-func (r *Report) unrecordable() bool { return r.Number == 0 && r.Condition == govern.Failing }
+func (r *Report) unrecordable() bool { return r.Number == 0 && r.Condition == runs.Failing }
 
-// Pulse returns the report as metrics and health take it.
-func (r *Report) Pulse() service.Pulse {
-	pulse := service.Pulse{Name: r.System, Scheduled: true}
+// Health returns the report as metrics and health take it.
+func (r *Report) Health() runs.Health {
+	health := runs.Health{Name: r.System, Scheduled: true}
 	if run := r.Run; run.Number > 0 {
-		pulse.Run = &run
+		health.Run = &run
 	} else if r.unrecordable() {
-		pulse.Err = errors.New(r.Failure)
+		health.Err = errors.New(r.Failure)
 	}
-	return pulse
+	return health
 }
 
 // JSON writes the report on one line.
@@ -69,13 +69,13 @@ func (r *Report) Text(traces bool) string {
 		fmt.Fprintf(&out, " (as the run at %s found; this one is not counted)", r.At.Format(time.RFC3339))
 	}
 	line := func(format string, args ...any) { fmt.Fprintf(&out, "\n  "+format, args...) }
-	for _, trouble := range r.Troubles {
-		line("%v", trouble)
+	for _, problem := range r.Problems {
+		line("%v", problem)
 	}
 	if r.Omitted > 0 {
 		line("and %d more", r.Omitted)
 	}
-	if len(r.Troubles) == 0 && r.Failure != "" {
+	if len(r.Problems) == 0 && r.Failure != "" {
 		line("%s", r.Failure)
 	}
 	for _, notice := range r.Notices {

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"continuum/adapters/internal/schedule/config"
-	"continuum/adapters/service"
+	"continuum/adapters/internal/schedule/runs"
 	"continuum/lang/english"
 )
 
@@ -20,7 +20,7 @@ import (
 type Watcher struct {
 	report func(*Report)
 	say    func(string)
-	crew   *crew
+	shared *shared
 	files  *follower
 
 	config  *config.Config
@@ -32,7 +32,7 @@ type Watcher struct {
 func New(from *config.Config, options Options, report func(*Report), say func(string)) (*Watcher, error) {
 	var output sync.Mutex
 	var warned sync.Once
-	w := &Watcher{config: from, crew: newCrew(options.AllTraces)}
+	w := &Watcher{config: from, shared: newShared(options.AllTraces)}
 	w.report = func(r *Report) { output.Lock(); defer output.Unlock(); report(r) }
 	w.say = func(text string) { output.Lock(); defer output.Unlock(); say(text) }
 	w.workers.Store(new([]*worker))
@@ -98,12 +98,12 @@ func (w *Watcher) adopt(ctx context.Context, next *config.Config) {
 		changed := old != nil && !reflect.DeepEqual(old.Observe, system.Observe)
 		own, stop := context.WithCancel(ctx)
 		fresh := &worker{
-			job: w.crew.job(next, system), files: w.files, report: w.report, stop: stop,
+			job: w.shared.job(next, system), files: w.files, report: w.report, stop: stop,
 			done: make(chan struct{}), edited: make(chan struct{}, 1), written: make(chan struct{}, 1),
 		}
-		fresh.pulse.Store(&service.Pulse{Name: system.Name, Scheduled: true})
+		fresh.health.Store(&runs.Health{Name: system.Name, Scheduled: true})
 		if old != nil {
-			fresh.pulse.Store(old.pulse.Load())
+			fresh.health.Store(old.health.Load())
 		}
 		workers, starts = append(workers, fresh), append(starts, func() { fresh.loop(own, changed) })
 	}
@@ -121,21 +121,21 @@ func (w *Watcher) adopt(ctx context.Context, next *config.Config) {
 }
 
 func (w *Watcher) ServeHTTP(out http.ResponseWriter, request *http.Request) {
-	var pulses []service.Pulse
+	var healths []runs.Health
 	for _, worker := range *w.workers.Load() {
-		pulses = append(pulses, *worker.pulse.Load())
+		healths = append(healths, *worker.health.Load())
 	}
 	switch request.URL.Path {
 	case "/metrics":
-		out.Header().Set("Content-Type", service.MetricsType)
-		_, _ = out.Write(service.Metrics(pulses, time.Now())) // the client has gone
+		out.Header().Set("Content-Type", runs.MetricsType)
+		_, _ = out.Write(runs.Metrics(healths, time.Now())) // the client has gone
 	case "/healthz":
-		text, healthy := service.Health(pulses, time.Now())
+		text, healthy := runs.HealthText(healths, time.Now())
 		if w.refused.Load() {
 			text, healthy = "the configuration was changed and is wrong; the one before it is in use\n"+strings.TrimPrefix(text, "ok\n"), false
 		}
 		out.Header().Set("Content-Type", "text/plain; charset=utf-8")
-		if !healthy || pulses == nil {
+		if !healthy || healths == nil {
 			out.WriteHeader(http.StatusServiceUnavailable)
 		}
 		_, _ = fmt.Fprint(out, text)

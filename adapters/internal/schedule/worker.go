@@ -5,8 +5,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"continuum/adapters/govern"
-	"continuum/adapters/service"
+	"continuum/adapters/internal/schedule/runs"
 )
 
 // A worker runs one system for as long as its configuration stays the same.
@@ -14,7 +13,7 @@ type worker struct {
 	*job
 	files  *follower
 	report func(*Report)
-	pulse  atomic.Pointer[service.Pulse]
+	health atomic.Pointer[runs.Health]
 	stop   context.CancelFunc
 	done   chan struct{}
 
@@ -76,33 +75,33 @@ func (w *worker) step(ctx context.Context, changed, fresh bool) time.Duration {
 	if w.Observe == nil && w.State.System == "" {
 		w.files.follow(w.written, []string{w.State.State})
 	}
-	outlook, err := w.outlook()
-	began, account := time.Now(), &govern.Account{Run: outlook.Last, Decay: w.decay}
+	readBefore, err := w.readBefore()
+	began, result := time.Now(), &runs.Result{Run: readBefore.Last, Decay: w.decay}
 	if err == nil {
-		wait, _ := w.untilDue(outlook)
+		wait, _ := w.untilDue(readBefore)
 		// Whether to run early is read from the state, so two watchers do it once between them.
 		hasChannel := len(w.config.Notify) > 0
-		channelsChanged := hasChannel && outlook.Untold || !hasChannel && outlook.Last.Undeliverable != ""
-		due := wait <= 0 || changed || fresh && (!outlook.Bound || outlook.Last.Failure != "" || channelsChanged)
-		news := w.Observe == nil && (outlook.Records != w.surveyed || !w.decay.IsZero() && outlook.Now.After(w.decay))
+		channelsChanged := hasChannel && readBefore.Untold || !hasChannel && readBefore.Last.Undeliverable != ""
+		due := wait <= 0 || changed || fresh && (!readBefore.Bound || readBefore.Last.Failure != "" || channelsChanged)
+		news := w.Observe == nil && (readBefore.Records != w.surveyed || !w.decay.IsZero() && readBefore.Now.After(w.decay))
 		if due || news {
-			account, err = w.run(ctx, outlook, !due)
+			result, err = w.run(ctx, readBefore, !due)
 		}
 	}
-	report := w.finish(ctx, account, err)
+	report := w.finish(ctx, result, err)
 	if ctx.Err() != nil && !report.Recorded {
 		return 0
 	}
 	w.publish(&report)
 
-	wait, interval := w.untilDue(govern.Outlook{Last: report.Run, Now: outlook.Now.Add(time.Since(began))})
+	wait, interval := w.untilDue(runs.Before{Last: report.Run, Now: readBefore.Now.Add(time.Since(began))})
 	if err != nil {
 		wait = min(interval, stateRetry)
-		if report.Condition == govern.Undecided && w.State.System == "" {
+		if report.Condition == runs.Undecided && w.State.System == "" {
 			wait = interval // it will hear of the first write
 		}
-	} else if w.surveyed, w.decay = outlook.Records, account.Decay; !w.decay.IsZero() {
-		wait = min(wait, w.decay.Sub(outlook.Now)-time.Since(began)+2*time.Millisecond)
+	} else if w.surveyed, w.decay = readBefore.Records, result.Decay; !w.decay.IsZero() {
+		wait = min(wait, w.decay.Sub(readBefore.Now)-time.Since(began)+2*time.Millisecond)
 	}
 	if w.Observe == nil && w.State.System != "" {
 		wait = min(wait, databasePoll)
@@ -115,8 +114,8 @@ func (w *worker) step(ctx context.Context, changed, fresh bool) time.Duration {
 
 // publish reports each run of its own, and otherwise only a change.
 func (w *worker) publish(report *Report) {
-	pulse := report.Pulse()
-	w.pulse.Store(&pulse)
+	health := report.Health()
+	w.health.Store(&health)
 	gist := string(report.Condition) + report.Undeliverable
 	if report.Number == 0 {
 		gist += report.Failure

@@ -15,8 +15,9 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"continuum/adapters/govern"
 	"continuum/adapters/internal/httpguard"
+	"continuum/adapters/internal/web/board"
+	"continuum/adapters/internal/workspace"
 	"continuum/adapters/scrub"
 	"continuum/adapters/service"
 	"continuum/lang/english"
@@ -43,26 +44,26 @@ func (s *Server) operations() []operation {
 		post(checkPath, s.check),
 		post(api+"/try", s.try),
 		post(api+"/reach", s.reach),
-		get(api+"/systems", "condition q "+paging, func(r *request) (*service.Overview, error) { return s.board.Overview(r.systems()), nil }),
-		get(system, "", ofSystem(s, func(_ *request, g *service.Governed) (service.Glance, error) { return g.Glance(), nil })),
-		get(system+"/timeline", "from to", ofSystem(s, func(r *request, g *service.Governed) (*service.Timeline, error) { return g.Timeline(r.span()), nil })),
-		get(system+"/records", "show rule instance from to "+paging, ofSystem(s, func(r *request, g *service.Governed) (*service.Listed[service.Happening], error) {
+		get(api+"/systems", "condition q "+paging, func(r *request) (*board.Overview, error) { return s.board.Overview(r.systems()), nil }),
+		get(system, "", ofSystem(s, func(_ *request, g *board.System) (board.Summary, error) { return g.Summary(), nil })),
+		get(system+"/timeline", "from to", ofSystem(s, func(r *request, g *board.System) (*board.Timeline, error) { return g.Timeline(r.span()), nil })),
+		get(system+"/records", "show rule instance from to "+paging, ofSystem(s, func(r *request, g *board.System) (*board.Listed[board.Event], error) {
 			return g.Records(r.records())
 		})),
-		get(system+"/records/{record}", "", ofSystem(s, func(r *request, g *service.Governed) (*service.Happened, error) {
+		get(system+"/records/{record}", "", ofSystem(s, func(r *request, g *board.System) (*board.EventDetail, error) {
 			return g.Record(r.PathValue("record"))
 		})),
-		get(system+"/instances", "condition q "+paging, ofSystem(s, func(r *request, g *service.Governed) (*service.Listed[govern.Row], error) {
+		get(system+"/instances", "condition q "+paging, ofSystem(s, func(r *request, g *board.System) (*board.Listed[board.Row], error) {
 			return g.Instances(r.instances()), nil
 		})),
-		get(system+"/instances/{instance}", "", ofSystem(s, func(r *request, g *service.Governed) (*service.Case, error) {
+		get(system+"/instances/{instance}", "", ofSystem(s, func(r *request, g *board.System) (*board.Case, error) {
 			return g.Instance(r.PathValue("instance"))
 		})),
-		post(system+"/decisions", func(r *request, d service.Decision) (*service.Decided, error) {
+		post(system+"/decisions", func(r *request, d board.Decision) (*board.Decided, error) {
 			return s.decide(r, httpguard.Bearer(r.Request), d)
 		}),
-		get(api+"/reviews", paging, func(r *request) (*service.Queue, error) { return s.board.Queue(r.page(casesShown)), nil }),
-		get(api+"/policies", paging, func(r *request) (*service.Listed[service.PolicyOutline], error) {
+		get(api+"/reviews", paging, func(r *request) (*board.Queue, error) { return s.board.Queue(r.page(casesShown)), nil }),
+		get(api+"/policies", paging, func(r *request) (*board.Listed[workspace.PolicyOutline], error) {
 			return s.board.Policies(r.page(rowsShown)), nil
 		}),
 		{method: http.MethodGet, path: api + "/openapi.json", plain: func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, files, "openapi.json") }},
@@ -72,17 +73,17 @@ func (s *Server) operations() []operation {
 }
 
 // ofSystem refuses to list from a summary that is not whole, since a short list would look like good news.
-func ofSystem[Out any](s *Server, use func(*request, *service.Governed) (Out, error)) func(*request) (Out, error) {
+func ofSystem[Out any](s *Server, use func(*request, *board.System) (Out, error)) func(*request) (Out, error) {
 	return func(r *request) (out Out, err error) {
 		g, err := s.board.System(r.PathValue("system"))
 		if err != nil {
 			return out, err
 		}
-		switch glance := g.Glance(); {
+		switch summary := g.Summary(); {
 		case strings.HasSuffix(r.Pattern, "{system}"):
-		case glance.Problem != "":
-			return out, errors.New(glance.Problem)
-		case glance.Condition == service.BeingRead:
+		case summary.Problem != "":
+			return out, errors.New(summary.Problem)
+		case summary.Condition == board.BeingRead:
 			return out, errors.New("this system's state is still being read; ask again")
 		}
 		return use(r, g)
@@ -152,14 +153,14 @@ func encode[Out any](buffer *bytes.Buffer, out Out, err error) error {
 	if err != nil {
 		return err
 	}
-	if ruling, ok := any(out).(*service.Ruling); ok {
+	if ruling, ok := any(out).(*workspace.CheckResult); ok {
 		return encodeRuling(buffer, *ruling)
 	}
 	return json.MarshalWrite(buffer, out, json.Deterministic(true), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 }
 
 // encodeRuling copies the trace, which is JSON already, in place of parsing it again.
-func encodeRuling(buffer *bytes.Buffer, ruling service.Ruling) error {
+func encodeRuling(buffer *bytes.Buffer, ruling workspace.CheckResult) error {
 	trace := ruling.Trace
 	ruling.Trace = nil
 	if err := encode(buffer, ruling, nil); err != nil || trace == nil {
@@ -252,7 +253,7 @@ type named struct {
 	Policy string `json:"policy"`
 }
 
-func (s *Server) fill(source *service.Source, n named) (err error) {
+func (s *Server) fill(source *workspace.Source, n named) (err error) {
 	switch {
 	case n.Policy != "" && source.Text != "":
 		return errors.New("send either policy, a file under the server's root, or source, its text")
@@ -265,25 +266,25 @@ func (s *Server) fill(source *service.Source, n named) (err error) {
 }
 
 type question struct {
-	named            `json:",inline"`
-	service.Question `json:",inline"`
-	Verbose          bool `json:"verbose"`
+	named                  `json:",inline"`
+	workspace.CheckRequest `json:",inline"`
+	Verbose                bool `json:"verbose"`
 }
 
-func (s *Server) check(_ *request, q question) (*service.Ruling, error) {
+func (s *Server) check(_ *request, q question) (*workspace.CheckResult, error) {
 	if err := s.fill(&q.Source, q.named); err != nil {
 		return nil, err
 	}
 	q.Brief = !q.Verbose
-	return s.board.Check(q.Question)
+	return s.board.Check(q.CheckRequest)
 }
 
 type trial struct {
-	named         `json:",inline"`
-	service.Trial `json:",inline"`
+	named           `json:",inline"`
+	workspace.Trial `json:",inline"`
 }
 
-func (s *Server) try(_ *request, t trial) (*service.Tried, error) {
+func (s *Server) try(_ *request, t trial) (*workspace.Tried, error) {
 	if err := s.fill(&t.Source, t.named); err != nil {
 		return nil, err
 	}
@@ -291,9 +292,9 @@ func (s *Server) try(_ *request, t trial) (*service.Tried, error) {
 }
 
 type exploration struct {
-	named          `json:",inline"`
-	service.Source `json:",inline"`
-	Registry       string `json:"registry"`
+	named            `json:",inline"`
+	workspace.Source `json:",inline"`
+	Registry         string `json:"registry"`
 }
 
 func (s *Server) reach(r *request, e exploration) (jsontext.Value, error) {
@@ -308,7 +309,7 @@ func (s *Server) reach(r *request, e exploration) (jsontext.Value, error) {
 	return scrub.JSON(text), err
 }
 
-func (s *Server) decide(r *request, token string, d service.Decision) (*service.Decided, error) {
+func (s *Server) decide(r *request, token string, d board.Decision) (*board.Decided, error) {
 	if err := s.mayReview(token); err != nil {
 		return nil, err
 	}

@@ -11,10 +11,10 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"continuum/adapters/govern"
 	"continuum/adapters/internal/authoring/starter"
 	"continuum/adapters/internal/httpguard"
-	"continuum/adapters/service"
+	"continuum/adapters/internal/schedule/runs"
+	"continuum/adapters/internal/web/board"
 	"continuum/resolver"
 )
 
@@ -79,7 +79,7 @@ func TestOnlyTheReviewersTokenDecides(t *testing.T) {
 	const signed = `"by": "Sam", "reason": "checked"`
 	lift, bearer := fmt.Sprintf(`{"act": "clear", "instance": %q, %s}`, frozen.ID, signed), "Bearer "+reviewerWord
 	form := url.Values{"act": {"clear"}, "instance": {frozen.ID}, "by": {"Sam"}, "reason": {"checked"}}
-	before := read[service.Glance](s, shop).Records
+	before := read[board.Summary](s, shop).Records
 
 	s.expect(403, "reviewer's token", api+shop+"/decisions", lift)
 	s.expect(403, "reviewer's token", api+shop+"/decisions", lift, "Authorization", "Bearer other")
@@ -94,19 +94,19 @@ func TestOnlyTheReviewersTokenDecides(t *testing.T) {
 	s.expect(400, "your name and a reason", api+shop+"/decisions", strings.Replace(lift, "checked", " ", 1), "Authorization", bearer)
 	s.expect(400, "broken a rule again", api+shop+"/decisions", strings.Replace(lift, "{", `{"as_of": 4, `, 1), "Authorization", bearer)
 	s.expect(400, "act is", api+shop+"/decisions", `{"act": "clear", `+signed+`}`, "Authorization", bearer)
-	if after := read[service.Glance](s, shop).Records; after != before {
+	if after := read[board.Summary](s, shop).Records; after != before {
 		t.Fatalf("the log went from %d records to %d", before, after)
 	}
 
 	s.expect(200, "Cleared", api+shop+"/decisions", lift, "Authorization", bearer)
 	s.expect(200, "Approved review 7", api+shop+"/decisions", `{"act": "approve", "review": 7, `+signed+`}`, "Authorization", bearer)
-	if got := s.instance("c1").Condition; got != govern.Unchecked {
+	if got := s.instance("c1").Condition; got != runs.Unchecked {
 		t.Errorf("once cleared it is %s", got)
 	}
 	if got := s.refund("shop/eu", "c2", 300).Results[0].Verdict; got != resolver.Passed {
 		t.Errorf("what was approved has %s", got)
 	}
-	if acts := read[service.Listed[service.Happening]](s, shop+"/records?show=acts"); acts.Items[0].By != "Sam" || acts.Items[1].Reason != "checked" {
+	if acts := read[board.Listed[board.Event]](s, shop+"/records?show=acts"); acts.Items[0].By != "Sam" || acts.Items[1].Reason != "checked" {
 		t.Errorf("the log has %+v", acts)
 	}
 
@@ -130,7 +130,7 @@ func TestNoPathLeavesTheRoot(t *testing.T) {
 	} {
 		check(os.Symlink(target, filepath.Join(s.root, link)))
 	}
-	s.start(service.Configured{Name: "listed", State: s.location("../away")})
+	s.start(board.Configured{Name: "listed", State: s.location("../away")})
 	s.expect(200, "c1", "/systems/swapped", "")
 	check(os.RemoveAll(filepath.Join(s.root, "swapped")))
 	check(os.Symlink(away, filepath.Join(s.root, "swapped")))

@@ -8,13 +8,14 @@ import (
 	"testing"
 
 	"continuum/adapters/internal/httpguard"
-	"continuum/adapters/service"
+	"continuum/adapters/internal/web/board"
+	"continuum/adapters/internal/workspace"
 )
 
 func BenchmarkCheck(b *testing.B) {
-	workspace := must(service.OpenWorkspace(service.WorkspaceOptions{Root: "../../../examples/task-agent"}))
+	workspace := must(workspace.Open(workspace.Options{Root: "../../../examples/task-agent"}))
 	defer workspace.Close()
-	server := New(must(service.OpenBoard(workspace, nil)), httpguard.Token{})
+	server := New(must(board.Open(workspace, nil)), httpguard.Token{})
 	body := `{"policy": "policy.pi", "state": ` + string(must(os.ReadFile("../../../examples/task-agent/snapshots/healthy.json"))) + `}`
 	reader := strings.NewReader(body)
 	request := httptest.NewRequest(http.MethodPost, checkPath, reader)

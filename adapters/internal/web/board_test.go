@@ -14,13 +14,15 @@ import (
 	"time"
 
 	"continuum/adapters/govern"
+	"continuum/adapters/internal/schedule/runs"
+	"continuum/adapters/internal/web/board"
 	"continuum/adapters/service"
 	"continuum/resolver"
 	"continuum/tests/postgrestest"
 )
 
 func conditions(s *site) (all []string) {
-	for _, g := range read[service.Overview](s, "/systems").Items {
+	for _, g := range read[board.Overview](s, "/systems").Items {
 		all = append(all, g.Name+" "+string(g.Condition))
 	}
 	return all
@@ -36,7 +38,7 @@ func TestEverySystemIsListedAndNoneThatIsUnreadablePasses(t *testing.T) {
 	check(os.Remove(s.location("lost").State))
 	check(os.Truncate(s.location("cut").State+".log", 100))
 	s.write("app/state.json", `{"theme": "dark"}`)
-	s.start(service.Configured{Name: "Refunds", State: s.location("named")}, service.Configured{Name: "calm", State: s.location("new"), Scheduled: true})
+	s.start(board.Configured{Name: "Refunds", State: s.location("named")}, board.Configured{Name: "calm", State: s.location("new"), Scheduled: true})
 
 	want := []string{"cut error", "lost error", "Refunds waiting", "other.json undecided", "calm unchecked", "calm~ passing"}
 	if got := conditions(s); !slices.Equal(got, want) {
@@ -83,7 +85,7 @@ func TestTheBoardAgreesWithTheState(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s, dice := emptySite(t), rand.New(rand.NewPCG(1, 2))
 			at, now, verdicts := place(s), time.Now().Add(-2000*time.Hour), map[resolver.Verdict]int{}
-			s.start(service.Configured{Name: "shop", State: at})
+			s.start(board.Configured{Name: "shop", State: at})
 			var readers sync.WaitGroup
 			for i := range 150 {
 				now = now.Add(time.Duration(dice.IntN(60)*dice.IntN(1+i/50)) * time.Minute)
@@ -106,7 +108,7 @@ func agree(s *site, at service.Location, verdicts map[resolver.Verdict]int) {
 	state := must(service.OpenState(at))
 	defer state.Close()
 	status := must(state.Status(func(_ govern.Identity, systemState string) bool { return systemState != resolver.Running }))
-	if g := read[service.Glance](s, "/systems/shop"); g.Instances != status.Total || g.Reviews != status.Waiting || g.ByCondition[govern.Frozen] != status.Frozen || status.Frozen == 0 {
+	if g := read[board.Summary](s, "/systems/shop"); g.Instances != status.Total || g.Reviews != status.Waiting || g.ByCondition[runs.Frozen] != status.Frozen || status.Frozen == 0 {
 		s.Errorf("the board has %+v, and the state %d instances, %d reviews and %d frozen", g, status.Total, status.Waiting, status.Frozen)
 	}
 	var want, queued []string
@@ -114,7 +116,7 @@ func agree(s *site, at service.Location, verdicts map[resolver.Verdict]int) {
 		want = append(want, in.ID)
 	}
 	for offset := 0; offset < len(want)+4; offset += 4 {
-		for _, c := range read[service.Queue](s, fmt.Sprint("/reviews?limit=4&offset=", offset)).Items {
+		for _, c := range read[board.Queue](s, fmt.Sprint("/reviews?limit=4&offset=", offset)).Items {
 			queued = append(queued, c.ID)
 		}
 	}
@@ -122,13 +124,13 @@ func agree(s *site, at service.Location, verdicts map[resolver.Verdict]int) {
 	if !slices.Equal(slices.Sorted(slices.Values(queued)), want) {
 		s.Errorf("the queue has %v, want %v", queued, want)
 	}
-	timeline, drawn := read[service.Timeline](s, "/systems/shop/timeline"), map[resolver.Verdict]int{}
+	timeline, drawn := read[board.Timeline](s, "/systems/shop/timeline"), map[resolver.Verdict]int{}
 	for _, bar := range timeline.Bars {
 		drawn[resolver.Passed] += bar.Passed
 		drawn[resolver.Failed] += bar.Failed
 		drawn[resolver.Undecided] += bar.Undecided
 		span := "from=" + bar.From.Format(time.RFC3339) + "&to=" + bar.From.Add(time.Duration(timeline.Step)*time.Second).Format(time.RFC3339)
-		if listed := read[service.Listed[service.Happening]](s, "/systems/shop/records?limit=200&"+span); len(listed.Items) != bar.Failed {
+		if listed := read[board.Listed[board.Event]](s, "/systems/shop/records?limit=200&"+span); len(listed.Items) != bar.Failed {
 			s.Errorf("%s: the bar has %d, and the list %d", span, bar.Failed, len(listed.Items))
 		}
 	}
@@ -155,7 +157,7 @@ func TestAFolderFromV02IsReadAndNeverChanged(t *testing.T) {
 	s.write("old/traces/2026-03-04_090000.txt", "")
 	before := contentsOf(s.root)
 	var got []string
-	for _, h := range read[service.Listed[service.Happening]](s, "/systems/old/records").Items {
+	for _, h := range read[board.Listed[board.Event]](s, "/systems/old/records").Items {
 		got = append(got, h.ID[5:10]+" "+h.Verdict+" "+h.Action)
 		s.expect(200, "From v0.2", "/systems/old/records/"+h.ID, "")
 	}
@@ -174,7 +176,7 @@ func TestAFolderFromV02IsReadAndNeverChanged(t *testing.T) {
 
 	// Once a check has taken the folder over, its old traces follow the new ones.
 	s.refund("old", "c1", 900)
-	if page := read[service.Listed[service.Happening]](s, "/systems/old/records?limit=2"); page.Total != 6 || page.Items[0].ID != "2" || page.Items[1].ID != "2026-03-04_090000.txt" {
+	if page := read[board.Listed[board.Event]](s, "/systems/old/records?limit=2"); page.Total != 6 || page.Items[0].ID != "2" || page.Items[1].ID != "2026-03-04_090000.txt" {
 		t.Errorf("got %+v", page)
 	}
 	s.expect(200, `"id":"2026-03-01_080000.txt"`, api+"/systems/old/records?offset=5", "")

@@ -19,8 +19,8 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
-	"continuum/adapters/govern"
-	"continuum/adapters/service"
+	"continuum/adapters/internal/schedule/runs"
+	"continuum/adapters/internal/web/board"
 )
 
 // A browser is one tab of headless Chromium.
@@ -227,7 +227,7 @@ func aReviewWithNoScript(b browser) {
 	must(chromedp.Call(b.ctx, emulation.SetScriptExecutionDisabled, emulation.SetScriptExecutionDisabledParams{Value: true}))
 	b.open(shop + "/records/7")
 	b.do(fill("[name=by]", "Sam"), fill("[name=reason]", "too much"), fill("[name=token]", "mistyped"))
-	if status := b.load(click("[value=decline]")); status != http.StatusForbidden || b.instance("c2").Condition != govern.InReview {
+	if status := b.load(click("[value=decline]")); status != http.StatusForbidden || b.instance("c2").Condition != runs.InReview {
 		b.Fatalf("a wrong token got status %d", status)
 	}
 	b.do(fill("[name=token]", reviewerWord)) // the rest is kept
@@ -248,12 +248,12 @@ func anotherSitesPage(b browser) {
 	}))
 	defer other.Close()
 	b.open("/review#token=" + reviewerWord)
-	before := read[service.Glance](b.site, shop).Records
+	before := read[board.Summary](b.site, shop).Records
 	b.do(chromedp.Navigate(other.URL))
 	if got := evaluate[string](b, fmt.Sprintf(`fetch(%q).then(r => r.text(), () => "refused").then(text => text + sessionStorage.length)`, b.url+api+"/reviews")); got != "refused0" {
 		b.Errorf("the other page read %s", got)
 	}
-	if status := b.load(click("button")); status != http.StatusForbidden || read[service.Glance](b.site, shop).Records != before {
+	if status := b.load(click("button")); status != http.StatusForbidden || read[board.Summary](b.site, shop).Records != before {
 		b.Errorf("the other page's form got status %d", status)
 	}
 	mutex.Lock()

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"continuum/adapters/service"
+	"continuum/adapters/internal/web/board"
 	"continuum/lang/english"
 	"continuum/resolver/reach"
 )
@@ -42,7 +42,7 @@ func barsPath(counts, under []int, tallest int) string {
 
 type series struct{ passed, failed, undecided, trouble, all []int }
 
-func seriesOf(bars []service.Bar) (s series) {
+func seriesOf(bars []board.Bar) (s series) {
 	for _, bar := range bars {
 		s.passed, s.failed, s.undecided = append(s.passed, bar.Passed), append(s.failed, bar.Failed), append(s.undecided, bar.Undecided)
 		s.trouble, s.all = append(s.trouble, bar.Failed+bar.Undecided), append(s.all, bar.Passed+bar.Failed+bar.Undecided)
@@ -60,7 +60,7 @@ func sum(counts []int) (total int) {
 // A spark is a system's last day, small.
 type spark struct{ Passed, Failed, Undecided, Words string }
 
-func sparkOf(bars []service.Bar) spark {
+func sparkOf(bars []board.Bar) spark {
 	s := seriesOf(bars)
 	tallest := slices.Max(s.all)
 	return spark{
@@ -71,7 +71,7 @@ func sparkOf(bars []service.Bar) spark {
 
 // A chart is a timeline, drawn. Violations have a scale of their own, or passes would dwarf them.
 type chart struct {
-	*service.Timeline
+	*board.Timeline
 	Width, Tallest                 int
 	Passed, Failed, Undecided      int
 	PassPath, FailPath, UnsurePath string
@@ -92,7 +92,7 @@ type ruleLine struct {
 	Total      int
 }
 
-func chartOf(r *request, t *service.Timeline) *chart {
+func chartOf(r *request, t *board.Timeline) *chart {
 	if t.Bars == nil {
 		return nil
 	}

@@ -14,8 +14,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
-	"continuum/adapters/govern"
-	"continuum/adapters/service"
+	"continuum/adapters/internal/schedule/runs"
+	"continuum/adapters/internal/web/board"
 )
 
 type schema struct {
@@ -121,15 +121,15 @@ func TestTheDescriptionHasEveryOperationParameterAndMember(t *testing.T) {
 		}
 	}
 	sameNames(t, "operations", inCode, inDescription)
-	for name, conditions := range map[string][]govern.Condition{"SystemCondition": service.SystemConditions(), "InstanceCondition": govern.InstanceConditions()} {
+	for name, conditions := range map[string][]runs.Condition{"SystemCondition": board.SystemConditions(), "InstanceCondition": board.InstanceConditions()} {
 		var words []string
 		for _, condition := range conditions {
 			words = append(words, string(condition))
 		}
 		sameNames(t, name, words, d.Components.Schemas[name].Enum)
 	}
-	for _, condition := range govern.Conditions() {
-		if !slices.Contains(service.SystemConditions(), condition) {
+	for _, condition := range runs.Conditions() {
+		if !slices.Contains(board.SystemConditions(), condition) {
 			t.Errorf("a run may be %s, and the dashboard does not know it", condition)
 		}
 	}

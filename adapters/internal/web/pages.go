@@ -10,7 +10,9 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"continuum/adapters/govern"
-	"continuum/adapters/service"
+	"continuum/adapters/internal/schedule/runs"
+	"continuum/adapters/internal/web/board"
+	"continuum/adapters/internal/workspace"
 	"continuum/lang/english"
 )
 
@@ -47,7 +49,7 @@ type tile struct {
 	Current bool
 }
 
-func tilesOf(f *frame, conditions, chosen []govern.Condition, counts map[govern.Condition]int) (tiles []tile) {
+func tilesOf(f *frame, conditions, chosen []runs.Condition, counts map[runs.Condition]int) (tiles []tile) {
 	for _, c := range conditions {
 		if current := slices.Contains(chosen, c); current {
 			tiles = append(tiles, tile{conditionBadge(c), counts[c], f.With("condition", ""), true})
@@ -62,16 +64,16 @@ func (s *Server) overviewPage(f *frame) error {
 	query := f.systems()
 	overview := s.board.Overview(query)
 	return show(f, "overview", "Systems", struct {
-		*service.Overview
+		*board.Overview
 		Headline string
 		Tiles    []tile
 		Pager    *pager
-	}{overview, headlineOf(overview.Totals), tilesOf(f, service.SystemConditions(), query.Conditions, overview.Totals.ByCondition), f.pager(query.Page, overview.Total)})
+	}{overview, headlineOf(overview.Totals), tilesOf(f, board.SystemConditions(), query.Conditions, overview.Totals.ByCondition), f.pager(query.Page, overview.Total)})
 }
 
-func headlineOf(t service.Totalled) string {
-	passing := t.ByCondition[govern.Passing]
-	unknown := t.ByCondition[service.BeingRead] + t.ByCondition[service.FromV02] + t.ByCondition[govern.Unchecked]
+func headlineOf(t board.Totals) string {
+	passing := t.ByCondition[runs.Passing]
+	unknown := t.ByCondition[board.BeingRead] + t.ByCondition[board.FromV02] + t.ByCondition[runs.Unchecked]
 	switch troubled := t.Systems - passing - unknown; {
 	case t.Systems == 0:
 		return "No systems yet"
@@ -89,10 +91,10 @@ func headlineOf(t service.Totalled) string {
 
 // A subject is the system that a page is about.
 type subject struct {
-	service.Glance
+	board.Summary
 	Path, Tab string
 
-	governed *service.Governed
+	governed *board.System
 }
 
 func (s *Server) within(fill func(*frame, subject) error) page {
@@ -101,11 +103,11 @@ func (s *Server) within(fill func(*frame, subject) error) page {
 		if err != nil {
 			return err
 		}
-		glance := g.Glance()
-		about := subject{Glance: glance, Path: systemPath(glance.Name), governed: g}
-		if glance.Problem != "" {
+		summary := g.Summary()
+		about := subject{Summary: summary, Path: systemPath(summary.Name), governed: g}
+		if summary.Problem != "" {
 			f.status = http.StatusServiceUnavailable
-			return show(f, "unreadable", glance.Name, about)
+			return show(f, "unreadable", summary.Name, about)
 		}
 		return fill(f, about)
 	}
@@ -124,12 +126,12 @@ func windows() []window {
 
 // A listing is a page of records.
 type listing struct {
-	*service.Listed[service.Happening]
+	*board.Listed[board.Event]
 	Path  string
 	Pager *pager
 }
 
-func listingOf(f *frame, about subject, query service.RecordQuery) (listing, error) {
+func listingOf(f *frame, about subject, query board.RecordQuery) (listing, error) {
 	records, err := about.governed.Records(query)
 	if err != nil {
 		return listing{}, err
@@ -139,7 +141,7 @@ func listingOf(f *frame, about subject, query service.RecordQuery) (listing, err
 
 func timelinePage(f *frame, about subject) error {
 	query := f.records()
-	if query.Show == "" && about.Condition == govern.Undecided {
+	if query.Show == "" && about.Condition == runs.Undecided {
 		query.Show = "undecided" // which is what its reader came for
 	}
 	if at := slices.IndexFunc(windows(), func(w window) bool { return w.Name == f.Param("last") }); at >= 0 {
@@ -157,7 +159,7 @@ func timelinePage(f *frame, about subject) error {
 		System  subject
 		Chart   *chart
 		Windows []window
-		Query   service.RecordQuery
+		Query   board.RecordQuery
 		Show    string
 		Records listing
 	}{about, chartOf(f.request, about.governed.Timeline(query.Span)), windows(), query, cmp.Or(query.Show, "failed"), records})
@@ -169,10 +171,10 @@ func instancesPage(f *frame, about subject) error {
 	about.Tab = "instances"
 	return show(f, "instances", "Instances of "+about.Name, struct {
 		System subject
-		Rows   *service.Listed[govern.Row]
+		Rows   *board.Listed[board.Row]
 		Tiles  []tile
 		Pager  *pager
-	}{about, rows, tilesOf(f, govern.InstanceConditions(), query.Conditions, about.ByCondition), f.pager(query.Page, rows.Total)})
+	}{about, rows, tilesOf(f, board.InstanceConditions(), query.Conditions, about.ByCondition), f.pager(query.Page, rows.Total)})
 }
 
 func instancePage(f *frame, about subject) error {
@@ -180,7 +182,7 @@ func instancePage(f *frame, about subject) error {
 	if err != nil {
 		return err
 	}
-	records, err := listingOf(f, about, service.RecordQuery{Instance: instance.ID, Page: f.page(rowsShown)})
+	records, err := listingOf(f, about, board.RecordQuery{Instance: instance.ID, Page: f.page(rowsShown)})
 	if err != nil {
 		return err
 	}
@@ -200,14 +202,14 @@ func recordPage(f *frame, about subject) error {
 	if record.Waiting {
 		form = &decision{frame: f, System: about.Name, Review: record.ID}
 	}
-	return show(f, "record", titleOf(record.Happening), struct {
+	return show(f, "record", titleOf(record.Event), struct {
 		System subject
-		*service.Happened
+		*board.EventDetail
 		Form *decision
 	}{about, record, form})
 }
 
-func titleOf(h service.Happening) string {
+func titleOf(h board.Event) string {
 	if h.Kind != govern.Checked {
 		return kindOf(h.Kind)
 	}
@@ -234,7 +236,7 @@ func (s *Server) policiesPage(f *frame) error {
 	page := f.page(rowsShown)
 	policies := s.board.Policies(page)
 	return show(f, "policies", "Policies", struct {
-		*service.Listed[service.PolicyOutline]
+		*board.Listed[workspace.PolicyOutline]
 		Pager *pager
 	}{policies, f.pager(page, policies.Total)})
 }

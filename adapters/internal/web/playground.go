@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"continuum/adapters/internal/authoring/starter"
+	"continuum/adapters/internal/workspace"
 	"continuum/adapters/scrub"
 	"continuum/adapters/service"
 	"continuum/lang/plain"
@@ -19,7 +20,7 @@ type playground struct {
 	File, Text, Said, Snapshot, Entity string
 	EmptyState                         bool
 
-	Tried    *service.Tried
+	Tried    *workspace.Tried
 	Trees    []trace.Tree
 	Registry *registry
 }
@@ -29,7 +30,7 @@ func (s *Server) playgroundPage(f *frame) (err error) {
 		_, snapshot := k.Sample()
 		return snapshot == ""
 	})}
-	var source service.Source
+	var source workspace.Source
 	if p.File != "" {
 		if source, err = s.board.SourceAt(p.File); err != nil {
 			return refusal{http.StatusNotFound, err}
@@ -59,14 +60,14 @@ func (p *playground) startFrom(example string) error {
 	return nil
 }
 
-func (s *Server) play(f *frame, p *playground, source service.Source) error {
+func (s *Server) play(f *frame, p *playground, source workspace.Source) error {
 	if err := f.ParseForm(); err != nil {
 		return unreadBody(err)
 	}
 	typed := func(name string) string { return strings.ReplaceAll(f.PostForm.Get(name), "\r\n", "\n") }
 	p.Text, p.Said, p.Snapshot, p.Entity = typed("source"), typed("declarations"), typed("document"), strings.TrimSpace(typed("entity"))
 	p.EmptyState = f.PostForm.Has("empty_state")
-	trial := service.Trial{Source: source.Edited(p.Text), Document: p.Snapshot, Entity: p.Entity, EmptyState: p.EmptyState}
+	trial := workspace.Trial{Source: source.Edited(p.Text), Document: p.Snapshot, Entity: p.Entity, EmptyState: p.EmptyState}
 	for line := range strings.Lines(p.Said) {
 		line = strings.TrimSpace(line)
 		if line != "" {
@@ -74,8 +75,8 @@ func (s *Server) play(f *frame, p *playground, source service.Source) error {
 		}
 	}
 	p.Tried = s.board.Try(trial)
-	if p.Tried.Ruling != nil {
-		p.Trees = trace.Read(p.Tried.Ruling.Text)
+	if p.Tried.CheckResult != nil {
+		p.Trees = trace.Read(p.Tried.CheckResult.Text)
 	}
 	if goal, explores := f.PostForm["goal"]; explores && p.Tried.Registries != nil {
 		name, goal, _ := strings.Cut(goal[0], ".")

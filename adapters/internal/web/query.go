@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"continuum/adapters/govern"
-	"continuum/adapters/service"
+	"continuum/adapters/internal/schedule/runs"
+	"continuum/adapters/internal/web/board"
 	"continuum/lang/english"
 	"continuum/lang/eval"
 	"continuum/lang/plain"
@@ -60,9 +60,9 @@ func (r *request) number(name, text string, usual, least, most int64) int64 {
 	return n
 }
 
-func (r *request) page(usual int64) service.Page {
+func (r *request) page(usual int64) board.Page {
 	const maxOffset = 1_000_000_000
-	return service.Page{Offset: int(r.number("offset", r.query.Get("offset"), 0, 0, maxOffset)), Limit: int(r.number("limit", r.query.Get("limit"), usual, 1, maxLimit))}
+	return board.Page{Offset: int(r.number("offset", r.query.Get("offset"), 0, 0, maxOffset)), Limit: int(r.number("limit", r.query.Get("limit"), usual, 1, maxLimit))}
 }
 
 func choice[T ~string](r *request, name, text string, allowed []T) T {
@@ -76,7 +76,7 @@ func choice[T ~string](r *request, name, text string, allowed []T) T {
 	return T(text)
 }
 
-func (r *request) conditions(allowed []govern.Condition) (chosen []govern.Condition) {
+func (r *request) conditions(allowed []runs.Condition) (chosen []runs.Condition) {
 	for text := range strings.FieldsFuncSeq(strings.Join(r.query["condition"], ","), func(c rune) bool { return c == ',' }) {
 		if condition := choice(r, "condition", text, allowed); !slices.Contains(chosen, condition) {
 			chosen = append(chosen, condition)
@@ -96,8 +96,8 @@ func (r *request) time(name string) (at time.Time) {
 	return at
 }
 
-func (r *request) span() service.Span {
-	span := service.Span{From: r.time("from"), To: r.time("to")}
+func (r *request) span() board.Span {
+	span := board.Span{From: r.time("from"), To: r.time("to")}
 	if !span.To.IsZero() && !span.From.Before(span.To) {
 		r.wrong("from must be before to")
 	}
@@ -106,17 +106,17 @@ func (r *request) span() service.Span {
 
 func (r *request) search() string { return strings.TrimSpace(r.query.Get("q")) }
 
-func (r *request) systems() service.SystemQuery {
-	return service.SystemQuery{Conditions: r.conditions(service.SystemConditions()), Search: r.search(), Page: r.page(systemsShown)}
+func (r *request) systems() board.SystemQuery {
+	return board.SystemQuery{Conditions: r.conditions(board.SystemConditions()), Search: r.search(), Page: r.page(systemsShown)}
 }
 
-func (r *request) instances() service.InstanceQuery {
-	return service.InstanceQuery{Conditions: r.conditions(govern.InstanceConditions()), Search: r.search(), Page: r.page(rowsShown)}
+func (r *request) instances() board.InstanceQuery {
+	return board.InstanceQuery{Conditions: r.conditions(board.InstanceConditions()), Search: r.search(), Page: r.page(rowsShown)}
 }
 
-func (r *request) records() service.RecordQuery {
-	return service.RecordQuery{
-		Show: choice(r, "show", r.query.Get("show"), service.RecordKinds()), Rule: r.query.Get("rule"), Instance: r.query.Get("instance"),
+func (r *request) records() board.RecordQuery {
+	return board.RecordQuery{
+		Show: choice(r, "show", r.query.Get("show"), board.RecordKinds()), Rule: r.query.Get("rule"), Instance: r.query.Get("instance"),
 		Span: r.span(), Page: r.page(rowsShown),
 	}
 }

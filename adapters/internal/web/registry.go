@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"continuum/adapters/service"
+	"continuum/adapters/internal/workspace"
 	"continuum/resolver/reach"
 	"continuum/resolver/reach/render"
 )
@@ -40,7 +40,7 @@ func (s *Server) registryPage(f *frame) error {
 	return show(f, "registry", survey.Report.Registry, registryOf(f, survey, f.Param("goal")))
 }
 
-func registryOf(f *frame, survey *service.Survey, goal string) *registry {
+func registryOf(f *frame, survey *workspace.Survey, goal string) *registry {
 	r := &registry{frame: f, Report: survey.Report, Needs: render.Dependencies(survey.Nodes), Text: render.Text(survey.Report)}
 	if len(r.Goals) == 0 {
 		return r

@@ -10,6 +10,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"continuum/adapters/internal/web/board"
 	"continuum/adapters/service"
 	"continuum/lang/plain"
 )
@@ -120,7 +121,7 @@ type pager struct {
 	Previous, Next     string
 }
 
-func (r *request) pager(page service.Page, total int) *pager {
+func (r *request) pager(page board.Page, total int) *pager {
 	if total <= page.Limit && page.Offset == 0 {
 		return nil
 	}

@@ -7,7 +7,7 @@ import (
 	"strconv"
 
 	"continuum/adapters/govern"
-	"continuum/adapters/service"
+	"continuum/adapters/internal/web/board"
 )
 
 // A decision is a form for an act of review: on a review, or else on an instance.
@@ -21,7 +21,7 @@ type decision struct {
 
 // A matter is a case, with its forms.
 type matter struct {
-	service.Case
+	board.Case
 	Path     string
 	Form     *decision // to clear it, or to reset its counts
 	Pending  []pending
@@ -33,7 +33,7 @@ type pending struct {
 	Form *decision
 }
 
-func matterOf(f *frame, c service.Case, mostReviews int) matter {
+func matterOf(f *frame, c board.Case, mostReviews int) matter {
 	m := matter{Case: c, Path: systemPath(c.System)}
 	if c.InstanceStatus == nil {
 		return m
@@ -55,15 +55,15 @@ func (s *Server) queuePage(f *frame) error {
 		matters = append(matters, matterOf(f, c, reviewsOfEach))
 	}
 	return show(f, "review", "Review", struct {
-		*service.Queue
+		*board.Queue
 		Matters []matter
-		Done    *service.Happened
+		Done    *board.EventDetail
 		Pager   *pager
 	}{queue, matters, s.justDone(f), f.pager(page, queue.Total)})
 }
 
 // justDone reads what was done from the log, so that a link cannot put words on the page.
-func (s *Server) justDone(f *frame) *service.Happened {
+func (s *Server) justDone(f *frame) *board.EventDetail {
 	if f.Param("done") == "" {
 		return nil
 	}
@@ -82,7 +82,7 @@ func (s *Server) decisionPage(f *frame) error {
 		return unreadBody(err)
 	}
 	system, form := f.PathValue("system"), f.PostForm
-	d := service.Decision{
+	d := board.Decision{
 		Act: form.Get("act"), Instance: form.Get("instance"), Signature: govern.Signature{By: form.Get("by"), Reason: form.Get("reason")},
 		Review: f.number("review", form.Get("review"), 0, 1, math.MaxInt64), AsOf: f.number("as_of", form.Get("as_of"), 0, 0, math.MaxInt64),
 	}

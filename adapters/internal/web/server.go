@@ -14,7 +14,9 @@ import (
 
 	"continuum/adapters/govern"
 	"continuum/adapters/internal/httpguard"
-	"continuum/adapters/service"
+	"continuum/adapters/internal/schedule/runs"
+	"continuum/adapters/internal/web/board"
+	"continuum/adapters/internal/workspace"
 	"continuum/resolver/snapshot"
 )
 
@@ -33,13 +35,13 @@ const (
 // A Server belongs behind an httpguard.Guard.
 type Server struct {
 	*http.ServeMux
-	board    *service.Board
+	board    *board.Board
 	reviewer httpguard.Token
 	budget   *semaphore.Weighted
 }
 
 // New returns a server. Acts of review need the reviewer's token; with none, nobody can do them here.
-func New(board *service.Board, reviewer httpguard.Token) *Server {
+func New(board *board.Board, reviewer httpguard.Token) *Server {
 	s := &Server{ServeMux: http.NewServeMux(), board: board, reviewer: reviewer, budget: semaphore.NewWeighted(budgetBytes)}
 	for _, op := range s.operations() {
 		s.Handle(op.method+" "+op.path, s.bounded(op.handler()))
@@ -100,7 +102,7 @@ func statusOf(r *http.Request, err error) int {
 		return refused.status
 	}
 	switch {
-	case errors.Is(err, service.ErrNotFound):
+	case errors.Is(err, workspace.ErrNotFound):
 		return http.StatusNotFound
 	case errors.Is(err, govern.ErrOtherPolicy):
 		return http.StatusConflict
@@ -123,7 +125,7 @@ func (s *Server) mayReview(given string) error {
 }
 
 func (s *Server) health(w http.ResponseWriter, _ *http.Request) {
-	text, healthy := service.Health(s.board.Pulses(), time.Now())
+	text, healthy := runs.HealthText(s.board.Healths(), time.Now())
 	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
 	if !healthy {
 		w.WriteHeader(http.StatusServiceUnavailable)
@@ -132,6 +134,6 @@ func (s *Server) health(w http.ResponseWriter, _ *http.Request) {
 }
 
 func (s *Server) metrics(w http.ResponseWriter, _ *http.Request) {
-	w.Header().Set("Content-Type", service.MetricsType)
-	_, _ = w.Write(service.Metrics(s.board.Pulses(), time.Now()))
+	w.Header().Set("Content-Type", runs.MetricsType)
+	_, _ = w.Write(runs.Metrics(s.board.Healths(), time.Now()))
 }

@@ -15,6 +15,8 @@ import (
 
 	"continuum/adapters/govern"
 	"continuum/adapters/internal/httpguard"
+	"continuum/adapters/internal/web/board"
+	"continuum/adapters/internal/workspace"
 	"continuum/adapters/service"
 )
 
@@ -63,9 +65,9 @@ func busySite(t *testing.T) *site {
 	return s.start()
 }
 
-func (s *site) start(systems ...service.Configured) *site {
-	workspace := must(service.OpenWorkspace(service.WorkspaceOptions{Root: s.root}))
-	board := must(service.OpenBoard(workspace, systems))
+func (s *site) start(systems ...board.Configured) *site {
+	workspace := must(workspace.Open(workspace.Options{Root: s.root}))
+	board := must(board.Open(workspace, systems))
 	s.server = New(board, httpguard.NewToken(reviewerWord))
 	server := httptest.NewServer(httpguard.Guard{}.Wrap(s.server))
 	s.url = server.URL
@@ -139,6 +141,6 @@ func read[T any](s *site, path string) (v T) {
 
 const shop = "/systems/shop%2Feu"
 
-func (s *site) instance(key string) govern.Row {
-	return read[service.Listed[govern.Row]](s, shop+"/instances?q="+key).Items[0]
+func (s *site) instance(key string) board.Row {
+	return read[board.Listed[board.Row]](s, shop+"/instances?q="+key).Items[0]
 }

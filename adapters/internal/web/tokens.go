@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"continuum/adapters/internal/httpguard"
-	"continuum/adapters/service"
+	"continuum/adapters/internal/workspace"
 )
 
 const shortestToken = 16
@@ -25,7 +25,7 @@ type Tokens struct {
 }
 
 // NewTokens takes the reviewer's token from a file; or with none, makes one if a person is there to see it.
-func NewTokens(w *service.Workspace, address string, file *string, attended bool) (t Tokens, err error) {
+func NewTokens(w *workspace.Workspace, address string, file *string, attended bool) (t Tokens, err error) {
 	var reviewer string
 	if file != nil {
 		if reviewer, err = keptToken(w, *file); err != nil {
@@ -46,7 +46,7 @@ func NewTokens(w *service.Workspace, address string, file *string, attended bool
 	return t, nil
 }
 
-func keptToken(w *service.Workspace, path string) (string, error) {
+func keptToken(w *workspace.Workspace, path string) (string, error) {
 	if path == "" {
 		return "", errors.New("name a file")
 	}

@@ -7,13 +7,13 @@ import (
 	"testing"
 
 	"continuum/adapters/internal/httpguard"
-	"continuum/adapters/service"
+	"continuum/adapters/internal/workspace"
 )
 
 func TestTheReviewersTokenIsKeptFromAnAgent(t *testing.T) {
 	t.Setenv(httpguard.TokenVariable, "")
 	s := emptySite(t)
-	workspace := must(service.OpenWorkspace(service.WorkspaceOptions{Root: s.root}))
+	workspace := must(workspace.Open(workspace.Options{Root: s.root}))
 	defer workspace.Close()
 	outside := func(name string) *string { return new(filepath.Join(s.root, "..", name)) }
 

@@ -12,8 +12,9 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"continuum/adapters/govern"
+	"continuum/adapters/internal/schedule/runs"
+	"continuum/adapters/internal/web/board"
 	"continuum/adapters/scrub"
-	"continuum/adapters/service"
 	"continuum/lang/english"
 	"continuum/lang/plain"
 	"continuum/resolver/reach"
@@ -39,35 +40,35 @@ func systemPath(name string) string { return "/systems/" + url.PathEscape(name) 
 // A badge says how something stands by a word and a sign, and not by colour alone.
 type badge struct{ Tone, Sign, Word, Meaning string }
 
-func conditionBadge(c govern.Condition) badge {
+func conditionBadge(c runs.Condition) badge {
 	switch c {
-	case govern.Frozen:
+	case runs.Frozen:
 		return badge{"stop", "■", "Frozen", "What is frozen fails every check, until a person clears it."}
-	case govern.Failing:
+	case runs.Failing:
 		return badge{"bad", "!", "Not working", "It could not be checked, which is not a pass."}
-	case govern.InReview:
+	case runs.InReview:
 		return badge{"ask", "?", "Needs review", "Something waits for a person to decide."}
-	case govern.Violated:
+	case runs.Violated:
 		return badge{"bad", "✕", "Rule broken", "A rule was broken at the last check."}
-	case govern.Stale:
+	case runs.Stale:
 		return badge{"doubt", "!", "Out of date", "Nothing new has been seen for too long, which is not a pass."}
-	case govern.Undecided:
+	case runs.Undecided:
 		return badge{"doubt", "?", "Not fully checked", "A rule could not be checked, which is not a pass."}
-	case service.BeingRead:
+	case board.BeingRead:
 		return badge{"quiet", "…", "Being read", "Its state is still being read, so what is shown is not yet whole."}
-	case govern.Warning:
+	case runs.Warning:
 		return badge{"doubt", "!", "Warning", "A minor rule was broken at the last check."}
-	case service.FromV02:
+	case board.FromV02:
 		return badge{"quiet", "○", "From v0.2", "The v0.2 tools kept only violations, so how it stands now is not known."}
-	case govern.Passing:
+	case runs.Passing:
 		return badge{"good", "✓", "Rules hold", "Every rule held at the last check."}
 	}
 	return badge{"quiet", "○", "Awaiting a check", "It has had no check yet, or none since a person dealt with it."}
 }
 
 // shareOf says how much of a system is in its condition, if not all of it is.
-func shareOf(g service.Glance) string {
-	if n := g.ByCondition[g.Condition]; n > 0 && n < g.Instances && g.Condition != govern.Passing {
+func shareOf(g board.Summary) string {
+	if n := g.ByCondition[g.Condition]; n > 0 && n < g.Instances && g.Condition != runs.Passing {
 		return grouped(n) + " of " + reach.Counted(g.Instances, "instance")
 	}
 	return ""
@@ -80,7 +81,7 @@ func verdictBadge(verdict string) badge {
 	case "failed":
 		return badge{Tone: "bad", Sign: "✕", Word: "Failed"}
 	}
-	return conditionBadge(govern.Undecided)
+	return conditionBadge(runs.Undecided)
 }
 
 func statusBadge(status string) badge {

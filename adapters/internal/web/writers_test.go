@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"continuum/adapters/govern"
+	"continuum/adapters/internal/schedule/runs"
+	"continuum/adapters/internal/web/board"
 	"continuum/adapters/service"
 	"continuum/adapters/store"
 )
@@ -27,12 +29,12 @@ func TestARunThatChecksNothingHidesNoViolation(t *testing.T) {
 	s.judge(s.location("vague"), time.Time{}, `{"customer": "c1"}`)
 	s.start()
 	policy := govern.NewPolicy(must(service.CompilePolicy("../../../examples/refunds/policy.pi", nil)))
-	for system, want := range map[string]govern.Condition{"broken": govern.Violated, "calm": govern.Passing, "vague": govern.Undecided} {
+	for system, want := range map[string]runs.Condition{"broken": runs.Violated, "calm": runs.Passing, "vague": runs.Undecided} {
 		s.change(system, func(tx *store.Tx) error {
-			_, err := (&govern.Round{System: system, Policy: policy, Before: govern.Outlook{Now: time.Now()}}).Apply(tx)
+			_, err := (&runs.Input{System: system, Policy: policy, Before: runs.Before{Now: time.Now()}}).Apply(tx)
 			return err
 		})
-		if got := read[service.Glance](s, "/systems/"+system); got.Condition != want || got.Run == nil {
+		if got := read[board.Summary](s, "/systems/"+system); got.Condition != want || got.Run == nil {
 			t.Errorf("%s is %s after the run %v, want %s", system, got.Condition, got.Run, want)
 		}
 	}
@@ -53,7 +55,7 @@ func TestALogThatIsEditedInPlaceIsReadAgain(t *testing.T) {
 			s.write("shop/state.json.log", strings.Replace(sound, `"amount":5`, `"amount":6`, replacements))
 			s.expect(503, "record 2 is damaged", "/systems/shop", "")
 			s.write("shop/state.json.log", sound)
-			if g := read[service.Glance](s, "/systems/shop"); g.Condition != govern.Passing || g.Checks != 3 {
+			if g := read[board.Summary](s, "/systems/shop"); g.Condition != runs.Passing || g.Checks != 3 {
 				t.Errorf("once it is restored: %+v", g)
 			}
 		})

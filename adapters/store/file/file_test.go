@@ -288,7 +288,7 @@ func TestAnUnhurriedCommitIsSeenAtOnceAndRecordedOnceSynced(t *testing.T) {
 	} {
 		before := recorded()
 		for range 2 {
-			_, err := s.UpdateUnhurried(func(tx *store.Tx) error {
+			_, err := s.UpdateWithoutSync(func(tx *store.Tx) error {
 				store.Put(tx, "n", n)
 				store.Append(tx, new(string), store.Traces{})
 				return nil

@@ -10,13 +10,6 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 )
 
-// IsURL reports whether a state's name is meant as a PostgreSQL URL. That takes
-// in near misses, which New refuses: read as paths, they would start a new state.
-func IsURL(name string) bool {
-	scheme, _, _ := strings.Cut(strings.ToLower(strings.TrimSpace(name)), "/")
-	return strings.HasPrefix(strings.TrimPrefix(scheme, "jdbc:"), "postgres") && strings.Contains(scheme, ":")
-}
-
 // Display returns a URL without its password, or any option that could hold
 // one. Where the password's extent is in doubt, only the scheme is left.
 func Display(url string) string {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"continuum/adapters/store"
 	"continuum/adapters/store/postgres"
 )
 
@@ -15,7 +16,7 @@ func TestNearMissesAreNotPaths(t *testing.T) {
 		"postgresql+psycopg://h/d": true, "jdbc:postgresql://h/d": true,
 		"": false, "state.json": false, "postgres/state.json": false, "./postgres://h": false, `C:\postgres\state.json`: false,
 	} {
-		if got := postgres.IsURL(name); got != want {
+		if got := store.IsURL(name); got != want {
 			t.Errorf("%q: got %v, want %v", name, got, want)
 		}
 	}

@@ -21,8 +21,8 @@ import (
 // A Judge returns what the Doctor would find if the file at path held text or, with no path, as things are.
 type Judge func(ctx context.Context, path, text string) ([]doctor.Finding, error)
 
-// A Desk is where one worktree's records are edited.
-type Desk struct {
+// A Editor is where one worktree's records are edited.
+type Editor struct {
 	Root  string
 	Now   time.Time // ids and dates are in its zone
 	Judge Judge
@@ -103,7 +103,7 @@ func (s *sheet) status() record.Status { return record.Status(s.Value("status"))
 func (s *sheet) notice(text string) { s.outcome.Notices = append(s.outcome.Notices, text) }
 
 // revise makes a change to a record, whatever its status.
-func (d Desk) revise(ctx context.Context, target Target, change func(*sheet) error) (*Outcome, error) {
+func (d Editor) revise(ctx context.Context, target Target, change func(*sheet) error) (*Outcome, error) {
 	w, err := d.lock(ctx)
 	if err != nil {
 		return nil, err
@@ -120,7 +120,7 @@ func (d Desk) revise(ctx context.Context, target Target, change func(*sheet) err
 }
 
 // advance is revise, for a record that has not ended.
-func (d Desk) advance(ctx context.Context, target Target, change func(*sheet) error) (*Outcome, error) {
+func (d Editor) advance(ctx context.Context, target Target, change func(*sheet) error) (*Outcome, error) {
 	return d.revise(ctx, target, func(s *sheet) error {
 		if s.status().Terminal() {
 			return writer.Refusal(fmt.Sprintf("%s is already %s; further work gets a record of its own", s.id, s.status()))
@@ -129,14 +129,14 @@ func (d Desk) advance(ctx context.Context, target Target, change func(*sheet) er
 	})
 }
 
-func (d Desk) lock(ctx context.Context) (*writer.Writer, error) {
+func (d Editor) lock(ctx context.Context) (*writer.Writer, error) {
 	if err := d.checkRoot(); err != nil {
 		return nil, err
 	}
 	return writer.Open(ctx, d.Root)
 }
 
-func (d Desk) save(ctx context.Context, w *writer.Writer, s *sheet) (*Outcome, error) {
+func (d Editor) save(ctx context.Context, w *writer.Writer, s *sheet) (*Outcome, error) {
 	if err := s.Err(); err != nil {
 		return nil, writer.Refusal(fmt.Sprintf("cannot edit %s: %v", s.path, err))
 	}
@@ -159,7 +159,7 @@ func (d Desk) save(ctx context.Context, w *writer.Writer, s *sheet) (*Outcome, e
 
 // objections returns the errors and warnings that the edit would bring. Those
 // that are there already must not stand in the way of a checkpoint.
-func (d Desk) objections(ctx context.Context, s *sheet) ([]doctor.Finding, error) {
+func (d Editor) objections(ctx context.Context, s *sheet) ([]doctor.Finding, error) {
 	after, err := d.faults(ctx, s.path, s.Text)
 	if err != nil || len(after) == 0 {
 		return nil, err
@@ -172,7 +172,7 @@ func (d Desk) objections(ctx context.Context, s *sheet) ([]doctor.Finding, error
 }
 
 // faults is the [Judge]'s answer, but for what only informs.
-func (d Desk) faults(ctx context.Context, path, text string) ([]doctor.Finding, error) {
+func (d Editor) faults(ctx context.Context, path, text string) ([]doctor.Finding, error) {
 	findings, err := d.Judge(ctx, path, text)
 	return slices.DeleteFunc(findings, func(f doctor.Finding) bool { return f.Severity == doctor.Info }), err
 }
@@ -190,7 +190,7 @@ func without(findings, known []doctor.Finding) []doctor.Finding {
 	})
 }
 
-func (d Desk) date(s *sheet) { s.SetField("last_verified_at", d.Now.Format(time.DateOnly)) }
+func (d Editor) date(s *sheet) { s.SetField("last_verified_at", d.Now.Format(time.DateOnly)) }
 
 // needed makes each text one line, and names the first that is empty.
 func needed(texts ...namedText) error {

@@ -22,7 +22,7 @@ import (
 // errNoRecord is the refusal of a branch that has no unfinished record.
 const errNoRecord = writer.Refusal("no unfinished WORK record names this branch")
 
-func (d Desk) checkRoot() error {
+func (d Editor) checkRoot() error {
 	if _, err := os.Lstat(filepath.Join(d.Root, record.NotesDir)); errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("%s has no %s folder; continuum repo init sets a repository up", d.Root, record.NotesDir)
 	}
@@ -30,7 +30,7 @@ func (d Desk) checkRoot() error {
 }
 
 // ids lists the records, oldest first within each kind.
-func (d Desk) ids() ([]string, error) {
+func (d Editor) ids() ([]string, error) {
 	if _, err := writer.Read(d.Root, record.Path("-")); err != nil { // the folder may be a link
 		return nil, err
 	}
@@ -62,7 +62,7 @@ func slugOf(id string) string {
 }
 
 // resolve returns the id of the record that a name means: its id in any case, its file, or its slug.
-func (d Desk) resolve(name, prefix string) (string, error) {
+func (d Editor) resolve(name, prefix string) (string, error) {
 	ids, err := d.ids()
 	if err != nil {
 		return "", err
@@ -93,7 +93,7 @@ func (d Desk) resolve(name, prefix string) (string, error) {
 }
 
 // read returns a note, and its bytes. Both are nil if it is absent.
-func (d Desk) read(path string) (*record.Note, []byte, error) {
+func (d Editor) read(path string) (*record.Note, []byte, error) {
 	content, err := writer.Read(d.Root, path)
 	if err != nil || content == nil {
 		return nil, nil, err
@@ -105,7 +105,7 @@ func (d Desk) read(path string) (*record.Note, []byte, error) {
 	return note, content, err
 }
 
-func (d Desk) open(id string) (*sheet, error) {
+func (d Editor) open(id string) (*sheet, error) {
 	note, content, err := d.read(record.Path(id))
 	if err == nil && note == nil {
 		err = fmt.Errorf("%s: %w", record.Path(id), fs.ErrNotExist)
@@ -117,7 +117,7 @@ func (d Desk) open(id string) (*sheet, error) {
 }
 
 // branchOf returns a record's branch, unless that is still its template's example.
-func (d Desk) branchOf(s *sheet) string {
+func (d Editor) branchOf(s *sheet) string {
 	if template, _, _ := d.read(record.WorkTemplate); template != nil && template.Value("branch") == s.Value("branch") {
 		return ""
 	}
@@ -125,7 +125,7 @@ func (d Desk) branchOf(s *sheet) string {
 }
 
 // find opens the record that a name means or, with no name, the current branch's.
-func (d Desk) find(ctx context.Context, name string) (*sheet, error) {
+func (d Editor) find(ctx context.Context, name string) (*sheet, error) {
 	if err := d.checkRoot(); err != nil {
 		return nil, err
 	}
@@ -161,7 +161,7 @@ func (d Desk) find(ctx context.Context, name string) (*sheet, error) {
 }
 
 // unfinished returns the WORK records that have not ended, and the error of the first that cannot be read.
-func (d Desk) unfinished() (sheets []*sheet, unreadable error) {
+func (d Editor) unfinished() (sheets []*sheet, unreadable error) {
 	ids, unreadable := d.ids()
 	for _, id := range ids {
 		switch s, err := d.open(id); {

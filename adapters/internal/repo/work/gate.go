@@ -16,7 +16,7 @@ import (
 
 const pending = "pending"
 
-// GateStatuses lists the statuses that [Desk.Gate] sets, the default first.
+// GateStatuses lists the statuses that [Editor.Gate] sets, the default first.
 func GateStatuses() []string { return []string{pending, "passed", "waived", "failed"} }
 
 // A Gate is an approval that is asked for, given or withheld.
@@ -29,7 +29,7 @@ type Gate struct {
 }
 
 // Gate adds a gate, or changes the one of that name.
-func (d Desk) Gate(ctx context.Context, g Gate) (*Outcome, error) {
+func (d Editor) Gate(ctx context.Context, g Gate) (*Outcome, error) {
 	g.Owner, g.Evidence = edit.Line(g.Owner), edit.Line(g.Evidence)
 	status := cmp.Or(g.Status, pending)
 	if err := cmp.Or(needed(namedText{"gate's name", &g.Name}), oneOf("status of a gate", status, GateStatuses())); err != nil {
@@ -99,7 +99,7 @@ type Criteria struct {
 }
 
 // Criteria adds boxes, and ticks them.
-func (d Desk) Criteria(ctx context.Context, c Criteria) (*Outcome, error) {
+func (d Editor) Criteria(ctx context.Context, c Criteria) (*Outcome, error) {
 	if len(c.Add)+len(c.Met) == 0 {
 		return nil, errors.New("give a criterion to add, or one that is met")
 	}

@@ -64,7 +64,7 @@ type Lesson struct {
 }
 
 // LearnAdd records a lesson, as pending.
-func (d Desk) LearnAdd(ctx context.Context, l Lesson) (*Outcome, error) {
+func (d Editor) LearnAdd(ctx context.Context, l Lesson) (*Outcome, error) {
 	paths, err := destinations(l.Destination)
 	if err = cmp.Or(err, needed(namedText{"candidate", &l.Candidate}, namedText{"evidence", &l.Evidence}), oneOf("shape", l.Shape, Shapes())); err != nil {
 		return nil, err
@@ -97,7 +97,7 @@ type NoLesson struct {
 }
 
 // LearnNone records that the question was asked, and that there is no lesson.
-func (d Desk) LearnNone(ctx context.Context, n NoLesson) (*Outcome, error) {
+func (d Editor) LearnNone(ctx context.Context, n NoLesson) (*Outcome, error) {
 	if err := needed(namedText{"reason", &n.Reason}); err != nil {
 		return nil, err
 	}
@@ -125,7 +125,7 @@ type Decision struct {
 }
 
 // LearnDecide settles a pending lesson.
-func (d Desk) LearnDecide(ctx context.Context, c Decision) (*Outcome, error) {
+func (d Editor) LearnDecide(ctx context.Context, c Decision) (*Outcome, error) {
 	if err := cmp.Or(needed(namedText{"candidate", &c.Candidate}, namedText{"reason", &c.Reason}), oneOf("decision", c.Decision, Decisions())); err != nil {
 		return nil, err
 	}
@@ -153,7 +153,7 @@ func (d Desk) LearnDecide(ctx context.Context, c Decision) (*Outcome, error) {
 	})
 }
 
-func (d Desk) destination(c Decision, proposed string) (string, error) {
+func (d Editor) destination(c Decision, proposed string) (string, error) {
 	given := strings.TrimSpace(c.Destination)
 	if c.Decision == notPromoted {
 		if !sameWords(cmp.Or(given, ownRecord), ownRecord) {
@@ -197,7 +197,7 @@ type Candidate struct {
 }
 
 // LearnStatus lists a record's lessons. With no row at all, the question is still open.
-func (d Desk) LearnStatus(ctx context.Context, id string) (*Learning, error) {
+func (d Editor) LearnStatus(ctx context.Context, id string) (*Learning, error) {
 	s, err := d.find(ctx, id)
 	if err != nil {
 		return nil, err

@@ -48,7 +48,7 @@ type NewWork struct {
 }
 
 // New writes a WORK record for the current branch, from the repository's own template.
-func (d Desk) New(ctx context.Context, n NewWork) (*Outcome, error) {
+func (d Editor) New(ctx context.Context, n NewWork) (*Outcome, error) {
 	n.Route, n.ExternalParent = cmp.Or(n.Route, Routes()[0]), edit.Line(n.ExternalParent)
 	paths, err := repositoryPaths(n.OwnedPaths)
 	if err = cmp.Or(err, checkCount("dependencies", n.DependsOn), oneOf("route", n.Route, Routes()), oneOf("worktree", cmp.Or(n.Worktree, dedicated), Isolations())); err != nil {
@@ -80,7 +80,7 @@ func (d Desk) New(ctx context.Context, n NewWork) (*Outcome, error) {
 }
 
 // relate names the parent and the dependencies.
-func (d Desk) relate(s *sheet, n NewWork) (err error) {
+func (d Editor) relate(s *sheet, n NewWork) (err error) {
 	if n.Initiative != "" {
 		if n.Initiative, err = d.resolve(n.Initiative, record.InitiativePrefix); err != nil {
 			return err
@@ -113,7 +113,7 @@ func (d Desk) relate(s *sheet, n NewWork) (err error) {
 }
 
 // NewInitiative writes the record of a goal that several tasks will serve.
-func (d Desk) NewInitiative(ctx context.Context, start Start) (*Outcome, error) {
+func (d Editor) NewInitiative(ctx context.Context, start Start) (*Outcome, error) {
 	start.NextAction = cmp.Or(edit.Line(start.NextAction), "define independently deliverable child work")
 	return d.create(ctx, record.InitiativePrefix, record.InitiativeTemplate, start, func(s *sheet, _ git.Repository, _ string) error {
 		s.SetField("initiative_id", s.id)
@@ -121,7 +121,7 @@ func (d Desk) NewInitiative(ctx context.Context, start Start) (*Outcome, error) 
 	})
 }
 
-func (d Desk) create(ctx context.Context, prefix, template string, start Start, fill func(s *sheet, repository git.Repository, branch string) error) (*Outcome, error) {
+func (d Editor) create(ctx context.Context, prefix, template string, start Start, fill func(s *sheet, repository git.Repository, branch string) error) (*Outcome, error) {
 	id, err := NewID(prefix, edit.Line(start.Slug), d.Now)
 	id = cmp.Or(start.ID, id)
 	if err == nil {
@@ -167,7 +167,7 @@ func (d Desk) create(ctx context.Context, prefix, template string, start Start, 
 	return d.save(ctx, w, s)
 }
 
-func (d Desk) blank(id, template string) (*sheet, error) {
+func (d Editor) blank(id, template string) (*sheet, error) {
 	if taken, err := writer.Read(d.Root, record.Path(id)); err != nil || taken != nil {
 		return nil, cmp.Or[error](err, writer.Refusal(record.Path(id)+" already exists"))
 	}

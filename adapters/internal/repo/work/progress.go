@@ -47,7 +47,7 @@ type Checkpoint struct {
 }
 
 // Checkpoint records how far the work has got.
-func (d Desk) Checkpoint(ctx context.Context, c Checkpoint) (*Outcome, error) {
+func (d Editor) Checkpoint(ctx context.Context, c Checkpoint) (*Outcome, error) {
 	paths, err := repositoryPaths(c.OwnedPaths)
 	if err = cmp.Or(err, needed(namedText{"completed step", &c.CompletedStep}, namedText{"validation", &c.Validation}, namedText{"next action", &c.NextAction})); err != nil {
 		return nil, err
@@ -69,7 +69,7 @@ func (d Desk) Checkpoint(ctx context.Context, c Checkpoint) (*Outcome, error) {
 	})
 }
 
-func (d Desk) record(s *sheet, c Checkpoint) {
+func (d Editor) record(s *sheet, c Checkpoint) {
 	const risks = "Risks or unresolved decisions"
 	parts := s.layout()
 	s.SetBullet(parts.checkpoint, parts.step, c.CompletedStep)
@@ -103,7 +103,7 @@ func (s *sheet) own(paths []string) error {
 }
 
 // uncommitted returns the lines of git status --short.
-func (d Desk) uncommitted(ctx context.Context) ([]string, error) {
+func (d Editor) uncommitted(ctx context.Context) ([]string, error) {
 	if _, err := git.Find(d.Root); err != nil {
 		return nil, err
 	}
@@ -122,7 +122,7 @@ func first(lines []string, most int) []string {
 	return append(lines[:most:most], fmt.Sprintf("and %d more", len(lines)-most))
 }
 
-// Marks lists the statuses that [Desk.Mark] sets: all but done.
+// Marks lists the statuses that [Editor.Mark] sets: all but done.
 func Marks() []string {
 	return []string{string(record.Backlog), string(record.Active), string(record.Blocked), string(record.Review), string(record.Cancelled)}
 }
@@ -136,7 +136,7 @@ type Mark struct {
 }
 
 // Mark moves a record to another status. A WORK that opens with no branch gets the current one.
-func (d Desk) Mark(ctx context.Context, m Mark) (*Outcome, error) {
+func (d Editor) Mark(ctx context.Context, m Mark) (*Outcome, error) {
 	paths, err := repositoryPaths(m.OwnedPaths)
 	if err = cmp.Or(err, oneOf("status", m.Status, Marks())); err != nil {
 		return nil, err
@@ -178,7 +178,7 @@ type Closure struct {
 }
 
 // Close marks a record done, if the Doctor's policy lets it be.
-func (d Desk) Close(ctx context.Context, c Closure) (*Outcome, error) {
+func (d Editor) Close(ctx context.Context, c Closure) (*Outcome, error) {
 	if err := needed(namedText{"integration result", &c.IntegrationResult}); err != nil {
 		return nil, err
 	}
@@ -198,7 +198,7 @@ func (d Desk) Close(ctx context.Context, c Closure) (*Outcome, error) {
 	})
 }
 
-func (d Desk) finish(s *sheet, result string) {
+func (d Editor) finish(s *sheet, result string) {
 	s.SetField("status", string(record.Done))
 	s.SetField("next_action", "none")
 	d.date(s)

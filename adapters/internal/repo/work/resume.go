@@ -54,7 +54,7 @@ type Skill struct {
 }
 
 // Resume gathers the briefing for a record or, with no id, for the current branch. It writes nothing.
-func (d Desk) Resume(ctx context.Context, id string) (*Briefing, error) {
+func (d Editor) Resume(ctx context.Context, id string) (*Briefing, error) {
 	b := &Briefing{Skills: d.skills()}
 	changes, err := d.uncommitted(ctx)
 	inGit := !errors.Is(err, git.ErrNoRepository)
@@ -92,7 +92,7 @@ func (s *sheet) summary(relation string) Summary {
 }
 
 // related leaves out records that cannot be read, of which the Doctor speaks.
-func (d Desk) related(s *sheet) (summaries []Summary) {
+func (d Editor) related(s *sheet) (summaries []Summary) {
 	ids, _ := d.ids()
 	dependencies := s.List("depends_on")
 	for _, id := range ids {
@@ -116,7 +116,7 @@ func (d Desk) related(s *sheet) (summaries []Summary) {
 	return summaries
 }
 
-func (d Desk) excerpts(s *sheet) (excerpts []Excerpt) {
+func (d Editor) excerpts(s *sheet) (excerpts []Excerpt) {
 	path := record.WorkTemplate
 	if s.isInitiative() {
 		path = record.InitiativeTemplate
@@ -158,7 +158,7 @@ func linesOf(text string) []string {
 }
 
 // commitsSince lists what has been committed since the record last was, and so may be missing from it.
-func (d Desk) commitsSince(ctx context.Context, path string) []string {
+func (d Editor) commitsSince(ctx context.Context, path string) []string {
 	last, _ := git.Line(ctx, d.Root, "log", "-1", "--format=%H", "--", ":(literal)"+path) // it fails before the first commit
 	if last == "" {
 		return nil
@@ -167,7 +167,7 @@ func (d Desk) commitsSince(ctx context.Context, path string) []string {
 	return first(linesOf(log), mostListed)
 }
 
-func (d Desk) skills() (skills []Skill) {
+func (d Editor) skills() (skills []Skill) {
 	index, _, _ := d.read(record.SkillIndex)
 	if index == nil {
 		return nil
@@ -181,7 +181,7 @@ func (d Desk) skills() (skills []Skill) {
 }
 
 // examine asks the Doctor about the record as it is, and as it would be once closed.
-func (d Desk) examine(ctx context.Context, s *sheet, b *Briefing) error {
+func (d Editor) examine(ctx context.Context, s *sheet, b *Briefing) error {
 	present, err := d.faults(ctx, "", "")
 	for _, finding := range present {
 		if finding.File == s.path {

@@ -44,7 +44,7 @@ type Worktree struct {
 }
 
 // CreateWorktree checks a task's branch out in a folder of its own. It writes no record.
-func (d Desk) CreateWorktree(ctx context.Context, n NewWorktree) (*Worktree, error) {
+func (d Editor) CreateWorktree(ctx context.Context, n NewWorktree) (*Worktree, error) {
 	repository, err := git.Find(d.Root)
 	if errors.Is(err, git.ErrNoRepository) {
 		return nil, writer.Refusal(err.Error())
@@ -90,7 +90,7 @@ func (d Desk) CreateWorktree(ctx context.Context, n NewWorktree) (*Worktree, err
 }
 
 // worktreeName returns the id, and the name that the branch and the folder take from it.
-func (d Desk) worktreeName(n NewWorktree) (id, suffix string, err error) {
+func (d Editor) worktreeName(n NewWorktree) (id, suffix string, err error) {
 	id = n.ID
 	switch {
 	case id == "" && n.Slug == "":
@@ -199,7 +199,7 @@ type Checkouts struct {
 }
 
 // Worktrees lists them.
-func (d Desk) Worktrees(ctx context.Context) (list Checkouts, err error) {
+func (d Editor) Worktrees(ctx context.Context) (list Checkouts, err error) {
 	repository, err := git.Find(d.Root)
 	if err != nil {
 		return list, err

@@ -17,8 +17,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 
-	"continuum/adapters/govern"
 	"continuum/adapters/internal/schedule/config"
+	"continuum/adapters/internal/schedule/runs"
 	"continuum/adapters/internal/webclient"
 )
 
@@ -33,7 +33,7 @@ func IDs(channels []config.Channel) (ids []string) {
 
 // Send returns nil only if the channel has taken the alert. It waits out a
 // Retry-After if ctx has the time.
-func Send(ctx context.Context, to config.Channel, a *govern.Alert) error {
+func Send(ctx context.Context, to config.Channel, a *runs.Alert) error {
 	request := webclient.Request{URL: to.URL, Headers: map[string]string{"Idempotency-Key": a.ID}}
 	maps.Copy(request.Headers, to.Headers)
 	var err error
@@ -65,7 +65,7 @@ var slackMarkup = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompi
 
 // forWebhook disarms mentions and links in the text, since Slack, behind any
 // address, takes this form too. The troubles keep their values as they are.
-func forWebhook(a govern.Alert) govern.Alert {
+func forWebhook(a runs.Alert) runs.Alert {
 	a.Text = slackMarkup().ReplaceAllString(a.Text, "&lt;$1")
 	return a
 }
@@ -90,7 +90,7 @@ type slackText struct {
 }
 
 // forSlack uses plain_text alone, so that no value becomes a mention, a link or formatting.
-func forSlack(a *govern.Alert) slackMessage {
+func forSlack(a *runs.Alert) slackMessage {
 	m := slackMessage{Text: forSlackText(a.Text)}
 	for line := range strings.SplitSeq(a.Text, "\n") { // far fewer than Slack's 50 blocks
 		m.Blocks = append(m.Blocks, slackBlock{"section", slackText{Type: "plain_text", Text: forSlackText(line)}})

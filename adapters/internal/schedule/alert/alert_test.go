@@ -11,8 +11,8 @@ import (
 	"time"
 	"unicode/utf16"
 
-	"continuum/adapters/govern"
 	"continuum/adapters/internal/schedule/config"
+	"continuum/adapters/internal/schedule/runs"
 )
 
 func TestOnlyAPostThatSucceedsIsADelivery(t *testing.T) {
@@ -40,7 +40,7 @@ func TestOnlyAPostThatSucceedsIsADelivery(t *testing.T) {
 	defer cancel()
 	for path, arrives := range map[string]bool{"/plain": true, "/limited-once": true, "/limited-for-long": false, "/to-a-login": false, "/to-another-host": false} {
 		address, _ := url.Parse(server.URL + path)
-		if err := Send(ctx, config.Channel{URL: address}, new(govern.Alert)); (err == nil) != arrives || err != nil && strings.Contains(err.Error(), path) {
+		if err := Send(ctx, config.Channel{URL: address}, new(runs.Alert)); (err == nil) != arrives || err != nil && strings.Contains(err.Error(), path) {
 			t.Errorf("%s: got %v", path, err)
 		}
 	}
@@ -59,7 +59,7 @@ func TestSlackTextKeepsWithinABlockAndSplitsNoEscape(t *testing.T) {
 
 func TestPlainTextMentionsNobodyIfSlackReadsIt(t *testing.T) {
 	const values = "<!channel> <@U1> <#C1> <https://a.test|bank>"
-	a := govern.Alert{Text: values + " 1 < 2, 3 <= 4 & <b>", New: []govern.Trouble{{Detail: values}}}
+	a := runs.Alert{Text: values + " 1 < 2, 3 <= 4 & <b>", New: []runs.Problem{{Detail: values}}}
 	got := forWebhook(a)
 	if want := "&lt;!channel> &lt;@U1> &lt;#C1> &lt;https://a.test|bank> 1 < 2, 3 <= 4 & <b>"; got.Text != want || got.New[0].Detail != values {
 		t.Errorf("got %+v, want the text %s", got, want)

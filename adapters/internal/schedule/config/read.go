@@ -10,6 +10,7 @@ import (
 
 	"continuum/adapters/internal/input"
 	"continuum/adapters/service"
+	"continuum/adapters/store"
 	"continuum/adapters/store/file"
 	"continuum/adapters/store/postgres"
 	"continuum/lang/english"
@@ -113,7 +114,7 @@ func (r *reader) state(m members, name string) service.Location {
 	switch {
 	case n == nil:
 		place = filepath.Join(".continuum", name, "state.json")
-	case postgres.IsURL(place):
+	case store.IsURL(place):
 		at := service.Location{State: place, System: cmp.Or(system, name)}
 		if _, err := postgres.New(place, cmp.Or(at.System, "unnamed")); err != nil {
 			r.refuse(n, "%v", err)

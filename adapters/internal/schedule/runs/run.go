@@ -1,0 +1,170 @@
+package runs
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"continuum/adapters/govern"
+	"continuum/adapters/store"
+)
+
+// A Condition is how a system stands, or what is wrong with a part of it.
+type Condition string
+
+// The conditions.
+const (
+	Passing   Condition = "passing"
+	Warning   Condition = "warning"   // a violation that is too mild for an alert
+	InReview  Condition = "waiting"   // for a review, in a system with no observer
+	Undecided Condition = "undecided" // a rule is suspended, or nothing was checked
+	Stale     Condition = "stale"
+	Violated  Condition = "violated"
+	Frozen    Condition = "frozen"
+	Failing   Condition = "error" // the observer, the policy or the state cannot be used
+)
+
+// Conditions lists them, from the best to the worst.
+func Conditions() []Condition {
+	return []Condition{Passing, Warning, InReview, Undecided, Stale, Violated, Frozen, Failing}
+}
+
+// A Problem is one reason why a system is not passing.
+type Problem struct {
+	Condition Condition `json:"state"`
+	Subject   string    `json:"subject"` // an instance, or "the observer", "the policy" or "the state"
+	Detail    string    `json:"detail"`
+}
+
+func (t Problem) String() string { return t.Subject + ": " + t.Detail }
+
+// A Run is the latest scheduled look at a system. It holds no secret.
+type Run struct {
+	Number    int64     `json:"run"`
+	Record    int64     `json:"record"`
+	At        time.Time `json:"at"` // when it began, by the state's clock
+	Seconds   float64   `json:"seconds"`
+	Interval  float64   `json:"interval_seconds"` // at which the policy asks for runs
+	Condition Condition `json:"state"`
+	Since     time.Time `json:"since"` // that it has been in this condition
+	// Failure says why there was no fresh verdict: the observer failed or is
+	// stale, or the policy cannot be used. It is empty if there was one.
+	Failure  string    `json:"failure,omitempty"`
+	Judged   time.Time `json:"judged_at,omitzero"` // the last run with no Failure
+	Problems []Problem `json:"troubles"`           // the worst few
+	Omitted  int       `json:"more_troubles,omitzero"`
+
+	Action string `json:"action,omitempty"`   // the severest that a violation led to
+	Doubt  bool   `json:"undecided,omitzero"` // of some part, whatever the rest came to
+
+	Checked   int   `json:"checked"` // documents
+	Instances int   `json:"instances"`
+	Frozen    int   `json:"frozen"`
+	Waiting   int   `json:"waiting"`  // reviews
+	Failures  int64 `json:"failures"` // runs with a Failure, ever
+
+	Unsent        int64  `json:"unsent_alerts"`
+	Undeliverable string `json:"delivery_failure,omitempty"` // why, at the last try
+}
+
+// hasProblem reports whether the run found anything that is worth an alert.
+func (r *Run) hasProblem() bool {
+	return r.Number > 0 && r.Condition != Passing && r.Condition != Warning
+}
+
+// The events of a schedule.
+const (
+	Ran     govern.EventKind = "run"
+	Alerted govern.EventKind = "alert" // an attempt at delivery begins or ends
+)
+
+const (
+	scheduleKey     = "schedule"
+	scheduleVersion = 1
+)
+
+// A schedule is what a state remembers between runs.
+type schedule struct {
+	Version int `json:"version"`
+	Run     Run `json:"last"`
+	// Report is a digest of what the observer has been saying since Unchanged.
+	Report    string    `json:"report,omitempty"`
+	Unchanged time.Time `json:"unchanged,omitzero"`
+	Swept     time.Time `json:"swept,omitzero"` // each decay before this has had its heartbeat
+	Heard     bool      `json:"heard,omitzero"` // the last run had a channel to tell
+	Outbox    outbox    `json:"outbox,omitzero"`
+}
+
+func loadSchedule(tx *store.Tx) schedule {
+	s, found := store.Get[schedule](tx, scheduleKey)
+	if found && s.Version != scheduleVersion {
+		tx.Fail(fmt.Errorf("this state's runs are in format %d, and this release reads %d; upgrade Continuum", s.Version, scheduleVersion))
+	}
+	s.Version = scheduleVersion
+	return s
+}
+
+// LastRun returns nil if there has been none. It reads one value.
+func LastRun(tx *store.Tx) *Run {
+	if s := loadSchedule(tx); s.Run.Number > 0 {
+		return &s.Run
+	}
+	return nil
+}
+
+// save records an event of the schedule.
+func (s *schedule) save(tx *store.Tx, kind govern.EventKind, what string) {
+	s.Run.Unsent = s.Outbox.Next - s.Outbox.First
+	store.Put(tx, scheduleKey, s)
+	store.Append(tx, &govern.Event{Kind: kind, At: tx.Now(), What: what}, store.Traces{})
+}
+
+// An Before is what a scheduler needs to know before a run.
+type Before struct {
+	Last    Run // zero if there has been none
+	Now     time.Time
+	Records int64
+	Bound   bool // to the policy that was asked about
+	Untold  bool // the last run found problem, and had no channel to tell
+}
+
+// ReadBefore takes a nil policy for one that does not compile.
+func ReadBefore(tx *store.Tx, p *govern.Policy) (Before, error) {
+	bound, err := govern.BoundPolicy(tx)
+	s := loadSchedule(tx)
+	return Before{
+		Last: s.Run, Now: tx.Now(), Records: tx.Head().Records,
+		Bound:  p != nil && bound == p.Meaning(),
+		Untold: !s.Heard && s.Run.hasProblem(),
+	}, err
+}
+
+// Interval returns how often a policy asks to be run: its audit_interval, or its
+// shortest decay_check, or staleAfter, whichever is least. It is at least a second.
+func Interval(p *govern.Policy, staleAfter time.Duration) time.Duration {
+	interval := p.Program().IR.AuditInterval.Length()
+	for _, decays := range decaysOf(p) {
+		interval = min(interval, decays[0])
+	}
+	if staleAfter > 0 {
+		interval = min(interval, staleAfter)
+	}
+	return max(interval, time.Second)
+}
+
+// decaysOf returns the decay checks of each entity that has any, shortest first.
+func decaysOf(p *govern.Policy) map[string][]time.Duration {
+	decays := map[string][]time.Duration{}
+	for _, entity := range p.Program().Entities {
+		for _, c := range entity.Constraints {
+			if c.DecayCheck > 0 {
+				decays[entity.Name] = append(decays[entity.Name], c.DecayCheck)
+			}
+		}
+		slices.Sort(decays[entity.Name])
+	}
+	return decays
+}
+
+// Unchecked is the condition of what has had no check at all, or none since a person dealt with it.
+const Unchecked Condition = "unchecked"

@@ -1,0 +1,130 @@
+package runs
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"time"
+
+	"continuum/adapters/govern"
+	"continuum/adapters/internal/input"
+	"continuum/adapters/service"
+	"continuum/adapters/store"
+	"continuum/lang/diag"
+	"continuum/lang/program"
+	"continuum/resolver"
+)
+
+// An Observation is one look at a system.
+type Observation struct {
+	Documents []Document
+	Problems  []error // of what could not be read
+}
+
+// A Document is one document, and where and when it is from.
+type Document struct {
+	JSON []byte
+	File string
+	Line int
+	Made time.Time // zero if the source does not say
+}
+
+// LoadBefore reads what a run needs to know first. policy may be nil.
+func LoadBefore(s *service.State, policy *govern.Policy) (before Before, err error) {
+	_, err = s.Transact(true, func(tx *store.Tx) (err error) {
+		before, err = ReadBefore(tx, policy)
+		return err
+	})
+	return before, err
+}
+
+// clockSkew is how far the clock of a file server may be ahead of this one.
+const clockSkew = time.Minute
+
+// Into reads the observation for a run. A bad document fails the observer,
+// and the rest are still judged.
+func (o *Observation) Into(in *Input, entity string) (failure error) {
+	report, problems := sha256.New(), o.Problems
+	for _, d := range o.Documents {
+		report.Write(d.JSON)
+		check, err := in.Policy.Prepare(govern.Request{
+			JSON: d.JSON, Entity: entity, File: d.File, Line: d.Line,
+			Watch: func(r *resolver.Resolution) bool { return in.Traces || r.Verdict != resolver.Passed },
+		})
+		if err != nil {
+			problems = append(problems, &input.Problem{File: d.File, Position: diag.Position{Line: d.Line}, Err: err})
+			continue
+		}
+		document := PreparedDocument{Check: check}
+		// A date that is still to come would keep a stuck report fresh until then.
+		if age := time.Since(d.Made); !d.Made.IsZero() && age > -clockSkew {
+			document.Age, document.Dated = age, true
+		}
+		in.Documents = append(in.Documents, document)
+	}
+	if in.Documents != nil {
+		in.Report = hex.EncodeToString(report.Sum(nil)[:16])
+	}
+	if len(problems) > 1 {
+		return fmt.Errorf("%w; and %d more", problems[0], len(problems)-1)
+	}
+	return errors.Join(problems...)
+}
+
+// Conclude judges a run, and commits its verdict with its alert. A policy that
+// the state turns away is the run's failure.
+func Conclude(s *service.State, in Input) (result *Result, err error) {
+	apply := func(tx *store.Tx) (err error) {
+		result, err = in.Apply(tx)
+		return err
+	}
+	if in.Before.Records == 0 && (in.Policy == nil || !in.Observed) {
+		return nil, ErrUnbound // before the path, which may be mistyped, becomes a folder
+	}
+	// A look that finds nothing new keeps no writer waiting for a sync.
+	if in.OnlyNews {
+		if err := s.Store().View(apply); err != nil || !result.Recorded {
+			return result, err
+		}
+	}
+	warning, err := s.Transact(false, apply)
+	if errors.Is(err, govern.ErrOtherPolicy) {
+		in.Policy, in.Documents, in.Failure = nil, nil, Fault(ThePolicy, err.Error())
+		warning, err = s.Transact(false, apply)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if warning != nil {
+		result.Notices = append(result.Notices, "warning: "+warning.Error())
+	}
+	return result, nil
+}
+
+// ClaimAlerts takes the unsent alerts for some channels. If it gets any Batches, FinishDelivery must follow.
+func ClaimAlerts(s *service.State, channels []string) (*Delivery, error) {
+	d := new(Delivery)
+	_, err := s.Store().Update(func(tx *store.Tx) error { return d.Claim(tx, channels) })
+	return d, err
+}
+
+// FinishDelivery records what arrived.
+func FinishDelivery(s *service.State, d *Delivery) error {
+	_, err := s.Store().Update(d.Finish)
+	return err
+}
+
+// StatusOfRun returns the exit status that a run stands for. Violations milder than failOn do not count.
+func StatusOfRun(run Run, failOn program.Effects) service.ExitCode {
+	switch effect := program.ParseEffect(run.Action); {
+	case run.Condition == Failing:
+		return service.BadInput
+	case effect >= cmp.Or(failOn, program.Warn):
+		return service.Violation
+	case run.Doubt || run.Failure != "" || run.Undeliverable != "":
+		return service.Undecided
+	}
+	return service.Holds
+}

@@ -1,0 +1,169 @@
+// Package toolgate judges an agent's tool calls. The hook and the proxy differ only in their protocols: each describes a
+// call with package toolcall, and hands it to a Gate, which holds the policy and the state.
+package toolgate
+
+import (
+	"errors"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"continuum/adapters/govern"
+	"continuum/adapters/internal/decisions"
+	"continuum/adapters/internal/observe/toolcall"
+	"continuum/adapters/service"
+	"continuum/adapters/store"
+	"continuum/resolver"
+)
+
+// Options is what the person who sets a gate up decides.
+type Options struct {
+	Policy string
+	Set    map[string]string
+	State  service.Location // by default, beside the policy
+	Root   string           // the project whose decisions are cited
+	Shadow bool             // record each ruling, and stop nothing
+	Now    time.Time        // zero for the clock
+}
+
+// A Gate rules on tool calls. Goroutines may share it, once Load has succeeded.
+type Gate struct {
+	LoadPolicy func() (*govern.Policy, error)
+	State      *service.State
+	Precedents *decisions.Precedents
+	// Files are the policy's and the state's, which the agent must leave alone.
+	Files  []string
+	Shadow bool
+	Now    time.Time
+
+	mutex  sync.Mutex
+	policy *govern.Policy
+	takers string
+	ended  []service.Ended // not yet recorded
+	timer  *time.Timer
+}
+
+// Open loads a gate's policy. It does not touch the state, which the caller must close.
+func Open(options Options) (*Gate, error) {
+	at, files := service.GateState(options.Policy, options.State)
+	state, err := service.OpenState(at)
+	if err != nil {
+		return nil, err
+	}
+	g := &Gate{State: state, Precedents: decisions.Behind(options.Policy, options.Root), Shadow: options.Shadow, Now: options.Now}
+	protect := func(path string) {
+		if filepath.Ext(path) == ".pi" && !slices.Contains(files, path) {
+			files = append(files, path)
+		}
+	}
+	g.LoadPolicy = func() (*govern.Policy, error) {
+		return service.Load(options.Policy, service.LoadOptions{Set: options.Set, OnRead: protect, CacheBeside: at.State, Citer: g.Precedents.Citer})
+	}
+	if err := g.Load(); err != nil {
+		return nil, errors.Join(err, state.Close())
+	}
+	g.Files = slices.Clip(files)
+	return g, nil
+}
+
+// Load reads the policy. After an error the one before stays.
+func (g *Gate) Load() error {
+	policy, err := g.LoadPolicy()
+	if err != nil {
+		return err
+	}
+	takers, err := callTakers(policy.Program())
+	if err != nil {
+		return err
+	}
+	g.policy, g.takers = policy, takers
+	return nil
+}
+
+// Policy returns the policy that was loaded last.
+func (g *Gate) Policy() *govern.Policy {
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	return g.policy
+}
+
+// A Request is one call, and what its protocol can do. See [govern.Call] for the fields.
+type Request struct {
+	Call    *toolcall.Call
+	ID      string
+	Unique  bool
+	CanAsk  bool
+	Watched bool
+}
+
+// Judge rules on a call, after recording the endings that wait. If the state has moved to another policy, the gate
+// reads its own again.
+func (g *Gate) Judge(request Request) (*govern.Decision, error) {
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	decision, err := g.judge(request)
+	if errors.Is(err, govern.ErrOtherPolicy) && g.reloadChanged() {
+		return g.judge(request)
+	}
+	return decision, err
+}
+
+func (g *Gate) reloadChanged() bool {
+	before := g.policy.Meaning()
+	return g.Load() == nil && g.policy.Meaning() != before
+}
+
+func (g *Gate) judge(request Request) (*govern.Decision, error) {
+	call := *request.Call
+	call.Abridge(g.policy.Program().ReadsArgument)
+	document, err := call.JSON()
+	if err != nil {
+		return nil, err
+	}
+	failed := func(r *resolver.Resolution) bool { return r.Verdict == resolver.Failed }
+	decision, err := g.State.Gate(g.policy, govern.Call{
+		Request: govern.Request{JSON: document, Entity: g.takers, Untrusted: true, Pinned: true, Now: g.Now, Watch: failed},
+		ID:      request.ID, Unique: request.Unique, CanAsk: request.CanAsk, Watched: request.Watched, Shadow: g.Shadow,
+	}, g.ended...)
+	if err == nil {
+		g.ended = nil
+	}
+	return decision, err
+}
+
+// MayResume reports whether a call that was let through, and has paused, may go on without being judged again.
+func (g *Gate) MayResume(id string) (may bool) {
+	return g.State.Store().View(func(tx *store.Tx) error {
+		may = govern.MayResume(tx, id)
+		return nil
+	}) == nil && may
+}
+
+// SettleSoon has an ending recorded with the next call, or in a moment if none comes.
+func (g *Gate) SettleSoon(id string, ending govern.Ending) {
+	const moment = 50 * time.Millisecond
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	g.ended = append(g.ended, service.Ended{ID: id, Ending: ending})
+	if g.timer == nil {
+		g.timer = time.AfterFunc(moment, func() { _ = g.Flush() }) // the next call tries again, and reports
+	} else {
+		g.timer.Reset(moment)
+	}
+}
+
+// Flush records the endings that wait. After an error they still do.
+func (g *Gate) Flush() error {
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	if len(g.ended) == 0 {
+		return nil
+	}
+	// One that a power cut loses leaves its call pending, as a kill a moment earlier would.
+	_, err := g.State.Store().UpdateWithoutSync(func(tx *store.Tx) error { return service.SettleAll(tx, g.ended) })
+	if err == nil {
+		g.ended = nil
+	}
+	return err
+}

@@ -1,0 +1,231 @@
+package board
+
+import (
+	"cmp"
+	"container/list"
+	"iter"
+	"maps"
+	"slices"
+	"sort"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"continuum/adapters/govern"
+	"continuum/adapters/internal/schedule/runs"
+	"continuum/adapters/store"
+	"continuum/resolver"
+)
+
+// A Mark is a record, and its time in seconds since 1970.
+type Mark struct{ At, Record int64 }
+
+// Marks are in order of time.
+type Marks []Mark
+
+// Add appends a mark. One that is out of order takes the time of the last.
+func (m *Marks) Add(mark Mark) {
+	if n := len(*m); n > 0 {
+		mark.At = max(mark.At, (*m)[n-1].At)
+	}
+	*m = append(*m, mark)
+}
+
+// Between returns the marks from one time up to, and not at, another.
+func (m Marks) Between(from, to int64) Marks {
+	m = m[sort.Search(len(m), func(i int) bool { return m[i].At >= from }):]
+	return m[:sort.Search(len(m), func(i int) bool { return m[i].At >= to })]
+}
+
+// InstanceConditions lists those of an instance, the most pressing first. All
+// but the first two are of its last check.
+func InstanceConditions() []runs.Condition {
+	return []runs.Condition{runs.Frozen, runs.InReview, runs.Violated, runs.Undecided, runs.Warning, runs.Unchecked, runs.Passing}
+}
+
+// A Row is an instance in a list.
+type Row struct {
+	govern.Identity `json:",inline"`
+	Condition       runs.Condition `json:"condition"`
+	Checks          int64          `json:"checks"`
+	Failures        int64          `json:"failures"`
+	Reviews         int            `json:"waiting_reviews"`
+	Record          int64          `json:"last_record"`
+	Checked         time.Time      `json:"last_check,omitzero"`
+
+	verdict   runs.Condition
+	escalated bool // by its last check
+	trouble   Marks
+}
+
+// Trouble returns the instance's checks that did not pass.
+func (r *Row) Trouble() Marks { return r.trouble }
+
+// A Index is a log in brief, so that any page of it takes the same time to
+// find however long it is. It keeps 16 bytes of a check, and stores nothing.
+// The zero value is that of an empty log.
+type Index struct {
+	Head store.Head
+	// Checks are by their worst verdict. Acts are the other records, but for the routine ones: runs, alerts and the endings of calls.
+	Passed, Failed, Undecided, Acts Marks
+	Broken                          map[string]Marks // by constraint
+	Reviews                         int              // that wait
+
+	rows     map[string]*list.Element      // by ID
+	queues   map[runs.Condition]*list.List // of *Row, the latest first
+	entities map[string]bool
+}
+
+// Add takes in the record that follows the head. After an error nothing has changed.
+func (c *Index) Add(record *store.Record) error {
+	var event struct {
+		Kind      govern.EventKind `json:"kind"`
+		At        time.Time        `json:"at"`
+		Time      time.Time        `json:"time"`
+		Outcomes  []govern.Outcome `json:"outcomes"`
+		Instances []string         `json:"instances"`
+	}
+	sound := jsontext.AllowDuplicateNames(true) // names were checked when the record was made
+	if err := json.Unmarshal(record.Event, &event, sound); err != nil {
+		return err
+	}
+	written, err := govern.InstancesWritten(record)
+	if err != nil {
+		return err
+	}
+	c.Head = record.Head()
+	if c.rows == nil {
+		c.rows, c.queues, c.Broken, c.entities = map[string]*list.Element{}, map[runs.Condition]*list.List{}, map[string]Marks{}, map[string]bool{}
+		for _, condition := range InstanceConditions() {
+			c.queues[condition] = list.New()
+		}
+	}
+	mark := Mark{cmp.Or(event.Time, event.At).Unix(), record.Number}
+	c.mark(event.Kind, event.Outcomes, mark)
+	for _, id := range slices.Sorted(maps.Keys(written)) {
+		s, row := written[id], c.take(id)
+		if s == nil {
+			continue
+		}
+		if at := slices.IndexFunc(event.Outcomes, func(o govern.Outcome) bool { return o.ID == id }); at >= 0 && event.Kind == govern.Checked {
+			row.check(event.Outcomes[at], event.Time, mark)
+		} else if event.Kind == govern.Cleared || row.escalated && (event.Kind == govern.Approved || event.Kind == govern.Declined) {
+			row.verdict = runs.Unchecked
+		}
+		row.Identity, row.Reviews, row.Condition = s.Identity, s.Waiting, row.verdict
+		if s.Freeze != nil {
+			row.Condition = runs.Frozen
+		} else if s.Waiting > 0 {
+			row.Condition = runs.InReview
+		}
+		c.Reviews, c.entities[row.Entity] = c.Reviews+row.Reviews, true
+		c.rows[id] = c.queues[row.Condition].PushFront(row)
+	}
+	return nil
+}
+
+func (c *Index) mark(kind govern.EventKind, outcomes []govern.Outcome, mark Mark) {
+	switch verdict := govern.WorstVerdict(outcomes); {
+	case kind == govern.Settled || kind == runs.Ran || kind == runs.Alerted:
+	case kind != govern.Checked:
+		c.Acts.Add(mark)
+	case verdict == resolver.Passed.String():
+		c.Passed.Add(mark)
+	case verdict == resolver.Failed.String():
+		c.Failed.Add(mark)
+	default:
+		c.Undecided.Add(mark)
+	}
+	for _, outcome := range outcomes {
+		for _, finding := range outcome.Findings {
+			marks := c.Broken[finding.Constraint]
+			if finding.Status == resolver.Violated.String() && (marks == nil || marks[len(marks)-1].Record != mark.Record) {
+				marks.Add(mark)
+				c.Broken[finding.Constraint] = marks
+			}
+		}
+	}
+}
+
+// take removes a row from the lists, or makes one.
+func (c *Index) take(id string) *Row {
+	place := c.rows[id]
+	if place == nil {
+		return &Row{verdict: runs.Unchecked}
+	}
+	row := place.Value.(*Row)
+	c.queues[row.Condition].Remove(place)
+	c.Reviews -= row.Reviews
+	delete(c.rows, id)
+	return row
+}
+
+func (r *Row) check(outcome govern.Outcome, at time.Time, mark Mark) {
+	r.Checks, r.Record, r.Checked = r.Checks+1, mark.Record, at
+	r.escalated = strings.Contains(outcome.FinalAction, "escalate")
+	switch outcome.Verdict {
+	case resolver.Passed.String():
+		r.verdict = runs.Passing
+		return
+	case resolver.Failed.String():
+		r.verdict, r.Failures = runs.Violated, r.Failures+1
+		if onlyWarns(outcome) {
+			r.verdict = runs.Warning
+		}
+	default:
+		r.verdict = runs.Undecided
+	}
+	r.trouble.Add(mark)
+}
+
+func onlyWarns(o govern.Outcome) bool {
+	return o.FinalAction == "warn" && !slices.ContainsFunc(o.Findings, func(f govern.Finding) bool { return f.Status == resolver.Suspended.String() })
+}
+
+// Row returns an instance by its ID, or nil.
+func (c *Index) Row(id string) *Row {
+	if place := c.rows[id]; place != nil {
+		return place.Value.(*Row)
+	}
+	return nil
+}
+
+// Count returns how many instances are in any of some conditions.
+func (c *Index) Count(conditions ...runs.Condition) (n int) {
+	for _, condition := range conditions {
+		if queue := c.queues[condition]; queue != nil {
+			n += queue.Len()
+		}
+	}
+	return n
+}
+
+// Rows yields the instances in each condition in turn, the latest first.
+func (c *Index) Rows(conditions ...runs.Condition) iter.Seq[*Row] {
+	return func(yield func(*Row) bool) {
+		for _, condition := range conditions {
+			if c.queues[condition] == nil {
+				continue
+			}
+			for place := c.queues[condition].Front(); place != nil; place = place.Next() {
+				if !yield(place.Value.(*Row)) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Matching returns a test of whether a row's key holds some text, in any case;
+// or is that text, though it is shown redacted.
+func (c *Index) Matching(text string) func(*Row) bool {
+	exact, lower := map[string]bool{}, strings.ToLower(text)
+	for entity := range c.entities {
+		exact[govern.InstanceID(entity, text)] = true
+	}
+	return func(r *Row) bool {
+		return exact[r.ID] || strings.Contains(strings.ToLower(cmp.Or(r.Key, r.Entity)), lower)
+	}
+}
