@@ -81,12 +81,12 @@ Nothing is overwritten, and nothing is committed.
 Exit status: 0, or 3 if a file was in the way; the others are still written.`,
 		Example: "  continuum repo init\n  continuum repo init --description \"Plans harvests\" --stack Go --with-model-routing claude",
 	}
-	flags, project := command.Flags(), template.Project{}
-	flags.StringVar(&project.Name, "name", "", "the project's `NAME` (default: the folder's)")
-	flags.StringVar(&project.Description, "description", "", "what it is for (`TEXT`)")
-	flags.StringVar(&project.Stack, "stack", "", "what it is built with (`TEXT`)")
-	flags.StringVar(&project.Domains, "domains", "", "its subject areas (`TEXT`)")
-	flags.StringVar(&project.Repositories, "repos", "", "the repositories that it spans (`TEXT`)")
+	flags, facts := command.Flags(), template.Project{}
+	flags.StringVar(&facts.Name, "name", "", "the project's `NAME` (default: the folder's)")
+	flags.StringVar(&facts.Description, "description", "", "what it is for (`TEXT`)")
+	flags.StringVar(&facts.Stack, "stack", "", "what it is built with (`TEXT`)")
+	flags.StringVar(&facts.Domains, "domains", "", "its subject areas (`TEXT`)")
+	flags.StringVar(&facts.Repositories, "repos", "", "the repositories that it spans (`TEXT`)")
 	source := flags.String("source", "", "a template of your own, in place of Continuum's (`DIR`)")
 	dryRun := flags.Bool("dry-run", false, "only say what would be written")
 	overlays := overlaysFlag(command, "also add specialist agents, each with its model, for this client")
@@ -95,11 +95,11 @@ Exit status: 0, or 3 if a file was in the way; the others are still written.`,
 		if err != nil {
 			return nil, 0, err
 		}
-		project.Today = time.Now()
+		facts.Today = time.Now()
 		if !*dryRun {
 			defer watchOver(root)()
 		}
-		done, err := files.Install(ctx, root, project, overlays(), *dryRun)
+		done, err := files.Install(ctx, root, facts, overlays(), *dryRun)
 		return done, undecidedIf(err == nil && len(done.Conflicts) > 0), err
 	})
 }
