@@ -18,7 +18,11 @@ func (sc *scan) assignments() {
 			case "==", "::":
 				continue
 			}
-			at = sc.assigned(name, at)
+			if end, isBlock := sc.blockValue(name, at); isBlock {
+				at = end
+			} else {
+				at = sc.assigned(name, at)
+			}
 		}
 	}
 }
@@ -86,7 +90,7 @@ func (sc *scan) assigned(name kind, i int) int {
 
 func valueAt(s string, i int, name kind) value {
 	start := skip(s, i, isBlank)
-	if c := byteAt(s, start); (c == '[' || c == 'b') && isQuote(byteAt(s, start+1)) {
+	if c := byteAt(s, start); (c == '[' || c == 'b' || c == 'N') && isQuote(byteAt(s, start+1)) {
 		start++
 	}
 	if quote := skip(upTo(s, start+3), start, func(c byte) bool { return c == '\\' }); isQuote(byteAt(s, quote)) {
@@ -175,9 +179,15 @@ func (sc *scan) elements() {
 		tag := s[at+2 : skip(upTo(s, at+longestName), at+2, isNameByte)]
 		if name := kindOf(tag); name != ordinary {
 			start := skipBack(s, at, at, func(c byte) bool { return c != '>' && c != '<' && c != '\n' })
-			if byteAt(s, start-1) == '>' && strings.HasSuffix(s[:start-1], tag) {
+			if byteAt(s, start-1) == '>' && opens(s[max(0, start-judged):start-1], tag) {
 				sc.judge(name, value{start: start, end: at, quoted: true})
 			}
 		}
 	}
+}
+
+// opens reports whether a text ends within the opening tag of an element, which may have attributes.
+func opens(text, tag string) bool {
+	name, _, _ := strings.Cut(text[strings.LastIndexByte(text, '<')+1:], " ")
+	return strings.HasSuffix(name, tag)
 }

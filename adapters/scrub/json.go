@@ -11,14 +11,23 @@ import (
 )
 
 // JSON returns a document with the secrets in its strings and keys replaced, or
-// the same slice if it has none. Each string is judged in the light of its key.
-// All else keeps its bytes, and keys that were unique stay so. What is plainly
-// not JSON is treated as text.
+// the same slice if it has none. Each string is judged in the light of its key,
+// and what is found in one is replaced in all. All else keeps its bytes, and keys
+// that were unique stay so. What is plainly not JSON is treated as text.
 func JSON(document []byte) []byte {
+	new(Record).JSON(&document)
+	return document
+}
+
+// rewrite makes one pass over a document. It either looks for secrets, or only for those that the record knows.
+func (r *Record) rewrite(document []byte, onlyKnown bool) []byte {
 	w := walks.Get().(*walk)
 	defer w.release()
-	if !w.run(document) {
-		if text := Text(view(document)); text != view(document) {
+	w.record, w.onlyKnown = *r, onlyKnown
+	isJSON := w.run(document)
+	*r = w.record
+	if !isJSON {
+		if text := r.Text(view(document)); text != view(document) {
 			return []byte(text)
 		}
 		return document
@@ -39,14 +48,18 @@ type walk struct {
 	edits     []edit
 	marked    map[member]int // keys that hold a marker, and how many edits wanted each
 	keys      *knownKeys
+	record    Record
+	onlyKnown bool
+	words     []byte // the texts of the innermost list, as a command line
 }
 
 type container struct {
 	start    int
 	isObject bool
-	own      kind // of the key above it, or of its "name" member
-	next     kind // of the value to come
-	naming   bool // the value to come names the entry
+	own      kind   // of the key above it, or of its "name" member
+	next     kind   // of the value to come
+	naming   bool   // the value to come names the entry
+	key      string // the latest, as it is written
 }
 
 // A member is a key, and where its object starts.
@@ -65,7 +78,8 @@ var walks = sync.Pool{New: func() any { return &walk{keys: new(knownKeys)} }}
 
 func (w *walk) release() {
 	if cap(w.unescaped) <= 1<<20 && cap(w.open) <= 1<<10 {
-		*w = walk{open: w.open[:0], unescaped: w.unescaped[:0], keys: w.keys}
+		clear(w.open[:cap(w.open)]) // their keys point into the document
+		*w = walk{open: w.open[:0], unescaped: w.unescaped[:0], words: w.words[:0], keys: w.keys}
 		walks.Put(w)
 	}
 }
@@ -86,8 +100,10 @@ func (w *walk) run(document []byte) bool {
 			parent := &w.open[len(w.open)-1]
 			name := parent.next
 			parent.naming = false
-			w.open = append(w.open, container{start: i, isObject: c == '{', own: name, next: name})
+			w.open = append(w.open, container{start: i, isObject: c == '{', own: name, next: name, key: parent.key})
+			w.words = w.words[:0]
 		case '}', ']':
+			w.readCommand()
 			w.open = w.open[:len(w.open)-1]
 			if len(w.open) == 0 {
 				return false
@@ -97,6 +113,11 @@ func (w *walk) run(document []byte) bool {
 			if !isDigit(c) {
 				return false
 			}
+			end := skip(view(document), i, func(c byte) bool { return isDigit(c) || c == '.' })
+			if end-i >= shortestPassword {
+				w.visitNumber(document, i, end)
+			}
+			i = end - 1
 		}
 	}
 	return true
@@ -126,23 +147,77 @@ func (w *walk) visit(document []byte, start, end int) {
 	}
 	in, clean, object := &w.open[len(w.open)-1], "", -1
 	after := skip(view(document), end, func(c byte) bool { return c <= ' ' })
-	if in.isObject && byteAt(view(document), after) == ':' {
+	isKey := in.isObject && byteAt(view(document), after) == ':'
+	if isKey {
+		object, in.key = in.start, view(document[start+1:end-1])
+	}
+	switch {
+	case w.onlyKnown:
+		clean = w.record.known.replace(text, isKey)
+	case isKey:
 		var key keyReading
 		clean, key = w.keys.read(text)
-		object, in.next, in.naming = in.start, key.kind, key.naming
+		if clean != text || w.record.Rules != nil {
+			clean, key.kind = w.record.redact(fieldName{}, text), max(key.kind, w.record.kindOfAlias(text))
+		}
+		in.next, in.naming = key.kind, key.naming
 		if text == "value" || text == "Value" {
 			in.next = in.own
 		}
-	} else if clean = redact(in.next, text); in.naming {
-		in.own = max(in.own, kindOf(text))
-	} else if !in.isObject {
-		in.next = max(in.own, kindOfFlag(text))
+	default:
+		clean = w.record.redact(fieldName{in.key, in.next}, text)
+		if in.naming {
+			in.own = max(in.own, kindOf(text))
+		} else if !in.isObject {
+			in.next = max(in.own, kindOfFlag(text))
+			w.addWord(text)
+		}
 	}
 	if clean != text {
 		w.edits = append(w.edits, edit{start, end, object, clean})
 	} else if object >= 0 && len(text) > len(MarkerStart) && strings.Contains(text, MarkerStart) {
 		w.claim(member{object, strings.Clone(text)})
 	}
+}
+
+// visitNumber replaces a whole number that is a password or a personal number with a marker in quotes.
+func (w *walk) visitNumber(document []byte, start, end int) {
+	in, text := &w.open[len(w.open)-1], view(document[start:end])
+	if before := byteAt(view(document), start-1); before == '-' || before == '+' || isLetter(before) || isLetter(byteAt(view(document), end)) || !all(text, isDigit) {
+		return
+	}
+	clean := text
+	switch {
+	case w.onlyKnown && len(text) >= shortestSecret:
+		clean = w.record.known.replace(text, false)
+	case w.onlyKnown:
+	case in.next == password || len(text) >= 9 && topicOf(in.key) >= aboutCards || w.record.Rules != nil && len(w.record.Rules.matches(text)) > 0:
+		clean = w.record.redact(fieldName{in.key, in.next}, text)
+	}
+	if clean != text {
+		w.edits = append(w.edits, edit{start, end, -1, clean})
+	}
+}
+
+func (w *walk) addWord(text string) {
+	if len(w.words)+len(text) > 8*longestCommand {
+		return
+	}
+	quote := ""
+	if strings.IndexByte(text, ' ') >= 0 {
+		quote = `"`
+	}
+	w.words = append(append(append(append(w.words, quote...), text...), quote...), ' ')
+}
+
+// readCommand reads a list of texts as the arguments of a command, where one can make a secret of the next.
+func (w *walk) readCommand() {
+	if len(w.words) > len("zip -P ") {
+		sc := scan{text: view(w.words)}
+		sc.arguments()
+		w.record.learn(sc.text, sc.found)
+	}
+	w.words = w.words[:0]
 }
 
 // claim counts one more use of a key, and returns the count.

@@ -17,10 +17,10 @@ func documents() [][2]string {
 	return [][2]string{
 		{`"` + one + `"`, `"[REDACTED:github-pat]"`},
 		{`{ "a" : [1.50e3, null, "\u0067` + one[1:] + `\n\ud800"] }`, `{ "a" : [1.50e3, null, "[REDACTED:github-pat]\n` + "\uFFFD" + `"] }`},
-		{`{"pass\u0077ord":"` + weak + `","b":"` + weak + `\\"}`, `{"pass\u0077ord":"[REDACTED:password]","b":"` + weak + `\\"}`},
-		{`{"api_key":["` + weak + `",7],"pass` + `word":12345678,"token":true}`, `{"api_key":["[REDACTED:secret]",7],"pass` + `word":12345678,"token":true}`},
+		{`{"pass\u0077ord":"` + weak + `","b":"` + weak + `\\"}`, `{"pass\u0077ord":"[REDACTED:password]","b":"[REDACTED:password]\\"}`},
+		{`{"api_key":["` + weak + `",7],"pass` + `word":12345678,"token":true}`, `{"api_key":["[REDACTED:secret]",7],"password":"[REDACTED:password]","token":true}`},
 		{`{"password":{"type":"input","value":"` + weak + `"}}`, `{"password":{"type":"input","value":"[REDACTED:password]"}}`},
-		{`[{"name":"DB_PASS` + `WORD","value":"abcd"},{"name":"A","value":"abcd"}]`, `[{"name":"DB_PASSWORD","value":"[REDACTED:password]"},{"name":"A","value":"abcd"}]`},
+		{`[{"name":"DB_PASS` + `WORD","value":"abcd"},{"name":"A","value":"efgh"}]`, `[{"name":"DB_PASSWORD","value":"[REDACTED:password]"},{"name":"A","value":"efgh"}]`},
 		{`["login","--password","abcd","host"]`, `["login","--password","[REDACTED:password]","host"]`},
 		{`{"body":"{\"pass` + `word\":\"abcd\"}"}`, `{"body":"{\"password\":\"[REDACTED:password]\"}"}`},
 		{`{"` + one + `":1,"` + two + `":{"` + one + `":2}}`, `{"[REDACTED:github-pat]":1,"[REDACTED:github-pat#2]":{"[REDACTED:github-pat]":2}}`},

@@ -35,5 +35,5 @@ func (k *knownKeys) read(text string) (clean string, reading keyReading) {
 }
 
 func readKey(text string) (string, keyReading) {
-	return redact(ordinary, text), keyReading{kindOf(text), namesEntry(text)}
+	return Field("", text), keyReading{kindOf(text), namesEntry(text)}
 }

@@ -77,20 +77,23 @@ func kindOfEnding(name string) kind {
 			return ordinary
 		}
 		return kindOfEnding(rest)
-	case "passwords", "passphrase", "passcode", "pwd":
+	case "passwords", "passphrase", "passcode", "pwd", "requirepass", "masterauth", "rootpw", "bindpw", "storepass", "keypass":
 		return password
 	case "pass", "pw":
 		if _, before := lastWord(rest); among(before, " db database smtp mail user admin root redis mysql pg postgres ftp ssh proxy auth ") {
 			return password
 		}
-		return key
+		if name == "PASS" { // as a test's result is
+			return key
+		}
+		return token
 	case "authorization":
 		return authorization
 	case "cookie", "cookies":
 		return cookie
 	case "credential", "credentials", "creds", "auth", "secrets", "apikeys":
 		return token
-	case "sig", "pat":
+	case "sig", "pat", "salt":
 		return key
 	case "apikey", "secretkey", "accesskey", "privatekey", "authtoken", "accesstoken", "apitoken", "clientsecret", "sshpass":
 		return credential

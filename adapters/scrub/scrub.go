@@ -26,17 +26,26 @@ type Finding struct {
 }
 
 // Find returns the secrets in s, in order. Those that overlap are one finding.
-func Find(s string) []Finding { return find(ordinary, s) }
+func Find(s string) []Finding { return find(fieldName{}, s) }
 
-// Text returns s with its secrets replaced, or s itself if it has none.
-func Text(s string) string { return redact(ordinary, s) }
+// Text returns s with its secrets replaced wherever they occur, or s itself if it has none.
+func Text(s string) string { return Field("", s) }
 
 // Field is Text for a value that has a name, such as "db.password".
-func Field(name, value string) string { return redact(kindOf(name), value) }
+func Field(name, value string) string {
+	return new(Record).field(fieldName{name, kindOf(name)}, value)
+}
+
+// A fieldName is the name that a whole text has, as a value in JSON has its key.
+type fieldName struct {
+	text string
+	kind kind
+}
 
 // A scan is one search of a text.
 type scan struct {
 	text  string
+	name  string
 	found []Finding
 }
 
@@ -44,11 +53,21 @@ func (sc *scan) add(rule string, start, end int) {
 	sc.found = append(sc.found, Finding{rule, start, end})
 }
 
-func find(name kind, s string) []Finding {
+// nameAt returns the words that lead up to a place: those on its line, or else the name of the whole text.
+func (sc *scan) nameAt(i int) string {
+	before := sc.text[skipBack(sc.text, i, longestName, func(c byte) bool { return c != '\n' && c != ',' && c != ';' }):i]
+	if i <= longestName && !some(sc.text[:i], isLetter) {
+		return sc.name
+	}
+	return before
+}
+
+func find(name fieldName, s string) []Finding {
 	if len(s) < shortestPassword {
 		return nil
 	}
-	sc := scan{text: s}
+	s, cuts := withoutColour(s)
+	sc := scan{text: s, name: name.text}
 	// Of findings that start together the first names the marker, so the most
 	// specific searches come first.
 	if len(s) >= shortestToken {
@@ -57,16 +76,25 @@ func find(name kind, s string) []Finding {
 	}
 	if len(s) >= len("pwd=")+shortestPassword {
 		sc.urls()
-		sc.phrases()
 		sc.assignments()
-		sc.flags()
-		sc.commands()
 		sc.elements()
+		sc.arguments()
+		sc.passwordFile()
+		sc.personalNumbers()
+		sc.manifests()
 	}
-	if name != ordinary {
-		sc.judge(name, value{end: len(s), quoted: true})
+	if name.kind != ordinary {
+		sc.judge(name.kind, value{end: len(s), quoted: true})
 	}
-	return merge(sc.found)
+	return restore(merge(sc.found), cuts)
+}
+
+// arguments makes the searches that read one word in the light of another.
+func (sc *scan) arguments() {
+	sc.phrases()
+	sc.flags()
+	sc.commands()
+	sc.pairs()
 }
 
 func merge(found []Finding) []Finding {
@@ -83,19 +111,6 @@ func merge(found []Finding) []Finding {
 		}
 	}
 	return merged
-}
-
-// redact searches again after replacing, as a marker gives its neighbours new
-// boundaries. Only a text built for the purpose outlasts the passes.
-func redact(name kind, s string) string {
-	for range 8 {
-		found := find(name, s)
-		if found == nil {
-			return s
-		}
-		s = replace(s, found)
-	}
-	return MarkerStart + crowded + "]"
 }
 
 func replace(s string, found []Finding) string {

@@ -44,7 +44,8 @@ func CopyText(out io.Writer, in io.Reader) error {
 		return end, data[:end], nil
 	})
 	for lines.Scan() {
-		if _, err := io.WriteString(out, Text(view(lines.Bytes()))); err != nil {
+		// Each secret is judged where it stands, so that the output does not depend on how the input arrives.
+		if _, err := io.WriteString(out, new(Record).redact(fieldName{}, view(lines.Bytes()))); err != nil {
 			return err
 		}
 	}
@@ -63,10 +64,30 @@ func settled(s string) int {
 			end = lineStart(at)
 		}
 	}
-	for end > 0 && len(s)-end < longestKey && (kindOfEntry(s, end) != ordinary || strings.HasSuffix(strings.TrimRight(s[:end], "\r\n"), ` \`)) {
+	end = openManifest(s[:end])
+	for end > 0 && len(s)-end < longestKey && (endsInOpenValue(s[:end]) || kindOfEntry(s, end) != ordinary || strings.HasSuffix(strings.TrimRight(s[:end], "\r\n"), ` \`)) {
 		end = lineStart(end - 1)
 	}
 	return end
+}
+
+// endsInOpenValue reports whether the next line may be the password of a login, or part of a secret's YAML block.
+func endsInOpenValue(lines string) bool {
+	if followsLogin(lines[max(0, len(lines)-judged):]) {
+		return true
+	}
+	for range 64 {
+		start := strings.LastIndexByte(lines[:max(0, len(lines)-1)], '\n') + 1
+		line := strings.TrimRight(lines[start:], "+-\r\n")
+		if strings.HasSuffix(line, ": |") || strings.HasSuffix(line, ": >") {
+			return kindBefore(line, len(line)-len(": |")) >= token
+		}
+		if !isBlank(byteAt(line, 0)) || strings.Contains(line, ": ") {
+			break
+		}
+		lines = lines[:start]
+	}
+	return false
 }
 
 // CopyJSON copies JSON documents with their secrets replaced, and ends each with

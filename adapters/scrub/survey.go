@@ -58,7 +58,7 @@ func Survey(document []byte) (sightings []Sighting) {
 		if err != nil || cleanErr != nil {
 			return sightings
 		}
-		if before.Kind() != '"' {
+		if after.Kind() != '"' {
 			continue
 		}
 		kept := after.String()
@@ -71,7 +71,7 @@ func Survey(document []byte) (sightings []Sighting) {
 			path = pathOf(clean)
 		}
 		for _, rule := range rules {
-			sightings = append(sightings, Sighting{path, next(view(document), offset, `"`), rule})
+			sightings = append(sightings, Sighting{path, skip(view(document), offset, func(c byte) bool { return c != '"' && !isDigit(c) }), rule})
 		}
 	}
 }

@@ -43,11 +43,17 @@ func (sc *scan) judge(name kind, v value) bool {
 	if isPlaceholder(text) || !v.quoted && isCode(text, v.spaced, sc.text[v.end:]) || !isSecret(name, text) {
 		return false
 	}
+	if isVersion(text) || isLabel(sc.nameAt(v.start), text) {
+		return false
+	}
 	sc.add(rule, v.start, v.end)
 	return true
 }
 
 func isSecret(name kind, text string) bool {
+	if name != password && isNoise(text) {
+		return true
+	}
 	switch name {
 	case password:
 		return len(text) >= shortestPassword
@@ -62,6 +68,13 @@ func isSecret(name kind, text string) bool {
 			(!named || wordShare(text) < 50 && (len(text) >= 16 || some(text, isDigit) && some(text, isUpper)))
 	}
 	return isRandom(text)
+}
+
+// isNoise reports whether a text was drawn at random from all printable characters.
+func isNoise(text string) bool {
+	const shortest, leastBits = 40, 4.8
+	return len(text) >= shortest && strings.Count(text, " ") <= len(text)/16 && !all(text, isTokenByte) && !some(text, func(c byte) bool { return c >= utf8.RuneSelf }) &&
+		entropy(text) >= leastBits && wordShare(text) < 60 && strings.ContainsAny(text, "!#$^*~|")
 }
 
 // isRandom is false for hashes and UUIDs, which have one case.
@@ -94,6 +107,9 @@ func isPlaceholder(text string) bool {
 	}
 	first, last := text[0], text[len(text)-1]
 	switch first {
+	case '"', '\'', '+': // a variable that is joined into a text
+		inner := strings.Trim(text, `"' `)
+		return len(inner) > 2 && inner[0] == '+' && inner[len(inner)-1] == '+' && isNameLike(strings.Trim(inner, "+ "))
 	case '$':
 		name := strings.TrimPrefix(text[1:], "env:")
 		return text[1] == '{' || text[1] == '(' || all(name, isNameByte) && (!some(name, isLower) || !some(name, isDigit))
