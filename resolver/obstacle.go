@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"continuum/lang/english"
 	"continuum/lang/eval"
 	"continuum/lang/ir"
 	"continuum/lang/plain"
@@ -69,6 +70,16 @@ func appendRaw(dst []byte, raw string) []byte {
 }
 
 func expectation(typ *ir.Type) string {
+	if typ.TakesOne() {
+		return expectation(typ.Elem) + ", or a list of such"
+	}
+	if typ.Arms != nil {
+		arms := make([]string, len(typ.Arms))
+		for i, arm := range typ.Arms {
+			arms[i] = expectation(arm)
+		}
+		return english.Choices(arms)
+	}
 	switch typ.Kind {
 	case ir.BooleanType:
 		return "true or false"

@@ -1,6 +1,9 @@
 package eval
 
 import (
+	"cmp"
+	"unicode/utf8"
+
 	"github.com/expr-lang/expr/ast"
 
 	"continuum/lang/ir"
@@ -65,7 +68,7 @@ func (l *lowering) recordMember(n *node, record *Entity, key *node) func(*Frame,
 	name := key.value.Text()
 	if !record.Has(name) {
 		l.errorf(key.source, "%s has no field %s", record.Name, key.text()).
-			WithFix(l.scope.Diags.DidYouMean(name, record.Names()))
+			WithFix(cmp.Or(shapeFix(n.args[0].typ), l.scope.Diags.DidYouMean(name, record.Names())))
 		return nil
 	}
 	field := record.Field(name)
@@ -80,10 +83,14 @@ func (l *lowering) recordMember(n *node, record *Entity, key *node) func(*Frame,
 	n.typ = field.Type
 	slot := field.Slot
 	return func(f *Frame, v value.Value) value.Value {
-		if slots := v.Items(); slot < len(slots) && slots[slot].Usable() {
-			return slots[slot]
+		slots := v.Items()
+		if slot >= len(slots) {
+			return f.fail(n, unusableField)
 		}
-		return f.fail(n, unusableField)
+		if !slots[slot].Usable() {
+			return f.failAt(n, &slots[slot])
+		}
+		return slots[slot]
 	}
 }
 
@@ -205,10 +212,18 @@ func (l *lowering) slice(s *ast.SliceNode) *node {
 		if base.typ.Textual() {
 			n.typ = textType
 			return func(f *Frame, v value.Value) value.Value {
-				if !f.spend(n, len(v.Text())/2) {
+				text := v.Text()
+				if !f.spend(n, len(text)/bytesReadPerStep) {
 					return value.Value{}
 				}
-				runes := []rune(v.Text())
+				if utf8.RuneCountInString(text) == len(text) {
+					from, to := clamp(f, len(text))
+					return value.OfText(text[from:to])
+				}
+				if !f.spend(n, len(text)/2) {
+					return value.Value{}
+				}
+				runes := []rune(text)
 				from, to := clamp(f, len(runes))
 				return value.OfText(string(runes[from:to]))
 			}

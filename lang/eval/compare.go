@@ -64,6 +64,8 @@ func (l *lowering) comparable(at ast.Node, left *node, typ *ir.Type, right *node
 	case joined == nil:
 		l.errorf(at, "%s is %s, and cannot be compared with %s, which is %s", left.text(), left.typ, right.text(), right.typ).
 			WithFix(conversionFix(left.typ, typ))
+	case holdsAny(left.typ) && holdsAny(typ):
+		l.errorf(at, "values of type any cannot be compared").WithFix(anyFix)
 	case holdsRecords(left.typ) && holdsRecords(typ):
 		l.errorf(at, "records cannot be compared whole").WithFix("compare their fields")
 	default:

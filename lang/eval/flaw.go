@@ -58,7 +58,8 @@ func (u *uses) include(other *uses, add func(*Field)) {
 
 // A Flaw is a value that is missing, of the wrong type or out of bounds.
 type Flaw struct {
-	Path  string // such as containers[1].image
+	Path  string // such as containers[1].image, in the policy's names
+	Steps Path   // the same place, in the document's keys
 	Field *Field
 	Owner *Entity  // of Field; nil for the snapshot's own entity
 	Type  *ir.Type // what was declared at Path
@@ -66,62 +67,92 @@ type Flaw struct {
 	When  time.Time // of the history entry; zero for the snapshot itself
 }
 
-// flaw finds the first flaw in what is used.
+// A flawSearch finds the first flaw among those that matter to its caller.
+type flawSearch struct {
+	// matters says whether to look into a slot of a record that a type declares.
+	matters func(holder *ir.Type, field *Field, cell *value.Value, inElement bool) bool
+}
+
+// flaw finds the first flaw in what is named, in any element.
 func (u *uses) flaw(slots []value.Value) (Flaw, bool) {
-	for _, field := range u.fields {
+	return flawSearch{func(holder *ir.Type, field *Field, _ *value.Value, _ bool) bool { return u.names(holder, field) }}.among(u.fields, slots)
+}
+
+// outerFlaw finds the first flaw in what is named, apart from the fields of elements.
+func (u *uses) outerFlaw(slots []value.Value) (Flaw, bool) {
+	return flawSearch{func(holder *ir.Type, field *Field, _ *value.Value, inElement bool) bool {
+		return !inElement && u.names(holder, field)
+	}}.among(u.fields, slots)
+}
+
+func (u *uses) names(holder *ir.Type, field *Field) bool {
+	return u.members[member{holder.At, field}] || u.members[member{field: field}]
+}
+
+func (s flawSearch) among(fields []*Field, slots []value.Value) (Flaw, bool) {
+	for _, field := range fields {
 		if !slots[field.Slot].Flawed() {
 			continue
 		}
-		if found, ok := u.flawIn(slots[field.Slot], field, field.Type); ok {
-			found.Path = field.Name + found.Path
+		if found, ok := s.in(slots[field.Slot], field, field.Type, false); ok {
+			found.Path, found.Steps = field.Name+found.Path, append(field.steps(), found.Steps...)
 			return found, true
 		}
 	}
 	return Flaw{}, false
 }
 
-func (u *uses) flawIn(v value.Value, field *Field, typ *ir.Type) (Flaw, bool) {
+func (s flawSearch) in(v value.Value, field *Field, typ *ir.Type, inElement bool) (Flaw, bool) {
 	if !v.Flawed() {
 		return Flaw{}, false
 	}
 	switch v.Kind() {
 	case value.List:
 		for i, item := range v.Items() {
-			if found, ok := u.flawIn(item, field, typ.Elem); ok {
-				found.Path = "[" + strconv.Itoa(i) + "]" + found.Path
+			if found, ok := s.in(item, field, typ.Elem, true); ok {
+				found.Path, found.Steps = "["+strconv.Itoa(i)+"]"+found.Path, append(elementSteps(v, i), found.Steps...)
 				return found, true
 			}
 		}
 	case value.Map:
 		for _, entry := range v.Entries() {
-			if found, ok := u.flawIn(entry.Value, field, typ.Elem); ok {
+			if found, ok := s.in(entry.Value, field, typ.Elem, true); ok {
 				found.Path = "[" + plain.Quoted(entry.Key.Text()) + "]" + found.Path
+				found.Steps = append(Path{keyStep(entry.Key.Text())}, found.Steps...)
 				return found, true
 			}
 		}
 	case value.Record:
-		for slot, item := range v.Items() {
-			inner := field.Record.Read[slot]
-			if !item.Flawed() || !u.members[member{typ.At, inner}] && !u.members[member{field: inner}] {
-				continue
-			}
-			if found, ok := u.flawIn(item, inner, inner.Type); ok {
-				found.Path = "." + inner.Name + found.Path
-				if found.Owner == nil {
-					found.Owner = field.Record
-				}
-				return found, true
-			}
-		}
+		return s.inRecord(v.Items(), field.Record, typ, inElement)
 	default:
 		return Flaw{Field: field, Type: typ, Value: v}, true
 	}
 	return Flaw{}, false
 }
 
+func (s flawSearch) inRecord(slots []value.Value, record *Entity, typ *ir.Type, inElement bool) (Flaw, bool) {
+	for slot, item := range slots {
+		inner := record.Read[slot]
+		if !item.Flawed() || !s.matters(typ, inner, &slots[slot], inElement) {
+			continue
+		}
+		if found, ok := s.in(item, inner, inner.Type, inElement); ok {
+			found.Path = "." + inner.Name + found.Path
+			if typ.Arms == nil {
+				found.Steps = append(inner.steps(), found.Steps...)
+			}
+			if found.Owner == nil {
+				found.Owner = record
+			}
+			return found, true
+		}
+	}
+	return Flaw{}, false
+}
+
 func (e *Expr) doubtful(f *Frame) bool {
-	_, flawed := e.flaw(f.Slots)
-	return flawed || e.doubtOfHistory(f).at != nil
+	_, flawed := e.outerFlaw(f.Slots)
+	return flawed || e.readsFlawedElement(f) || e.doubtOfHistory(f).at != nil
 }
 
 // doubtOfHistory finds a window that cannot be read, or has a flawed entry.
@@ -152,12 +183,12 @@ func (e *Expr) doubtOfHistory(f *Frame) fault {
 // Obstacle says why a result was Unknown, NoPrevious or Doubtful: a reason in
 // words, or else a flaw for the caller to word.
 func (e *Expr) Obstacle(f *Frame) (reason string, flaw Flaw) {
-	f.steps = 0
-	e.root.eval(f)
-	cause := f.fault
-	f.fault = fault{}
+	cause := e.faultIn(f, f.Slots)
 	if cause.at == nil || cause.reason == unusableField || cause.reason == noPrevious {
-		if flaw, flawed := e.flaw(f.Slots); flawed {
+		if flaw, flawed := e.outerFlaw(f.Slots); flawed {
+			return "", flaw
+		}
+		if flaw, flawed := e.elementFlaw(f); flawed {
 			return "", flaw
 		}
 		switch doubt := e.doubtOfHistory(f); {

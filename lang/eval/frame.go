@@ -40,9 +40,10 @@ type Frame struct {
 // zero Values, which spares every operation a check of its operands.
 type fault struct {
 	at     *node
-	reason string // follows the text of at
-	entry  *State // the history entry that was being read
-	loop   *node  // the outermost loop that was running; its variables are left as they were
+	reason string       // follows the text of at
+	entry  *State       // the history entry that was being read
+	cell   *value.Value // the slot that had no usable value, if that is known
+	loop   *node        // the outermost loop that was running; its variables are left as they were
 }
 
 // The faults that are handled rather than only shown.
@@ -57,6 +58,14 @@ const (
 func (f *Frame) fail(at *node, reason string) value.Value {
 	if f.fault.at == nil {
 		f.fault = fault{at: at, reason: reason}
+	}
+	return value.Value{}
+}
+
+// failAt fails on a slot that has no usable value.
+func (f *Frame) failAt(at *node, cell *value.Value) value.Value {
+	if f.fault.at == nil {
+		f.fault = fault{at: at, reason: unusableField, cell: cell}
 	}
 	return value.Value{}
 }
@@ -145,8 +154,8 @@ func (f *Frame) clearFault() Truth {
 }
 
 // Doubtful reports whether something that the expression names is missing, of
-// the wrong type or out of bounds. Such a result may be a violation, but must
-// not be a pass.
+// the wrong type or out of bounds. A field of an element counts only where it is
+// read. Such a result may be a violation, but must not be a pass.
 func (e *Expr) Doubtful(f *Frame) bool { return (f.Flawed || e.overTime != nil) && e.doubtful(f) }
 
 // Fields returns the fields of the snapshot that the expression names.

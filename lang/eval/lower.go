@@ -178,7 +178,7 @@ func (l *lowering) require(n *node, want class, user string) *node {
 		return nil
 	}
 	if !want.has(n.typ) || n.typ == nilType {
-		d := l.errorIn(n, "%s needs %s, and %s is %s", user, want.name, n.text(), n.typ)
+		d := l.errorIn(n, "%s needs %s, and %s is %s", user, want.name, n.text(), n.typ).WithFix(shapeFix(n.typ))
 		if user == "not" || user == "!" {
 			d.WithFix("put the whole condition in brackets: not (a == b)")
 		}

@@ -1,8 +1,11 @@
 package eval
 
 import (
+	"cmp"
+
 	"github.com/expr-lang/expr/ast"
 
+	"continuum/lang/english"
 	"continuum/lang/ir"
 	"continuum/lang/value"
 )
@@ -222,9 +225,28 @@ func arithmeticType(op string, a, b *ir.Type) *ir.Type {
 	return nil
 }
 
+const anyFix = "a value of type any can only be present: compare it with nil, or declare its type"
+
+// shapeFix says how to read a value of a type that has several shapes, or returns "".
+func shapeFix(typ *ir.Type) string {
+	if typ.Kind == ir.AnyType {
+		return anyFix
+	}
+	if typ.Arms == nil {
+		return ""
+	}
+	names := make([]string, len(typ.Arms))
+	for i, arm := range typ.Arms {
+		names[i] = "." + arm.ArmName()
+	}
+	return "read it through " + english.Choices(names) + ", each of which may be nil"
+}
+
 func conversionFix(a, b *ir.Type) string {
 	has := func(kind ir.TypeKind) bool { return a.Kind == kind || b.Kind == kind }
-	switch {
+	switch fix := cmp.Or(shapeFix(a), shapeFix(b)); {
+	case fix != "":
+		return fix
 	case has(ir.DurationType), has(ir.TimestampType) && (a.Numeric() || b.Numeric()):
 		return `write a length of time as duration("24 hours")`
 	case has(ir.TimestampType):

@@ -43,15 +43,16 @@ func (n *node) readFrom(p place) *node {
 	}
 	at := p
 	n.eval = func(f *Frame) value.Value {
-		if v := at.in(f); v.Usable() {
+		v := at.in(f)
+		if v.Usable() {
 			return *v
 		}
-		return f.fail(n, unusableField)
+		return f.failAt(n, v)
 	}
 	n.test = func(f *Frame) bool {
 		v := at.in(f)
 		if !v.Usable() {
-			f.fail(n, unusableField)
+			f.failAt(n, v)
 		}
 		return v.Bool()
 	}
@@ -77,7 +78,7 @@ func (n *node) against(op string, fixed value.Value) func(*Frame) bool {
 			if v := at.in(f); v.Kind() == value.Text {
 				return v.Text() == text == equal
 			}
-			return f.fail(n, unusableField).Bool()
+			return n.eval(f).Bool()
 		}
 	case kind == value.Bool:
 		want := fixed.Bool() == equal
@@ -85,7 +86,7 @@ func (n *node) against(op string, fixed value.Value) func(*Frame) bool {
 			if v := at.in(f); v.Kind() == value.Bool {
 				return v.Bool() == want
 			}
-			return f.fail(n, unusableField).Bool()
+			return n.eval(f).Bool()
 		}
 	}
 	return nil
@@ -100,7 +101,7 @@ func (n *node) between(lo, hi value.Value) func(*Frame) bool {
 		if v := at.in(f); v.Kind() == value.Number {
 			return value.Compare(*v, lo) >= 0 && value.Compare(*v, hi) <= 0
 		}
-		return f.fail(n, unusableField).Bool()
+		return n.eval(f).Bool()
 	}
 }
 
@@ -113,6 +114,6 @@ func (n *node) amongWords(words []string) func(*Frame) bool {
 		if v := at.in(f); v.Kind() == value.Text {
 			return slices.Contains(words, v.Text())
 		}
-		return f.fail(n, unusableField).Bool()
+		return n.eval(f).Bool()
 	}
 }

@@ -111,3 +111,19 @@ func (e *Entity) Use(field *Field) {
 
 // NewFrame returns a frame for everything that the scope has lowered.
 func (s *Scope) NewFrame() *Frame { return &Frame{locals: make([]value.Value, s.locals)} }
+
+// Written returns the type and the record by which a value is read, as a document
+// or a test writes it: the arm of an either(..), or the one element of a one_or_many(..).
+// The type is nil if no arm takes the value.
+func Written(v value.Value, typ *ir.Type, record *Entity) (*ir.Type, *Entity) {
+	if typ.TakesOne() && v.Kind() != value.List {
+		typ = typ.Elem
+	}
+	if typ.Arms == nil {
+		return typ, record
+	}
+	if arm := typ.Arm(v.Kind()); arm >= 0 {
+		return record.Read[arm].Type, record.Read[arm].Record
+	}
+	return nil, nil
+}

@@ -20,16 +20,35 @@ func AppendValue(dst []byte, v value.Value, typ *ir.Type) []byte {
 	case value.Bool:
 		return strconv.AppendBool(dst, v.Bool())
 	case value.Text:
+		if typ != nil && typ.Kind == ir.AnyType {
+			return appendAny(dst, v.Text())
+		}
 		return plain.AppendQuoted(dst, v.Text(), '"')
 	case value.Number:
 		return appendQuantity(dst, v, typ)
 	case value.Record:
+		for i, arm := range typ.Arms {
+			if held := v.Items()[i]; held.Kind() != value.Nil {
+				return AppendValue(dst, held, arm)
+			}
+		}
 		return append(append(dst, typ.Word...), "{…}"...)
 	case value.List, value.Map:
 		return appendCollection(dst, v, typ)
 	default:
 		return append(dst, "(unreadable)"...)
 	}
+}
+
+// appendAny writes a value of type any, which is kept as its JSON.
+func appendAny(dst []byte, raw string) []byte {
+	switch raw[0] {
+	case '{':
+		return append(dst, "{…}"...)
+	case '[':
+		return append(dst, "[…]"...)
+	}
+	return append(dst, shortened(raw)...)
 }
 
 func appendQuantity(dst []byte, v value.Value, typ *ir.Type) []byte {

@@ -43,7 +43,7 @@ func join(a, b *ir.Type) *ir.Type {
 		}
 		joined = &ir.Type{Kind: a.Kind, Elem: elem}
 	case a.Kind == ir.RecordType && a.At != b.At:
-		joined = &ir.Type{Kind: ir.RecordType, Word: a.Word} // of no one holder
+		joined = &ir.Type{Kind: ir.RecordType, Word: a.Word, Arms: a.Arms} // of no one holder
 	default:
 		joined = a
 	}
@@ -124,6 +124,14 @@ func holdsRecords(t *ir.Type) bool {
 		t = t.Elem
 	}
 	return t.Kind == ir.RecordType
+}
+
+// holdsAny reports whether a type is any, or a collection of it.
+func holdsAny(t *ir.Type) bool {
+	for t.Elem != nil {
+		t = t.Elem
+	}
+	return t.Kind == ir.AnyType
 }
 
 // unbounded returns the type of a result computed from values of t.

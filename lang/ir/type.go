@@ -24,6 +24,7 @@ const (
 	SequenceType
 	MapType
 	RecordType
+	AnyType // of a value that can only be present
 )
 
 // A Type is the type of a field or of an expression.
@@ -34,7 +35,9 @@ type Type struct {
 	Elem     *Type    // of a sequence or a map
 	Lo, Hi   Bound    // of range(..) and integer(..)
 	Choices  []string // of one_of(..)
-	At       diag.Span
+	// Arms are the types of either(..), which is a record with an optional field for each.
+	Arms []*Type
+	At   diag.Span
 }
 
 // A Bound is one end of a numeric type. The IR keeps its spelling.
@@ -67,9 +70,15 @@ func (t *Type) Admits(v value.Value) bool {
 func (t *Type) String() string {
 	word := t.Word
 	if word == "" {
-		word = [...]string{"nil", "boolean", "integer", "number", "text", "scalar", "timestamp", "duration", "sequence", "map", ""}[t.Kind]
+		word = [...]string{"nil", "boolean", "integer", "number", "text", "scalar", "timestamp", "duration", "sequence", "map", "", "any"}[t.Kind]
 	}
 	switch {
+	case t.Arms != nil:
+		arms := make([]string, len(t.Arms))
+		for i, arm := range t.Arms {
+			arms[i] = arm.String()
+		}
+		word = "either(" + strings.Join(arms, ", ") + ")"
 	case t.Elem != nil:
 		word += "(" + t.Elem.String() + ")"
 	case t.Bounded():

@@ -52,7 +52,12 @@ func (c *checker) newField(name string, typ *ir.Type) *eval.Field {
 	for typ != nil && typ.Elem != nil {
 		typ = typ.Elem
 	}
-	if typ != nil && typ.Kind == ir.RecordType {
+	if typ != nil && typ.Arms != nil {
+		field.Record = c.either(typ)
+		if field.Record == nil {
+			field.Type = nil
+		}
+	} else if typ != nil && typ.Kind == ir.RecordType {
 		if record := c.entity(typ.Word, typ.At); record != nil {
 			field.Record = record.Entity
 		} else {
@@ -173,7 +178,7 @@ func (c *checker) finishEntities() {
 // identify chooses the fields that tell a reader which instance this is.
 func identify(entity *Entity) {
 	add := func(field *eval.Field) bool {
-		if field == nil || field.Type == nil || field.Type.Elem != nil || field.Record != nil {
+		if field == nil || field.Type == nil || !isScalar(field.Type) {
 			return false
 		}
 		entity.Use(field)

@@ -91,6 +91,12 @@ func (d defaulter) of(field *eval.Field) value.Value {
 func (d defaulter) fit(v value.Value, typ *ir.Type, record *eval.Entity) (value.Value, error) {
 	var parts []value.Value
 	switch {
+	case typ.Kind == ir.AnyType:
+		return value.OfText(string(ir.AppendJSON(nil, v))), nil
+	case typ.Arm(v.Kind()) >= 0:
+		return d.fitArm(v, typ.Arm(v.Kind()), record)
+	case typ.TakesOne() && v.Kind() != value.List:
+		return d.fit(value.OfList([]value.Value{v}), typ, record)
 	case typ.Kind == ir.SequenceType && v.Kind() == value.List:
 		for _, item := range v.Items() {
 			fitted, err := d.fit(item, typ.Elem, record)
@@ -109,7 +115,7 @@ func (d defaulter) fit(v value.Value, typ *ir.Type, record *eval.Entity) (value.
 			parts = append(parts, entry.Key, fitted)
 		}
 		return value.OfMap(parts), nil
-	case typ.Kind == ir.RecordType && v.Kind() == value.Map:
+	case typ.Kind == ir.RecordType && typ.Arms == nil && v.Kind() == value.Map:
 		return d.fitRecord(v, record)
 	}
 	if fitted := scalarAs(v, typ); fitted.Usable() && typ.Admits(fitted) {

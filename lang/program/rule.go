@@ -126,7 +126,9 @@ func (c *checker) fits(field *eval.Field, ref ir.Name, ok bool, need string) boo
 	return ok
 }
 
-func isScalar(typ *ir.Type) bool { return typ.Elem == nil && typ.Kind != ir.RecordType }
+func isScalar(typ *ir.Type) bool {
+	return typ.Elem == nil && typ.Kind != ir.RecordType && typ.Kind != ir.AnyType
+}
 
 // limit reads a number that a field is measured against. An integer may be
 // measured against a fraction.

@@ -57,11 +57,27 @@ func (r *Reader) field(field *Symbol) {
 func (r *Reader) fieldType() (s shape) {
 	r.Offer(Keyword, "optional")
 	r.Maybe(Keyword, "optional")
-	types := []string{"text", "identifier", "number", "integer", "boolean", "timestamp", "scalar", "range", "one_of", "sequence", "map"}
+	types := []string{"text", "identifier", "number", "integer", "boolean", "timestamp", "scalar", "range", "one_of", "sequence", "map", "one_or_many", "either", "any"}
 	r.Offer(Type, types...)
 	r.OfferMembers(r.Domain, Entity)
 	switch r.Maybe(Type, types...) {
-	case "sequence", "map":
+	case "either":
+		s.arms = map[string]shape{}
+		r.List("(", ")", func() {
+			if r.AtName() {
+				isList := r.Peek(0) == "sequence"
+				arm := r.fieldType()
+				switch {
+				case isList:
+					s.arms["list"] = arm
+				case arm.choices != nil && arm.depth == 0:
+					s.arms["text"] = arm
+				case arm.record != "":
+					s.arms["map"] = arm
+				}
+			}
+		})
+	case "sequence", "map", "one_or_many":
 		r.List("(", ")", func() {
 			if r.AtName() {
 				s = r.fieldType().many()

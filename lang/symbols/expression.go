@@ -44,7 +44,7 @@ func (r *Reader) expression() (whole shape) {
 				break
 			}
 		}
-		if s.record != "" || s.choices != nil {
+		if s.record != "" || s.choices != nil || s.arms != nil {
 			whole = s
 		}
 		switch {
@@ -212,6 +212,9 @@ func (r *Reader) postfix(s shape) shape {
 			}
 		case !dotted || !r.AtWord() || r.token(0).Kind == syntax.Label && !r.OnLine():
 			return s
+		case s.arms != nil && s.depth == 0:
+			r.Offer(Choice, "text", "number", "boolean", "list", "map")
+			s = s.arms[r.Next().Text()]
 		case record != nil:
 			r.OfferMembers(record, Field)
 			at := r.Next()

@@ -110,6 +110,7 @@ type shape struct {
 	record  string // the entity of the innermost values
 	depth   int    // of the sequences and maps around them
 	choices []string
+	arms    map[string]shape // of an either(..), by the field that gives each
 }
 
 func (s shape) element() shape { s.depth = max(0, s.depth-1); return s }

@@ -31,6 +31,9 @@ range: a number with bounds, as in range(0 .. 1)
 one_of: one of some texts, as in one_of("open", "solved")
 sequence: a list, as in sequence(text)
 map: an object with any keys, as in map(text)
+one_or_many: one value or a list of them, read as a list, as in one_or_many(text)
+either: one of several types, read through .text, .number, .boolean, .list and .map
+any: any value, null included, which can only be present
 warn: the violation is shown
 flag: the violation is written to the audit log
 escalate: a review item is opened

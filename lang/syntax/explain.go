@@ -12,7 +12,8 @@ import (
 )
 
 const typeForms = `a type is text, identifier, number, integer, boolean, timestamp, scalar,
-range(0 .. 1), integer(0 .. 9), one_of("a", "b"), sequence(T), map(T), an entity, or optional T`
+range(0 .. 1), integer(0 .. 9), one_of("a", "b"), sequence(T), map(T), one_or_many(T),
+either(A, B), any, an entity, or optional T`
 
 const ruleForms = `a rule is one of
   Entity.field must remain within range(0 .. 1)

@@ -96,9 +96,10 @@ type Let struct {
 // A Type is the type of a field.
 type Type struct {
 	Optional  bool        `parser:"@'optional':Ident?"`
-	Container lexer.Token `parser:"( @('sequence':Ident | 'map':Ident) '('"`
+	Container lexer.Token `parser:"( @('sequence':Ident | 'map':Ident | 'one_or_many':Ident) '('"`
 	Elem      *Type       `parser:"  @@ ')'"`
 	Choices   *Choices    `parser:"| @@"`
+	Either    *Either     `parser:"| @@"`
 	Name      lexer.Token `parser:"| @Ident"`
 	Bounds    *Bounds     `parser:"  @@? )"`
 }
@@ -107,6 +108,12 @@ type Type struct {
 type Choices struct {
 	Keyword lexer.Token `parser:"@'one_of':Ident"`
 	Items   []Literal   `parser:"'(' @@ (',' @@)* ','? ')'"`
+}
+
+// Either is either(..).
+type Either struct {
+	Keyword lexer.Token `parser:"@'either':Ident"`
+	Arms    []Type      `parser:"'(' @@ (',' @@)* ','? ')'"`
 }
 
 // Bounds is (lo .. hi).

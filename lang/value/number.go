@@ -18,7 +18,7 @@ const (
 // OfInt returns n as a Value.
 func OfInt(n int64) Value { return fraction(n, 1) }
 
-func fraction(num, den int64) Value { return Value{num: num, den: den, tag: uint8(Number)} }
+func fraction(num, den int64) Value { return Value{num: num, den: den, tag: uint64(Number)} }
 
 // OfRat returns r, which it keeps, as a Value, or Absent if r is too large.
 func OfRat(r *big.Rat) Value {
@@ -33,7 +33,7 @@ func OfRat(r *big.Rat) Value {
 		}
 		return Value{}
 	}
-	return Value{ptr: unsafe.Pointer(r), tag: uint8(Number)}
+	return Value{ptr: unsafe.Pointer(r), tag: uint64(Number)}
 }
 
 // OfTime returns t as seconds since 1970.

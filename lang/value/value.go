@@ -31,14 +31,21 @@ const (
 	Record
 )
 
-const flawBit = 0x80
+// A tag holds the Kind, these bits, and an origin above them. They share one field
+// because the compiler keeps a struct in registers only if it has at most four.
+const (
+	flawBit     = 1 << 7
+	singleBit   = 1 << 8
+	defaultBit  = 1 << 9
+	originShift = 10
+)
 
 // A Value is one datum. The zero Value is Absent.
 type Value struct {
 	num int64          // a numerator, a length, or 1 for true
 	den int64          // a denominator; 0 when ptr is a *big.Rat
 	ptr unsafe.Pointer // the first byte, Value or Entry
-	tag uint8          // the Kind, and flawBit
+	tag uint64
 }
 
 // An Entry is one member of a Map.
@@ -60,9 +67,18 @@ func (v Value) WithFlaw() Value {
 	return v
 }
 
+// AsSingle returns a List marked as one that its document gives as a single element.
+func (v Value) AsSingle() Value {
+	v.tag |= singleBit
+	return v
+}
+
+// IsSingle reports whether AsSingle marked v.
+func (v Value) IsSingle() bool { return v.tag&singleBit != 0 }
+
 // Unusable returns a Value of a kind up to Unreadable, with the JSON behind it.
 func Unusable(kind Kind, raw string) Value {
-	return Value{num: int64(len(raw)), ptr: unsafe.Pointer(unsafe.StringData(raw)), tag: uint8(min(kind, Unreadable)) | flawBit}
+	return Value{num: int64(len(raw)), ptr: unsafe.Pointer(unsafe.StringData(raw)), tag: uint64(min(kind, Unreadable)) | flawBit}
 }
 
 // Raw returns the JSON that Unusable was given.
@@ -74,37 +90,37 @@ func (v Value) Raw() string {
 }
 
 // OfNil returns nil.
-func OfNil() Value { return Value{tag: uint8(Nil)} }
+func OfNil() Value { return Value{tag: uint64(Nil)} }
 
 // OfBool returns b as a Value.
 func OfBool(b bool) Value {
 	if b {
-		return Value{num: 1, tag: uint8(Bool)}
+		return Value{num: 1, tag: uint64(Bool)}
 	}
-	return Value{tag: uint8(Bool)}
+	return Value{tag: uint64(Bool)}
 }
 
 // OfText returns s as a Value.
 func OfText(s string) Value {
-	return Value{num: int64(len(s)), ptr: unsafe.Pointer(unsafe.StringData(s)), tag: uint8(Text)}
+	return Value{num: int64(len(s)), ptr: unsafe.Pointer(unsafe.StringData(s)), tag: uint64(Text)}
 }
 
 // OfList returns a List that shares items.
 func OfList(items []Value) Value {
-	return Value{num: int64(len(items)), ptr: unsafe.Pointer(unsafe.SliceData(items)), tag: uint8(List)}
+	return Value{num: int64(len(items)), ptr: unsafe.Pointer(unsafe.SliceData(items)), tag: uint64(List)}
 }
 
 // OfRecord returns a Record that shares slots.
 func OfRecord(slots []Value) Value {
 	v := OfList(slots)
-	v.tag = uint8(Record)
+	v.tag = uint64(Record)
 	return v
 }
 
 // OfMap returns a Map of alternating keys and values. It shares pairs, and
 // sorts them by key.
 func OfMap(pairs []Value) Value {
-	v := Value{num: int64(len(pairs) / 2), tag: uint8(Map)}
+	v := Value{num: int64(len(pairs) / 2), tag: uint64(Map)}
 	if v.num > 0 {
 		v.ptr = unsafe.Pointer(unsafe.SliceData(pairs))
 		slices.SortFunc(v.Entries(), func(a, b Entry) int { return strings.Compare(a.Key.Text(), b.Key.Text()) })

@@ -85,6 +85,13 @@ func (d *drawer) value(typ *ir.Type, record *eval.Entity) value.Value {
 	if d.left < 0 {
 		return value.Value{}
 	}
+	if typ.Arms != nil {
+		arm := record.Read[d.IntN(len(record.Read))]
+		return d.value(arm.Type, arm.Record)
+	}
+	if typ.TakesOne() && d.IntN(3) == 0 {
+		return d.value(typ.Elem, record)
+	}
 	switch typ.Kind {
 	case ir.BooleanType:
 		return value.OfBool(d.IntN(2) == 0)

@@ -92,7 +92,7 @@ func (e *encoder) field(s *side, field *eval.Field) *reading {
 	}
 	typ, key := field.Type, e.name("field", declaration)
 	place := e.name(fmt.Sprintf("%q %v", field.Path, field.AnyCase))
-	r := &reading{field: field, given: e.free(e.name(place, kindOf(typ)), typ), absent: e.Bool("absent" + place)}
+	r := &reading{field: field, given: e.free(e.name(place, kindOf(typ)), typ), absent: e.Bool(fmt.Sprint("absent", place, typ.Kind == ir.AnyType))} // to any, null is not absent
 	e.readings[declaration], e.read = r, append(e.read, r)
 	r.wrong = e.Bool("wrong" + r.given.key)
 	for _, other := range e.read {

@@ -210,6 +210,8 @@ func listOf(items ...value.Value) value.Value { return value.OfList(items) }
 // plainValue returns the dullest value of a type.
 func plainValue(typ *ir.Type) value.Value {
 	switch {
+	case typ.Arms != nil:
+		return plainValue(typ.Arms[0])
 	case typ.Bounded():
 		return typ.Lo.Value
 	case typ.Choices != nil:

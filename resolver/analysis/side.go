@@ -62,9 +62,15 @@ func newSide(name string, compiled *program.Program) *side {
 				shown += " = " + string(ir.AppendJSON(nil, initial.Value))
 			}
 			s.fields[field] = declaration{entity.Name, field.Name, fmt.Sprintf("%q %s;", field.Path, shown), shown}
-			for typ := field.Type; typ != nil && field.Record != nil; typ = typ.Elem {
-				s.holders[typ.At] = entity.Name + "." + field.Name
+			if field.Record != nil {
+				field.Type.Walk(func(typ *ir.Type) { s.holders[typ.At] = entity.Name + "." + field.Name })
 			}
+		}
+	}
+	for name, record := range compiled.Scope.Entities {
+		for i := 0; i < len(record.Fields) && s.entities[name] == nil; i++ { // the arms of an either(..)
+			arm := record.Fields[i]
+			s.fields[arm] = declaration{name, arm.Name, name + "." + arm.Name + ";", arm.Type.String()}
 		}
 	}
 	return s
@@ -75,14 +81,17 @@ func (s *side) declared(field *eval.Field) declaration { return s.fields[field] 
 func (s *side) holder(at diag.Span) string { return s.holders[at] }
 
 func (s *side) declares(d declaration) bool {
-	entity := s.entities[d.entity]
+	entity := s.Scope.Entities[d.entity]
 	return entity != nil && s.fields[entity.Field(d.field)].meaning == d.meaning
 }
 
 // kindOf names a type without its bounds and choices, and whether or not it is optional.
 func kindOf(typ *ir.Type) string {
+	if typ.Arms != nil {
+		return typ.Word
+	}
 	if typ.Elem != nil {
-		return fmt.Sprint(typ.Kind, "(", kindOf(typ.Elem), ")")
+		return fmt.Sprint(typ.Kind, typ.TakesOne(), "(", kindOf(typ.Elem), ")")
 	}
 	return fmt.Sprint(typ.Kind)
 }

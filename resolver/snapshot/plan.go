@@ -14,7 +14,9 @@ type shape struct {
 	nilable bool
 	elem    *shape
 	record  *layout
-	trail   int // of a map
+	several *ir.Type // set for either(..) and one_or_many(..)
+	arms    []*shape // of either(..)
+	trail   int      // of a map
 }
 
 // A layout says how to fill an entity's slots from an object.
@@ -97,7 +99,15 @@ func (p *planner) uses(entity *eval.Entity, offset int) []use {
 func (p *planner) shape(typ *ir.Type, record *eval.Entity) *shape {
 	s := &shape{kind: typ.Kind}
 	switch {
+	case typ.Arms != nil:
+		s.kind, s.several = ir.Nothing, typ
+		for _, arm := range record.Read {
+			s.arms = append(s.arms, p.shape(arm.Type, arm.Record))
+		}
 	case typ.Elem != nil:
+		if typ.TakesOne() {
+			s.several = typ
+		}
 		s.elem = p.shape(typ.Elem, record)
 		s.elem.nilable, s.trail = typ.Elem.Optional, p.newID()
 	case typ.Kind == ir.RecordType:

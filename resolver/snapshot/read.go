@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"strconv"
 	"strings"
 
 	"continuum/lang/eval"
@@ -113,6 +114,8 @@ func (d *Decoder) value(s *shape, i, depth int) (v value.Value, end int) {
 		return d.mapOf(s, i, depth+1)
 	case c == '[' && s.kind == ir.SequenceType:
 		return d.list(s.elem, i, depth+1)
+	case c == 'n' && s.kind == ir.AnyType:
+		return value.OfText("null"), d.literal(i, "null")
 	case c == 'n' && s.nilable:
 		return value.OfNil(), d.literal(i, "null")
 	case c == 'n':
@@ -133,7 +136,7 @@ func (d *Decoder) value(s *shape, i, depth int) (v value.Value, end int) {
 	case v.IsLong() && !d.charge(longNumberCost, i):
 		return value.Value{}, stop
 	case !v.Usable() || v.IsLong() && s.kind == ir.IntegerType:
-		return value.Unusable(value.Unreadable, d.data[i:end]), end
+		return d.otherShape(s, i, end, depth)
 	case s.limited != nil && !s.limited.Admits(v):
 		return v.WithFlaw(), end
 	}
@@ -145,6 +148,11 @@ func fromText(text string, kind ir.TypeKind) value.Value {
 	case ir.ScalarType:
 		return value.OfText(text)
 	case ir.NumberType, ir.IntegerType:
+		if kind == ir.IntegerType && isOctal(text) {
+			if n, err := strconv.ParseInt(text, 8, 64); err == nil {
+				return value.OfInt(n)
+			}
+		}
 		return fromNumber(value.Value{}, text, kind)
 	case ir.BooleanType:
 		if isTrue := strings.EqualFold(text, "true"); isTrue || len(text) == len("false") && strings.EqualFold(text, "false") {
@@ -157,6 +165,9 @@ func fromText(text string, kind ir.TypeKind) value.Value {
 	}
 	return value.Value{}
 }
+
+// isOctal reports whether text starts as a file mode does. YAML's 0644 arrives as text.
+func isOctal(text string) bool { return len(text) > 1 && text[0] == '0' }
 
 // fromNumber converts a number; v is Absent if raw has not been parsed. A long
 // one is returned whatever is wanted, for the caller to count.

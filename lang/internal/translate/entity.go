@@ -65,9 +65,7 @@ func Type(text ir.Name, diags *diag.List) *ir.Type {
 	for _, d := range diags.Since(mark) {
 		d.Span = text.At
 	}
-	for part := typ; part != nil; part = part.Elem {
-		part.At = text.At
-	}
+	typ.Walk(func(part *ir.Type) { part.At = text.At })
 	return typ
 }
 
@@ -81,7 +79,11 @@ func (s *section) fieldType(source *syntax.Type) *ir.Type {
 			typ.Kind = ir.MapType
 		}
 		typ.Elem = s.fieldType(source.Elem)
-		if typ.Elem == nil {
+		if typ.Elem == nil || source.Container.Value == ir.OneOrMany && !s.oneOrMany(typ) {
+			return nil
+		}
+	case source.Either != nil:
+		if !s.either(typ, source.Either) {
 			return nil
 		}
 	case source.Choices != nil:
@@ -122,6 +124,8 @@ func (s *section) namedType(typ *ir.Type) bool {
 		typ.Kind = ir.TimestampType
 	case "scalar":
 		typ.Kind = ir.ScalarType
+	case "any":
+		typ.Kind = ir.AnyType
 	default:
 		typ.Kind = ir.RecordType
 		if typ.Word[0] > 'Z' {
@@ -147,7 +151,7 @@ func (s *section) typeFix(word string) string {
 	case "list", "array":
 		return "did you mean sequence(…)?"
 	}
-	names := []string{"text", "identifier", "number", "integer", "boolean", "timestamp", "scalar", "range", "one_of", "sequence", "map"}
+	names := []string{"text", "identifier", "number", "integer", "boolean", "timestamp", "scalar", "range", "one_of", "sequence", "map", "one_or_many", "either", "any"}
 	return cmp.Or(s.diags.DidYouMean(word, slices.Values(names)), "a type is an entity's name, or "+english.Choices(names))
 }
 

@@ -193,6 +193,9 @@ func (t *tester) field(entity *eval.Entity, name string, at diag.Span) *eval.Fie
 
 // records checks the names in the records of a value, each at its place unless it came from a constant.
 func (t *tester) records(v value.Value, typ *ir.Type, record *eval.Entity, source *syntax.Literal) {
+	if record != nil {
+		typ, record = eval.Written(v, typ, record)
+	}
 	if record == nil {
 		return
 	}

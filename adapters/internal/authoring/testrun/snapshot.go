@@ -44,13 +44,15 @@ func inHeartbeat(step *program.TestStep, field *eval.Field) bool {
 // laidOut moves the fields of each record in a value to where a document has them.
 func laidOut(v value.Value, typ *ir.Type, record *eval.Entity) value.Value {
 	var parts []value.Value
+	typ, record = eval.Written(v, typ, record)
 	switch {
-	case record != nil && typ.Kind == ir.SequenceType && v.Kind() == value.List:
+	case record == nil:
+	case typ.Kind == ir.SequenceType && v.Kind() == value.List:
 		for _, item := range v.Items() {
 			parts = append(parts, laidOut(item, typ.Elem, record))
 		}
 		return value.OfList(parts)
-	case record != nil && typ.Kind == ir.MapType && v.Kind() == value.Map:
+	case typ.Kind == ir.MapType && v.Kind() == value.Map:
 		for _, entry := range v.Entries() {
 			parts = append(parts, entry.Key, laidOut(entry.Value, typ.Elem, record))
 		}
