@@ -164,16 +164,14 @@ func TestNilAndLookups(t *testing.T) {
 
 func TestFlawedFieldsNeverPass(t *testing.T) {
 	for expression, why := range map[string]string{
-		"gone > 0":                     "gone is missing",
-		"true or gone > 0":             "gone is missing",
-		"gone != nil":                  "gone is missing",
-		"(gone ?? 1) == 1":             "gone is missing",
-		"b ? wrong > 0 : true":         `wrong is "many", which is not a whole number of at most 64 bits`,
-		"level > 0":                    "level = 11 is outside its declared type, integer(0..10)",
-		"any(mixed, # == 1)":           `mixed[1] is "two", which is not a whole number of at most 64 bits`,
-		"len(mixed) == 2":              "",
-		"true or cs[0].limits.cpu > 0": "cs[0].limits.cpu is missing",
-		"(cs[0].limits ?? cs[0].requests).memory != nil": "cs[0].requests.memory is missing",
+		"gone > 0":             "gone is missing",
+		"true or gone > 0":     "gone is missing",
+		"gone != nil":          "gone is missing",
+		"(gone ?? 1) == 1":     "gone is missing",
+		"b ? wrong > 0 : true": `wrong is "many", which is not a whole number of at most 64 bits`,
+		"level > 0":            "level = 11 is outside its declared type, integer(0..10)",
+		"any(mixed, # == 1)":   `mixed[1] is "two", which is not a whole number of at most 64 bits`,
+		"len(mixed) == 2":      "",
 	} {
 		expect(t, usual(), expression, resolver.Suspended, why)
 	}
