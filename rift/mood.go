@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"continuum/lang/english"
 )
 
 // The guard is a list of English words, and no parser. A sentence is held to
@@ -54,7 +56,7 @@ func among(list, word string) bool { return word != "" && strings.Contains(list,
 // plainWords returns the words of a text, with "n't" as "not".
 func plainWords(text string) []string {
 	var words []string
-	for _, w := range wordsOf(text) {
+	for _, w := range tokenise(text) {
 		if last := len(words) - 1; w.text == "t" && last >= 0 && strings.HasSuffix(words[last], "n") && text[w.start-1] == '\'' {
 			if stem := strings.TrimSuffix(words[last], "n"); stem == "wo" {
 				words[last] = "will"
@@ -130,21 +132,12 @@ func polarity(words []string) (denied, stated []string) {
 			left = reach
 		case among(subjects+auxiliaries+fillers, w):
 		case left > 0:
-			denied, left = append(denied, stem(w)), left-1
+			denied, left = append(denied, english.Stem(w)), left-1
 		default:
-			stated = append(stated, stem(w))
+			stated = append(stated, english.Stem(w))
 		}
 	}
 	return denied, stated
-}
-
-func stem(word string) string {
-	for _, ending := range [...]string{"ing", "ed", "es", "e", "s"} {
-		if rest, cut := strings.CutSuffix(word, ending); cut && len(rest) > 2 {
-			return rest
-		}
-	}
-	return word
 }
 
 // objection says how a sentence fails to state what its nearest wording does, or "".

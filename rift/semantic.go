@@ -87,7 +87,7 @@ func (s *Session) slotsOf(said sentence) []slot {
 
 // scales reports whether the text after a number makes it another: "5 thousand" is not 5.
 func scales(after string) bool {
-	words := wordsOf(after)
+	words := tokenise(after)
 	return len(words) > 0 && among(" hundred thousand million billion trillion dozen grand k m bn lakh crore cents pence ", words[0].text)
 }
 

@@ -95,7 +95,7 @@ func (s *space) termsOf(text string, learn bool) []term {
 			terms = append(terms, term{id, 1})
 		}
 	}
-	words := wordsOf(text)
+	words := tokenise(text)
 	for i, w := range words {
 		add(w.text)
 		if i > 0 {

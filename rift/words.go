@@ -72,9 +72,9 @@ type word struct {
 	start, end int
 }
 
-// wordsOf cuts text at all that is not a letter or a digit. A symbol, or a
+// tokenise cuts text at all that is not a letter or a digit. A symbol, or a
 // character of a script that is written without spaces, is a word by itself.
-func wordsOf(text string) []word {
+func tokenise(text string) []word {
 	var words []word
 	start := -1
 	finish := func(end int) {
@@ -123,7 +123,7 @@ func plainWord(text string) string {
 // identity is the same for all spellings of a name.
 func identity(name string) string {
 	var parts []string
-	for _, w := range wordsOf(name) {
+	for _, w := range tokenise(name) {
 		parts = append(parts, w.text)
 	}
 	return strings.Join(parts, " ")
@@ -137,7 +137,7 @@ type passage struct {
 }
 
 func newPassage(text string) *passage {
-	p := &passage{text, wordsOf(text), map[string][]int{}}
+	p := &passage{text, tokenise(text), map[string][]int{}}
 	for i, w := range p.words {
 		p.places[w.text] = append(p.places[w.text], i)
 	}
@@ -146,7 +146,7 @@ func newPassage(text string) *passage {
 
 // each yields the bytes of every mention of a name, in whole words.
 func (p *passage) each(name string) func(yield func(start, end int) bool) {
-	wanted := wordsOf(name)
+	wanted := tokenise(name)
 	return func(yield func(start, end int) bool) {
 		if len(wanted) == 0 {
 			return

@@ -10,7 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"continuum/adapters/internal/authoring"
+	"github.com/bmatcuk/doublestar/v4"
+
 	"continuum/lang"
 	"continuum/lang/ir"
 	"continuum/lang/syntax"
@@ -19,12 +20,15 @@ import (
 
 func sourcesUnder(t testing.TB, folders ...string) map[string][]byte {
 	sources := map[string][]byte{}
-	for _, file := range authoring.PolicyFiles(folders, nil) {
-		source, err := file.Read()
-		if err != nil {
-			t.Fatal(err)
+	for _, folder := range folders {
+		paths, _ := doublestar.FilepathGlob(folder + "/**/*.{pi,rift}") // the pattern is sound
+		for _, path := range paths {
+			source, err := os.ReadFile(path)
+			if err != nil {
+				t.Fatal(err)
+			}
+			sources[path] = source
 		}
-		sources[file.Path] = source
 	}
 	return sources
 }
@@ -55,14 +59,14 @@ func wordsAndComments(path string, source []byte) (words []string) {
 func checkFormat(t *testing.T, path string, source []byte) bool {
 	t.Helper()
 	meaning := meaningOf(path, source)
-	once, err := authoring.Format(path, source)
+	once, err := rift.FormatFile(path, source)
 	if err != nil {
 		if meaning != "" && !strings.Contains(err.Error(), "would be lost") || strings.Contains(err.Error(), "would not mean the same") {
 			t.Fatalf("%v\n%s", err, source)
 		}
 		return false
 	}
-	twice, err := authoring.Format(path, once)
+	twice, err := rift.FormatFile(path, once)
 	switch {
 	case err != nil || !bytes.Equal(once, twice):
 		t.Fatalf("%s: a second run gives %v\n%s\nafter\n%s", path, err, twice, once)
@@ -142,10 +146,10 @@ func TestACommentCanStandBetweenAnyTwoTokens(t *testing.T) {
 func TestWhatRiftEmitsIsLaidOut(t *testing.T) {
 	emitted := 0
 	for path, source := range sourcesUnder(t, "../examples", "../rift/testdata") {
-		source, _ = authoring.Format(path, source) // its tests are copied as they are
+		source, _ = rift.FormatFile(path, source) // its tests are copied as they are
 		if program, err := rift.Parse(path, source); rift.IsProgram(path) && err == nil {
 			emitted++
-			if got, err := authoring.Format("generated.pi", []byte(program.PiScript())); string(got) != program.PiScript() {
+			if got, err := rift.FormatFile("generated.pi", []byte(program.PiScript())); string(got) != program.PiScript() {
 				t.Errorf("%s: %v\n%s\nfrom\n%s", path, err, got, program.PiScript())
 			}
 		}
@@ -169,12 +173,12 @@ func FuzzFormat(f *testing.F) {
 	}
 	f.Add([]byte("const a = [1,\n-2, {k: b.c}] entity E when a\n{ let x = 1 +\n2, y: text = \"\" } test \"t\" { given { y: null } }"))
 	f.Fuzz(func(t *testing.T, source []byte) {
-		once, err := authoring.Format("p.pi", source)
+		once, err := rift.FormatFile("p.pi", source)
 		if err != nil {
 			return
 		}
 		path := filepath.Join(t.TempDir(), "p.pi")
-		if twice, err := authoring.Format("p.pi", once); err != nil || !bytes.Equal(once, twice) || meaningOf(path, source) != meaningOf(path, once) {
+		if twice, err := rift.FormatFile("p.pi", once); err != nil || !bytes.Equal(once, twice) || meaningOf(path, source) != meaningOf(path, once) {
 			t.Fatalf("%v:\n%s\nbecame\n%s\nand then\n%s", err, source, once, twice)
 		}
 	})

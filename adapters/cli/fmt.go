@@ -14,6 +14,7 @@ import (
 	"continuum/adapters/service"
 	"continuum/lang/diag"
 	"continuum/lang/plain"
+	"continuum/rift"
 )
 
 func (a *app) fmtCommand() *cobra.Command {
@@ -61,7 +62,7 @@ func formatFile(file authoring.PolicyFile, onlyCheck bool) (changed bool, err er
 	if err != nil {
 		return false, err
 	}
-	formatted, err := authoring.Format(file.Path, source)
+	formatted, err := rift.FormatFile(file.Path, source)
 	changed = !bytes.Equal(source, formatted)
 	switch {
 	case err != nil || onlyCheck:

@@ -12,9 +12,9 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/natefinch/atomic"
 	"github.com/spf13/cobra"
 
+	"continuum/adapters/internal/files"
 	"continuum/adapters/internal/schedule"
 	"continuum/adapters/internal/schedule/config"
 	"continuum/adapters/internal/schedule/runs"
@@ -150,5 +150,5 @@ func writeMetrics(path string, text []byte) error {
 	if err != nil {
 		return err
 	}
-	return atomic.WriteFile(path, bytes.NewReader(text))
+	return files.WriteAtomic(path, text)
 }

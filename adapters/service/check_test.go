@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"continuum/adapters/govern"
 	"continuum/adapters/internal/input"
 	"continuum/lang"
 	"continuum/lang/program"
@@ -29,7 +30,7 @@ func newCheck(t *testing.T, from io.Reader, to io.Writer) *Check {
 		t.Fatal(err)
 	}
 	return &Check{
-		Policy: resolver.New(compiled), Sources: input.Sources{Stdin: from, Format: input.JSONLines}, Now: time.Now, Output: to, Problems: to,
+		Policy: govern.NewPolicy(compiled), Sources: input.Sources{Stdin: from, Format: input.JSONLines}, Now: time.Now, Output: to, Problems: to,
 		Render: func(dst []byte, r *resolver.Resolution, from *input.Document) []byte {
 			return fmt.Appendf(dst, "%s:%d: %v\n", from.File, from.Line, r.Verdict)
 		},

@@ -1,7 +1,6 @@
 package service
 
 import (
-	"bytes"
 	"crypto/sha256"
 	"fmt"
 	"hash"
@@ -14,8 +13,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/natefinch/atomic"
 
+	"continuum/adapters/internal/files"
 	"continuum/adapters/scrub"
 	"continuum/adapters/store"
 	"continuum/lang"
@@ -88,7 +87,7 @@ func writeCached(cache, made string, compiled *program.Program, sources map[stri
 	}
 	kept.Made = kept.seal(made)
 	if text, err := json.Marshal(kept, json.Deterministic(true)); err == nil {
-		_ = atomic.WriteFile(cache, bytes.NewReader(text))
+		_ = files.WriteAtomic(cache, text)
 	}
 }
 

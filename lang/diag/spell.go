@@ -3,9 +3,11 @@ package diag
 import (
 	"iter"
 	"strings"
+
+	"continuum/lang/english"
 )
 
-// Longer names are not typed by hand, and comparing them is quadratic.
+// Longer names are not typed by hand, so they are not compared.
 const maxSpelled = 64
 
 // Nearest returns the candidate that name is most likely a misspelling of, or
@@ -25,7 +27,7 @@ func Nearest(name string, candidates iter.Seq[string]) string {
 		if max(len(got)-len(want), len(want)-len(got)) > bestDistance {
 			continue
 		}
-		d := distance(want, got)
+		d := english.Distance(want, got, bestDistance)
 		if d < bestDistance || d == bestDistance && (best == "" || candidate < best) {
 			best, bestDistance = candidate, d
 		}
@@ -45,27 +47,4 @@ func squash(s string) string {
 		}
 		return r
 	}, s)
-}
-
-// distance counts insertions, deletions, replacements and swaps of neighbours.
-func distance(a, b string) int {
-	var older, old, row [maxSpelled + 1]uint8
-	for j := range len(b) + 1 {
-		row[j] = uint8(j)
-	}
-	for i := 1; i <= len(a); i++ {
-		older, old = old, row
-		row[0] = uint8(i)
-		for j := 1; j <= len(b); j++ {
-			replace := old[j-1]
-			if a[i-1] != b[j-1] {
-				replace++
-			}
-			row[j] = min(replace, old[j]+1, row[j-1]+1)
-			if i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1] {
-				row[j] = min(row[j], older[j-2]+1)
-			}
-		}
-	}
-	return int(row[len(b)])
 }

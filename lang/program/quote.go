@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"continuum/lang/english"
 	"continuum/lang/ir"
 	"continuum/lang/syntax"
 	"continuum/lang/value"
@@ -52,10 +53,6 @@ func (f figure) states(v value.Value) bool {
 	return slices.ContainsFunc(f.readings, func(reading value.Value) bool {
 		return value.Equal(reading, v) || value.Equal(value.Neg(reading), v)
 	})
-}
-
-func wordsOf(text string) []string {
-	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) })
 }
 
 // figuresIn leaves out the numbers that name something: "Day 8", "3rd", "CAST-27".
@@ -151,9 +148,9 @@ func (c *checker) warnOfQuote(r *Registry, t *Transition, name ir.Name) {
 
 // namedIn tells whether a quote has a word of a constant's name.
 func namedIn(quote string) func(constant string) bool {
-	words := wordsOf(quote)
+	words := english.Words(quote)
 	return func(constant string) bool {
-		return slices.ContainsFunc(wordsOf(constant), func(part string) bool {
+		return slices.ContainsFunc(english.Words(constant), func(part string) bool {
 			return len(part) > 3 && (slices.Contains(words, part) || slices.Contains(words, part+"s"))
 		})
 	}

@@ -19,8 +19,8 @@ func isTool(signer string) bool {
 	}, signer)
 }
 
-// wordsOf returns what a status says before any remark, which follows a dash, colon or bracket.
-func wordsOf(status string) []string {
+// statusTokens returns what a status says before any remark, which follows a dash, colon or bracket.
+func statusTokens(status string) []string {
 	for _, remark := range []string{" - ", "—", "–", ":", " ("} {
 		status, _, _ = strings.Cut(status, remark)
 	}
@@ -39,12 +39,12 @@ func isMetWord(word string) bool {
 
 // saysMet and saysUnmet are both false of a status that says neither.
 func saysMet(status string) bool {
-	words := wordsOf(status)
+	words := statusTokens(status)
 	return len(words) > 0 && !slices.ContainsFunc(words, func(word string) bool { return !isMetWord(word) })
 }
 
 func saysUnmet(status string) bool {
-	words := wordsOf(status)
+	words := statusTokens(status)
 	if len(words) == 0 {
 		return false
 	}

@@ -12,6 +12,7 @@ import (
 	encoding "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"continuum/adapters/internal/markdown"
 	"continuum/adapters/scrub"
 )
 
@@ -39,8 +40,7 @@ func Read(path string) ([]Row, error) {
 	return rows, nil
 }
 
-// A reader goes through a page line by line. A Markdown library would not do:
-// it pads and cuts a row to fit its header, which is a defect to be reported here.
+// A reader goes through a page line by line.
 type reader struct {
 	rows           []Row
 	chapter, label string // of the last ## heading; of the last ## or ###
@@ -69,13 +69,13 @@ func Parse(text string) ([]Row, error) {
 // shown returns a line without its code blocks and comments.
 func (r *reader) shown(line string, number int) string {
 	if r.closer != "" && r.closer != "-->" {
-		if strings.HasPrefix(line, r.closer) && strings.Trim(line, r.closer[:1]) == "" {
+		if markdown.ClosesFence(line, r.closer) {
 			r.closer = ""
 		}
 		return ""
 	}
-	if r.closer == "" && (strings.HasPrefix(line, "~~~") || strings.HasPrefix(line, "```") && !strings.Contains(strings.TrimLeft(line, "`"), "`")) {
-		r.closer, r.opened = line[:len(line)-len(strings.TrimLeft(line, line[:1]))], number
+	if fence := markdown.OpeningFence(line); r.closer == "" && fence != "" {
+		r.closer, r.opened = fence, number
 		return ""
 	}
 	// Only a comment that starts its line can run on; elsewhere an open one is text.

@@ -171,7 +171,7 @@ func isEpithet(claim []string) bool {
 	return strings.EqualFold(claim[0], "the") && unicode.IsUpper(first)
 }
 
-func wordsOf(name string) []string {
+func handleParts(name string) []string {
 	words := strings.FieldsFunc(asSeen(strings.TrimPrefix(strings.TrimSpace(name), "u/")), func(r rune) bool { return !isWord(r) && r != '-' })
 	for i := range words {
 		words[i] = strings.Trim(words[i], "-_")
@@ -182,7 +182,7 @@ func wordsOf(name string) []string {
 // answersTo reports whether the shorter of a claim and a known name starts the longer.
 func (id Identity) answersTo(claim []string) bool {
 	return slices.ContainsFunc([]string{id.Handle, id.Name}, func(name string) bool {
-		known := wordsOf(name)
+		known := handleParts(name)
 		shared := min(len(known), len(claim))
 		return shared > 0 && slices.EqualFunc(known[:shared], claim[:shared], strings.EqualFold)
 	})

@@ -94,7 +94,7 @@ func (id Identity) attributes(before string) bool {
 		reporting = " wrote writes said says posted posts replied replies commented claimed claims stated states asked asks declared reads read "
 		speaker   = " i me my we our us myself ourselves "
 	)
-	words := wordsOf(before[strings.LastIndexAny(before, ".!?;\"”")+1:])
+	words := handleParts(before[strings.LastIndexAny(before, ".!?;\"”")+1:])
 	if last := len(words) - 1; last > 1 && english.Among(strings.ToLower(words[last]), " me us ") && english.Among(strings.ToLower(words[last-1]), " told tells sent ") {
 		words = words[:last-1]
 	} else if last > 0 && english.Among(strings.ToLower(words[last]), reporting) {

@@ -1,7 +1,6 @@
 package authoring
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -10,8 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/natefinch/atomic"
-
+	"continuum/adapters/internal/files"
 	"continuum/adapters/internal/input"
 	"continuum/adapters/service"
 	"continuum/lang"
@@ -99,7 +97,7 @@ func (f PolicyFile) Replace(source []byte) error {
 		err = errors.New("this is not a regular file")
 	}
 	if err == nil {
-		err = atomic.WriteFile(target, bytes.NewReader(source))
+		err = files.WriteAtomic(target, source)
 	}
 	if err != nil {
 		return fmt.Errorf("cannot write %s: %w", f.Path, err)

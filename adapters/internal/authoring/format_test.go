@@ -8,6 +8,7 @@ import (
 
 	"continuum/adapters/internal/authoring"
 	"continuum/lang/diag"
+	"continuum/rift"
 )
 
 // Format compares what it wrote with what it read, so a change of meaning shows as an error.
@@ -23,11 +24,11 @@ func FuzzFormat(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, source []byte) {
 		for _, name := range []string{"fuzz.pi", "fuzz.rift"} {
-			once, err := authoring.Format(name, source)
+			once, err := rift.FormatFile(name, source)
 			if errors.As(err, new(*diag.Failure)) || err != nil && strings.Contains(err.Error(), "would be lost") {
 				continue
 			}
-			if twice, again := authoring.Format(name, once); err != nil || again != nil || !bytes.Equal(once, twice) {
+			if twice, again := rift.FormatFile(name, once); err != nil || again != nil || !bytes.Equal(once, twice) {
 				t.Fatalf("%s: %v, %v\n%q\ngave\n%s\nand then\n%s", name, err, again, source, once, twice)
 			}
 		}

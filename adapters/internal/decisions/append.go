@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
-	"github.com/gofrs/flock"
 
+	"continuum/adapters/internal/files"
 	"continuum/adapters/scrub"
 )
 
@@ -73,10 +73,8 @@ func (m *Memory) lock() (unlock func(), err error) {
 	if err := errors.Join(makeCacheFolder(root), refuseLink(root, lockPath)); err != nil {
 		return nil, err
 	}
-	lock := flock.New(filepath.Join(m.root, lockPath), flock.SetPermissions(0o666))
-	ctx, cancel := context.WithTimeout(context.Background(), lockWait)
-	defer cancel()
-	if _, err = lock.TryLockContext(ctx, 3*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
+	lock, err := files.Acquire(context.Background(), filepath.Join(m.root, lockPath), files.LockOptions{Wait: lockWait, Create: 0o666})
+	if errors.Is(err, files.ErrLockTimeout) {
 		err = fmt.Errorf("another process has held %s for longer than the limit of one minute", lockPath)
 	}
 	return func() { _ = lock.Unlock() }, err

@@ -78,7 +78,7 @@ func (m *Memory) nearness(v *view, p probe) (nearness, error) {
 		}
 		return near, nil
 	}
-	words, shared := collect(wordsOf(p.text)), make([]uint32, len(v.places))
+	words, shared := collect(searchTerms(p.text)), make([]uint32, len(v.places))
 	for word := range words {
 		for _, e := range v.words.of(word) {
 			if e&inText != 0 {

@@ -164,7 +164,7 @@ func (about *detail) describe(d *Decision, row rowNumber, words *additions) {
 	}
 	text := d.text()
 	about.Created, about.Text, about.TagSet = d.created(), keyOf(text), tagSetTerm(d.Tags)
-	for word := range wordsOf(text) {
+	for word := range searchTerms(text) {
 		about.Words++
 		if words.add(word, row, inText) {
 			about.Distinct++
@@ -173,7 +173,7 @@ func (about *detail) describe(d *Decision, row rowNumber, words *additions) {
 	words.add(termOf(aStatus, d.Status), row, 0)
 	for _, tag := range d.Tags {
 		words.add(termOf(aTag, tag), row, 0)
-		for word := range wordsOf(tag) {
+		for word := range searchTerms(tag) {
 			about.Words++
 			words.add(word, row, 0)
 		}

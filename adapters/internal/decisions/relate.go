@@ -193,7 +193,7 @@ func (v *view) candidates(own *profile, near nearness) []rowNumber {
 	const each = 50
 	rows, bonded := collect(slices.Values(highest(v.index, near.scores, each))), make([]float64, len(v.places))
 	var bonds []entry
-	for word := range wordsOf(ShortID(own.id)) {
+	for word := range searchTerms(ShortID(own.id)) {
 		if entries := v.words.of(word); bonds == nil || len(entries) < len(bonds) {
 			bonds = slices.Clip(entries)
 		}

@@ -1,7 +1,6 @@
 package decisions
 
 import (
-	"bytes"
 	"iter"
 	"maps"
 	"path"
@@ -11,19 +10,21 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"continuum/lang/english"
+
 	"golang.org/x/text/unicode/norm"
 )
 
-// wordsOf yields a text's words, in lower case and without their English
+// searchTerms yields a text's words, in lower case and without their English
 // endings. In a script that has no spaces, each pair of characters is a word,
 // and so is each ideograph.
-func wordsOf(text string) iter.Seq[term] {
+func searchTerms(text string) iter.Seq[term] {
 	return func(yield func(term) bool) {
 		word := make([]byte, 0, 64)
 		end := func() bool {
 			whole := word
 			word = word[:0]
-			return len(whole) == 0 || yield(termOf(aWord, stem(whole)))
+			return len(whole) == 0 || yield(termOf(aWord, english.StemInPlace(whole)))
 		}
 		var unspaced rune // the character before, if it is of such a script
 		for _, r := range norm.NFC.String(text) {
@@ -47,28 +48,6 @@ func wordsOf(text string) iter.Seq[term] {
 		}
 		end()
 	}
-}
-
-// stem makes one word of cache, caches, cached and caching, and of retry and retries.
-func stem(word []byte) []byte {
-	drop := func(ending string) bool {
-		if len(word) < len(ending)+3 || string(word[len(word)-len(ending):]) != ending {
-			return false
-		}
-		word = word[:len(word)-len(ending)]
-		return true
-	}
-	if !bytes.HasSuffix(word, []byte("ss")) && !bytes.HasSuffix(word, []byte("us")) {
-		drop("s")
-	}
-	if n := len(word); (drop("ing") || n > 4 && word[n-3] != 'e' && drop("ed")) && len(word) > 3 {
-		if last := word[len(word)-1]; last == word[len(word)-2] && last != 'l' && last != 's' { // logging
-			word = word[:len(word)-1]
-		}
-	} else if drop("e"); word[len(word)-1] == 'y' {
-		word[len(word)-1] = 'i'
-	}
-	return word
 }
 
 type set[T comparable] map[T]struct{}
@@ -97,12 +76,12 @@ func jaccard[T comparable](a, b set[T]) float64 {
 }
 
 var stopWords = sync.OnceValue(func() set[term] {
-	return collect(wordsOf("a an and are as at be by did do does for from how i in is it of on or our should that the this to was we were what when where which who why with"))
+	return collect(searchTerms("a an and are as at be by did do does for from how i in is it of on or our should that the this to was we were what when where which who why with"))
 })
 
 // keywords leaves out the words that are in every sentence, unless there are no others.
 func keywords(query string) set[term] {
-	all := collect(wordsOf(query))
+	all := collect(searchTerms(query))
 	telling := maps.Clone(all)
 	maps.DeleteFunc(telling, func(t term, _ struct{}) bool { return stopWords().has(t) })
 	if len(telling) == 0 {

@@ -120,7 +120,7 @@ func (p ProposedClaim) shapeProblem() string {
 
 // substantial is false for punctuation and space.
 func substantial(text string) bool {
-	return strings.ContainsFunc(text, func(r rune) bool { return inWord(r) || unicode.IsSymbol(r) })
+	return strings.ContainsFunc(text, func(r rune) bool { return english.IsWordRune(r) || unicode.IsSymbol(r) })
 }
 
 // frameIn returns the span from the subject to the object, or why there is none.
@@ -162,7 +162,7 @@ func negationOf(frame span) string {
 	const lookBack = 64
 	before := frame.in.text[max(0, frame.start-lookBack):frame.start]
 	lead := strings.TrimRightFunc(before, unicode.IsSpace)
-	if last, _ := around(lead, len(lead)); inWord(last) && strings.Count(before[len(lead):], "\n") < 2 {
+	if last, _ := around(lead, len(lead)); english.IsWordRune(last) && strings.Count(before[len(lead):], "\n") < 2 {
 		if words := Words(lead); len(words) > 0 && english.Among(words[len(words)-1], "no not neither") {
 			return words[len(words)-1]
 		}

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"continuum/lang/english"
 	"continuum/lang/value"
 )
 
@@ -71,7 +72,7 @@ func amountsIn(text string) (amounts []amount) {
 		currency := len(strings.TrimRight(text[:found.Start], value.CurrencySigns))
 		a := amount{found, found.Start, currency}
 		if sign, size := utf8.DecodeLastRuneInString(text[:currency]); sign == '-' || sign == '−' {
-			if before, _ := around(text, currency-size); !inWord(before) && before != '-' {
+			if before, _ := around(text, currency-size); !english.IsWordRune(before) && before != '-' {
 				a.from, a.Value = currency-size, value.Neg(a.Value)
 			}
 		}

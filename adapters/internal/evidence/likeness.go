@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"continuum/lang/english"
 )
 
 // tokens is Words, split at camelCase too.
@@ -48,6 +50,7 @@ const sameSurface = "same_surface_unresolved"
 // compare gives a score of 0 to names that are not alike.
 func compare(a, b *spelling) likeness {
 	longer := max(len(a.compact), len(b.compact))
+	slips := english.Distance(string(a.compact), string(b.compact), 2)
 	switch {
 	case a.exact == b.exact:
 		return likeness{sameSurface, 68, "The names are the same, and nothing shows that they name one thing."}
@@ -58,9 +61,9 @@ func compare(a, b *spelling) likeness {
 	case slices.Equal(a.compact, b.compact):
 	case len(a.sorted) > 1 && slices.Equal(a.sorted, b.sorted):
 		return likeness{"token_reordering", 82, "The names have the same words in another order."}
-	case longer >= 5 && (withinEdits(a.compact, b.compact, 1) || oneSwap(a.compact, b.compact)):
+	case longer >= 5 && slips == 1:
 		return likeness{"possible_typo", 78, "One slip of the keys would turn one into the other."}
-	case longer >= 10 && withinEdits(a.compact, b.compact, 2):
+	case longer >= 10 && slips == 2:
 		return likeness{"possible_typo", 70, "Two slips of the keys would turn one into the other."}
 	}
 	shared := 0
@@ -80,30 +83,6 @@ func compare(a, b *spelling) likeness {
 
 func haveNearToken(a, b *spelling) bool {
 	return slices.ContainsFunc(a.runes, func(x []rune) bool {
-		return slices.ContainsFunc(b.runes, func(y []rune) bool { return max(len(x), len(y)) >= 5 && withinEdits(x, y, 2) })
+		return slices.ContainsFunc(b.runes, func(y []rune) bool { return max(len(x), len(y)) >= 5 && english.Distance(string(x), string(y), 2) <= 2 })
 	})
-}
-
-func dropCommonStart(a, b []rune) ([]rune, []rune) {
-	for len(a) > 0 && len(b) > 0 && a[0] == b[0] {
-		a, b = a[1:], b[1:]
-	}
-	return a, b
-}
-
-// withinEdits takes linear time for a small limit, where a table would take quadratic.
-func withinEdits(a, b []rune, most int) bool {
-	if max(len(a)-len(b), len(b)-len(a)) > most {
-		return false
-	}
-	a, b = dropCommonStart(a, b)
-	if len(a) == 0 || len(b) == 0 {
-		return true
-	}
-	return most > 0 && (withinEdits(a[1:], b[1:], most-1) || withinEdits(a[1:], b, most-1) || withinEdits(a, b[1:], most-1))
-}
-
-func oneSwap(a, b []rune) bool {
-	a, b = dropCommonStart(a, b)
-	return len(a) >= 2 && len(b) >= 2 && a[0] == b[1] && a[1] == b[0] && slices.Equal(a[2:], b[2:])
 }

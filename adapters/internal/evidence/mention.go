@@ -90,7 +90,7 @@ func (c *compiler) mention(p ProposedMention) (*Mention, *Rejection) {
 
 // anchors reports whether a quote holds an identifier that is no part of a longer one.
 func anchors(quote span, id string) bool {
-	joins := func(r rune) bool { return inWord(r) || r == '_' || r == '-' }
+	joins := func(r rune) bool { return english.IsWordRune(r) || r == '_' || r == '-' }
 	for found := range quote.matches(id) {
 		before, _ := around(quote.in.text, found.start)
 		if _, after := around(quote.in.text, found.end); !joins(before) && !joins(after) {

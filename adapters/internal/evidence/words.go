@@ -16,11 +16,9 @@ func tidy(text string) string { return strings.Join(strings.Fields(norm.NFKC.Str
 
 func normalise(text string) string { return strings.ToLower(tidy(text)) }
 
-func inWord(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) || unicode.IsMark(r) }
-
 // Words returns the runs of letters and digits, in lower case.
 func Words(text string) []string {
-	return strings.FieldsFunc(strings.ToLower(norm.NFKC.String(text)), func(r rune) bool { return !inWord(r) })
+	return english.Words(norm.NFKC.String(text))
 }
 
 func anyAmong(list string, words []string) bool {
@@ -65,7 +63,7 @@ func splitsWord(text string, at int) bool {
 	separator := func(i int) bool { return digit(i-1) && digit(i+1) && (text[i] == ',' || text[i] == '.') }
 	// Scripts that put no space round a word, or join particles to it, show no edge.
 	edged := func(r rune) bool {
-		return inWord(r) && (r < utf8.RuneSelf || !unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar, unicode.Lm))
+		return english.IsWordRune(r) && (r < utf8.RuneSelf || !unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar, unicode.Lm))
 	}
 	before, after := around(text, at)
 	contracted := strings.HasPrefix(text[at:], "n't") || strings.HasPrefix(text[at:], "n’t") ||

@@ -10,9 +10,9 @@ import (
 	"runtime"
 	"strings"
 
-	"github.com/natefinch/atomic"
 	"mvdan.cc/sh/v3/syntax"
 
+	"continuum/adapters/internal/files"
 	"continuum/adapters/internal/observe/toolcall"
 )
 
@@ -138,7 +138,7 @@ func (in Installation) Apply() (changed bool, err error) {
 		return false, nil
 	}
 	if !isNew {
-		return true, atomic.WriteFile(file, bytes.NewReader(text))
+		return true, files.WriteAtomic(file, text)
 	}
 	if err := os.MkdirAll(filepath.Dir(file), 0o750); err != nil {
 		return false, err

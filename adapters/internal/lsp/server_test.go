@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"continuum/adapters/internal/authoring"
+	"continuum/rift"
 )
 
 func TestDiagnosticsFollowEditsInUTF16AndCRLF(t *testing.T) {
@@ -167,7 +167,7 @@ func TestFormattingKeepsLineEndings(t *testing.T) {
 	for name, text := range map[string]string{"p.pi": shop, "p.rift": strings.Replace(shelf, "treat:  ", "treat:", 1)} {
 		var edits []textEdit
 		e.must(e.ask("textDocument/formatting", e.write(name, strings.ReplaceAll(text, "\n", "\r\n")), &edits))
-		want, err := authoring.Format(name, []byte(text))
+		want, err := rift.FormatFile(name, []byte(text))
 		e.must(err)
 		got := e.edited(workspaceEdit{map[string][]textEdit{e.uri(name): edits}})[name]
 		if len(edits) != 1 || got != string(want) || strings.Count(edits[0].NewText, "\n") != strings.Count(edits[0].NewText, "\r\n") {

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"strings"
 
-	"continuum/adapters/internal/authoring"
 	"continuum/lang/diag"
 	"continuum/lang/symbols"
+	"continuum/rift"
 )
 
 // looks returns how a kind of word is highlighted, and how it is listed for completion.
@@ -144,7 +144,7 @@ func (r request) highlight() (semanticTokens, error) {
 
 // format answers with one edit, of the lines from the first that changes to the last.
 func (r request) format() ([]textEdit, error) {
-	formatted, err := authoring.Format(r.d.Path, []byte(r.d.Text))
+	formatted, err := rift.FormatFile(r.d.Path, []byte(r.d.Text))
 	// A syntax error is already shown, and must not interrupt each save.
 	if _, broken := errors.AsType[*diag.Failure](err); broken {
 		return nil, nil

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
-	"github.com/natefinch/atomic"
 
+	"continuum/adapters/internal/files"
 	"continuum/adapters/internal/schedule/runs"
 )
 
@@ -97,7 +97,7 @@ func (b *fallbackOutbox) save() {
 		return
 	}
 	text, err := json.Marshal(b, json.Deterministic(true))
-	if err == nil && !bytes.Equal(text, b.saved) && os.MkdirAll(filepath.Dir(b.path), 0o700) == nil && atomic.WriteFile(b.path, bytes.NewReader(text)) == nil {
+	if err == nil && !bytes.Equal(text, b.saved) && os.MkdirAll(filepath.Dir(b.path), 0o700) == nil && files.WriteAtomic(b.path, text) == nil {
 		b.saved = text
 	}
 }

@@ -31,7 +31,7 @@ func storyRepository(t *testing.T, story string) string {
 
 // inspected returns the repository's name and its first excerpt, or the error.
 func inspected(t *testing.T, in *Inspector, repository string) string {
-	reply, err := in.Inspect(t.Context(), inspect.Request{Repository: repository, CheckRequest: "What is the story?"})
+	reply, err := in.Inspect(t.Context(), inspect.Request{Repository: repository, Question: "What is the story?"})
 	if err != nil {
 		return err.Error()
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"continuum/lang/english"
 	"continuum/lang/program"
 )
 
@@ -57,21 +58,15 @@ func subjectsOf(policy *program.Program, registry string, kinds ...subjectKind) 
 
 // stems returns the words of a name or a sentence, without their endings and
 // without the words that name nothing.
-func stems(text string, words *regexp.Regexp) (found []string) {
-	for _, word := range words.FindAllString(text, -1) {
-		word = strings.ToLower(word)
+func stems(text string) (found []string) {
+	for _, word := range english.NameWords(text) {
 		if slices.Contains(strings.Fields("a an the of to in on at for by is are be has have had can and or not it its s"), word) {
 			continue
 		}
 		if regular, irregular := map[string]string{"paid": "pay", "bought": "buy", "sold": "sell", "won": "win", "found": "find", "seen": "see"}[word]; irregular {
 			word = regular
 		}
-		for _, ending := range []string{"ing", "ed", "s", "e"} {
-			if stem, has := strings.CutSuffix(word, ending); has && len(stem) > 2 && (ending != "s" || !strings.HasSuffix(stem, "s")) {
-				word = stem
-			}
-		}
-		found = append(found, word)
+		found = append(found, english.Stem(word))
 	}
 	return found
 }
@@ -79,7 +74,7 @@ func stems(text string, words *regexp.Regexp) (found []string) {
 // provisoIn returns a word by which a question narrows or negates its subject, or "".
 func provisoIn(question string, about subject) string {
 	words := regexp.MustCompile(`(?i)\b(by|within|before|after|until|without|unless|only|always|never|not|cannot|impossible|unreachable|in \d+|on \pL+ \d+)\b`)
-	named := regexp.MustCompile(`[A-Z][a-z]*|[a-z]+`).FindAllString(about.name, -1)
+	named := english.NameWords(about.name)
 	for _, word := range words.FindAllString(question, -1) {
 		if !slices.ContainsFunc(named, func(own string) bool { return strings.EqualFold(own, word) }) {
 			return word
@@ -97,13 +92,12 @@ func fitting(sentence string, subjects []subject) (best []subject) {
 		words          []string
 		whole, spelled bool
 	}
-	words := regexp.MustCompile(`[A-Z]+[a-z]*|[a-z]+|\d+`)
-	said, spellings := stems(sentence, words), regexp.MustCompile(`\w+`).FindAllString(sentence, -1)
+	said, spellings := stems(sentence), regexp.MustCompile(`\w+`).FindAllString(sentence, -1)
 	// "On Day 8" says when, and does not ask about the field.
-	unnumbered := stems(regexp.MustCompile(`\pL+ \d+`).ReplaceAllString(sentence, ""), words)
+	unnumbered := stems(regexp.MustCompile(`\pL+ \d+`).ReplaceAllString(sentence, ""))
 	var matches []match
 	for _, s := range subjects {
-		own := stems(s.name, words)
+		own := stems(s.name)
 		heard := said
 		if s.kind == aField {
 			heard = unnumbered

@@ -15,7 +15,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
+	"continuum/adapters/internal/files"
 )
 
 // Progress hears how much of a file has arrived.
@@ -48,13 +48,14 @@ func (r Repo) install(ctx context.Context, cache string, file File, progress Pro
 		return 0, nil
 	}
 	blob := filepath.Join(cache, r.folderName(), "blobs", file.Blob)
-	lock := flock.New(filepath.Join(cache, ".locks", r.folderName(), file.Blob+".lock"), flock.SetPermissions(0o666))
-	for _, path := range []string{pointer, blob, lock.Path()} {
+	lockPath := filepath.Join(cache, ".locks", r.folderName(), file.Blob+".lock")
+	for _, path := range []string{pointer, blob, lockPath} {
 		if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
 			return 0, err
 		}
 	}
-	if _, err := lock.TryLockContext(ctx, 100*time.Millisecond); err != nil {
+	lock, err := files.Acquire(ctx, lockPath, files.LockOptions{Create: 0o666})
+	if err != nil {
 		return 0, err
 	}
 	defer lock.Close()

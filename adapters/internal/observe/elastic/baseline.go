@@ -14,10 +14,10 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/natefinch/atomic"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
+	"continuum/adapters/internal/files"
 	"continuum/lang/plain"
 )
 
@@ -113,5 +113,5 @@ func (t Target) Bootstrap(ctx context.Context) (*Baseline, error) {
 	if err != nil {
 		return nil, err
 	}
-	return b, atomic.WriteFile(path, bytes.NewReader(text))
+	return b, files.WriteAtomic(path, text)
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"continuum/adapters/internal/markdown"
 )
 
 // A Section is a heading of level 2, and what follows it up to the next.
@@ -31,7 +33,7 @@ func (n *Note) readBlocks() {
 				n.addSection(lines.Place, text[2:], lines.next)
 			}
 		case '`', '~', '>', '-', '*', '+', '0', '1', '2', '3', '4', '5', '6', '7', '8', '9':
-			if fence := fenceOf(text); fence != "" {
+			if fence := markdown.OpeningFence(text); fence != "" {
 				n.skipCode(&lines, fence, text[0] == '>')
 				n.hidden = append(n.hidden, Span{start, lines.End})
 			}
@@ -60,7 +62,7 @@ func (n *Note) skipCode(lines *cursor, fence string, quoted bool) {
 			return
 		}
 		*lines = ahead
-		if closes(ahead.text, fence) {
+		if markdown.ClosesFence(ahead.text, fence) {
 			return
 		}
 	}
@@ -86,26 +88,6 @@ func (n *Note) addSection(heading Place, title string, body int) {
 		title = trimSpace(bare)
 	}
 	n.Sections = append(n.Sections, Section{heading, title, Span{body, len(n.Text)}, n})
-}
-
-// fenceOf returns the run of ` or ~ with which a line opens a code block, also in a list or a quotation.
-func fenceOf(line string) string {
-	line = strings.TrimLeft(line, "> -*+0123456789.)")
-	if !strings.HasPrefix(line, "```") && !strings.HasPrefix(line, "~~~") {
-		return ""
-	}
-	rest := strings.TrimLeft(line, line[:1])
-	if line[0] == '`' && strings.Contains(rest, "`") {
-		return ""
-	}
-	return line[:len(line)-len(rest)]
-}
-
-func closes(line, fence string) bool {
-	for line != "" && (line[0] == '>' || line[0] == ' ' || line[0] == '\t') {
-		line = line[1:]
-	}
-	return strings.HasPrefix(line, fence) && trimSpace(strings.TrimLeft(line, fence[:1])) == ""
 }
 
 // Names reports whether the heading is the title, in any case, perhaps with

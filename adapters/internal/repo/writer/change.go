@@ -12,8 +12,8 @@ import (
 	"slices"
 
 	"github.com/go-json-experiment/json"
-	"github.com/natefinch/atomic"
 
+	"continuum/adapters/internal/files"
 	"continuum/adapters/internal/repo/record"
 	"continuum/lang/plain"
 )
@@ -111,7 +111,7 @@ func (w *Writer) stage(changes []Change) error {
 	log.Folders = slices.Compact(log.Folders)
 	text, err := json.Marshal(log)
 	if err == nil {
-		err = atomic.WriteFile(w.full(journalPath), bytes.NewReader(text))
+		err = files.WriteAtomic(w.full(journalPath), text)
 	}
 	w.syncFolders(staging, ".")
 	return err
@@ -149,7 +149,7 @@ func (w *Writer) place(changes []Change) error {
 		if err := os.MkdirAll(w.full(path.Dir(change.Path)), 0o777); err != nil {
 			return err
 		}
-		if err := atomic.ReplaceFile(w.full(staged(i, "new")), w.full(change.Path)); err != nil {
+		if err := files.Replace(w.full(staged(i, "new")), w.full(change.Path)); err != nil {
 			return err
 		}
 	}
@@ -200,7 +200,7 @@ func (w *Writer) undo(text []byte) (undone []string, err error) {
 			continue // it was never placed, is already back, or has been edited since
 		}
 		if file.Existed {
-			err = atomic.ReplaceFile(w.full(staged(i, "old")), w.full(file.Path))
+			err = files.Replace(w.full(staged(i, "old")), w.full(file.Path))
 		} else {
 			err = os.Remove(w.full(file.Path))
 		}

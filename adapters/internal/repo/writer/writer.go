@@ -13,8 +13,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gofrs/flock"
-
+	"continuum/adapters/internal/files"
 	"continuum/adapters/internal/repo/record"
 	"continuum/lang/plain"
 )
@@ -32,7 +31,7 @@ func (r Refusal) Error() string { return string(r) }
 // A Writer holds a worktree's lock.
 type Writer struct {
 	root string
-	lock *flock.Flock
+	lock *files.Lock
 
 	// Undone lists the files put back because an earlier change was cut short.
 	Undone []string
@@ -40,27 +39,23 @@ type Writer struct {
 
 // Open waits for the lock, and undoes any change that was cut short.
 func Open(ctx context.Context, root string) (*Writer, error) {
-	w := &Writer{root: root, lock: lockOf(root)}
-	ctx, cancel := context.WithTimeout(ctx, lockPatience)
-	defer cancel()
-	if _, err := w.lock.TryLockContext(ctx, 2*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
+	// The directory itself is locked, so nothing is written: an agent's sandbox may keep .git read-only.
+	path, options := root, files.LockOptions{Wait: lockPatience}
+	if runtime.GOOS == "windows" { // which locks only files
+		path = filepath.Join(os.TempDir(), "continuum-"+digest([]byte(strings.ToLower(root)))+".lock")
+		options.Create = 0o600
+	}
+	lock, err := files.Acquire(ctx, path, options)
+	if errors.Is(err, files.ErrLockTimeout) {
 		return nil, fmt.Errorf("another command has been changing %s for %s; try again when it has ended", root, lockPatience)
 	} else if err != nil {
 		return nil, fmt.Errorf("cannot lock the repository: %w", err)
 	}
-	var err error
+	w := &Writer{root: root, lock: lock}
 	if w.Undone, err = w.recover(); err != nil {
 		return nil, errors.Join(err, w.Close())
 	}
 	return w, nil
-}
-
-// lockOf locks the folder itself, and so writes nothing: an agent's sandbox may keep .git read-only.
-func lockOf(root string) *flock.Flock {
-	if runtime.GOOS == "windows" { // which locks only files
-		return flock.New(filepath.Join(os.TempDir(), "continuum-"+digest([]byte(strings.ToLower(root)))+".lock"))
-	}
-	return flock.New(root, flock.SetFlag(os.O_RDONLY))
 }
 
 // Close lets go of the lock.
