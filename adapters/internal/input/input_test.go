@@ -149,7 +149,7 @@ func TestFilesAndFolders(t *testing.T) {
 		"in/.hidden/c.ndjson:1 1", "in/.hidden/c.ndjson:2 2", `in/a.yml:1 {"a":1}`, "in/b.JSON:2 {}", "in/empty.json:1 ",
 		"in/link/d.jsonl:1 3", "in/z.json: no such file or directory")
 	expect(t, Sources{Paths: []string{"none", "gone.json", "in/notes.txt", "-", "in/b.JSON"}, Stdin: strings.NewReader("{}")},
-		"none: "+ErrEmptyFolder.Error(), "gone.json: no such file or directory", "in/notes.txt: "+errUnknownFormat.Error(), "1 {}", "in/b.JSON:2 {}")
+		"none: "+ErrEmptyFolder.Error(), "gone.json: no such file or directory", "in/notes.txt: "+ErrUnknownFormat.Error(), "1 {}", "in/b.JSON:2 {}")
 	expect(t, Sources{Paths: []string{"in/notes.txt", "outside/d.jsonl"}, Format: YAML}, "in/notes.txt:1 {}", "outside/d.jsonl:1 3")
 }
 

@@ -35,20 +35,16 @@ func (f File) Each(visit func(document []byte) error) error {
 	if f.Path == "-" && f.Stdin == nil {
 		return nil
 	}
-	reader := NewReader(Sources{Paths: []string{f.Path}, Stdin: f.Stdin, Format: f.Format})
-	defer reader.Close()
-	for batch := new(Batch); reader.Next(batch); {
-		for document, problem := range batch.Documents() {
-			if problem != nil {
-				return problem
-			}
-			err := snapshot.Validate(document.JSON)
-			if err == nil {
-				err = visit(document.JSON)
-			}
-			if err != nil {
-				return document.Locate(err)
-			}
+	for document, problem := range (Sources{Paths: []string{f.Path}, Stdin: f.Stdin, Format: f.Format}).Documents() {
+		if problem != nil {
+			return problem
+		}
+		err := snapshot.Validate(document.JSON)
+		if err == nil {
+			err = visit(document.JSON)
+		}
+		if err != nil {
+			return document.Locate(err)
 		}
 	}
 	return nil

@@ -19,7 +19,7 @@ func ReadYAML(path string) (*yaml.Node, error) {
 	defer file.Close()
 	var s stream
 	var text []byte
-	for s.start(path, file, YAML); err == nil && len(text) <= MaxYAMLBytes; {
+	for s.start(&Source{Path: path, Format: YAML}, file); err == nil && len(text) <= MaxYAMLBytes; {
 		text, err = s.read(text)
 	}
 	if err != nil && !errors.Is(err, io.EOF) {

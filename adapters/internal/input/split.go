@@ -33,7 +33,7 @@ func (s *splitter) next(format Format, data []byte, ended bool) (length int) {
 		length = s.value(data)
 	case YAML:
 		length = s.yamlDocument(data, ended)
-	case JSON:
+	default:
 	}
 	if length > 0 {
 		*s = splitter{}

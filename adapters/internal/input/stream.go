@@ -22,11 +22,11 @@ const (
 	maxSkipped = 1 << 30
 )
 
-// A stream cuts one file into batches.
+// A stream cuts one file into chunks.
 type stream struct {
 	open     bool
-	name     string
-	format   Format
+	source   *Source
+	found    bool // something besides white space and comments
 	buffered *bufio.Reader
 	decoded  io.Reader
 	afterCR  bool
@@ -38,13 +38,13 @@ type stream struct {
 	splitter splitter
 }
 
-func (s *stream) start(name string, from io.Reader, format Format) {
+func (s *stream) start(source *Source, from io.Reader) {
 	if s.buffered == nil {
 		s.buffered = bufio.NewReaderSize(from, batchBytes)
 	}
 	s.buffered.Reset(from)
 	*s = stream{
-		open: true, name: name, format: format, buffered: s.buffered, line: 1, carried: s.carried[:0],
+		open: true, source: source, buffered: s.buffered, line: 1, carried: s.carried[:0],
 		decoded: transform.NewReader(s.buffered, unicode.BOMOverride(transform.Nop)),
 	}
 }
@@ -70,16 +70,17 @@ func (s *stream) read(data []byte) ([]byte, error) {
 
 // fill returns as soon as it has a document and reading on might block, so that
 // a slow producer gets each answer at once.
-func (s *stream) fill(b *Batch) {
+func (s *stream) fill(b *chunk) {
+	b.data, b.ends, b.problem = b.data[:0], b.ends[:0], nil
 	var err error
 	if s.skipping {
 		err = s.skip()
 	}
-	b.file, b.format, b.line, b.column, b.data = s.name, s.format, s.line, s.column, append(b.data, s.carried...)
+	b.source, b.line, b.column, b.data = s.source, s.line, s.column, append(b.data, s.carried...)
 	whole := 0
 	for {
 		for length := 1; length > 0; whole += length {
-			length = s.splitter.next(s.format, b.data[whole:], errors.Is(err, io.EOF))
+			length = s.splitter.next(s.source.Format, b.data[whole:], errors.Is(err, io.EOF))
 			if length > 0 {
 				b.ends = append(b.ends, whole+length)
 			}
@@ -92,17 +93,21 @@ func (s *stream) fill(b *Batch) {
 		}
 		b.data, err = s.read(b.data)
 	}
+	s.found = s.found || hasContent(b.data, s.source.Format)
 	s.line += bytes.Count(b.data[:whole], []byte("\n"))
 	s.column = columnAfter(s.column, b.data[:whole])
 	switch rest := b.data[whole:]; {
 	case errors.Is(err, io.EOF):
 		s.open, b.ends = false, append(b.ends, len(b.data))
+		if !s.found && s.source.mustHold {
+			b.ends, b.problem = b.ends[:0], &Problem{File: s.source.Path, Err: ErrEmptyFile}
+		}
 	case err != nil:
-		s.open, b.problem = false, fileProblem(s.name, err)
+		s.open, b.problem = false, fileProblem(s.source.Path, err)
 	case len(rest) > maxUnfinished:
-		b.problem = &Problem{File: s.name, Err: errors.New(snapshot.TooLarge)}
+		b.problem = &Problem{File: s.source.Path, Err: errors.New(snapshot.TooLarge)}
 		b.problem.Line = s.line + bytes.Count(rest[:len(rest)-len(bytes.TrimLeft(rest, " \t\n"))], []byte("\n"))
-		s.open, s.skipping, s.splitter = s.format != JSON, true, splitter{}
+		s.open, s.skipping, s.splitter = s.source.Format.streams(), true, splitter{}
 		s.line += bytes.Count(rest, []byte("\n"))
 		s.carried = s.carried[:0]
 	default:
@@ -112,7 +117,7 @@ func (s *stream) fill(b *Batch) {
 
 // skip drops the rest of a document, up to the line on which the next starts.
 func (s *stream) skip() error {
-	marker := []byte(map[Format]string{JSONLines: "\n", JSONValues: "\n{", YAML: "\n---"}[s.format])
+	marker := []byte(map[Format]string{JSONLines: "\n", JSONValues: "\n{", YAML: "\n---"}[s.source.Format])
 	s.skipping, s.column = false, 0
 	for skipped := 0; skipped < maxSkipped; {
 		var err error
@@ -131,4 +136,22 @@ func (s *stream) skip() error {
 		}
 	}
 	return errors.New("the rest was not read: no other document starts within 1 GiB")
+}
+
+// hasContent is false for white space, and for YAML with only comments, markers and null.
+func hasContent(text []byte, format Format) bool {
+	if format != YAML {
+		return len(bytes.TrimSpace(text)) > 0
+	}
+	for line := range bytes.Lines(text) {
+		if isMarker(line, "---") || isMarker(line, "...") {
+			line = line[len("---"):]
+		}
+		word, _, _ := bytes.Cut(line, []byte(" #"))
+		word = bytes.TrimSpace(word)
+		if isContent(line) && string(word) != "~" && !bytes.EqualFold(word, []byte("null")) {
+			return true
+		}
+	}
+	return false
 }

@@ -1,113 +1,137 @@
 package input
 
 import (
-	"cmp"
 	"errors"
+	"io/fs"
+	"iter"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 )
 
-// A source is one file to read, or the reason that it cannot be.
-type source struct {
-	path   string
-	format Format
-	err    error
-}
-
-var errUnknownFormat = errors.New("its name does not say what it holds; end it in .json, .jsonl or .yaml, or give --input")
-
-func (s Sources) walk(yield func(source) bool) {
-	paths := s.Paths
-	if len(paths) == 0 {
-		paths = []string{"-"}
-	}
-	except, _ := os.Stat(s.Except)
-	for _, path := range paths {
-		next := source{path: path, format: formatOf(path)}
-		if next.format == "" && (path == "-" || s.Format != "") {
-			next.format = cmp.Or(s.Format, JSON)
-			if next.format == JSON {
-				next.format = JSONValues
-			}
-		}
-		if path != "-" {
-			var info os.FileInfo
-			info, next.err = os.Stat(path)
-			if next.err == nil && info.IsDir() {
-				w := folderWalk{yield: yield, wanted: isDocument, except: except, visited: map[string]bool{}}
-				if !w.folder(path) || !w.found && !yield(source{path: path, err: ErrEmptyFolder}) {
+// Files yields the paths that are not directories, and the wanted files under
+// those that are. A directory with none is yielded with ErrEmptyFolder.
+func Files(paths []string, wanted func(path string) bool) iter.Seq2[string, error] {
+	return func(yield func(string, error) bool) {
+		for _, path := range paths {
+			if info, err := os.Stat(path); path == "-" || err != nil || !info.IsDir() {
+				if !yield(path, nil) {
 					return
 				}
 				continue
 			}
-		}
-		if next.err == nil && next.format == "" {
-			next.err = errUnknownFormat
-		}
-		if !yield(next) {
-			return
+			w := directoryWalk{
+				wanted: wanted,
+				enters: func(string) (string, bool) { return "", true },
+				yield:  func(path string, _ int64, err error) bool { return yield(path, err) },
+			}
+			if !w.walk(path) || !w.found && !yield(path, ErrEmptyFolder) {
+				return
+			}
 		}
 	}
 }
 
-// A folderWalk follows links and enters hidden folders, since what it left out
-// would pass unchecked.
-type folderWalk struct {
-	yield   func(source) bool
-	wanted  func(path string) bool
-	except  os.FileInfo
-	visited map[string]bool
+// A directoryWalk follows links and enters hidden directories, since what it
+// left out would pass unchecked.
+type directoryWalk struct {
+	// enters says whether to read a directory. One that links lead to more than
+	// once is read once for each role that this gives it.
+	enters func(path string) (role string, enter bool)
+	// wanted is asked just before a file is yielded.
+	wanted func(path string) bool
+	yield  func(path string, size int64, err error) bool
+	except fs.FileInfo
+
+	visited map[[2]string]bool
 	found   bool
 }
 
-func (w *folderWalk) emit(next source) bool {
-	w.found = true
-	return w.yield(next)
+func (w *directoryWalk) walk(root string) bool {
+	w.visited = map[[2]string]bool{}
+	return w.directory(root, "")
 }
 
-func (w *folderWalk) folder(path string) bool {
-	absolute, _ := filepath.Abs(path)
-	resolved, err := filepath.EvalSymlinks(absolute)
-	if err != nil {
-		return w.emit(source{path: path, err: err})
-	}
-	if w.visited[resolved] {
+func (w *directoryWalk) emit(path string, size int64, err error) bool {
+	w.found = true
+	return w.yield(path, size, err)
+}
+
+// directory reads one whose path without links is resolved, or "" if that is not known.
+func (w *directoryWalk) directory(path, resolved string) bool {
+	role, enter := w.enters(path)
+	if !enter {
 		return true
 	}
-	w.visited[resolved] = true
+	if resolved == "" {
+		absolute, err := filepath.Abs(path)
+		if err == nil {
+			resolved, err = filepath.EvalSymlinks(absolute)
+		}
+		if err != nil {
+			return w.emit(path, 0, err)
+		}
+	}
+	if w.visited[[2]string{resolved, role}] {
+		return true
+	}
+	w.visited[[2]string{resolved, role}] = true
 	entries, err := os.ReadDir(path)
-	if err != nil && !w.emit(source{path: path, err: err}) {
+	if err != nil && !w.emit(path, 0, err) {
 		return false
 	}
 	for _, entry := range entries {
-		if entry.Name() != ".git" && !w.entry(filepath.Join(path, entry.Name())) {
+		more, inner := true, filepath.Join(path, entry.Name())
+		switch {
+		case entry.Name() == ".git":
+		case entry.IsDir():
+			more = w.directory(inner, filepath.Join(resolved, entry.Name()))
+		case entry.Type()&fs.ModeSymlink != 0:
+			more = w.link(inner, entries)
+		case w.wanted(inner):
+			info, err := entry.Info()
+			more = w.file(inner, info, err, entries)
+		}
+		if !more {
 			return false
 		}
 	}
 	return true
 }
 
-func (w *folderWalk) entry(path string) bool {
+func (w *directoryWalk) link(path string, siblings []fs.DirEntry) bool {
 	info, err := os.Stat(path)
 	switch {
 	case err == nil && info.IsDir():
-		return w.folder(path)
-	case !w.wanted(path) && !errors.Is(err, os.ErrPermission) || err == nil && os.SameFile(info, w.except) || isState(path):
-		return true
-	case err == nil && !info.Mode().IsRegular():
-		err = errors.New("this is not a regular file")
+		return w.directory(path, "")
+	case w.wanted(path):
+		return w.file(path, info, err, siblings)
+	case errors.Is(err, os.ErrPermission): // it may be a directory
+		if _, enter := w.enters(path); enter {
+			return w.emit(path, 0, err)
+		}
 	}
-	return w.emit(source{path, formatOf(path), err})
+	return true
 }
 
-func isDocument(path string) bool { return formatOf(path) != "" }
+func (w *directoryWalk) file(path string, info fs.FileInfo, err error, siblings []fs.DirEntry) bool {
+	switch {
+	case err != nil:
+		return w.emit(path, 0, err)
+	case os.SameFile(info, w.except) || isState(filepath.Base(path), siblings):
+		return true
+	case !info.Mode().IsRegular():
+		return w.emit(path, 0, errors.New("this is not a regular file"))
+	}
+	return w.emit(path, info.Size(), nil)
+}
 
 // isState recognises a state.json by the files that are kept beside it.
-func isState(path string) bool {
-	_, noLock := os.Lstat(path + ".lock")
-	if noLock != nil {
-		return false
+func isState(name string, siblings []fs.DirEntry) bool {
+	has := func(name string) bool {
+		_, found := slices.BinarySearchFunc(siblings, name, func(entry fs.DirEntry, name string) int { return strings.Compare(entry.Name(), name) })
+		return found
 	}
-	_, noLog := os.Lstat(path + ".log")
-	return noLog == nil
+	return has(name+".lock") && has(name+".log")
 }

@@ -9,6 +9,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"continuum/lang/diag"
+	"continuum/lang/plain"
 	"continuum/lang/value"
 	"continuum/resolver/snapshot"
 )
@@ -109,11 +110,14 @@ func (c *converter) comma() {
 }
 
 // members writes a mapping's own members, and then those that "<<" merges in.
-// taken holds the keys of the mappings that this one is merged into.
-func (c *converter) members(n *yaml.Node, depth int, taken map[string]bool) error {
+// taken holds the keys of the mappings that this one is merged into, each with
+// its value if it stands before the "<<" that is being followed.
+func (c *converter) members(n *yaml.Node, depth int, taken map[string]*yaml.Node) error {
 	var merges []*yaml.Node
+	mergeAt := 0
 	for i := 0; i < len(n.Content); i += 2 {
 		key, item := resolved(n.Content[i]), n.Content[i+1]
+		earlier, isTaken := taken[key.Value]
 		switch {
 		case key.Kind != yaml.ScalarNode:
 			return errorAt(key, "a key must be text; if this is a template, render it before it is checked")
@@ -123,10 +127,13 @@ func (c *converter) members(n *yaml.Node, depth int, taken map[string]bool) erro
 		case key.Tag == "!!merge" && merges != nil:
 			return errorAt(key, `"<<" is repeated, and parsers differ on which one wins; merge a list, as in <<: [*a, *b]`)
 		case key.Tag == "!!merge" && resolved(item).Kind == yaml.SequenceNode:
-			merges = append(merges, resolved(item).Content...)
+			merges, mergeAt = append(merges, resolved(item).Content...), i
 		case key.Tag == "!!merge":
-			merges = append(merges, item)
-		case !taken[key.Value]:
+			merges, mergeAt = append(merges, item), i
+		case earlier != nil && !sameScalar(resolved(earlier), resolved(item)):
+			return errorAt(earlier, `the "<<" after %s merges in another value for it, and parsers differ on which one wins `+
+				`(kubectl takes the merged one); move the "<<" above the key`, plain.Quoted(key.Value))
+		case !isTaken:
 			c.comma()
 			c.mark(key)
 			c.out = append(quote(c.out, key.Value), ':')
@@ -139,16 +146,30 @@ func (c *converter) members(n *yaml.Node, depth int, taken map[string]bool) erro
 		return nil
 	}
 	if taken == nil {
-		taken = map[string]bool{}
+		taken = map[string]*yaml.Node{}
 	}
+	var early []string
 	for i := 0; i < len(n.Content); i += 2 {
 		key := resolved(n.Content[i]).Value
-		taken[key], c.merged = true, c.merged+len(key)/64 // a long key costs as several
+		c.merged += len(key) / 64 // a long key costs as several
+		if _, isTaken := taken[key]; !isTaken && i < mergeAt {
+			taken[key], early = n.Content[i+1], append(early, key)
+		} else if !isTaken {
+			taken[key] = nil
+		}
 	}
-	return c.merge(merges, depth, taken)
+	err := c.merge(merges, depth, taken)
+	for _, key := range early {
+		taken[key] = nil
+	}
+	return err
 }
 
-func (c *converter) merge(merges []*yaml.Node, depth int, taken map[string]bool) error {
+func sameScalar(a, b *yaml.Node) bool {
+	return a == b || a.Kind == yaml.ScalarNode && b.Kind == yaml.ScalarNode && a.Tag == b.Tag && a.Value == b.Value
+}
+
+func (c *converter) merge(merges []*yaml.Node, depth int, taken map[string]*yaml.Node) error {
 	for _, source := range merges {
 		mapping := resolved(source)
 		c.merged += 1 + len(mapping.Content)

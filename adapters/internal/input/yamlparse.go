@@ -43,6 +43,7 @@ func parseYAML(text []byte) (*yaml.Node, error) {
 	if err := screen(text); err != nil {
 		return nil, err
 	}
+	text, hidden := hideEscapes(text)
 	decoder := yaml.NewDecoder(bytes.NewReader(text))
 	var root *yaml.Node
 	for {
@@ -58,6 +59,9 @@ func parseYAML(text []byte) (*yaml.Node, error) {
 			return nil, errorAt(top, secondDocument)
 		default:
 			root = top
+			if hidden {
+				restoreEscapes(root)
+			}
 		}
 	}
 }

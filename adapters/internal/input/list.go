@@ -1,0 +1,109 @@
+package input
+
+import (
+	"bytes"
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"continuum/resolver/snapshot"
+)
+
+// A header is what says which Kubernetes object a document is.
+type header struct {
+	Kind       string `json:"kind,omitempty"`
+	APIVersion string `json:"apiVersion,omitempty"`
+}
+
+// Kind returns the document's "kind", or "" if it has none that is text.
+func (d *Document) Kind() string {
+	decoder := newDecoder(d.JSON)
+	if !enter(decoder, "kind") || decoder.PeekKind() != '"' {
+		return ""
+	}
+	kind, err := decoder.ReadToken()
+	if err != nil {
+		return ""
+	}
+	return kind.String()
+}
+
+// Items returns the objects of a Kubernetes List, or of a typed one such as a
+// PodList, as documents. It returns nil for any other document.
+func (d *Document) Items() iter.Seq[*Document] {
+	if d.converted != nil || !bytes.Contains(d.JSON, []byte(`List"`)) {
+		return nil
+	}
+	itemKind, isList := strings.CutSuffix(d.Kind(), "List")
+	if !isList || snapshot.Validate(d.JSON) != nil {
+		return nil
+	}
+	spans := d.itemSpans(itemKind == "")
+	if spans == nil {
+		return nil
+	}
+	var implied header
+	if itemKind != "" {
+		_ = json.Unmarshal(d.JSON, &implied) // an apiVersion that is not text is left out
+		implied.Kind = itemKind
+	}
+	return func(yield func(*Document) bool) {
+		line, column, passed := d.Line, d.column, 0
+		for _, span := range spans {
+			between := d.JSON[passed:span[0]]
+			line, column, passed = line+bytes.Count(between, []byte("\n")), columnAfter(column, between), span[0]
+			item := *d
+			item.JSON, item.start, item.Line, item.column = implied.complete(d.JSON[span[0]:span[1]]), d.start+span[0], line, column
+			item.Line = item.positionAt(0).Line
+			if !yield(&item) {
+				return
+			}
+		}
+	}
+}
+
+// itemSpans returns where each of "items" starts and ends. Unless it is sure that
+// the document is a list, it returns nil if none of them is an object.
+func (d *Document) itemSpans(sure bool) (spans [][2]int) {
+	decoder := newDecoder(d.JSON)
+	if !enter(decoder, "items") || decoder.PeekKind() != '[' {
+		return nil
+	}
+	_, err := decoder.ReadToken()
+	for err == nil && decoder.PeekKind() != ']' {
+		start := nextOffset(decoder, d.JSON)
+		sure = sure || decoder.PeekKind() == '{'
+		err = decoder.SkipValue()
+		spans = append(spans, [2]int{start, int(decoder.InputOffset())})
+	}
+	if !sure {
+		return nil
+	}
+	return spans
+}
+
+// complete adds the kind and version that the API server leaves out of the items
+// of a typed list. They go last, so that the other values keep their offsets.
+func (h header) complete(item []byte) []byte {
+	if h.Kind == "" || item[0] != '{' {
+		return item
+	}
+	if enter(newDecoder(item), "kind") {
+		h.Kind = ""
+	}
+	if enter(newDecoder(item), "apiVersion") {
+		h.APIVersion = ""
+	}
+	if h == (header{}) {
+		return item
+	}
+	added, _ := json.Marshal(h, jsontext.AllowInvalidUTF8(true))
+	members := item[:len(item)-1]
+	if len(bytes.TrimSpace(members)) == 1 {
+		return added
+	}
+	return slices.Concat(members, []byte(","), added[1:])
+}
