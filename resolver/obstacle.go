@@ -29,9 +29,14 @@ func (r *Resolution) appendObstacle(dst []byte, e *eval.Expr, f *eval.Frame) []b
 		dst = say(flaw.When.AppendFormat(say(dst, "in the history entry of "), time.RFC3339), ", ")
 	}
 	dst = append(dst, flaw.Path...)
-	if flaw.Field.AnyCase {
-		dst = say(plain.AppendQuoted(say(dst, " (from "), strings.Join(flaw.Field.Path, "."), '"'), ")")
+	if flaw.Field.From {
+		dst = say(plain.AppendQuoted(say(dst, " (from "), cmp.Or(strings.Join(flaw.Field.Path, "."), "."), '"'), ")")
 	}
+	return r.appendFlaw(dst, flaw)
+}
+
+// appendFlaw says what is wrong with a value that has just been named.
+func (r *Resolution) appendFlaw(dst []byte, flaw eval.Flaw) []byte {
 	switch v := flaw.Value; v.Kind() {
 	case value.Absent:
 		dst = say(dst, " is missing")
@@ -42,7 +47,9 @@ func (r *Resolution) appendObstacle(dst []byte, e *eval.Expr, f *eval.Frame) []b
 	case value.Null:
 		return say(dst, " is null")
 	case value.Ambiguous:
-		return say(dst, " is given twice, under keys that differ only in letter case")
+		return say(dst, " is given twice: ", v.Raw())
+	case value.Misspelt:
+		return say(dst, " is missing; ", v.Raw())
 	case value.Blocked:
 		return say(appendRaw(say(dst, " cannot be reached: its path leads to "), v.Raw()), ", which is not an object")
 	case value.Unreadable:

@@ -89,6 +89,9 @@ type Resolution struct {
 // Domain returns the name of the policy's domain.
 func (r *Resolution) Domain() string { return r.resolver.policy.program.IR.Domain.Text }
 
+// FromFile reports whether the document was resolved with Options.File.
+func (r *Resolution) FromFile() bool { return r.resolver.decoder.InFile }
+
 // Constraint returns the constraint behind Results[i].
 func (r *Resolution) Constraint(i int) *program.Constraint { return r.Snapshot.Entity.Constraints[i] }
 

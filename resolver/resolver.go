@@ -53,6 +53,10 @@ type Options struct {
 	Now time.Time
 	// Entity takes bare documents, in place of the entities' "when".
 	Entity string
+	// File says that the document is from a file, and is not a call that some program
+	// will act on. Of two spellings of a key the exact one is then read, and "0644"
+	// in an integer field is octal. Otherwise both suspend the rules that need the field.
+	File bool
 	// Entities, unless it is nil or Entity is set, are the only entities that a
 	// bare document is offered to. One that has no "when" takes it.
 	Entities []*program.Entity
@@ -126,6 +130,7 @@ func (r *Resolver) Decode(document []byte, options Options) ([]snapshot.Snapshot
 }
 
 func (r *Resolver) decode(document []byte, options *Options) ([]snapshot.Snapshot, error) {
+	r.decoder.InFile = options.File
 	if options.Entities != nil && options.Entity == "" {
 		return r.decoder.DecodeFor(document, options.Entities)
 	}

@@ -117,7 +117,7 @@ func (w *worker) finish(done chan<- struct{}) {
 }
 
 func (w *worker) check() (totals Totals) {
-	options := resolver.Options{Now: w.Now(), Entity: w.Entity}
+	options := resolver.Options{Now: w.Now(), Entity: w.Entity, File: true}
 	for document, problem := range w.batch.Documents() {
 		if problem != nil {
 			w.report(problem, &totals)

@@ -147,7 +147,7 @@ func checkShape(document []byte, compiled *program.Program, registry *program.Re
 	}
 	reads := func(entity *program.Entity, key string) bool {
 		return slices.ContainsFunc(entity.Fields, func(field *eval.Field) bool {
-			return key == field.Path[0] || field.AnyCase && strings.EqualFold(key, field.Path[0])
+			return key == field.Path[0]
 		})
 	}
 	own := registry.Entity

@@ -36,6 +36,8 @@ type Entity struct {
 	Read []*Field
 	// Label is the field that names an instance in a trace, if there is one.
 	Label *Field
+	// KnownKeys lists paths, beyond those of Fields, that are no misspelling of a field's.
+	KnownKeys [][]string
 
 	fields map[string]*Field
 	lets   map[string]*let
@@ -45,9 +47,9 @@ type Entity struct {
 type Field struct {
 	Name string
 	Type *ir.Type // nil if its error is already reported
-	// Path leads to the value in a document. Keys given by "from" match in any case.
+	// Path leads to the value in a document, by exact keys. See IsWhole and Position.
 	Path    []string
-	AnyCase bool
+	From    bool // the path is given by "from"
 	Default value.Value
 	Record  *Entity // of the field, or of its innermost elements
 	Slot    int     // meaningful once the field is in its entity's Read

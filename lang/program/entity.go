@@ -117,7 +117,7 @@ func (c *checker) details(entity *Entity, details *ir.EntityDetails) {
 	}
 	for _, from := range details.From {
 		if field := c.ownField(entity, from.Name); field != nil {
-			field.Path, field.AnyCase = c.path(from.Value), true
+			field.Path, field.From = c.path(from.Value), true
 		}
 	}
 	for _, let := range details.Lets {
@@ -139,12 +139,15 @@ func (c *checker) details(entity *Entity, details *ir.EntityDetails) {
 // path splits at each dot that has no backslash before it.
 func (c *checker) path(from ir.Name) []string {
 	const escapedDot = "\x00"
+	if from.Text == "." {
+		return []string{""}
+	}
 	keys := strings.Split(strings.ReplaceAll(from.Text, `\.`, escapedDot), ".")
 	switch {
 	case slices.Contains(keys, "") || strings.Contains(from.Text, escapedDot):
 		c.diags.Errorf(from.At, "this path has an empty key").WithFix(`write keys between single dots, and a dot inside a key as \.`)
 	case strings.ContainsAny(from.Text, "[*") || keys[0] == "$":
-		c.diags.Errorf(from.At, "a path leads through objects only").WithFix("read the list as a sequence(…), and index it in an expression")
+		c.diags.Errorf(from.At, "a path is keys and positions between dots").WithFix(`write "items.0.name" for one element, or read the list as a sequence(…)`)
 	case len(keys) > ir.MaxNesting:
 		c.diags.Errorf(from.At, "this path is deeper than the limit of %d", ir.MaxNesting)
 	}

@@ -45,9 +45,7 @@ const CallKeys = "session root tool server input kind commands steps reads write
 
 // InCalls reports whether the document of a tool call can have a field.
 func InCalls(field *eval.Field) bool {
-	return slices.ContainsFunc(strings.Fields(CallKeys), func(key string) bool {
-		return key == field.Path[0] || field.AnyCase && strings.EqualFold(key, field.Path[0])
-	})
+	return field.IsWhole() || slices.Contains(strings.Fields(CallKeys), field.Path[0])
 }
 
 // Inputs returns the declared fields that something reads.

@@ -19,7 +19,8 @@ type Kind uint8
 const (
 	Absent     Kind = iota // not in the document; Raw is the object that lacks it
 	Null                   // null where a value is required
-	Ambiguous              // given under two spellings of one key
+	Ambiguous              // given under two spellings of one key; Raw is a clause that names them
+	Misspelt               // absent beside a key that is spelt nearly alike; Raw is a clause that names it
 	Blocked                // behind a key that is not an object; Raw is what that holds
 	Unreadable             // of the wrong type; Raw is its JSON
 	Nil                    // an optional value that is not there

@@ -72,17 +72,6 @@ type reading struct {
 	given         term // what the snapshot has there, if it is of the right kind
 	absent, wrong formula
 	flawed        formula
-	exact         *reading // of the same key, if this one takes it in any letter case
-}
-
-// link says that a key which is there is also there in any letter case, though perhaps twice.
-func (e *encoder) link(exact, anyCase *reading) {
-	anyCase.exact = exact
-	if kindOf(exact.field.Type) != kindOf(anyCase.field.Type) {
-		return
-	}
-	equal, known := e.equal(exact.given, anyCase.given, exact.field.Type, anyCase.field.Type)
-	e.facts = append(e.facts, e.Or(exact.absent, anyCase.wrong, e.And(anyCase.absent.Not(), exact.wrong.Not(), e.Or(equal, truthOf(!known)))))
 }
 
 func (e *encoder) field(s *side, field *eval.Field) *reading {
@@ -91,21 +80,10 @@ func (e *encoder) field(s *side, field *eval.Field) *reading {
 		return r
 	}
 	typ, key := field.Type, e.name("field", declaration)
-	place := e.name(fmt.Sprintf("%q %v", field.Path, field.AnyCase))
+	place := e.name(fmt.Sprintf("%q", field.Path))
 	r := &reading{field: field, given: e.free(e.name(place, kindOf(typ)), typ), absent: e.Bool(fmt.Sprint("absent", place, typ.Kind == ir.AnyType))} // to any, null is not absent
 	e.readings[declaration], e.read = r, append(e.read, r)
 	r.wrong = e.Bool("wrong" + r.given.key)
-	for _, other := range e.read {
-		e.Budget--
-		if other.field.AnyCase == field.AnyCase || !slices.Equal(other.field.Path, field.Path) {
-			continue
-		}
-		if field.AnyCase {
-			e.link(other, r)
-		} else {
-			e.link(r, other)
-		}
-	}
 	r.term = r.given
 	r.key, r.fails = key, e.Or(r.wrong, r.absent)
 	e.facts = append(e.facts, e.And(r.wrong, r.absent).Not())

@@ -4,7 +4,6 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -188,11 +187,7 @@ func (h *hunt) drafted(model *solve.Model) draft {
 		default:
 			v = value.OfText("other" + n.RatString())
 		}
-		if path := r.field.Path; r.exact == nil {
-			d.state.set(path, v)
-		} else if model.Holds(r.exact.absent) || model.Holds(r.wrong) {
-			d.state.set([]string{strings.ToUpper(path[0])}, v)
-		}
+		d.state.set(r.field.Path, v)
 	}
 	for _, requirement := range h.hints.requirements {
 		if model.Holds(h.Bool("completed " + requirement)) {

@@ -55,7 +55,7 @@ func newSide(name string, compiled *program.Program) *side {
 		defaults, from := s.details[entity.Name].Defaults.ByName(), s.details[entity.Name].From.ByName()
 		for _, field := range entity.Fields {
 			shown := field.Type.String()
-			if field.AnyCase {
+			if field.From {
 				shown += " from " + string(ir.AppendJSON(nil, value.OfText(from[field.Name].Text)))
 			}
 			if initial, given := defaults[field.Name]; given {

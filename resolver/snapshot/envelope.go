@@ -48,24 +48,24 @@ func (p *planner) envelope(readsResponses, hasRegistry bool) *layout {
 	text := &shape{kind: ir.TextType}
 	counts := p.shape(&ir.Type{Kind: ir.MapType, Elem: &ir.Type{Kind: ir.IntegerType}}, nil)
 	uses := []use{
-		{[]string{"trigger_type"}, member{slot: triggerSlot, shape: text}},
-		{[]string{"entity"}, member{slot: entitySlot, shape: text}},
-		{[]string{"entity_state"}, member{slot: stateSlot, role: roleState}},
-		{[]string{"timestamp"}, member{slot: timestampSlot, shape: text}},
-		{[]string{"completed"}, member{slot: completedSlot, shape: &shape{kind: ir.SequenceType, elem: text}}},
-		{[]string{"violation_counts"}, member{slot: countsSlot, shape: counts}},
-		{[]string{"history"}, member{slot: historySlot, role: roleDeferred}},
-		{[]string{"among"}, member{slot: amongSlot, role: roleDeferred}},
+		keyUse("trigger_type", member{slot: triggerSlot, shape: text}),
+		keyUse("entity", member{slot: entitySlot, shape: text}),
+		keyUse("entity_state", member{slot: stateSlot, role: roleState}),
+		keyUse("timestamp", member{slot: timestampSlot, shape: text}),
+		keyUse("completed", member{slot: completedSlot, shape: &shape{kind: ir.SequenceType, elem: text}}),
+		keyUse("violation_counts", member{slot: countsSlot, shape: counts}),
+		keyUse("history", member{slot: historySlot, role: roleDeferred}),
+		keyUse("among", member{slot: amongSlot, role: roleDeferred}),
 	}
 	if readsResponses {
 		textType := &ir.Type{Kind: ir.TextType}
 		response := builtIn(&eval.Field{Name: "text", Type: textType}, &eval.Field{Name: "state_ref", Type: textType})
-		uses = append(uses, use{[]string{"response_history"}, member{slot: responsesSlot, shape: listOf(p.layout(response))}})
+		uses = append(uses, keyUse("response_history", member{slot: responsesSlot, shape: listOf(p.layout(response))}))
 	}
 	if hasRegistry {
 		uses = append(uses,
-			use{[]string{"transition"}, member{slot: transitionSlot, shape: text}},
-			use{[]string{"fired"}, member{slot: firedSlot, shape: counts}})
+			keyUse("transition", member{slot: transitionSlot, shape: text}),
+			keyUse("fired", member{slot: firedSlot, shape: counts}))
 	}
 	return &layout{root: p.object(uses)}
 }
@@ -111,8 +111,8 @@ func (d *Decoder) readEnvelope(start int, wanted string) {
 		d.passOver(name)
 		return
 	}
-	if entity != nil && state.Kind() == value.Unreadable && state.Raw()[0] == '{' {
-		state, _ = d.record(entity.layout, d.deferred[stateSlot], 2) // it came before "entity"
+	if entity != nil && state.Kind() == value.Unreadable && entity.layout.takes(state.Raw()[0]) {
+		state, _ = d.value(entity.record, d.deferred[stateSlot], 1) // it came before "entity", or is a list
 	}
 	if entity == nil || state.Kind() != value.Record || trigger != "event" && trigger != "heartbeat" || wanted != "" && wanted != entity.Name {
 		d.explainEnvelope(wanted)

@@ -93,7 +93,7 @@ func TestASnapshotIsPassedOverOnlyIfItsSourceCanTryEveryRule(t *testing.T) {
 }
 
 func TestBareDocuments(t *testing.T) {
-	plan := planFor(t, `entity A when n > 0 { n: integer from "Spec.n" }`+"\n"+`entity B when m > 0 { m: integer from "spec.N" }`,
+	plan := planFor(t, `entity A when n > 0 { n: integer from "spec.n" }`+"\n"+`entity B when m > 0 { m: integer from "spec.n" }`,
 		"A must satisfy n < 9", "B must satisfy m < 9")
 	for _, c := range []struct{ document, entity, want string }{
 		{`{"spec": {"n": 1}}`, "", "1, 1"},
@@ -119,7 +119,7 @@ func TestNearKeyNamesAMisspelling(t *testing.T) {
 		{"refund", `{"refnd": 1}`, "refnd"},
 		{"refund", `{"refunds": 1}`, ""},
 		{"refund", `{"colour": 1}`, ""},
-		{"replicas", `{"Spec": {"replica": 1}}`, "replica"},
+		{"replicas", `{"spec": {"replica": 1}}`, "replica"},
 	} {
 		if got := NearKey(c.object, entity.Field(c.field), entity.Entity.Entity); got != c.want {
 			t.Errorf("%s in %s: got %q, want %q", c.field, c.object, got, c.want)

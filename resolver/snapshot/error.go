@@ -126,7 +126,7 @@ path:
 	for _, wanted := range field.Path {
 		var others []string
 		for key, span := range members(object) {
-			if key == wanted || field.AnyCase && strings.EqualFold(key, wanted) {
+			if key == wanted {
 				object = object[span[0]:span[1]]
 				continue path
 			}

@@ -36,7 +36,7 @@ func show(v value.Value) string {
 		parts = append(parts, entry.Key.Text()+":"+show(entry.Value))
 	}
 	shown := map[value.Kind]string{
-		value.Absent: "absent", value.Null: "null", value.Ambiguous: "ambiguous", value.Nil: "nil",
+		value.Absent: "absent", value.Null: "null", value.Ambiguous: "ambiguous", value.Misspelt: "misspelt", value.Nil: "nil",
 		value.Blocked: "blocked " + v.Raw(), value.Unreadable: "unreadable " + v.Raw(),
 		value.Bool: fmt.Sprint(v.Bool()), value.Text: "'" + v.Text() + "'", value.Number: string(value.AppendNumber(nil, numberOrZero(v))),
 		value.List: "[" + strings.Join(parts, " ") + "]", value.Map: "{" + strings.Join(parts, " ") + "}", value.Record: "(" + strings.Join(parts, " ") + ")",

@@ -1,8 +1,6 @@
 package snapshot
 
 import (
-	"strings"
-
 	"continuum/lang/eval"
 	"continuum/lang/ir"
 )
@@ -23,6 +21,7 @@ type shape struct {
 type layout struct {
 	root   *object
 	fields []*eval.Field // by slot
+	whole  []member      // the fields that are from "."
 }
 
 // An object says what is wanted from a JSON object.
@@ -30,17 +29,21 @@ type object struct {
 	keyTable
 	id    int
 	slots []int // of everything read from inside it
+	// positions holds the uses of keys that are numbers, for a list in the object's place.
+	positions map[int][]*member
+	named     []int // the slots that only an object can fill
 }
 
 // A member is one use of a key.
 type member struct {
-	key     string
-	anyCase bool
+	key string
 
 	role  role
 	slot  int
-	shape *shape  // how a field is read
-	inner *object // the rest of a path
+	shape *shape     // how a field is read
+	inner *object    // the rest of a path
+	near  *wantedKey // that the key may be meant for
+	twin  bool       // the two have the same letters
 }
 
 type role uint8
@@ -48,6 +51,7 @@ type role uint8
 const (
 	roleField role = iota
 	rolePath
+	roleNear     // may be a misspelling of a wanted key
 	roleState    // entity_state, whose layout depends on the entity
 	roleDeferred // kept as raw JSON
 	roleTelltale // shows that a document is a snapshot; slot is its weight
@@ -56,7 +60,7 @@ const (
 // A planner builds layouts, once for each entity.
 type planner struct {
 	layouts map[*eval.Entity]*layout
-	ids     int // of objects and maps, each of which has a trail
+	ids     int // of objects and maps, each of which has a trail, and of wanted keys
 }
 
 func (p *planner) newID() int {
@@ -66,7 +70,13 @@ func (p *planner) newID() int {
 
 func (p *planner) layout(entity *eval.Entity) *layout {
 	if p.layouts[entity] == nil {
-		p.layouts[entity] = &layout{p.object(p.uses(entity, 0)), entity.Read}
+		l := &layout{root: p.object(p.uses(entity, 0)), fields: entity.Read}
+		for slot, field := range entity.Read {
+			if field.IsWhole() {
+				l.whole = append(l.whole, member{slot: slot, shape: p.shape(field.Type, field.Record)})
+			}
+		}
+		p.layouts[entity] = l
 	}
 	return p.layouts[entity]
 }
@@ -75,26 +85,27 @@ func (p *planner) layout(entity *eval.Entity) *layout {
 type use struct {
 	path []string
 	member
+	owner *eval.Entity
+	known keyTree // the owner's keys where the path starts; nil if near keys are not looked for
 }
 
-// uses lists an entity's fields, with their slots moved up by offset.
+// uses lists an entity's fields that have keys, with their slots moved up by offset.
 func (p *planner) uses(entity *eval.Entity, offset int) []use {
-	uses := make([]use, len(entity.Read))
-	spellings, several := map[string]string{}, map[string]bool{}
-	for _, field := range entity.Read {
-		path := strings.Join(field.Path, ".")
-		if other, seen := spellings[fold(path)]; seen && other != path {
-			several[fold(path)] = true
-		}
-		spellings[fold(path)] = path
-	}
+	uses, known := make([]use, 0, len(entity.Read)), knownKeys(entity)
 	for slot, field := range entity.Read {
-		// An entity that tells two spellings of a path apart means each exactly.
-		anyCase := field.AnyCase && !several[fold(strings.Join(field.Path, "."))]
-		uses[slot] = use{field.Path, member{anyCase: anyCase, slot: offset + slot, shape: p.shape(field.Type, field.Record)}}
+		if field.IsWhole() {
+			continue
+		}
+		u := use{path: field.Path, member: member{slot: offset + slot, shape: p.shape(field.Type, field.Record)}, owner: entity}
+		if entity.Field(field.Name) == field {
+			u.known = known
+		}
+		uses = append(uses, u)
 	}
 	return uses
 }
+
+func keyUse(key string, m member) use { return use{path: []string{key}, member: m} }
 
 func (p *planner) shape(typ *ir.Type, record *eval.Entity) *shape {
 	s := &shape{kind: typ.Kind}
@@ -119,33 +130,37 @@ func (p *planner) shape(typ *ir.Type, record *eval.Entity) *shape {
 }
 
 func (p *planner) object(uses []use) *object {
-	type branch struct {
-		key     string
-		anyCase bool
-	}
 	o := &object{id: p.newID()}
 	var members []*member
-	deeper := map[branch][]use{}
+	deeper := map[string][]use{}
 	for _, u := range uses {
+		u.key = u.path[0]
 		if u.role == roleField {
 			o.slots = append(o.slots, u.slot)
+			if eval.Position(u.key) < 0 {
+				o.named = append(o.named, u.slot)
+			}
 		}
-		u.key = u.path[0]
 		if len(u.path) == 1 {
 			members = append(members, &u.member)
 			continue
 		}
-		b := branch{u.key, u.anyCase}
-		if deeper[b] == nil {
-			members = append(members, &member{key: b.key, anyCase: b.anyCase, role: rolePath})
+		if deeper[u.key] == nil {
+			members = append(members, &member{key: u.key, role: rolePath})
 		}
-		deeper[b] = append(deeper[b], use{u.path[1:], u.member})
+		deeper[u.key] = append(deeper[u.key], use{u.path[1:], u.member, u.owner, u.known[u.key]})
 	}
 	for _, m := range members {
 		if m.role == rolePath {
-			m.inner = p.object(deeper[branch{m.key, m.anyCase}])
+			m.inner = p.object(deeper[m.key])
+		}
+		if position := eval.Position(m.key); position >= 0 {
+			if o.positions == nil {
+				o.positions = map[int][]*member{}
+			}
+			o.positions[position] = append(o.positions[position], m)
 		}
 	}
-	o.keyTable = newKeyTable(members)
+	o.keyTable = newKeyTable(members, p.nearKeys(uses))
 	return o
 }

@@ -1,7 +1,6 @@
 package snapshot
 
 import (
-	"strconv"
 	"strings"
 
 	"continuum/lang/eval"
@@ -15,8 +14,7 @@ func (d *Decoder) object(o *object, slots []value.Value, i, depth int) int {
 	if depth > MaxDepth {
 		return d.fail(i, TooDeep)
 	}
-	d.visits++
-	at, outer, visit := &d.trails[o.id], len(d.keys), d.visits
+	at, outer, object := &d.trails[o.id], len(d.keys), i
 	for i++; i >= 0; {
 		at, i = d.take(at, o, i)
 		if i < 0 || at.closes {
@@ -25,11 +23,11 @@ func (d *Decoder) object(o *object, slots []value.Value, i, depth int) int {
 		start := i
 		for _, m := range at.uses {
 			if m.role != roleField {
-				i = d.special(m, slots, start, depth, visit)
+				i = d.special(m, slots, start, depth, object)
 			} else if slot := &slots[m.slot]; slot.Kind() == value.Absent {
 				*slot, i = d.value(m.shape, start, depth)
 			} else {
-				*slot, i = value.Unusable(value.Ambiguous, ""), start
+				i = start // a near key has spoilt it
 			}
 			if i < 0 {
 				return stop
@@ -43,8 +41,11 @@ func (d *Decoder) object(o *object, slots []value.Value, i, depth int) int {
 }
 
 // special reads a member that is not a field. It may return i, for "skip it".
-func (d *Decoder) special(m *member, slots []value.Value, i, depth int, visit uint64) int {
+func (d *Decoder) special(m *member, slots []value.Value, i, depth, object int) int {
 	switch m.role {
+	case roleNear:
+		d.nearKey(m, slots, object)
+		return i
 	case roleTelltale:
 		d.telltales += m.slot
 		if d.telltales >= surelySnapshot {
@@ -52,7 +53,7 @@ func (d *Decoder) special(m *member, slots []value.Value, i, depth int, visit ui
 		}
 		return i
 	case rolePath:
-		return d.path(m.inner, slots, i, depth, visit)
+		return d.path(m.inner, slots, i, depth)
 	case roleState:
 		if entity := d.plan.entity(slots[entitySlot].Text()); entity != nil && d.at(i) == '{' {
 			var end int
@@ -68,28 +69,50 @@ func (d *Decoder) special(m *member, slots []value.Value, i, depth int, visit ui
 }
 
 // path reads the fields that lie behind a key. It may return i, for "skip it".
-func (d *Decoder) path(o *object, slots []value.Value, i, depth int, visit uint64) int {
-	twice := d.entered[o.id] == visit
-	d.entered[o.id] = visit
-	reason, end := value.Unusable(value.Ambiguous, ""), i
+func (d *Decoder) path(o *object, slots []value.Value, i, depth int) int {
+	var end int
+	blocked := o.slots
 	switch c := d.at(i); {
-	case twice:
 	case c == '{':
 		return d.object(o, slots, i, depth+1)
 	case c == 'n':
 		return i
+	case c == '[' && o.positions != nil:
+		end, blocked = d.positions(o, slots, i, depth+1), o.named
 	default:
 		end = d.skip(&d.astray, i, depth)
-		if end < 0 {
-			return stop
-		}
-		reason = value.Unusable(value.Blocked, d.data[i:end])
+	}
+	if end < 0 {
+		return stop
 	}
 	// Were these left absent, their defaults would hide the mistake.
-	for _, slot := range o.slots {
-		slots[slot] = reason
+	for _, slot := range blocked {
+		slots[slot] = value.Unusable(value.Blocked, d.data[i:end])
 	}
 	return end
+}
+
+// positions reads the wanted elements of the list at i into slots, and checks the rest.
+func (d *Decoder) positions(o *object, slots []value.Value, i, depth int) int {
+	i, more := d.openList(i, depth)
+	for position := 0; more; position++ {
+		end := d.skip(&d.astray, i, depth)
+		for _, m := range o.positions[position] {
+			if end < 0 {
+				break
+			}
+			if m.role == rolePath {
+				d.path(m.inner, slots, i, depth)
+			} else if slots[m.slot].Kind() == value.Absent {
+				slots[m.slot], _ = d.value(m.shape, i, depth)
+			}
+		}
+		if d.err != nil {
+			return stop
+		}
+		i, more = d.advance(end, ']', false)
+	}
+	return i
 }
 
 // value reads the JSON at i as a shape. What does not fit is Unreadable.
@@ -148,11 +171,6 @@ func fromText(text string, kind ir.TypeKind) value.Value {
 	case ir.ScalarType:
 		return value.OfText(text)
 	case ir.NumberType, ir.IntegerType:
-		if kind == ir.IntegerType && isOctal(text) {
-			if n, err := strconv.ParseInt(text, 8, 64); err == nil {
-				return value.OfInt(n)
-			}
-		}
 		return fromNumber(value.Value{}, text, kind)
 	case ir.BooleanType:
 		if isTrue := strings.EqualFold(text, "true"); isTrue || len(text) == len("false") && strings.EqualFold(text, "false") {
@@ -165,9 +183,6 @@ func fromText(text string, kind ir.TypeKind) value.Value {
 	}
 	return value.Value{}
 }
-
-// isOctal reports whether text starts as a file mode does. YAML's 0644 arrives as text.
-func isOctal(text string) bool { return len(text) > 1 && text[0] == '0' }
 
 // fromNumber converts a number; v is Absent if raw has not been parsed. A long
 // one is returned whatever is wanted, for the caller to count.
@@ -196,7 +211,7 @@ func (d *Decoder) record(l *layout, i, depth int) (value.Value, int) {
 	}
 	clear(slots)
 	end := d.object(l.root, slots, i, depth)
-	if end < 0 {
+	if end < 0 || l.whole != nil && !d.readWhole(l, slots, i, depth-1) {
 		return value.Value{}, stop
 	}
 	return complete(l.fields, slots, d.data[i:end]), end

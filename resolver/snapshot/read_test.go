@@ -64,7 +64,7 @@ func TestAnAbsentFieldTakesOnlyItsOwnDefault(t *testing.T) {
 		"integer": "absent", "optional integer": "nil", "integer = 4": "4", "optional integer = 4": "4",
 		`text = ""`: "''", "sequence(text) = []": "[]", "map(text) = {}": "{}",
 	} {
-		expect(t, fieldPlan(t, declaration), `{"F": 1, "g": 2}`, "E", want)
+		expect(t, fieldPlan(t, declaration), `{"e": 1, "g": 2}`, "E", want)
 	}
 }
 
@@ -72,9 +72,9 @@ func TestFromFollowsAPath(t *testing.T) {
 	plan := fieldPlan(t, `integer from "spec.maxSurge" = 4`)
 	for document, want := range map[string]string{
 		`{"spec": {"maxSurge": 1}}`:                        "1",
-		`{"SPEC": {"maxsurge": 1}}`:                        "1",
+		`{"SPEC": {"maxsurge": 1}}`:                        "misspelt",
 		`{"sp\u0065c": {"maxSurge": 1}}`:                   "1",
-		`{"ſpec": {"maxſurge": 1}}`:                        "1",
+		`{"ſpec": {"maxſurge": 1}}`:                        "misspelt",
 		`{"f": 1, "maxSurge": 1, "spec.maxSurge": 1}`:      "4",
 		`{"spec": {}}`:                                     "4",
 		`{"spec": null}`:                                   "4",
@@ -93,11 +93,11 @@ func TestFromFollowsAPath(t *testing.T) {
 
 func TestKeysAreSharedAndToldApart(t *testing.T) {
 	for _, c := range []struct{ name, fields, document, want string }{
-		{"any case beyond ASCII", `a: integer from "размер"  b: integer`, `{"РАЗМЕР": 1, "b": 2}`, "1, 2"},
+		{"another case beyond ASCII", `a: integer from "размер"  b: integer`, `{"РАЗМЕР": 1, "b": 2}`, "misspelt, 2"},
 		{"one key read twice", `a: integer from "k"  b: text from "k"`, `{"k": "1"}`, "1, '1'"},
 		{"a map and a path into it", `a: map(integer) from "m"  b: integer from "m.x"`, `{"m": {"x": 1}}`, "{x:1}, 1"},
-		{"two spellings each mean themselves", `a: integer from "id"  b: integer from "ID"`, `{"ID": 2, "Id": 3, "id": 1}`, "1, 2"},
-		{"different paths through one key", `a: integer from "Spec.x" = 0  b: integer from "spec.y" = 0`, `{"spec": {"x": 1, "y": 2}}`, "1, 2"},
+		{"two spellings each mean themselves", `a: integer from "id"  b: integer from "ID"`, `{"ID": 2, "id": 1}`, "1, 2"},
+		{"different paths through one key", `a: integer from "spec.x" = 0  b: integer from "spec.y" = 0`, `{"spec": {"x": 1, "y": 2}}`, "1, 2"},
 		{"keys that differ by the case bit", `a: integer from "k^" = 0  b: integer from "k~" = 0`, `{"k~": 2}`, "0, 2"},
 	} {
 		t.Run(c.name, func(t *testing.T) {

@@ -1,6 +1,9 @@
 package snapshot
 
 import (
+	"strconv"
+	"strings"
+
 	"continuum/lang/ir"
 	"continuum/lang/value"
 )
@@ -16,6 +19,11 @@ func (d *Decoder) otherShape(s *shape, i, end, depth int) (value.Value, int) {
 		v = d.either(s, i, depth)
 	case s.several != nil:
 		v = d.single(s.elem, i, depth)
+	case s.record != nil && (s.record.whole != nil || s.record.takes(d.at(i))):
+		v = d.otherRecord(s.record, i, end, depth)
+	case s.kind == ir.IntegerType && d.InFile:
+		v = octal(d.data[i:end])
+		v = withFlaw(v, v.Usable() && s.limited != nil && !s.limited.Admits(v))
 	}
 	switch {
 	case d.err != nil:
@@ -68,4 +76,49 @@ func kindAt(first byte) value.Kind {
 		return value.Bool
 	}
 	return value.Number
+}
+
+// octal reads a JSON string such as "0644", which is how YAML's 0644 arrives.
+func octal(raw string) value.Value {
+	if digits, ok := strings.CutPrefix(raw, `"0`); ok {
+		if n, err := strconv.ParseUint(digits[:len(digits)-1], 8, 63); err == nil {
+			return value.OfInt(int64(n))
+		}
+	}
+	return value.Value{}
+}
+
+// takes reports whether a layout can read a document that starts with a byte.
+func (l *layout) takes(first byte) bool {
+	return first == '{' || first == '[' && (l.whole != nil || l.root.positions != nil)
+}
+
+// otherRecord reads a record from the valid JSON from i to end, which is not an object.
+func (d *Decoder) otherRecord(l *layout, i, end, depth int) value.Value {
+	slots, ok := d.allocate(len(l.fields), i)
+	clear(slots)
+	if !ok || d.path(l.root, slots, i, depth) < 0 || !d.readWhole(l, slots, i, depth) {
+		return value.Value{}
+	}
+	return complete(l.fields, slots, d.data[i:end])
+}
+
+// readWhole reads the fields that are from ".", and reports whether it could.
+func (d *Decoder) readWhole(l *layout, slots []value.Value, i, depth int) bool {
+	for _, m := range l.whole {
+		slots[m.slot], _ = d.value(m.shape, i, depth)
+	}
+	return d.err == nil
+}
+
+// readList is readBare for a document that is a list.
+func (d *Decoder) readList(o *offer, start int, offered bool) {
+	end := d.skip(&d.astray, start, 0)
+	for _, e := range o.entities {
+		if d.finish(end) && (!offered || e.layout.takes('[')) {
+			if state := d.otherRecord(e.layout, start, end, 0); d.err == nil {
+				d.add(e, state).Offered = offered
+			}
+		}
+	}
 }

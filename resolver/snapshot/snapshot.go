@@ -78,6 +78,7 @@ type Plan struct {
 type entityPlan struct {
 	*program.Entity
 	layout  *layout
+	record  *shape // that reads the layout
 	history *shape // nil if no rule reads it
 	alone   *offer
 }
@@ -101,6 +102,7 @@ func NewPlan(policy *program.Program) *Plan {
 	readsResponses := false
 	for _, entity := range policy.Entities {
 		e := &entityPlan{Entity: entity, layout: p.layout(entity.Entity)}
+		e.record = &shape{kind: ir.RecordType, record: e.layout}
 		e.alone = p.offer([]*entityPlan{e}, 0)
 		if slices.ContainsFunc(entity.Constraints, (*program.Constraint).ReadsHistory) {
 			e.history = p.history(entity.Entity)
@@ -129,7 +131,7 @@ func (p *planner) offer(entities []*entityPlan, weight int) *offer {
 	}
 	for key, weight := range map[string]int{"entity_state": surelySnapshot, "entity": weight, "trigger_type": weight} {
 		if !slices.ContainsFunc(uses, func(u use) bool { return u.path[0] == key }) {
-			uses = append(uses, use{[]string{key}, member{role: roleTelltale, slot: weight}})
+			uses = append(uses, keyUse(key, member{role: roleTelltale, slot: weight}))
 		}
 	}
 	o.root = p.object(uses)
@@ -165,13 +167,15 @@ func (p *Plan) CheckEntity(name string) error {
 // A Decoder reads documents one after another. It is for one goroutine.
 type Decoder struct {
 	scanner
-	plan *Plan
+	// InFile says that documents come from files; see resolver.Options.File.
+	InFile bool
+	plan   *Plan
 
 	arena, pending []value.Value
 	kept           int
 	trails         []step   // by id
-	entered        []uint64 // by id, the last visit to the object around it that led in
-	visits         uint64
+	searched       []search // by id
+	documents      uint64   // that have been read
 	telltales      int
 	envelope       [envelopeSlots]value.Value
 	deferred       [envelopeSlots]int // where raw members of the envelope start
@@ -181,7 +185,7 @@ type Decoder struct {
 
 // NewDecoder returns a decoder for the plan.
 func (p *Plan) NewDecoder() *Decoder {
-	return &Decoder{plan: p, trails: make([]step, p.ids), entered: make([]uint64, p.ids)}
+	return &Decoder{plan: p, trails: make([]step, p.ids), searched: make([]search, p.ids)}
 }
 
 // AnyEntity stands for each enforced entity whose "when" holds, or that has none.
@@ -205,7 +209,7 @@ func (d *Decoder) Decode(document []byte, entity string) ([]Snapshot, error) {
 	d.data = unsafe.String(unsafe.SliceData(document), len(document))
 	d.reset()
 	start, c := space(d.data, 0)
-	if c != '{' {
+	if c != '{' && (c != '[' || !d.plan.takesLists(offer, entity)) {
 		d.notAnObject(start)
 	} else if entity == AnyEntity {
 		if !d.readForAll(start) {
@@ -220,8 +224,21 @@ func (d *Decoder) Decode(document []byte, entity string) ([]Snapshot, error) {
 	return d.snapshots, nil
 }
 
+// takesLists reports whether a document that is a list would go to an entity that can read one.
+func (p *Plan) takesLists(o *offer, entity string) bool {
+	takers := p.entities
+	if entity != AnyEntity {
+		if o == nil {
+			return false
+		}
+		takers = o.entities
+	}
+	return slices.ContainsFunc(takers, func(e *entityPlan) bool { return e.layout.takes('[') })
+}
+
 func (d *Decoder) reset() {
 	d.err, d.kept, d.telltales = nil, 0, 0
+	d.documents++
 	d.keys, d.unquoted, d.arena, d.pending, d.snapshots = d.keys[:0], d.unquoted[:0], d.arena[:0], d.pending[:0], d.snapshots[:0]
 }
 
@@ -261,6 +278,10 @@ func (d *Decoder) readForAll(start int) bool {
 
 // readBare returns false if the document turns out to be a snapshot.
 func (d *Decoder) readBare(o *offer, start int, offered bool) bool {
+	if d.at(start) == '[' {
+		d.readList(o, start, offered)
+		return true
+	}
 	slots, _ := d.allocate(o.slots, start)
 	if d.err != nil {
 		return true
@@ -275,6 +296,9 @@ func (d *Decoder) readBare(o *offer, start int, offered bool) bool {
 		return true
 	}
 	for _, e := range o.entities {
+		if e.layout.whole != nil && !d.readWhole(e.layout, slots, start, 0) {
+			break
+		}
 		state := complete(e.Read, slots[:len(e.Read)], d.data[start:end])
 		slots = slots[len(e.Read):]
 		d.add(e, state).Offered = offered
