@@ -58,9 +58,9 @@ func (d *document) insideNumber(at int) bool {
 	return digit(at-1) && digit(at) || separator(at) || separator(at-1)
 }
 
-// cite checks a transition's source, and returns the line of its quote.
-func (l *loader) cite(file, quote ir.Name) int {
-	if file.Text == "" || path.IsAbs(file.Text) || strings.ContainsAny(file.Text, `\:`) {
+// Cite checks a transition's source, and returns the line of its quote.
+func (l *loader) Cite(file, quote ir.Name) int {
+	if !isRelative(file.Text) {
 		l.diags.Errorf(file.At, "a source is a file relative to this one").
 			WithFix(`write it with forward slashes: source: "story/bible.md" quotes "…"`)
 		return 0

@@ -10,12 +10,14 @@ import (
 	"io/fs"
 	"maps"
 	"path"
+	"slices"
 	"strings"
 
 	"continuum/lang/diag"
 	"continuum/lang/internal/translate"
 	"continuum/lang/ir"
 	"continuum/lang/program"
+	"continuum/lang/syntax"
 )
 
 // Options adjusts a compilation. The zero value reads no other file.
@@ -32,9 +34,16 @@ type Options struct {
 	// QuotesOnlyProse is for source that a server's caller wrote. A quote tells
 	// whether a file holds some text, so theirs may not name configuration or keys.
 	QuotesOnlyProse bool
+	// AsJSON converts a data file, by its name, for a constant that comes from
+	// it. If it is nil, only JSON can be read.
+	AsJSON func(name string, content []byte) ([]byte, error)
+	// CheckFloor has a used policy's arbiter judge what is set in it; pass
+	// analysis.CheckFloor. If it is nil, nothing can be set in a policy whose
+	// arbiter has a never_acceptable list.
+	CheckFloor func(original, adjusted *program.Program) error
 }
 
-// CompileFile compiles the policy with that name in options.Files.
+// CompileFile compiles the policy with that name in options.Files, or the pack named as "pack:NAME".
 func CompileFile(name string, options Options) (*program.Program, error) {
 	source, err := readAtMost(options.Files, name)
 	if err != nil {
@@ -46,13 +55,20 @@ func CompileFile(name string, options Options) (*program.Program, error) {
 // Compile compiles Pi Script, or loads compiled IR if name ends in ".json".
 // The source is UTF-8, or UTF-16 with a byte-order mark.
 func Compile(name string, source []byte, options Options) (*program.Program, error) {
-	return compile(name, source, options, map[string][]byte{})
+	return compile(name, source, options, &build{contents: map[string][]byte{}})
 }
 
-// compile takes files from read, and adds to it those that it has to open.
-func compile(name string, source []byte, options Options, read map[string][]byte) (*program.Program, error) {
+func compile(name string, source []byte, options Options, shared *build) (*program.Program, error) {
+	role := translate.Whole
+	if len(shared.using) > 0 {
+		role = translate.Used
+	} else if options.Included {
+		role = translate.Included
+	}
+	shared.using = append(shared.using, path.Clean(name))
+	defer func() { shared.using = shared.using[:len(shared.using)-1] }()
 	diags := new(diag.List)
-	l := &loader{files: options.Files, contents: read, diags: diags, state: map[string]loadState{}}
+	l := &loader{build: shared, options: options, diags: diags, state: map[string]loadState{}}
 	if options.QuotesOnlyProse {
 		l.quotesOnlyProse = name
 	}
@@ -64,7 +80,7 @@ func compile(name string, source []byte, options Options, read map[string][]byte
 		}
 		compiled = loadIR(l.decode(name, source, MaxIRBytes), diags)
 	} else if l.load(name, source, 0) {
-		compiled = translate.Program(l.parsed, overrides, l.cite, options.Included, diags)
+		compiled = translate.Program(l.parsed, overrides, l, role, diags)
 	}
 	if err := diags.Err(); err != nil {
 		return nil, err
@@ -72,13 +88,18 @@ func compile(name string, source []byte, options Options, read map[string][]byte
 	if err := overrides.Err(); err != nil {
 		return nil, err
 	}
-	compiled.Warnings = diags.Sorted(diag.Warning)
+	// What is doubtful in a used policy is for its own authors to hear of.
+	compiled.Warnings = slices.DeleteFunc(diags.Sorted(diag.Warning), func(d diag.Diagnostic) bool {
+		return len(l.parsed) > 0 && !slices.ContainsFunc(l.parsed, func(own *syntax.File) bool { return own.Source == d.Span.File })
+	})
 	text := compiled.IR.Domain.At.File.Text // source is the caller's, and may change
 	compiled.With = func(set map[string]string) (*program.Program, error) {
 		all := map[string]string{}
 		maps.Copy(all, options.Set)
 		maps.Copy(all, set)
-		return compile(name, []byte(text), Options{Set: all, Included: options.Included}, read)
+		again := options
+		again.Files, again.Set = nil, all
+		return compile(name, []byte(text), again, &build{contents: shared.contents})
 	}
 	return compiled, nil
 }

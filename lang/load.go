@@ -13,6 +13,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"continuum/lang/diag"
+	"continuum/lang/packs"
 	"continuum/lang/plain"
 	"continuum/lang/syntax"
 )
@@ -35,12 +36,12 @@ const (
 
 // A loader parses a file and what it includes, libraries first.
 type loader struct {
-	files    fs.FS
-	contents map[string][]byte // of those that have been read
-	diags    *diag.List
-	state    map[string]loadState
-	parsed   []*syntax.File
-	bytes    int
+	*build
+	options Options
+	diags   *diag.List
+	state   map[string]loadState
+	parsed  []*syntax.File
+	bytes   int
 
 	cited           map[string]*document
 	citedBytes      int
@@ -48,6 +49,9 @@ type loader struct {
 }
 
 func readAtMost(files fs.FS, name string) ([]byte, error) {
+	if packs.Is(name) {
+		return packs.Rules(name)
+	}
 	if files == nil {
 		return nil, errors.New("no files can be read from here")
 	}
@@ -62,7 +66,7 @@ func readAtMost(files fs.FS, name string) ([]byte, error) {
 func (l *loader) readFile(name string) (content []byte, err error) {
 	content, known := l.contents[name]
 	if !known {
-		if content, err = readAtMost(l.files, name); err == nil {
+		if content, err = readAtMost(l.options.Files, name); err == nil {
 			l.contents[name] = content
 		}
 	}
@@ -121,7 +125,9 @@ func (l *loader) include(from *syntax.File, block *syntax.Block, depth int) bool
 	name := path.Join(path.Dir(from.Source.Path), written)
 	var problem, fix string
 	switch {
-	case path.Ext(written) != ".pi" || path.IsAbs(written) || strings.ContainsAny(written, `\:`):
+	case packs.Is(written):
+		problem, fix = "a pack cannot be included", "write use "+block.Include.Value
+	case path.Ext(written) != ".pi" || !isRelative(written):
 		problem, fix = "an include is a .pi file, relative to this one", `write it with forward slashes: include "lib/safety.pi"`
 	case l.state[name] == read:
 		return true
@@ -145,6 +151,9 @@ func (l *loader) include(from *syntax.File, block *syntax.Block, depth int) bool
 }
 
 func cannotRead(name string, err error) string {
+	if packs.Is(name) {
+		return err.Error()
+	}
 	if cause, ok := errors.AsType[*fs.PathError](err); ok {
 		err = cause.Err
 	}

@@ -23,6 +23,8 @@ func (r *Resolution) AppendEvaluation(dst []byte, i int) []byte {
 	switch f := r.frame(); {
 	case result.cause == causeApproved:
 		return plain.AppendQuoted(say(dst, "broken, and let through this once on the approval of "), r.prior.Standing(c).ApprovedBy, '"')
+	case result.cause == causeWaived:
+		return appendWaiver(dst, r.Waiver(i))
 	case result.cause == causeStale:
 		dst = r.prior.LastEvent.AppendFormat(say(dst, "stale: the last snapshot came at "), time.RFC3339)
 		dst = say(dst, ", longer ago than the decay_check of ")

@@ -16,7 +16,7 @@ func (r *Resolution) judge() {
 	// Go on after a violation: a later constraint may carry a severer action.
 	for i, c := range constraints {
 		var result Result
-		if rule := c.Holds; rule == nil || c.AppliesWhen != nil || c.ReadyWhen != nil {
+		if rule := c.Holds; rule == nil || c.AppliesWhen != nil || c.ReadyWhen != nil || c.Waivers != nil {
 			result = r.outcome(c, f)
 		} else if truth := rule.Test(f); truth == eval.True && !rule.Doubtful(f) {
 			results[i] = Result{Status: Satisfied} // by far the commonest end, so it takes no further call
@@ -38,6 +38,13 @@ func (r *Resolution) judge() {
 }
 
 func (r *Resolution) outcome(c *program.Constraint, f *eval.Frame) Result {
+	if c.Waivers != nil {
+		return r.waive(r.guardedOutcome(c, f), c, f)
+	}
+	return r.guardedOutcome(c, f)
+}
+
+func (r *Resolution) guardedOutcome(c *program.Constraint, f *eval.Frame) Result {
 	if c.AppliesWhen != nil {
 		if truth := c.AppliesWhen.Test(f); truth != eval.True {
 			return Result{Status: unlessDoubtful(Inactive, truth != eval.Unknown, c.AppliesWhen, f), cause: causeAppliesWhen}

@@ -67,6 +67,7 @@ const (
 	causeAppliesWhen
 	causeReadyWhen
 	causeApproved // a person let this violation through
+	causeWaived   // a waiver excuses it
 	causeStale    // a heartbeat found the last snapshot too old
 )
 

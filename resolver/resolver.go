@@ -77,6 +77,7 @@ type Resolver struct {
 	policy  *Policy
 	decoder *snapshot.Decoder
 	frame   *eval.Frame
+	now     time.Time // as the last document was decoded
 
 	resolutions []Resolution
 	results     []Result
@@ -120,6 +121,7 @@ func (r *Resolver) Decode(document []byte, options Options) ([]snapshot.Snapshot
 		}
 		document, r.filled = filled, filled
 	}
+	r.now = options.Now
 	snapshots, err := r.decode(document, &options)
 	for i := range snapshots {
 		if snapshots[i].Time.IsZero() {

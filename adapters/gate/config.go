@@ -16,6 +16,7 @@ import (
 	"continuum/adapters/gate/detect"
 	"continuum/adapters/internal/input"
 	"continuum/adapters/service"
+	"continuum/lang/packs"
 	"continuum/lang/plain"
 )
 
@@ -65,7 +66,7 @@ func (c *Config) check() error {
 }
 
 func (a *Agent) path(name string) string {
-	if filepath.IsAbs(name) {
+	if filepath.IsAbs(name) || packs.Is(name) {
 		return name
 	}
 	return filepath.Join(a.folder, name)

@@ -42,7 +42,12 @@ func definer(compiled *program.Program) func(entity *program.Entity, expression 
 func definitionsByName(compiled *program.Program) map[string][]string {
 	byName := map[string][]string{}
 	for _, constant := range compiled.IR.Constants {
-		byName[constant.Name.Text] = []string{"x" + digest(string(ir.AppendJSON(nil, constant.Value.Value)))}
+		name := ir.LocalName(constant.Name.Text)
+		byName[name] = append(byName[name], "x"+digest(string(ir.AppendJSON(nil, constant.Value.Value))))
+	}
+	for _, f := range compiled.IR.Functions {
+		name := ir.LocalName(f.Name.Text)
+		byName[name] = append(byName[name], "x"+digest(f.Value.Signature()), f.Value.Body.Text)
 	}
 	for _, entity := range compiled.Entities {
 		for _, field := range entity.Fields {

@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"continuum/adapters/govern"
+	"continuum/adapters/internal/compiler"
 	"continuum/adapters/internal/decisions"
 	"continuum/lang"
 	"continuum/lang/program"
@@ -64,7 +65,8 @@ func Compile(path string, options LoadOptions) (*program.Program, error) {
 	if options.CacheBeside != "" {
 		return compileCached(path, options)
 	}
-	settings := lang.Options{Files: options.Files, Set: options.Set, Included: options.Library, QuotesOnlyProse: options.Files != nil}
+	settings := compiler.Options(options.Files, options.Set)
+	settings.Included, settings.QuotesOnlyProse = options.Library, options.Files != nil
 	if settings.Files == nil {
 		settings.Files = hostFiles{}
 	}

@@ -14,11 +14,13 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"continuum/adapters/internal/compiler"
 	"continuum/adapters/internal/files"
 	"continuum/adapters/scrub"
 	"continuum/adapters/store"
 	"continuum/lang"
 	"continuum/lang/ir"
+	"continuum/lang/packs"
 	"continuum/lang/program"
 )
 
@@ -40,14 +42,14 @@ type compiledFile struct {
 func compileCached(path string, options LoadOptions) (*program.Program, error) {
 	state, made := options.CacheBeside, madeBy(path, options.Set)
 	options.CacheBeside = ""
-	if made == "" || filepath.Ext(path) != ".pi" || store.IsURL(state) {
+	if made == "" || filepath.Ext(path) != ".pi" && !packs.Is(path) || store.IsURL(state) {
 		return Compile(path, options)
 	}
 	compiled, sources := readCached(state+compiledSuffix, made, path)
 	if compiled == nil {
 		var err error
 		read := hashingFiles{}
-		if compiled, err = compile(path, nil, lang.Options{Files: read, Set: options.Set}); err != nil {
+		if compiled, err = compile(path, nil, compiler.Options(read, options.Set)); err != nil {
 			return nil, err
 		}
 		sources = read.digests()
@@ -112,7 +114,7 @@ func (c *compiledFile) current(path string) bool {
 			return false
 		}
 	}
-	return c.Version == compiledVersion && c.Sources[filepath.FromSlash(path)] != ""
+	return c.Version == compiledVersion && (packs.Is(path) || c.Sources[filepath.FromSlash(path)] != "")
 }
 
 // hashingFiles is hostFiles, with a digest of the very bytes that were compiled.

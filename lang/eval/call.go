@@ -35,6 +35,9 @@ func (l *lowering) callOrMethod(s *ast.CallNode) *node {
 	case *ast.IdentifierNode:
 		return l.call(call{l, s, callee.Value, s.Arguments})
 	case *ast.MemberNode:
+		if name, ok := l.qualifiedName(callee); ok && l.scope.HasFunction(l.namespace+name) {
+			return l.call(call{l, s, name, s.Arguments})
+		}
 		if name, ok := callee.Property.(*ast.StringNode); ok {
 			return call{l, s, name.Value, s.Arguments}.method(callee)
 		}
@@ -74,7 +77,13 @@ func (l *lowering) call(c call) *node {
 	case "previous", "sum_over", "min_over", "max_over", "avg_over", "count_over", "happened", "happened_since":
 		return c.overHistory()
 	}
-	fix := l.scope.Diags.DidYouMean(c.name, slices.Values(Functions()))
+	if f := l.scope.functions[l.namespace+c.name]; f != nil {
+		return c.inline(f)
+	}
+	if l.scope.Incomplete {
+		return nil
+	}
+	fix := l.scope.Diags.DidYouMean(c.name, slices.Values(slices.AppendSeq(Functions(), ownNames(l.scope.functions, l.namespace))))
 	if ours := ourName(c.name); ours != c.name {
 		fix = "did you mean " + ours + "?"
 	}

@@ -1,7 +1,7 @@
 package eval
 
 import (
-	"maps"
+	"fmt"
 	"slices"
 
 	"github.com/expr-lang/expr/ast"
@@ -14,32 +14,38 @@ import (
 // A lowering checks and lowers one expression. Its methods return nil for a
 // part with an error, which is reported once, where it is found.
 type lowering struct {
-	scope    *Scope
-	entity   *Entity
-	source   ir.Name
-	literals stringLiterals
-	bound    []variable
-	visited  int
-	nesting  int // of the named expressions being lowered around this one
+	scope      *Scope
+	entity     *Entity
+	source     ir.Name
+	literals   stringLiterals
+	bound      []variable
+	visited    int
+	nesting    int    // of the named expressions being lowered around this one
+	namespace  string // of the constants and functions that it names
+	inFunction bool
 	uses
 }
 
 // A variable is "#", "#index" or a name bound by let inside an expression.
 type variable struct {
-	name   string
-	typ    *ir.Type
-	local  int
-	lookup bool
-	hidden bool // from the argument of a function over time
+	name     string
+	typ      *ir.Type
+	local    int
+	lookup   bool
+	constant *node // the argument of a fn that it stands for, if that is constant
+	hidden   bool  // from the argument of a function over time
 }
 
 // Expression lowers an expression of any type, or returns nil.
 func (s *Scope) Expression(entity *Entity, source ir.Name) *Expr {
-	return s.expression(entity, source, 0)
+	l := &lowering{scope: s, entity: entity, source: source, namespace: ir.Namespace(entity.Name)}
+	if s.entered != nil {
+		l.namespace = *s.entered
+	}
+	return l.expression()
 }
 
-func (s *Scope) expression(entity *Entity, source ir.Name, nesting int) *Expr {
-	l := &lowering{scope: s, entity: entity, source: source, nesting: nesting}
+func (l *lowering) expression() *Expr {
 	tree := l.parse()
 	if tree == nil {
 		return nil
@@ -48,7 +54,7 @@ func (s *Scope) expression(entity *Entity, source ir.Name, nesting int) *Expr {
 	if root == nil {
 		return nil
 	}
-	return &Expr{Text: shortened(syntax.Compact(source.Text)), root: root, test: root.test, uses: l.uses}
+	return &Expr{Text: shortened(syntax.Compact(l.source.Text)), root: root, test: root.test, uses: l.uses}
 }
 
 // Condition lowers an expression that must be true or false, or returns nil.
@@ -82,7 +88,7 @@ func (s *Scope) let(entity *Entity, name string, nesting int) *Expr {
 	var e *Expr
 	if nesting <= ir.MaxNesting {
 		named.lowering = true
-		e = s.expression(entity, named.source, nesting+1)
+		e = (&lowering{scope: s, entity: entity, source: named.source, namespace: ir.Namespace(entity.Name), nesting: nesting + 1}).expression()
 	}
 	if nesting > ir.MaxNesting || e != nil && e.depth > ir.MaxNesting {
 		s.Diags.Errorf(named.source.At, "named expressions are nested deeper than the limit of %d", ir.MaxNesting)
@@ -104,6 +110,9 @@ func (l *lowering) lower(source ast.Node) *node {
 	before := l.size
 	l.size++
 	n := l.lowerKind(source)
+	if n != nil && n.source == source {
+		n.namespace, n.inFunction = l.namespace, l.inFunction
+	}
 	if n != nil && n.constant {
 		l.size = before + 1 + weight(n.value) // its parts are not evaluated again
 	}
@@ -148,6 +157,9 @@ func (l *lowering) lowerKind(source ast.Node) *node {
 		}
 		return n
 	case *ast.MemberNode:
+		if name, ok := l.qualifiedName(s); ok && l.scope.hasConstant(l.namespace+name) {
+			return l.name(s, name)
+		}
 		return l.member(s)
 	case *ast.SliceNode:
 		return l.slice(s)
@@ -211,6 +223,9 @@ func (l *lowering) name(source ast.Node, name string) *node {
 			l.errorf(source, "a function over time can use fields and constants, but not %s", name)
 			return nil
 		}
+		if v.constant != nil {
+			return (&node{op: opName, source: source, typ: v.typ, lookup: v.lookup}).setConstant(v.constant.value)
+		}
 		local := v.local
 		return (&node{op: opVariable, source: source, typ: v.typ, lookup: v.lookup, local: local,
 			eval: func(f *Frame) value.Value { return f.locals[local] }}).complete()
@@ -226,8 +241,8 @@ func (l *lowering) name(source ast.Node, name string) *node {
 	if l.entity.lets[name] != nil {
 		return l.namedExpression(source, name)
 	}
-	if v, declared := l.scope.Constants[name]; declared {
-		typ := TypeOf(v)
+	if v, declared := l.scope.Constants[l.namespace+name]; declared {
+		typ := l.scope.constantType(l.namespace + name)
 		if typ == nil {
 			return nil
 		}
@@ -242,6 +257,9 @@ func (l *lowering) unknownName(source ast.Node, name string) {
 		return
 	}
 	d := l.errorf(source, "%s has no field %q, and no constant has that name", l.entity.Name, name)
+	if l.inFunction {
+		d.Message = fmt.Sprintf("%s has no parameter %q, and no constant has that name", l.entity.Name, name)
+	}
 	switch name {
 	case "#acc":
 		d.Message, d.Fix = "Pi Script has no #acc", "use sum, count, min or max"
@@ -254,7 +272,7 @@ func (l *lowering) unknownName(source ast.Node, name string) {
 	default:
 		d.Fix = l.scope.Diags.DidYouMean(name, l.entity.Names())
 		if d.Fix == "" {
-			d.Fix = l.scope.Diags.DidYouMean(name, maps.Keys(l.scope.Constants))
+			d.Fix = l.scope.Diags.DidYouMean(name, ownNames(l.scope.Constants, l.namespace))
 		}
 		for _, v := range l.bound {
 			if record := l.scope.Entities[v.typ.Word]; v.name == "#" && record != nil && record.Has(name) {
@@ -295,7 +313,7 @@ func (l *lowering) declare(name string, typ *ir.Type, lookup bool) (local int, f
 }
 
 func (l *lowering) bind(s *ast.VariableDeclaratorNode) *node {
-	if _, constant := l.scope.Constants[s.Name]; constant || l.entity.Has(s.Name) {
+	if l.scope.hasConstant(l.namespace+s.Name) || l.entity.Has(s.Name) {
 		l.errorf(s, "%s is already a field or a constant", s.Name).WithFix("choose another name")
 		return nil
 	}
@@ -309,7 +327,12 @@ func (l *lowering) bind(s *ast.VariableDeclaratorNode) *node {
 	if body == nil {
 		return nil
 	}
-	return (&node{op: opBind, source: s, typ: body.typ, lookup: body.lookup, binds: true, local: local, args: []*node{init, body},
+	return binding(s, local, init, body)
+}
+
+// binding gives a variable its value, and then evaluates body.
+func binding(source ast.Node, local int, init, body *node) *node {
+	return (&node{op: opBind, source: source, typ: body.typ, lookup: body.lookup, binds: true, local: local, args: []*node{init, body},
 		eval: func(f *Frame) value.Value {
 			f.locals[local] = init.eval(f)
 			return body.eval(f)

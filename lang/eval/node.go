@@ -21,6 +21,9 @@ type node struct {
 	args   []*node
 	source ast.Node
 	shown  atomic.Pointer[string]
+	// The names in source belong to a namespace; in a fn they are never fields.
+	namespace  string
+	inFunction bool
 
 	constant bool
 	value    value.Value // of a constant

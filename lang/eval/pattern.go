@@ -29,13 +29,23 @@ type Regex struct {
 	size int
 }
 
+type regexKey struct {
+	pattern    string
+	ignoreCase bool
+}
+
 // Regex compiles an RE2 pattern of the policy. With an error it may give a fix.
 func (s *Scope) Regex(pattern string, ignoreCase bool) (re *Regex, fix string, err error) {
+	key := regexKey{pattern, ignoreCase}
+	if known := s.regexes[key]; known != nil {
+		return known, "", nil
+	}
 	if s.regexSize > maxPolicyRegexSize {
 		return nil, "", fmt.Errorf("the policy's regexes are over the limit of %d parts in all", maxPolicyRegexSize)
 	}
 	if re, fix, err = compileRegex(pattern, ignoreCase); err == nil {
 		s.regexSize += re.size
+		s.regexes[key] = re
 	}
 	return re, fix, err
 }

@@ -19,6 +19,8 @@ type Scope struct {
 	Entities map[string]*Entity
 	// Constants holds an unusable Value for one whose error is already reported.
 	Constants map[string]value.Value
+	// ConstantTypes holds the types that constants state.
+	ConstantTypes map[string]*ir.Type
 	// Incomplete says that an import has failed, and might have brought any name.
 	Incomplete bool
 	Diags      *diag.List
@@ -26,6 +28,26 @@ type Scope struct {
 	locals    int   // variables bound so far; each has a place of its own in a Frame
 	folding   Frame // evaluates constant expressions, on one budget
 	regexSize int
+	regexes   map[regexKey]*Regex
+	functions map[string]*function
+	inlined   int     // nodes that calls of functions have unfolded to
+	entered   *string // the namespace given to Enter, if any
+}
+
+// NewScope returns a scope with nothing in it.
+func NewScope(diags *diag.List) *Scope {
+	return &Scope{
+		Entities: map[string]*Entity{}, Constants: map[string]value.Value{}, ConstantTypes: map[string]*ir.Type{}, Diags: diags,
+		regexes: map[regexKey]*Regex{}, functions: map[string]*function{},
+	}
+}
+
+// Enter makes expressions find constants and functions in a namespace, until
+// leave is called. Otherwise they look in the namespace of their entity.
+func (s *Scope) Enter(namespace string) (leave func()) {
+	outer := s.entered
+	s.entered = &namespace
+	return func() { s.entered = outer }
 }
 
 // An Entity is the layout of a snapshot or of a record.

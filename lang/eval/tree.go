@@ -122,12 +122,13 @@ func (t Tree) Spelling() (source string, names []Tree) {
 	}
 	ast.Find(t.node.source, func(part ast.Node) bool {
 		if name, ok := part.(*ast.IdentifierNode); ok {
-			if field := t.entity.Field(name.Value); field != nil {
+			constant := t.node.namespace + name.Value
+			if field := t.entity.Field(name.Value); field != nil && !t.node.inFunction {
 				names = append(names, t.at(fieldNode(name, field)))
-			} else if named := t.entity.lets[name.Value]; named != nil {
+			} else if named := t.entity.lets[name.Value]; named != nil && !t.node.inFunction {
 				names = append(names, t.at(named.expr.root))
-			} else if v, declared := t.scope.Constants[name.Value]; declared {
-				names = append(names, t.at(literalNode(name, TypeOf(v), v)))
+			} else if v, declared := t.scope.Constants[constant]; declared {
+				names = append(names, t.at(literalNode(name, t.scope.constantType(constant), v)))
 			}
 		}
 		return false

@@ -9,6 +9,6 @@ import (
 // CheckSyntax reports a syntax error in the expression that a span holds. It
 // looks up no name.
 func CheckSyntax(at diag.Span, diags *diag.List) {
-	l := lowering{scope: &Scope{Diags: diags}, source: ir.Name{Text: syntax.Compact(at.Text()), At: at}}
+	l := lowering{scope: NewScope(diags), source: ir.Name{Text: syntax.Compact(at.Text()), At: at}}
 	l.parse()
 }

@@ -83,7 +83,12 @@ func (m marker) block(block *syntax.Block) {
 	case block.Include != nil:
 		m.keywordOf(*block.Include)
 	case block.Const != nil:
-		m.definition(block.Const.Name)
+		m.constant(block.Const)
+	case block.Function != nil:
+		m.keywordOf(block.Function.Name)
+		m.markExpressions(&block.Function.Body)
+	case block.Use != nil:
+		m.use(block.Use)
 	case block.Entity != nil:
 		m.entity(block.Entity)
 	case block.Constraint != nil:
@@ -109,6 +114,31 @@ func (m marker) block(block *syntax.Block) {
 		m.Body(block.Enforce.Keyword.Pos.Offset)
 		for _, item := range block.Enforce.Items {
 			m.item(item.Pos)
+		}
+	}
+}
+
+func (m marker) constant(constant *syntax.Const) {
+	if constant.Type == nil {
+		m.definition(constant.Name)
+	} else {
+		m.keywordOf(constant.Name)
+	}
+	m.markExpressions(constant.Value.Expression)
+}
+
+func (m marker) use(use *syntax.Use) {
+	m.keywordOf(use.Path)
+	if use.Body {
+		m.Body(use.Path.Pos.Offset)
+	}
+	for _, item := range use.Items {
+		m.item(item.Pos)
+		m.Mark(m.After(item.Pos.Offset), Name)
+		if item.Set != nil {
+			m.markExpressions(item.Set.Value.Expression)
+		} else {
+			m.markExpressions(item.Waive.When)
 		}
 	}
 }

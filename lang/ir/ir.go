@@ -3,6 +3,8 @@
 package ir
 
 import (
+	"strings"
+
 	"continuum/lang/diag"
 	"continuum/lang/value"
 )
@@ -17,6 +19,8 @@ type Policy struct {
 	AuditInterval *Duration             `json:"audit_interval"`
 	Tiebreaker    Name                  `json:"tiebreaker"`
 	Constants     Table[Literal]        `json:"constants,omitempty"`
+	ConstantTypes Table[*Type]          `json:"constant_types,omitempty"` // of those that state one
+	Functions     Table[*Function]      `json:"functions,omitempty"`
 	Entities      Table[Table[*Type]]   `json:"entities"`
 	EntityDetails Table[*EntityDetails] `json:"entity_details,omitempty"`
 	Constraints   Table[*Constraint]    `json:"constraints"`
@@ -61,9 +65,42 @@ type Constraint struct {
 	ReadyWhen    Name      `json:"ready_when,omitzero"`
 	Message      Name      `json:"message,omitzero"`
 	ImportedFrom string    `json:"imported_from,omitempty"`
+	Waivers      []Waiver  `json:"waivers,omitempty"`
 
 	// ImportedAt is the entry of "imports" that brought the constraint.
 	ImportedAt diag.Span `json:"-"`
+	// FloorAt is where the arbiter of a used policy forbids removing the constraint, if one does.
+	FloorAt diag.Span `json:"-"`
+}
+
+// A Waiver excuses violations of a used policy's constraint.
+type Waiver struct {
+	When    Name `json:"when,omitzero"`
+	Until   Name `json:"until,omitzero"` // a date
+	Because Name `json:"because"`
+	// Depth counts the prefixes that the constraint has in the policy that waives it.
+	Depth int `json:"depth"`
+}
+
+// A Function is an expression with parameters.
+type Function struct {
+	Parameters []Parameter `json:"parameters"`
+	Body       Name        `json:"body"`
+}
+
+// A Parameter is a name and a type.
+type Parameter struct {
+	Name Name  `json:"name"`
+	Type *Type `json:"type"`
+}
+
+// Signature writes the parameters as a policy does, in brackets.
+func (f *Function) Signature() string {
+	written := make([]string, len(f.Parameters))
+	for i, parameter := range f.Parameters {
+		written[i] = parameter.Name.Text + ": " + parameter.Type.String()
+	}
+	return "(" + strings.Join(written, ", ") + ")"
 }
 
 // A RuleKind names the form of a rule.

@@ -24,7 +24,7 @@ func Encode(policy *Policy) ([]byte, error) {
 // Decode reads a policy from JSON, or reports why it cannot and returns nil.
 // Types are written in Pi Script, so the caller supplies their parser.
 func Decode(file *diag.File, parseType func(Name) *Type, diags *diag.List) *Policy {
-	r := reader{file}
+	r := reader{file: file}
 	var head struct {
 		Version int            `json:"ir_version"`
 		Domain  jsontext.Value `json:"domain"`
@@ -64,8 +64,26 @@ func Decode(file *diag.File, parseType func(Name) *Type, diags *diag.List) *Poli
 	return policy
 }
 
+// ParseData reads a JSON document as the value of a constant. A member that is null is left out.
+func ParseData(text []byte) (value.Value, error) {
+	var literal Literal
+	if err := json.Unmarshal(text, &literal, json.WithUnmarshalers(json.UnmarshalFromFunc(reader{skipsNull: true}.literal))); err != nil {
+		if semantic, ok := errors.AsType[*json.SemanticError](err); ok && semantic.Err != nil {
+			err = fmt.Errorf("%w at %s", semantic.Err, plain.Quoted(string(semantic.JSONPointer)))
+		}
+		return value.Value{}, err
+	}
+	if !literal.Value.Usable() {
+		return value.Value{}, errors.New("it holds no value")
+	}
+	return literal.Value, nil
+}
+
 // A reader gives what it decodes a place in its file.
-type reader struct{ file *diag.File }
+type reader struct {
+	file      *diag.File
+	skipsNull bool
+}
 
 func (r reader) next(dec *jsontext.Decoder) (jsontext.Value, diag.Span, error) {
 	raw, err := dec.ReadValue()
@@ -101,6 +119,10 @@ func (r reader) literal(dec *jsontext.Decoder, literal *Literal) error {
 			var item Literal
 			if err := r.literal(dec, &item); err != nil {
 				return err
+			}
+			if !item.Given() && r.skipsNull && kind == '{' {
+				items = items[:len(items)-1]
+				continue
 			}
 			if !item.Given() {
 				return errors.New("null is not a literal")

@@ -95,3 +95,9 @@ func (t *Type) String() string {
 	}
 	return word
 }
+
+// Parts returns the type, and each type inside it.
+func (t *Type) Parts() (parts []*Type) {
+	t.Walk(func(part *Type) { parts = append(parts, part) })
+	return parts
+}

@@ -65,9 +65,10 @@ type checker struct {
 func Check(policy *ir.Policy, context Context, diags *diag.List) *Program {
 	c := &checker{
 		Context: context, policy: policy, diags: diags,
-		scope:    &eval.Scope{Entities: map[string]*eval.Entity{}, Constants: map[string]value.Value{}, Diags: diags, Incomplete: context.Excused[[2]string{"import", ""}]},
+		scope:    eval.NewScope(diags),
 		entities: map[string]*Entity{}, maps: map[[2]string]*Maps{}, constraints: make(map[string]*checked, len(policy.Constraints)),
 	}
+	c.scope.Incomplete = context.Excused[[2]string{"import", ""}] || context.Excused[[2]string{"fn", ""}]
 	program := &Program{IR: policy, Scope: c.scope, constraints: c.constraints}
 	if !c.withinLimits() {
 		return program
@@ -142,15 +143,16 @@ func (c *checker) domain() {
 }
 
 func (c *checker) constants() {
+	typed := c.policy.ConstantTypes.ByName()
 	for _, entry := range c.policy.Constants {
 		v := entry.Value.Value
 		c.scope.Constants[entry.Name.Text] = v
 		if !v.Usable() {
 			continue
 		}
-		c.valueName(entry.Name, "a constant")
-		if eval.TypeOf(v) == nil {
-			c.diags.Errorf(entry.Value.At, "the values in a list or a map must be of one type").WithFix("make them all text, or all numbers")
+		c.valueName(c.local(entry.Name), "a constant")
+		if _, states := typed[entry.Name.Text]; !states && eval.TypeOf(v) == nil {
+			c.diags.Errorf(entry.Value.At, "the values in a list or a map must be of one type").WithFix("make them all text, or all numbers; or give the constant the type of a record")
 		}
 	}
 }
@@ -206,6 +208,7 @@ func (c *checker) snakeCase(name ir.Name, what string) bool {
 }
 
 func (c *checker) pascalCase(name ir.Name, what string) {
+	name = c.local(name)
 	if isName(name.Text) && name.Text[0] <= 'Z' && !strings.Contains(name.Text, "_") {
 		return
 	}
@@ -256,7 +259,7 @@ func (c *checker) entity(name string, at diag.Span) *Entity {
 
 // field finds Entity.field. The field is nil after an error.
 func (c *checker) field(ref ir.Name) (*Entity, *eval.Field) {
-	owner, name, qualified := strings.Cut(ref.Text, ".")
+	owner, name, qualified := ir.SplitField(ref.Text)
 	if !qualified {
 		fix := "write Entity." + ref.Text
 		if c.entities[ref.Text] != nil {

@@ -24,6 +24,7 @@ func (c *checker) constraint(name ir.Name, source *ir.Constraint) {
 		Name: name.Text, ImportedFrom: source.ImportedFrom, DecayCheck: source.DecayCheck.Length(), Gate: source.Gate.Text,
 	}}
 	c.constraints[name.Text] = result
+	defer c.scope.Enter(ir.Namespace(name.Text))()
 	c.pascalCase(name, "a constraint")
 	c.duration(source.DecayCheck, name)
 	if source.ImportedFrom != "" && !isName(source.ImportedFrom) {
@@ -56,6 +57,7 @@ func (c *checker) constraint(name ir.Name, source *ir.Constraint) {
 	if source.ReadyWhen.Given() {
 		result.ReadyWhen = c.scope.Condition(result.entity.Entity, source.ReadyWhen)
 	}
+	c.waivers(result)
 	if source.Message.Given() {
 		result.Message = c.message(source.Message, result.entity)
 	}

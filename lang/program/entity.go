@@ -18,7 +18,7 @@ func (c *checker) declareEntities() []*Entity {
 	}
 	for i, entry := range c.policy.Entities {
 		for _, field := range entry.Value {
-			c.memberName(field.Name, "a field")
+			c.memberName(ir.Namespace(entry.Name.Text), field.Name, "a field")
 			entities[i].AddField(c.newField(field.Name.Text, field.Value))
 		}
 	}
@@ -31,7 +31,12 @@ func (c *checker) declareEntities() []*Entity {
 			c.details(entity, entry.Value)
 		}
 	}
+	c.typedConstants()
+	c.declareFunctions()
 	// Only now, since an expression may reach into any entity.
+	for _, entry := range c.policy.Functions {
+		c.scope.CheckFunction(entry.Name.Text)
+	}
 	for _, entry := range c.policy.EntityDetails {
 		if entity := c.entities[entry.Name.Text]; entity != nil {
 			c.expressions(entity, entry.Value)
@@ -40,9 +45,9 @@ func (c *checker) declareEntities() []*Entity {
 	return entities
 }
 
-func (c *checker) memberName(name ir.Name, what string) {
+func (c *checker) memberName(namespace string, name ir.Name, what string) {
 	c.valueName(name, what)
-	if _, taken := c.scope.Constants[name.Text]; taken {
+	if _, taken := c.scope.Constants[namespace+name.Text]; taken {
 		c.diags.Errorf(name.At, "%s is also the name of a constant", name.Text).WithFix("rename one of them")
 	}
 }
@@ -121,7 +126,7 @@ func (c *checker) details(entity *Entity, details *ir.EntityDetails) {
 		}
 	}
 	for _, let := range details.Lets {
-		c.memberName(let.Name, "a named expression")
+		c.memberName(ir.Namespace(entity.Name), let.Name, "a named expression")
 		if entity.Has(let.Name.Text) {
 			c.diags.Errorf(let.Name.At, "%s is also a field", let.Name.Text)
 		}

@@ -52,8 +52,14 @@ func show(v value.Value) string { return plain.Shorten(string(ir.AppendJSON(nil,
 
 // defaults gives fields their defaults, laid out as decoded values are.
 func (c *checker) defaults() {
+	d := c.newDefaulter()
+	for _, field := range d.fields {
+		d.of(field)
+	}
+}
+
+func (c *checker) newDefaulter() defaulter {
 	d := defaulter{checker: c, pending: map[*eval.Field]ir.Literal{}}
-	var fields []*eval.Field
 	for _, entry := range c.policy.EntityDetails {
 		entity := c.entities[entry.Name.Text]
 		for _, given := range entry.Value.Defaults {
@@ -61,18 +67,17 @@ func (c *checker) defaults() {
 				break
 			}
 			if field := c.ownField(entity, given.Name); field != nil {
-				d.pending[field], fields = given.Value, append(fields, field)
+				d.pending[field], d.fields = given.Value, append(d.fields, field)
 			}
 		}
 	}
-	for _, field := range fields {
-		d.of(field)
-	}
+	return d
 }
 
 // A defaulter works on demand, since a record's default uses its fields' own.
 type defaulter struct {
 	*checker
+	fields  []*eval.Field // that have a default, as declared
 	pending map[*eval.Field]ir.Literal
 }
 

@@ -23,7 +23,7 @@ func (c *checker) valueMaps() {
 	for _, target := range c.policy.Maps {
 		var field *eval.Field
 		// An imported rule reports its own missing field.
-		if entity, name, _ := strings.Cut(target.Name.Text, "."); c.entities[entity] != nil && c.entities[entity].Has(name) ||
+		if entity, name, _ := ir.SplitField(target.Name.Text); c.entities[entity] != nil && c.entities[entity].Has(name) ||
 			slices.ContainsFunc(target.Value, func(m ir.Map) bool { return m.ImportedAt.File == nil }) {
 			_, field = c.field(target.Name)
 		}

@@ -71,6 +71,7 @@ type Constraint struct {
 	Message      []MessagePart
 	DecayCheck   time.Duration
 	Gate         string // allow, ask, deny or empty
+	Waivers      []Waiver
 }
 
 // A Rule is a lowered rule, with what its kind needs to be put in words.

@@ -2,7 +2,6 @@ package program
 
 import (
 	"slices"
-	"strings"
 
 	"continuum/lang/eval"
 	"continuum/lang/ir"
@@ -18,7 +17,7 @@ func (c *checker) rule(constraint *checked) {
 	}
 	*rule = Rule{Kind: source.Kind, Op: source.Op.Text, Within: source.Within, Require: source.Require.Text, Before: source.Before.Text}
 	if verb := map[ir.RuleKind]string{ir.ExpressionRule: "satisfy", ir.TransitionRule: "follow", ir.ReachabilityRule: "keep"}[source.Kind]; verb != "" {
-		owner, _, qualified := strings.Cut(source.Ref.Text, ".")
+		owner, _, qualified := ir.SplitField(source.Ref.Text)
 		if qualified {
 			c.diags.Errorf(source.Ref.At, "must %s follows an entity, not a field", verb).WithFix("write " + owner + " must " + verb + " …")
 		} else if constraint.entity = c.entity(owner, source.Ref.At); constraint.entity != nil && source.Registry.Given() {

@@ -5,6 +5,8 @@ import (
 
 	"github.com/alecthomas/participle/v2"
 	"github.com/alecthomas/participle/v2/lexer"
+
+	"continuum/lang/ir"
 )
 
 // Literals parse themselves. Tests and constants hold thousands of them, and
@@ -84,24 +86,35 @@ func (l *Literal) parseHere(lex *lexer.PeekingLexer) error {
 	return unexpected(lex)
 }
 
-// A Ref is Entity.field, domain.Constraint, or a name by itself.
+// A Ref is Entity.field, domain.Constraint, or a name by itself. The prefixes
+// of used policies may come first, as in org.Pod.replicas; Owner then covers them too.
 type Ref struct {
 	Owner  lexer.Token
 	Member *lexer.Token
 }
 
-// Parse reads <ident> ("." <ident>)?.
+// Parse reads <ident> ("." <ident>)*.
 func (r *Ref) Parse(lex *lexer.PeekingLexer) error {
 	if lex.Peek().Type != Ident {
 		return participle.NextMatch
 	}
-	r.Owner = *lex.Next()
-	if before := lex.MakeCheckpoint(); take(lex, ".") && lex.Peek().Type == Ident {
+	for r.Owner = *lex.Next(); r.Member == nil || r.ownerIsPrefix(); {
+		before := lex.MakeCheckpoint()
+		if !take(lex, ".") || lex.Peek().Type != Ident {
+			lex.LoadCheckpoint(before)
+			break
+		}
+		if r.Member != nil {
+			r.Owner.Value += "." + r.Member.Value
+		}
 		r.Member = new(*lex.Next())
-	} else {
-		lex.LoadCheckpoint(before)
 	}
 	return nil
+}
+
+// ownerIsPrefix reports whether Owner and Member can be one qualified name, which has no space in it.
+func (r *Ref) ownerIsPrefix() bool {
+	return ir.IsPrefix(ir.LocalName(r.Owner.Value)) && r.Member.Pos.Offset == r.Owner.Pos.Offset+len(r.Owner.Value)+1
 }
 
 // parse reads "[" (Literal ("," Literal)* ","?)? "]".

@@ -30,7 +30,9 @@ const ruleForms = `a rule is one of
 var blockForms = Outline{
 	{"domain", "domain my_system { audit_interval: 24 hours }"},
 	{"include", `include "other.pi"`},
+	{"use", `use "other.pi" as org { set limit = 900  waive Name when name == "x" until "2030-01-31" because "why" }`},
 	{"const", "const limit = 500"},
+	{"fn", "fn small(n: integer) = n < 5"},
 	{"entity", "entity Name { field: text }"},
 	{"constraint", "constraint Name { priority: high  rule: …  on_violation: flag }"},
 	{"map", `map Name { target: Entity.field  maps_to: "value"  triggers: ["word"] }`},
@@ -47,6 +49,11 @@ func itemForms(block string) Outline {
 			{"audit_interval", "audit_interval: 24 hours"},
 			{"tiebreaker", "tiebreaker: timestamp_asc"},
 			{"imports", "imports: [library.Constraint]"},
+		}
+	case "use":
+		return Outline{
+			{"set", "set limit = 900"},
+			{"waive", `waive Name when name == "x" until "2030-01-31" because "why it is acceptable"`},
 		}
 	case "constraint":
 		return Outline{
@@ -154,11 +161,13 @@ func explain(file *File, words []lexer.Token, bad int, diags *diag.List) {
 	case depth == 1 && keyword == "test" && word.Value != "entity" && items.Example(word.Value) != "":
 		diags.Errorf(at, "this %s is not well formed", word.Value).WithFix(writeAs(items.Example(word.Value)))
 	case depth == 1 && items != nil && items.Example(word.Value) == "" &&
-		(word.Type == Label || startsLine && (startsNamedItem(words[bad:]) || keyword == "test" && word.Type == Ident)):
+		(word.Type == Label || startsLine && (startsNamedItem(words[bad:]) || (keyword == "test" || keyword == "use" && item == "") && word.Type == Ident)):
 		diags.Errorf(at, "%s is not an item of this %s block", plain.Quoted(word.Value), keyword).
 			WithFix(items.Suggest(word.Value, "it takes ", diags))
 	case depth == 1 && word.Type == Ident && !isBareItem(word.Value) && items.Example(word.Value) != "":
 		diags.Errorf(at, `expected ":" after %s`, word.Value).WithFix(writeAs(items.Example(word.Value)))
+	case keyword == "use" && item == "waive" && (word.Value == "}" || items.Example(word.Value) != ""):
+		diags.Errorf(file.Span(words[bad-1]), "this waiver is not complete").WithFix(writeAs(items.Example(item)))
 	case keyword == "registry" && isBareItem(word.Value) && items.Example(word.Value) != "":
 		diags.Errorf(at, "this %s is not complete", word.Value).WithFix(writeAs(items.Example(word.Value)))
 	case depth == 1 && word.Type == Ident && keyword == "entity" && startsLine && !IsOperatorWord(word.Value):

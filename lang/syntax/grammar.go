@@ -8,7 +8,9 @@ import "github.com/alecthomas/participle/v2/lexer"
 // A Block is one top-level declaration.
 type Block struct {
 	Include    *lexer.Token `parser:"  'include' @String"`
+	Use        *Use         `parser:"| 'use' @@"`
 	Domain     *Domain      `parser:"| 'domain' @@"`
+	Function   *Function    `parser:"| 'fn' @@"`
 	Const      *Const       `parser:"| 'const' @@"`
 	Entity     *Entity      `parser:"| 'entity' @@"`
 	Constraint *Constraint  `parser:"| 'constraint' @@"`
@@ -39,10 +41,12 @@ type DomainItem struct {
 	Imports       []Ref        `parser:"| 'imports' ':' '[' (@@ (',' @@)* ','?)? ']'"`
 }
 
-// A Const names a literal.
+// A Const names a value, which is written out, worked out or read from a file.
 type Const struct {
-	Name  lexer.Token `parser:"@Ident '='"`
-	Value Literal     `parser:"@@"`
+	Name  lexer.Token  `parser:"@(Ident | Label)"`
+	Type  *Type        `parser:"(':' @@)?"`
+	From  *lexer.Token `parser:"( 'from':Ident @String"`
+	Value Value        `parser:"| '=' @@ )"`
 }
 
 // A Duration is an amount and a unit.
@@ -100,7 +104,7 @@ type Type struct {
 	Elem      *Type       `parser:"  @@ ')'"`
 	Choices   *Choices    `parser:"| @@"`
 	Either    *Either     `parser:"| @@"`
-	Name      lexer.Token `parser:"| @Ident"`
+	Name      Ref         `parser:"| @@"`
 	Bounds    *Bounds     `parser:"  @@? )"`
 }
 
@@ -235,8 +239,8 @@ type Enforce struct {
 // An EnforceItem is one item of an enforce block.
 type EnforceItem struct {
 	Pos         lexer.Position
-	Entity      *lexer.Token `parser:"  'entity' ':' @Ident"`
-	Constraints []Word       `parser:"| 'constraints' ':' '[' (@@ (',' @@)* ','?)? ']'"`
+	Entity      *Ref   `parser:"  'entity' ':' @@"`
+	Constraints []Word `parser:"| 'constraints' ':' '[' (@@ (',' @@)* ','?)? ']'"`
 }
 
 // An Arbiter rules on changes to the policy.

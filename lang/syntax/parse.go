@@ -221,21 +221,27 @@ func blockLength(text string, tokens []Token) int {
 		}
 		return ""
 	}
-	depth, isConst := 0, word(0) == "const"
+	depth, isDefinition := 0, word(0) == "const" || word(0) == "fn"
 	for i, token := range tokens {
 		if i > 0 && token.Kind == Ident && isKeyword(word(i)) {
 			named := i+1 < len(tokens) && tokens[i+1].Kind == Ident && !IsOperatorWord(word(i+1))
 			header := named && (word(i+2) == "{" || word(i+2) == "when" || word(i+2) == "=") ||
+				word(i) == "fn" && named && word(i+2) == "(" ||
+				word(i) == "const" && i+1 < len(tokens) && tokens[i+1].Kind == Label && depth == 0 ||
 				word(i) == "enforce" && word(i+1) == "{" ||
-				(word(i) == "include" || word(i) == "test" && word(i+2) == "{") && i+1 < len(tokens) && tokens[i+1].Kind == String
-			if header && (depth == 0 || token.NewLine) || depth == 0 && token.NewLine {
+				(word(i) == "include" || word(i) == "use" || word(i) == "test" && word(i+2) == "{") && i+1 < len(tokens) && tokens[i+1].Kind == String
+			if header && (depth == 0 || token.NewLine) || depth == 0 && token.NewLine && !(isDefinition && continues(tokens[i-1].Kind, word(i-1)) && word(i+1) == "(") {
 				return i
 			}
 		}
-		depth = max(0, depth+opens(word(i), "{", "}"))
+		if isDefinition {
+			depth = max(0, depth+Bracket(word(i)))
+		} else {
+			depth = max(0, depth+opens(word(i), "{", "}"))
+		}
 		// What follows a finished block on a new line is another, perhaps misspelt.
 		if depth == 0 && i+1 < len(tokens) && tokens[i+1].NewLine && tokens[i+1].Kind == Ident &&
-			(word(i) == "}" || isConst && i > 2 && token.Kind != Punct) {
+			(word(i) == "}" || isDefinition && i > 2 && !continues(token.Kind, word(i))) {
 			return i + 1
 		}
 	}

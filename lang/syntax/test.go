@@ -15,7 +15,7 @@ type Test struct {
 // A TestItem is one step of a test. Unlike other items, these repeat and have an order.
 type TestItem struct {
 	Pos     lexer.Position
-	Entity  *lexer.Token `parser:"  'entity' ':' @Ident"`
+	Entity  *Ref         `parser:"  'entity' ':' @@"`
 	Check   *Check       `parser:"| @@"`
 	After   *Duration    `parser:"| 'after' @@"`
 	Declare *lexer.Token `parser:"| 'declare' @String"`

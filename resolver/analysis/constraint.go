@@ -87,6 +87,7 @@ func (p *pair) compare() {
 		p.note(OtherChange, loosensIf(len(p.was.Steps) > 0), arrow("name", p.was.Name, p.is.Name))
 	}
 	p.meaning(equal)
+	p.waivers()
 	if equal {
 		return
 	}
@@ -108,6 +109,7 @@ func (p *pair) compare() {
 		r := *c.Rule
 		r.Kind, r.Ref, r.Op, r.ValueRef, r.Require, r.Before, r.Within = "", ir.Name{}, ir.Name{}, ir.Name{}, ir.Name{}, ir.Name{}, nil
 		r.Value, r.Lo, r.Hi, r.Below, r.Expression, r.Registry, r.Goal = ir.Literal{}, ir.Literal{}, ir.Literal{}, ir.Literal{}, ir.Name{}, ir.Name{}, ir.Name{}
+		c.Waivers = nil
 		c.Rule, c.OnViolation, c.Escalation, c.DecayCheck, c.ImportedFrom = &r, nil, nil, nil, ""
 		c.Priority, c.Gate, c.AppliesWhen, c.ReadyWhen, c.Message = ir.Name{}, ir.Name{}, ir.Name{}, ir.Name{}, ir.Name{}
 	}

@@ -92,6 +92,7 @@ func (c *comparison) policies() {
 	}
 	for _, p := range []*ir.Policy{&old, &next} {
 		p.Version, p.Domain, p.AuditInterval, p.Tiebreaker, p.Constants, p.Entities = 0, ir.Name{}, nil, ir.Name{}, nil, nil
+		p.ConstantTypes, p.Functions = nil, nil
 		p.EntityDetails, p.Constraints, p.Maps, p.Enforce, p.Registries, p.Arbiter = nil, nil, nil, nil, nil, nil
 	}
 	c.rest("the policy", same(&old, &next))
@@ -116,7 +117,19 @@ func (c *comparison) definitions() {
 		case name == riftProgram:
 			c.rift(was, is)
 		default:
-			alter(name, "const "+name, literal(was), literal(is))
+			alter(ir.LocalName(name), "const "+name, literal(was), literal(is))
+		}
+	}
+	types, newTypes := c.old.IR.ConstantTypes.ByName(), c.next.IR.ConstantTypes.ByName()
+	for _, name := range union(c.old.IR.ConstantTypes, c.next.IR.ConstantTypes) {
+		if was, is := typeText(types[name]), typeText(newTypes[name]); was != is {
+			alter(ir.LocalName(name), "the type of "+name, was, is)
+		}
+	}
+	functions, newFunctions := c.old.IR.Functions.ByName(), c.next.IR.Functions.ByName()
+	for _, name := range union(c.old.IR.Functions, c.next.IR.Functions) {
+		if was, is := functionText(functions[name]), functionText(newFunctions[name]); was != is {
+			alter(ir.LocalName(name), "fn "+name, was, is)
 		}
 	}
 	for name, entity := range c.old.entities {
@@ -154,6 +167,11 @@ func (c *comparison) spread() {
 			for _, word := range words(let.Value.Text) {
 				users[word] = append(users[word], let.Name.Text)
 			}
+		}
+	}
+	for _, f := range c.next.IR.Functions {
+		for _, word := range words(f.Value.Body.Text) {
+			users[word] = append(users[word], ir.LocalName(f.Name.Text))
 		}
 	}
 	// record[key] may name any member, by a constant.

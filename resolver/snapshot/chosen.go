@@ -19,7 +19,7 @@ func (d *Decoder) DecodeFor(document []byte, entities []*program.Entity) ([]Snap
 	}
 	start, _ := space(d.data, 0)
 	for _, entity := range entities[1:] {
-		d.readBare(d.plan.entity(entity.Name).alone, start, false)
+		d.readBare(d.plan.byEntity[entity].alone, start, false)
 	}
 	if d.err != nil {
 		return nil, d.err

@@ -114,12 +114,17 @@ func (d *Decoder) readEnvelope(start int, wanted string) {
 	if entity != nil && state.Kind() == value.Unreadable && entity.layout.takes(state.Raw()[0]) {
 		state, _ = d.value(entity.record, d.deferred[stateSlot], 1) // it came before "entity", or is a list
 	}
-	if entity == nil || state.Kind() != value.Record || trigger != "event" && trigger != "heartbeat" || wanted != "" && wanted != entity.Name {
+	if entity == nil || state.Kind() != value.Record || trigger != "event" && trigger != "heartbeat" || wanted != "" && wanted != slots[entitySlot].Text() {
 		d.explainEnvelope(wanted)
 		return
 	}
-	s := d.add(entity, state)
-	s.Heartbeat, s.Responses = trigger == "heartbeat", slots[responsesSlot]
+	d.addFromEnvelope(entity, state)
+	d.readNamesakes(entity.namesakes)
+}
+
+func (d *Decoder) addFromEnvelope(entity *entityPlan, state value.Value) {
+	s, slots := d.add(entity, state), &d.envelope
+	s.Heartbeat, s.Responses = slots[triggerSlot].Text() == "heartbeat", slots[responsesSlot]
 	if given(slots[timestampSlot]) {
 		var ok bool
 		s.Time, ok = moment(slots[timestampSlot])
@@ -172,11 +177,11 @@ func (d *Decoder) passOver(name string) {
 // CheckSource says whether a source that gives only these entities can try every rule of a policy.
 func CheckSource(policy *program.Program, entities []string) error {
 	for _, entity := range policy.Entities {
-		if len(entity.Constraints) == 0 || slices.Contains(entities, entity.Name) {
+		if len(entity.Constraints) == 0 || slices.Contains(entities, ir.LocalName(entity.Name)) {
 			continue
 		}
 		fix := "it gives " + plain.Escaped(plain.Shorten(english.List(entities)))
-		if near := diag.Nearest(entity.Name, slices.Values(entities)); near != "" {
+		if near := diag.Nearest(ir.LocalName(entity.Name), slices.Values(entities)); near != "" {
 			fix = "did you mean " + plain.Escaped(near) + "?"
 		}
 		return fmt.Errorf("the policy has rules for %s, and the observer never gives that entity; %s", entity.Name, fix)

@@ -58,6 +58,7 @@ func (d *Decoder) special(m *member, slots []value.Value, i, depth, object int) 
 		if entity := d.plan.entity(slots[entitySlot].Text()); entity != nil && d.at(i) == '{' {
 			var end int
 			slots[m.slot], end = d.record(entity.layout, i, depth+1)
+			d.deferred[m.slot] = i
 			return end
 		}
 	}

@@ -67,20 +67,23 @@ type Snapshot struct {
 
 // A Plan says what to read for a policy. Goroutines may share it.
 type Plan struct {
-	policy   *program.Program
-	envelope *layout
-	entities []*entityPlan
-	byName   map[string]*entityPlan
-	offers   *offer // to every entity with a "when"; nil if there is none
-	ids      int
+	policy       *program.Program
+	envelope     *layout
+	entities     []*entityPlan
+	byName       map[string]*entityPlan
+	byEntity     map[*program.Entity]*entityPlan
+	offers       *offer // to every entity with a "when"; nil if there is none
+	ids          int
+	hasNamesakes bool
 }
 
 type entityPlan struct {
 	*program.Entity
-	layout  *layout
-	record  *shape // that reads the layout
-	history *shape // nil if no rule reads it
-	alone   *offer
+	layout    *layout
+	record    *shape // that reads the layout
+	history   *shape // nil if no rule reads it
+	alone     *offer
+	namesakes []*entityPlan // other entities that take what it does
 }
 
 // An offer reads a bare document for some entities at once.
@@ -97,7 +100,7 @@ const surelySnapshot = 2
 // NewPlan works out what a policy reads.
 func NewPlan(policy *program.Program) *Plan {
 	p := &planner{layouts: map[*eval.Entity]*layout{}}
-	plan := &Plan{policy: policy, byName: map[string]*entityPlan{}}
+	plan := &Plan{policy: policy, byName: map[string]*entityPlan{}, byEntity: map[*program.Entity]*entityPlan{}}
 	var takers []*entityPlan
 	readsResponses := false
 	for _, entity := range policy.Entities {
@@ -113,10 +116,12 @@ func NewPlan(policy *program.Program) *Plan {
 		readsResponses = readsResponses ||
 			slices.ContainsFunc(entity.Constraints, func(c *program.Constraint) bool { return c.Kind == ir.ContradictionRule })
 		plan.entities, plan.byName[entity.Name] = append(plan.entities, e), e
+		plan.byEntity[entity] = e
 	}
 	if takers != nil {
 		plan.offers = p.offer(takers, surelySnapshot/2)
 	}
+	p.addNamesakes(plan)
 	plan.envelope = p.envelope(readsResponses, policy.Registries != nil)
 	plan.ids = p.ids
 	return plan
@@ -139,7 +144,7 @@ func (p *planner) offer(entities []*entityPlan, weight int) *offer {
 }
 
 func (p *Plan) entity(name string) *entityPlan {
-	if len(p.entities) > 4 {
+	if len(p.entities) > 4 || p.hasNamesakes {
 		return p.byName[name]
 	}
 	for _, e := range p.entities {

@@ -114,6 +114,7 @@ func appendConstraintJSON(dst []byte, r *resolver.Resolution, i int, cite Citer)
 		dst = quoted(append(dst, `,"map_match":`...), func(dst []byte) []byte { return append(dst, trigger...) })
 	}
 	dst = flag(flag(dst, "degraded", degraded), "not_ready", r.NotReady(i))
+	dst = flag(dst, "waived", r.Waiver(i) != nil)
 	if result.Status != resolver.Violated {
 		return append(dst, '}')
 	}

@@ -158,7 +158,12 @@ func appendConstraint(dst []byte, r *resolver.Resolution, i int, colour bool, ci
 		return append(dst, lastBranch+satisfied+"\n│\n"...)
 	case status == resolver.Satisfied:
 		dst = paint(append(dst, lastBranch...), satisfied, green, colour)
+	case r.Waiver(i) != nil:
+		dst = paint(append(dst, lastBranch...), "○ WAIVED — no action", yellow, colour)
 	case status == resolver.Violated:
+		if w := r.ExpiredWaiver(i); w != nil {
+			dst = say(dst, branch+"Waiver     : expired on ", w.Until.Format(time.DateOnly), " (", w.Because, ")")
+		}
 		dst = appendViolation(dst, r, i, colour, cite)
 	case status == resolver.Inactive:
 		dst = append(dst, lastBranch+"○ INACTIVE — does not apply"...)

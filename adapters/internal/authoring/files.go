@@ -7,12 +7,14 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"continuum/adapters/internal/files"
 	"continuum/adapters/internal/input"
 	"continuum/adapters/service"
 	"continuum/lang"
+	"continuum/lang/packs"
 	"continuum/lang/syntax"
 	"continuum/rift"
 )
@@ -34,7 +36,12 @@ func PolicyFiles(paths []string, stdin io.Reader) []PolicyFile {
 	var files []PolicyFile
 	seen := map[string]bool{}
 	isSource := func(path string) bool { return rift.IsProgram(path) || strings.EqualFold(filepath.Ext(path), ".pi") }
-	for path, err := range input.Files(paths, isSource) {
+	for _, path := range paths {
+		if packs.Is(path) && !seen[path] {
+			seen[path], files = true, append(files, PolicyFile{Path: path})
+		}
+	}
+	for path, err := range input.Files(slices.DeleteFunc(slices.Clone(paths), packs.Is), isSource) {
 		key := identity(path)
 		if seen[key] {
 			continue
@@ -80,6 +87,9 @@ func (f PolicyFile) Read() ([]byte, error) {
 	if f.Err != nil || f.Piped() {
 		return f.piped, f.Err
 	}
+	if packs.Is(f.Path) {
+		return packs.Source(f.Path)
+	}
 	file, err := os.Open(f.Path)
 	if err != nil {
 		return nil, service.UnreadablePolicy(f.Path, err)
@@ -91,6 +101,9 @@ func (f PolicyFile) Read() ([]byte, error) {
 
 // Replace writes the file whole or not at all. It keeps its mode, and a symbolic link stays one.
 func (f PolicyFile) Replace(source []byte) error {
+	if packs.Is(f.Path) {
+		return fmt.Errorf("cannot write %s: a pack is part of the program", f.Path)
+	}
 	target := identity(f.Path)
 	info, err := os.Stat(target)
 	if err == nil && !info.Mode().IsRegular() {
@@ -136,12 +149,18 @@ func (f PolicyFile) includes() (names []string) {
 	if err != nil {
 		return nil
 	}
+	previous := ""
 	for token := range syntax.Tokens(file.Text) {
-		if word := token.In(file.Text); token.Kind == syntax.String {
+		word := token.In(file.Text)
+		switch {
+		case token.Kind == syntax.Comment:
+			continue
+		case word == "domain" || word == "entity":
+			return names
+		case previous == "include" && token.Kind == syntax.String:
 			names = append(names, syntax.Unquote(word))
-		} else if word != "include" && token.Kind != syntax.Comment {
-			break
 		}
+		previous = word
 	}
 	return names
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"continuum/adapters/internal/compiler"
 	"continuum/lang"
 	"continuum/lang/diag"
 	"continuum/lang/plain"
@@ -87,7 +88,9 @@ func (v *view) compile(d *document, asLibrary bool) []diag.Diagnostic {
 	if rift.IsProgram(d.Path) {
 		compile = rift.Compile
 	}
-	compiled, err := compile(d.Path, []byte(d.Text), lang.Options{Files: v, Included: asLibrary})
+	options := compiler.Options(v, nil)
+	options.Included = asLibrary
+	compiled, err := compile(d.Path, []byte(d.Text), options)
 	if failure, ok := errors.AsType[*diag.Failure](err); ok {
 		return failure.Diagnostics
 	}

@@ -121,11 +121,11 @@ func (s *section) ifRule(source *syntax.IfRule) *ir.Rule {
 func (s *section) operand(rule *ir.Rule, source *syntax.Literal) {
 	if source.Name != nil {
 		name := s.ref(source.Name)
-		if source.Name.Member != nil {
+		if source.Name.Member != nil && s.constants[name.Text] == nil {
 			rule.ValueRef = name
 			return
 		}
-		if entity, _, _ := strings.Cut(rule.Ref.Text, "."); s.constants[name.Text] == nil && s.declaresField(entity, name.Text) {
+		if entity, _, _ := ir.SplitField(rule.Ref.Text); s.constants[name.Text] == nil && s.declaresField(entity, name.Text) {
 			rule.ValueRef = ir.Name{Text: entity + "." + name.Text, At: name.At}
 			return
 		}
@@ -165,6 +165,10 @@ func (s *section) valueMap(block *syntax.Map) {
 	if !target.Given() {
 		s.diags.Errorf(m.Name.At, "map %s has no target", m.Name.Text).WithFix("add target: Entity.field")
 		s.excused.Add("map", m.Name.Text)
+		return
+	}
+	if entity, _, _ := ir.SplitField(target.Text); ir.Namespace(entity) != "" {
+		s.diags.Errorf(target.At, "a map cannot target a field of a used policy, since that would change its rules").WithFix("declare an entity of your own")
 		return
 	}
 	s.addMap(target, m)
@@ -209,7 +213,7 @@ func (s *section) enforce(block *syntax.Enforce) {
 		switch {
 		case !once.first(item.Pos):
 		case item.Entity != nil:
-			entity = s.name(*item.Entity)
+			entity = s.ref(item.Entity)
 		default:
 			listAt = s.file.WordAt(item.Pos)
 			for _, word := range item.Constraints {

@@ -102,7 +102,8 @@ func (s *section) fieldType(source *syntax.Type) *ir.Type {
 			return nil
 		}
 	default:
-		typ.Word, typ.At = source.Name.Value, s.file.Span(source.Name)
+		name := s.ref(&source.Name)
+		typ.Word, typ.At = name.Text, name.At
 		if !s.namedType(typ) || !s.bounds(typ, source.Bounds) {
 			return nil
 		}
@@ -128,7 +129,7 @@ func (s *section) namedType(typ *ir.Type) bool {
 		typ.Kind = ir.AnyType
 	default:
 		typ.Kind = ir.RecordType
-		if typ.Word[0] > 'Z' {
+		if ir.LocalName(typ.Word)[0] > 'Z' {
 			s.diags.Errorf(typ.At, "there is no type named %s", typ.Word).WithFix(s.typeFix(typ.Word))
 			return false
 		}

@@ -26,6 +26,11 @@ func (s *section) importConstraint(ref *syntax.Ref) {
 		return
 	}
 	original := library.constraints[local.Text]
+	if len(library.uses) > 0 {
+		s.diags.Errorf(name.At, "domain %s uses other policies, so its constraints cannot be imported one by one", ref.Owner.Value).WithFix("use its file instead of including it")
+		s.excused.Add("import", local.Text)
+		return
+	}
 	if original == nil {
 		s.diags.Errorf(s.file.Span(*ref.Member), "domain %s has no constraint %s", ref.Owner.Value, local.Text).
 			WithFix(s.diags.DidYouMean(local.Text, maps.Keys(library.constraints)))
@@ -36,6 +41,7 @@ func (s *section) importConstraint(ref *syntax.Ref) {
 	c.ImportedFrom, c.ImportedAt = cmp.Or(c.ImportedFrom, ref.Owner.Value), name.At
 	s.addConstraint(local, &c)
 	s.bringMaps(library, original, &c)
+	library.imported = true
 
 	sources := []string{c.Rule.Expression.Text, c.AppliesWhen.Text, c.ReadyWhen.Text}
 	parts, _ := ir.SplitMessage(c.Message.Text)
@@ -44,7 +50,10 @@ func (s *section) importConstraint(ref *syntax.Ref) {
 	}
 	entity, field, _ := strings.Cut(c.Rule.Ref.Text, ".")
 	_, other, _ := strings.Cut(c.Rule.ValueRef.Text, ".")
-	for _, source := range append(sources, field, other) {
+	r := &reliance{at: name.At, library: library, entity: entity, names: map[string]bool{}}
+	s.reliances = append(s.reliances, r)
+	for _, source := range append(sources, field, other, detailsOf(library.policy, entity).When.Text) {
+		r.rely(source)
 		s.bringNames(library, entity, source, name.At)
 	}
 }
@@ -110,9 +119,20 @@ func (s *section) bringNames(library *section, entity, expression string, at dia
 			case c:
 			case nil:
 				s.constants[word] = c
-				s.policy.Constants.Add(ir.Name{Text: word, At: at}, ir.Literal{Value: c.value, At: at})
+				s.addConstant(ir.Name{Text: word, At: at}, c, ir.Literal{Value: c.value, At: at})
 			default:
 				s.clash(at, "constant", word)
+			}
+		}
+		if f := library.functions[word]; f != nil && !isMember {
+			switch s.functions[word] {
+			case f:
+			case nil:
+				s.functions[word] = f
+				s.policy.Functions.Add(ir.Name{Text: word, At: at}, f)
+				s.bringNames(library, "", f.Body.Text, at)
+			default:
+				s.clash(at, "function", word)
 			}
 		}
 		previous = word

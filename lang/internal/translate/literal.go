@@ -19,6 +19,7 @@ const maxConstantSize = 32 << 20
 
 type constant struct {
 	source *syntax.Const
+	typ    *ir.Type // nil unless it states one
 	state  progress
 	value  value.Value // unusable after an error
 	size   int
@@ -33,7 +34,15 @@ type Overrides struct {
 	err      error
 }
 
-// Err reports an override that did not fit, or that names no constant.
+// A SetError is the error of an override that does not fit, or that names no constant.
+type SetError struct {
+	Name   string
+	reason string
+}
+
+func (e *SetError) Error() string { return e.reason }
+
+// Err returns a *SetError, or nil.
 func (o *Overrides) Err() error {
 	if o.err != nil {
 		return o.err
@@ -42,20 +51,32 @@ func (o *Overrides) Err() error {
 		if o.known[name] {
 			continue
 		}
+		near := diag.Nearest(name, maps.Keys(o.known))
+		for _, known := range slices.Sorted(maps.Keys(o.known)) {
+			if ir.LocalName(known) == name {
+				near = known
+			}
+		}
 		hint := ""
-		if near := diag.Nearest(name, maps.Keys(o.known)); near != "" {
+		if near != "" {
 			hint = "; did you mean " + near + "?"
 		}
-		return fmt.Errorf("cannot set %s: the policy has no such constant%s", plain.Quoted(name), hint)
+		return &SetError{name, fmt.Sprintf("cannot set %s: the policy has no such constant%s", plain.Quoted(name), hint)}
 	}
 	return nil
 }
 
-func (o *Overrides) apply(name string, declared value.Value) value.Value {
+func (o *Overrides) know(name string) {
 	if o.known == nil {
 		o.known = map[string]bool{}
 	}
 	o.known[name] = true
+}
+
+// apply returns the value that a constant is set to, or else the declared one.
+// Package program holds a value to the type that its constant states, if it does.
+func (o *Overrides) apply(name string, declared value.Value, typ *ir.Type) value.Value {
+	o.know(name)
 	text, overridden := o.Values[name]
 	if !overridden || !declared.Usable() {
 		return declared
@@ -68,12 +89,15 @@ func (o *Overrides) apply(name string, declared value.Value) value.Value {
 	file := syntax.Parse(&diag.File{Text: "const c = " + text}, &diags)
 	if diags.Errors() == 0 && len(file.Blocks) == 1 {
 		alone := &section{unit: &unit{diags: &diags, overrides: o}, file: file}
-		if v := alone.literal(&file.Blocks[0].Const.Value).Value; v.Kind() == declared.Kind() {
+		if v := alone.evaluate(&file.Blocks[0].Const.Value).Value; v.Kind() == declared.Kind() {
 			return v
 		}
 	}
-	o.err = fmt.Errorf("cannot set %s to %s: it needs a value like its own, %s",
-		name, plain.Quoted(text), plain.Escaped(plain.Shorten(string(ir.AppendJSON(nil, declared)))))
+	need := "a value like its own, " + plain.Escaped(plain.Shorten(string(ir.AppendJSON(nil, declared))))
+	if typ != nil {
+		need = "a value of its type, " + plain.Escaped(plain.Shorten(typ.String()))
+	}
+	o.err = &SetError{name, fmt.Sprintf("cannot set %s to %s: it needs %s", name, plain.Quoted(text), need)}
 	return declared
 }
 
@@ -87,7 +111,8 @@ func (s *section) valueOf(c *constant) value.Value {
 	default:
 		c.state = underWay
 		s.depth++
-		c.value = s.overrides.apply(c.source.Name.Value, s.literal(&c.source.Value).Value)
+		declared := s.declaredValue(c)
+		c.value = s.overrides.apply(c.source.Name.Value, declared, c.typ)
 		s.depth--
 		var depth int
 		c.size, depth = measure(c.value)

@@ -7,10 +7,6 @@ import (
 	"continuum/lang/syntax"
 )
 
-// A Citer returns the line of a quote in a file that the policy names. It
-// returns 0 if no quote is given, or after reporting why it is not there.
-type Citer func(file, quote ir.Name) int
-
 func (s *section) registry(block *syntax.Registry) {
 	name := s.name(block.Name)
 	if !s.declare("registry", name) {
@@ -105,5 +101,5 @@ func (s *section) source(source *syntax.Source) ir.Source {
 			return ir.Source{File: file.Text}
 		}
 	}
-	return ir.Source{File: file.Text, Quote: quote.Text, Line: s.cite(file, quote), At: quote.At}
+	return ir.Source{File: file.Text, Quote: quote.Text, Line: s.files.Cite(file, quote), At: quote.At}
 }

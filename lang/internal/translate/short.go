@@ -1,10 +1,12 @@
 package translate
 
 import (
+	"cmp"
 	"strings"
 
 	"continuum/lang/diag"
 	"continuum/lang/ir"
+	"continuum/lang/packs"
 	"continuum/lang/syntax"
 	"continuum/lang/value"
 )
@@ -19,6 +21,9 @@ func (u *unit) newShortSection(file *syntax.File, blocks []*syntax.Block) *secti
 	s := u.emptySection(file)
 	s.short, s.blocks = true, blocks
 	s.policy.Domain = ir.Name{Text: shortDomain, At: diag.Span{File: file.Source}}
+	if name, isPack := strings.CutPrefix(file.Source.Path, packs.Prefix); isPack {
+		s.policy.Domain.Text = DefaultPrefix(strings.ReplaceAll(name, "/", "_"))
+	}
 	return s
 }
 
@@ -26,6 +31,7 @@ func (u *unit) newShortSection(file *syntax.File, blocks []*syntax.Block) *secti
 func (s *section) fillIn() {
 	start := s.policy.Domain.At
 	s.policy.AuditInterval = &ir.Duration{Value: ir.Literal{Value: value.OfInt(24), At: start}, Unit: ir.Name{Text: "hours", At: start}}
+	s.policy.AuditInterval = cmp.Or(s.usedInterval, s.policy.AuditInterval)
 	if s.policy.Arbiter == nil {
 		// With no class listed, a change is accepted only if it is proved to loosen nothing.
 		s.policy.Arbiter = &ir.Arbiter{Name: ir.Name{Text: "Default", At: start}}
@@ -48,7 +54,7 @@ func (s *section) fillIn() {
 			continue
 		}
 		// A rule about an entity that does not exist has an error of its own.
-		entity, _, _ := strings.Cut(c.Rule.Ref.Text, ".")
+		entity, _, _ := ir.SplitField(c.Rule.Ref.Text)
 		if at, declared := s.declared[[2]string{"entity", entity}]; declared {
 			appendTo(&s.policy.Enforce, s.enforced, ir.Name{Text: entity, At: at}, entry.Name)
 		}

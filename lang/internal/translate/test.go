@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/alecthomas/participle/v2/lexer"
-
 	"continuum/lang/diag"
 	"continuum/lang/english"
 	"continuum/lang/eval"
@@ -47,17 +45,22 @@ func (s *section) tests() (tests []*program.Test) {
 
 func (s *section) newTester() *tester {
 	t := &tester{section: s, enforcers: map[string]*program.Entity{}, keyed: map[*program.Entity]bool{}}
-	enforcing := 0
+	var own, all []*program.Entity // that have constraints
 	for _, entity := range s.program.Entities {
-		if len(entity.Constraints) > 0 {
-			t.only, enforcing = entity, enforcing+1
-		}
 		for _, c := range entity.Constraints {
 			t.enforcers[c.Name] = entity
 		}
+		if len(entity.Constraints) > 0 {
+			all = append(all, entity)
+		}
+		if len(entity.Constraints) > 0 && ir.Namespace(entity.Name) == "" {
+			own = append(own, entity)
+		}
 	}
-	if enforcing > 1 {
-		t.only = nil
+	if len(own) == 1 {
+		t.only = own[0]
+	} else if len(all) == 1 {
+		t.only = all[0]
 	}
 	s.inTests = true
 	return t
@@ -78,7 +81,7 @@ func (t *tester) test(block *syntax.Test) *program.Test {
 		step := program.TestStep{At: t.file.WordAt(item.Pos)}
 		switch {
 		case item.Entity != nil:
-			t.choose(*item.Entity)
+			t.choose(t.ref(item.Entity))
 			continue
 		case item.Check != nil:
 			t.check(&step, item.Check)
@@ -110,17 +113,20 @@ func (t *tester) test(block *syntax.Test) *program.Test {
 	return test
 }
 
-func (t *tester) choose(name lexer.Token) {
+func (t *tester) choose(name ir.Name) {
 	var names []string
 	for _, entity := range t.program.Entities {
-		if entity.Name == name.Value {
-			t.entity, t.unknown = entity, false
-			return
-		}
 		names = append(names, entity.Name)
 	}
+	if slices.ContainsFunc(names, func(full string) bool { return ir.LocalName(full) == ir.LocalName(name.Text) }) {
+		name.Text = t.findQualified(name, "entity", names)
+	} else {
+		t.among(name, "an entity of this domain", names...)
+	}
 	t.entity, t.unknown = nil, true
-	t.among(t.name(name), "an entity of this domain", names...)
+	if i := slices.Index(names, name.Text); i >= 0 {
+		t.entity, t.unknown = t.program.Entities[i], false
+	}
 }
 
 // among reports a word that is not one of some choices.
@@ -253,7 +259,7 @@ func (t *tester) expect(step *program.TestStep, e *syntax.Expectation) {
 	want := ir.Name{Text: step.Want, At: words[0].At.Through(words[len(words)-1].At)}
 	step.At = step.At.Through(want.At)
 	switch {
-	case e.Subject.Member != nil:
+	case e.Subject.Member != nil && !ir.IsNamespace(ir.Namespace(subject.Text)):
 		step.Kind = program.ExpectVerdict
 		t.goal(step, &e.Subject)
 		t.among(want, "a verdict on a goal", "reachable", "conditional", "unreachable", "unknown")
@@ -271,7 +277,7 @@ func (t *tester) expect(step *program.TestStep, e *syntax.Expectation) {
 	default:
 		step.Kind = program.ExpectStatus
 		t.status(step, subject)
-		t.among(want, "how a constraint ends", "satisfied", "violated", "suspended", "inactive")
+		t.among(want, "how a constraint ends", "satisfied", "violated", "suspended", "inactive", "waived")
 	}
 	if t.checked == nil && !t.unknown {
 		t.diags.Errorf(step.At, "nothing has been checked yet").WithFix("steps run in order: put given { … } above this")
@@ -279,6 +285,12 @@ func (t *tester) expect(step *program.TestStep, e *syntax.Expectation) {
 }
 
 func (t *tester) status(step *program.TestStep, name ir.Name) {
+	if ir.Namespace(name.Text) != "" {
+		name.Text = t.findQualified(name, "constraint", slices.Sorted(maps.Keys(t.enforcers)))
+		if name.Text == "" {
+			return
+		}
+	}
 	step.Constraint, _ = t.program.Constraint(name.Text)
 	switch entity := t.enforcers[name.Text]; {
 	case step.Constraint == nil:

@@ -22,13 +22,14 @@ type section struct {
 	header *syntax.Domain // nil if it has a syntax error
 	blocks []*syntax.Block
 
-	policy  *ir.Policy
-	program *program.Program
-	excused program.Excused
-	state   progress
-	sound   bool // it has no error
-	short   bool // it has no domain block
-	inTests bool // where null is a value
+	policy   *ir.Policy
+	program  *program.Program
+	excused  program.Excused
+	state    progress
+	sound    bool // it has no error
+	imported bool // another domain imports from it
+	short    bool // it has no domain block
+	inTests  bool // where null is a value
 
 	declared     map[[2]string]diag.Span // by kind and name
 	constants    map[string]*constant
@@ -38,6 +39,10 @@ type section struct {
 	lets         map[string][]let // by name
 	importedLets []let
 	brought      map[[2]string]bool
+	reliances    []*reliance
+	functions    map[string]*ir.Function
+	uses         []*syntax.Use
+	usedInterval *ir.Duration // the shortest audit_interval of the policies that it uses
 }
 
 type progress uint8
@@ -52,7 +57,7 @@ const (
 type unit struct {
 	diags     *diag.List
 	overrides *Overrides
-	cite      Citer
+	files     Files
 	sections  map[string]*section
 	primary   *section
 	included  bool // the primary domain is a library of some other policy
@@ -60,10 +65,30 @@ type unit struct {
 	depth     int  // of imports or constants being resolved
 }
 
+// Files reads what a policy names. Each method reports its own errors.
+type Files interface {
+	// Cite returns the line of a quote in a file, or 0 if there is no quote or it is not there.
+	Cite(file, quote ir.Name) int
+	// Data returns the value in a file, or an unusable one.
+	Data(file ir.Name) value.Value
+	// Use returns the IR of another policy, for the caller to change, or nil.
+	Use(file ir.Name, set []Setting) *ir.Policy
+}
+
+// A Role says what a file is compiled as.
+type Role uint8
+
+// The roles.
+const (
+	Whole    Role = iota
+	Included      // as a library of some other policy
+	Used          // by another policy, which has no need of its tests
+)
+
 // Program translates and checks every domain, and returns the last one of the
 // last file. The result is usable only if no error was reported.
-func Program(files []*syntax.File, overrides *Overrides, cite Citer, included bool, diags *diag.List) *program.Program {
-	u := &unit{included: included, diags: diags, cite: cite, overrides: overrides, sections: map[string]*section{}}
+func Program(files []*syntax.File, overrides *Overrides, others Files, role Role, diags *diag.List) *program.Program {
+	u := &unit{included: role == Included, diags: diags, files: others, overrides: overrides, sections: map[string]*section{}}
 	var all []*section
 	for _, file := range files {
 		all = append(all, u.split(file)...)
@@ -75,8 +100,11 @@ func Program(files []*syntax.File, overrides *Overrides, cite Citer, included bo
 	for _, s := range all {
 		s.translate()
 	}
+	if diags.Errors() == 0 {
+		u.checkIncludes(files)
+	}
 	for _, s := range all {
-		if s.sound {
+		if s.sound && role != Used && u.primary.program != nil {
 			u.primary.program.Tests = append(u.primary.program.Tests, s.tests()...)
 		}
 	}
@@ -86,13 +114,19 @@ func Program(files []*syntax.File, overrides *Overrides, cite Citer, included bo
 func (u *unit) split(file *syntax.File) []*section {
 	var sections []*section
 	var early []*syntax.Block
-	for _, block := range file.Blocks {
+	var uses []*syntax.Use
+	for i, block := range file.Blocks {
 		switch {
 		case startsDomain(block):
 			sections = append(sections, u.newSection(file, block.Domain))
 		case block.Include != nil && len(sections) > 0:
 			u.diags.Errorf(file.Span(*block.Include), "an include must come before the first domain").WithFix("move it to the top of the file")
 		case block.Include != nil:
+		case block.Use != nil:
+			if slices.ContainsFunc(file.Blocks[:i], declares) {
+				u.diags.Errorf(file.Span(block.Use.Path), "a use must come before the policy's own blocks").WithFix("move it to the top of the file")
+			}
+			uses = append(uses, block.Use)
 		case len(sections) == 0:
 			early = append(early, block)
 		default:
@@ -100,14 +134,15 @@ func (u *unit) split(file *syntax.File) []*section {
 			last.blocks = append(last.blocks, block)
 		}
 	}
-	if len(early)+len(sections) == 0 {
+	if len(early)+len(sections)+len(uses) == 0 {
 		u.diags.Errorf(diag.Span{File: file.Source}, "this file has no domain and no rules").
 			WithFix("start with: entity Ticket { refund: number }  constraint RefundCap { rule: Ticket must satisfy refund <= 500 }")
 		return nil
 	}
 	if len(sections) == 0 {
-		return []*section{u.newShortSection(file, early)}
+		sections, early = []*section{u.newShortSection(file, early)}, nil
 	}
+	sections[len(sections)-1].uses = uses
 	if i := slices.IndexFunc(early, func(block *syntax.Block) bool { return block.Broken == nil }); i >= 0 && early[i].Test != nil {
 		u.diags.Errorf(file.Span(early[i].Test.Name), "this test comes before any domain").WithFix("put it below the rules that it tests, in their file")
 	} else if i >= 0 {
@@ -117,8 +152,14 @@ func (u *unit) split(file *syntax.File) []*section {
 	return sections
 }
 
+func declares(block *syntax.Block) bool {
+	return block.Include == nil && block.Use == nil && block.Broken == nil
+}
+
 func headOf(block *syntax.Block) lexer.Token {
 	switch {
+	case block.Function != nil:
+		return block.Function.Name
 	case block.Const != nil:
 		return block.Const.Name
 	case block.Entity != nil:
@@ -140,6 +181,7 @@ func (u *unit) emptySection(file *syntax.File) *section {
 		unit: u, file: file, policy: &ir.Policy{Version: ir.Version}, excused: program.Excused{},
 		declared: map[[2]string]diag.Span{}, constants: map[string]*constant{}, constraints: map[string]*ir.Constraint{},
 		targets: map[string]int{}, enforced: map[string]int{}, brought: map[[2]string]bool{}, lets: map[string][]let{},
+		functions: map[string]*ir.Function{},
 	}
 }
 
@@ -181,6 +223,19 @@ func (s *section) translate() {
 			}
 		}
 	}
+	for _, block := range s.blocks {
+		if block.Function != nil {
+			s.function(block.Function)
+		}
+	}
+	usable := !s.excused[[2]string{"use", ""}]
+	for _, use := range s.uses {
+		usable = s.use(use) && usable
+	}
+	if !usable { // whatever names the used policy would be a second error
+		s.state = finished
+		return
+	}
 	if s.header != nil {
 		s.domain(s.header)
 	}
@@ -197,6 +252,9 @@ func (s *section) translate() {
 	if s.short {
 		s.fillIn()
 	}
+	if s.diags.Errors() == before {
+		s.checkAgreement()
+	}
 	s.program = program.Check(s.policy, program.Context{Library: s != s.primary, Included: s.included, FromSource: true, Excused: s.excused}, s.diags)
 	s.state, s.sound = finished, s.diags.Errors() == before && len(s.excused) == 0
 }
@@ -204,9 +262,7 @@ func (s *section) translate() {
 func (s *section) block(block *syntax.Block) {
 	switch {
 	case block.Const != nil:
-		if c := s.constants[block.Const.Name.Value]; c.source == block.Const {
-			s.policy.Constants.Add(s.name(block.Const.Name), ir.Literal{Value: s.valueOf(c), At: s.literalSpan(&block.Const.Value)})
-		}
+		s.constantBlock(block.Const)
 	case block.Constraint != nil:
 		s.constraint(block.Constraint)
 	case block.Map != nil:

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"continuum/lang/diag"
+	"continuum/lang/ir"
 	"continuum/lang/program"
 )
 
@@ -28,7 +29,7 @@ func Cover(compiled *program.Program, passed []*program.Test, library bool) (cov
 		}
 	}
 	for _, entry := range compiled.IR.Constraints {
-		if _, is := enforced[entry.Name.Text]; library && !is {
+		if _, is := enforced[entry.Name.Text]; library && !is || ir.Namespace(entry.Name.Text) != "" {
 			continue
 		}
 		gap := Gap{Constraint: entry.Name.Text, At: compiled.Place(cmp.Or(entry.Value.ImportedAt, entry.Name.At))}

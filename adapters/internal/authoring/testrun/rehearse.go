@@ -118,19 +118,30 @@ func (r *run) check(step *program.TestStep, later []program.TestStep) error {
 		r.now = moment
 	}
 	at := r.place(step.At)
+	judged := false
 	check, err := r.policy.Prepare(govern.Request{
 		JSON: r.snapshot(step), Now: r.now, File: at.File.Path, Line: at.Position().Line,
-		Watch: func(resolution *resolver.Resolution) bool { return r.compare(resolution, later) },
+		Watch: func(resolution *resolver.Resolution) bool {
+			own := resolution.Snapshot.Entity == step.Entity // a used policy's entity of the same name is judged too
+			judged = judged || own
+			return own && r.compare(resolution, later)
+		},
 	})
 	r.started = true
 	if err != nil {
 		return err
 	}
 	answer, err := check.Apply(r.tx)
-	if err == nil {
-		r.Trace = answer.Results[0].Text
+	if err != nil {
+		return err
 	}
-	return err
+	if !judged {
+		return fmt.Errorf("no constraint is enforced on %s", step.Entity.Name)
+	}
+	for _, result := range answer.Results {
+		r.Trace = cmp.Or(result.Text, r.Trace)
+	}
+	return nil
 }
 
 // compare reports whether an expectation before the next snapshot is not met.
@@ -141,7 +152,12 @@ func (r *run) compare(resolution *resolver.Resolution, later []program.TestStep)
 		switch step := &later[i]; step.Kind {
 		case program.ExpectStatus:
 			named = true
-			if got := resolution.Results[r.places[step.Constraint.Name]].Status.String(); got != step.Want {
+			place := r.places[step.Constraint.Name]
+			got := resolution.Results[place].Status.String()
+			if resolution.Waiver(place) != nil {
+				got = "waived"
+			}
+			if got != step.Want {
 				r.fail(step.At, "expected %s to be %s, and it is %s", step.Constraint.Name, step.Want, got)
 			}
 		case program.ExpectState:

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 
+	"continuum/adapters/internal/compiler"
 	"continuum/adapters/internal/repo"
 	"continuum/adapters/internal/repo/record"
 	"continuum/lang"
@@ -58,7 +59,7 @@ func ProjectPolicies(root repo.Root) ([]Policy, error) {
 		policies = append(policies, Policy{ShippedName, compiled})
 	}
 	for _, name := range names {
-		compiled, err := lang.CompileFile(name, lang.Options{Files: regularFiles{files}})
+		compiled, err := lang.CompileFile(name, compiler.Options(regularFiles{files}, nil))
 		if err != nil {
 			return nil, err
 		}

@@ -18,6 +18,7 @@ import (
 	"continuum/lang/diag"
 	"continuum/lang/english"
 	"continuum/lang/ir"
+	"continuum/lang/packs"
 	"continuum/lang/plain"
 )
 
@@ -189,7 +190,7 @@ func (r *reader) beside(n *yaml.Node, path string) string {
 	if strings.HasPrefix(path, "~/") {
 		r.refuse(n, "~ is not expanded here; write ${HOME}")
 	}
-	if path == "" || filepath.IsAbs(path) {
+	if path == "" || filepath.IsAbs(path) || packs.Is(path) {
 		return path
 	}
 	return filepath.Join(filepath.Dir(r.Path), path)
