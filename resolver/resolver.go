@@ -79,6 +79,8 @@ type Resolver struct {
 	frame   *eval.Frame
 	now     time.Time // as the last document was decoded
 
+	judged      []snapshot.Snapshot
+	nearTexts   *nearTexts // see NearMiss
 	resolutions []Resolution
 	results     []Result
 	folded      []byte
@@ -141,7 +143,7 @@ func (r *Resolver) decode(document []byte, options *Options) ([]snapshot.Snapsho
 
 // Judge is the second half of Resolve.
 func (r *Resolver) Judge(snapshots []snapshot.Snapshot) []Resolution {
-	r.resolutions, r.results = r.resolutions[:0], r.results[:0]
+	r.judged, r.resolutions, r.results = snapshots, r.resolutions[:0], r.results[:0]
 	for i := range snapshots {
 		s := &snapshots[i]
 		r.enter(s)

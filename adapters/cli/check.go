@@ -10,13 +10,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"continuum/adapters/govern"
+	"continuum/adapters/internal/check"
 	"continuum/adapters/internal/decisions"
 	"continuum/adapters/internal/input"
+	"continuum/adapters/internal/input/formats"
 	"continuum/adapters/internal/report"
 	"continuum/adapters/service"
 	"continuum/lang/program"
-	"continuum/resolver"
-	"continuum/resolver/trace"
 )
 
 type checkFlags struct {
@@ -27,22 +27,25 @@ type checkFlags struct {
 	state                     *service.Location
 	flags                     interface{ Changed(name string) bool }
 	quiet, hidePassed, dryRun bool
-	report                    *service.CheckReport // nil unless the format is for CI
+	ignore                    []string
 }
 
 func (a *app) checkCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "check POLICY [FILE|FOLDER|-]...",
-		Short: "Judge snapshots and documents, and print a trace for each",
-		Long: `Judge snapshots and documents against a policy, and print a RESOLUTION TRACE for each.
+		Short: "Judge snapshots, documents and directories against a policy",
+		Long: `Judge snapshots and documents against a policy. A file gets a RESOLUTION TRACE for
+each document, and a directory one line for each finding.
 
-A file's extension says what it holds: .json, .jsonl, .ndjson, .yaml or .yml.
-Folders are read whole. With no file, JSON values are read from standard input.
+A file's name says what it holds: JSON, JSON Lines, YAML, TOML, HCL, XML, INI, a
+Dockerfile, .env or .properties. From a directory, JSON and YAML are read, and the
+files that an entity's "in" names. With no file, JSON is read from standard input.
 
 Exit status: 0 everything holds; 1 a violation; 2 bad input;
 3 nothing is violated, but something could not be checked, or nothing was.`,
 		Example: `  continuum check policy.pi snapshot.json
-  continuum check kubernetes.pi manifests/ --fail-on flag --hide-passed
+  continuum check pack:github-actions .
+  continuum check kubernetes.pi manifests/ --ignore '**/templates' --fail-on flag
   continuum check kubernetes.pi manifests/ --format github
   helm template . | continuum check kubernetes.pi --input yaml
   continuum check policy.pi events.jsonl --entity Ticket --quiet
@@ -50,15 +53,17 @@ Exit status: 0 everything holds; 1 a violation; 2 bad input;
 		Args: needsPolicy(0),
 	}
 	f := &checkFlags{
-		set:    setFlag(command),
-		flags:  command.Flags(),
-		state:  stateFlags(command, "remember counts, history and freezes here"),
-		format: reportFlag(command, "how results are written; json is one trace on each line"),
-		input:  choiceFlag(command, "input", "", "what standard input holds, and files with no known extension", "json", "jsonl", "yaml"),
+		set:   setFlag(command),
+		flags: command.Flags(),
+		state: stateFlags(command, "remember counts, history and freezes here"),
+		format: choiceFlag(command, "format", "text", "how results are written; json is one trace on each line, and short is the default for a directory",
+			append([]string{"text", "short", "json"}, report.Formats()...)...),
+		input:  choiceFlag(command, "input", "", "what standard input holds, and files with no known extension", input.FormatNames()...),
 		failOn: choiceFlag(command, "fail-on", "warn", "let milder violations exit 0", program.EffectNames()...),
 	}
 	flags := command.Flags()
 	flags.StringVar(&f.entity, "entity", "", "the `NAME` of the entity that takes bare documents")
+	flags.StringArrayVar(&f.ignore, "ignore", nil, "leave out the files and directories that match a `GLOB`; may be repeated")
 	flags.Var(&f.clock, "now", "the time of documents that have no timestamp (default: the clock)")
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "print only the totals")
 	flags.BoolVar(&f.hidePassed, "hide-passed", false, "print only the traces that are not a pass")
@@ -66,111 +71,106 @@ Exit status: 0 everything holds; 1 a violation; 2 bad input;
 	return a.command(command, f.check)
 }
 
-func (f *checkFlags) check(args []string) (status service.ExitCode, err error) {
-	var totals service.Totals
-	if w := report.NewWriter(os.Stdout, report.Format(f.format.value), "check"); w != nil {
-		f.report = &service.CheckReport{Writer: w, FailOn: program.ParseEffect(f.failOn.value)}
-		defer func() { err = f.report.End(args[0], totals, err) }()
+func (f *checkFlags) check(args []string) (service.ExitCode, error) {
+	paths := args[1:]
+	if !f.flags.Changed("format") && !f.hidePassed && check.HasDirectory(paths) {
+		f.format.value = string(report.Short)
 	}
-	citer := sync.OnceValue(decisions.Behind(args[0], ".").Citer) // one run sees one journal
-	policy, err := loadPolicy(args[0], service.LoadOptions{Set: f.set, Citer: citer})
+	run := f.newCheck(args[0], paths)
+	totals, err := f.run(run, args[0])
+	if run.Report != nil {
+		err = check.EndReport(run.Report, args[0], totals, err)
+		if omission := run.Report.Omission(); omission != "" {
+			fmt.Fprintln(os.Stderr, omission)
+		}
+	}
 	if err != nil {
 		return service.BadInput, err
 	}
-	if len(args) == 1 && isTerminal(os.Stdin) && isTerminal(os.Stderr) {
-		fmt.Fprintln(os.Stderr, "Reading snapshots from standard input; end with Ctrl-D.")
-	}
-	run := f.checkAlone
-	// --state "$UNSET" must be an error, and not a check that forgets.
-	if f.flags.Changed("state") || f.flags.Changed("system") || f.dryRun {
-		run = f.checkStored
-	}
-	piped := len(args) == 1 || slices.Contains(args, "-")
-	if !piped && (f.quiet || f.hidePassed) {
-		defer sayWhileSlow("checking")()
-	}
-	totals, err = run(policy, input.Sources{Paths: args[1:], Stdin: os.Stdin, Format: input.Format(f.input.value), Except: args[0]})
-	if err != nil {
-		return service.BadInput, err
-	}
-	if piped && f.input.value == "" && totals.Bad > 1 && totals.Checked() == 0 {
+	if isPiped(paths) && f.input.value == "" && totals.Bad > 1 && totals.Checked() == 0 {
 		fmt.Fprintln(os.Stderr, "Standard input was read as JSON. If it is YAML, give --input yaml.")
 	}
-	return totals.Status(), f.printTotals(totals)
+	return totals.ExitCode(), f.printTotals(totals)
 }
 
-func (f *checkFlags) checkAlone(policy *govern.Policy, sources input.Sources) (service.Totals, error) {
-	check := service.Check{
-		Policy: policy, Sources: sources, Entity: f.entity, Now: f.clock.Now, FailOn: program.ParseEffect(f.failOn.value),
+func isPiped(paths []string) bool { return len(paths) == 0 || slices.Contains(paths, "-") }
+
+func (f *checkFlags) newCheck(policy string, paths []string) *check.Check {
+	run := &check.Check{
+		Sources: input.Sources{Paths: paths, Stdin: os.Stdin, Format: input.Format(f.input.value), Except: policy, Ignore: f.ignore, Convert: formats.Read},
+		Entity:  f.entity, Now: f.clock.Now, FailOn: program.ParseEffect(f.failOn.value),
+		Traces: check.Traces{None: f.quiet, HidePassed: f.hidePassed, Colour: wantsColour()},
 		Output: os.Stdout, Problems: scrubbing{os.Stderr},
 	}
-	format, colour := govern.Text, wantsColour()
 	if f.format.value == "json" {
-		format = govern.JSON
+		run.Traces.Format = govern.JSON
 	}
-	if f.report != nil {
-		check.Output, check.Refuse = f.report, f.report.AppendProblem
-		check.Render = func(dst []byte, r *resolver.Resolution, from *input.Document) []byte {
-			return f.report.AppendTrace(dst, policy.AppendTrace(nil, r, from.JSON, f.entity, govern.JSON, trace.Options{File: from.File, Line: from.Line}))
-		}
-	} else if !f.quiet {
-		check.Render = func(dst []byte, r *resolver.Resolution, from *input.Document) []byte {
-			if f.hidePassed && r.Verdict == resolver.Passed {
-				return dst
-			}
-			options := trace.Options{File: from.File, Line: from.Line, Colour: colour}
-			return append(policy.AppendTrace(dst, r, from.JSON, f.entity, format, options), '\n')
-		}
+	format := report.Format(f.format.value)
+	if w := report.NewWriter(os.Stdout, format, "check"); w != nil && (format != report.Short || !f.quiet) {
+		run.Report, run.Output = w, w
 	}
-	return check.Run()
+	return run
 }
 
-func (f *checkFlags) checkStored(policy *govern.Policy, sources input.Sources) (service.Totals, error) {
+func (f *checkFlags) run(run *check.Check, policy string) (totals check.Totals, err error) {
+	for _, glob := range f.ignore {
+		if err := input.CheckGlob(glob); err != nil {
+			return totals, fmt.Errorf("--ignore: %w", err)
+		}
+	}
+	citer := sync.OnceValue(decisions.Behind(policy, ".").Citer) // one run sees one journal
+	run.Policy, err = loadPolicy(policy, service.LoadOptions{Set: f.set, Citer: citer})
+	if err != nil {
+		return totals, err
+	}
+	if run.Report != nil {
+		run.Report.Describe(check.Describer(run.Policy.Program()))
+	}
+	if len(run.Sources.Paths) == 0 && isTerminal(os.Stdin) && isTerminal(os.Stderr) {
+		fmt.Fprintln(os.Stderr, "Reading snapshots from standard input; end with Ctrl-D.")
+	}
+	if !isPiped(run.Sources.Paths) && (f.quiet || f.hidePassed) {
+		defer sayWhileSlow("checking")()
+	}
+	// --state "$UNSET" must be an error, and not a check that forgets.
+	if !f.flags.Changed("state") && !f.flags.Changed("system") && !f.dryRun {
+		return run.Run()
+	}
 	state, err := service.OpenState(*f.state)
 	if err != nil {
-		return service.Totals{}, err
+		return totals, err
 	}
 	defer state.Close()
-	check := service.StoredCheck{
-		Policy: policy, State: state, Sources: sources, Entity: f.entity, Now: f.clock.fixed(), DryRun: f.dryRun,
-		FailOn: program.ParseEffect(f.failOn.value), Output: os.Stdout, Problems: scrubbing{os.Stderr},
-		Render: func(dst []byte, result *govern.Result) []byte {
-			switch {
-			case f.quiet || f.hidePassed && result.Verdict == resolver.Passed:
-				return dst
-			case f.format.value == "json":
-				return append(append(dst, result.JSON...), '\n')
-			}
-			return append(append(dst, result.Text...), '\n')
-		},
-	}
-	if f.report != nil {
-		check.Output, check.Refuse = f.report, f.report.AppendProblem
-		check.Render = func(dst []byte, result *govern.Result) []byte { return f.report.AppendTrace(dst, result.JSON) }
-	}
-	return check.Run()
+	return run.RunStored(check.Stored{State: state, Now: f.clock.fixed(), DryRun: f.dryRun})
 }
 
 // printTotals leaves them out where one trace or one error has said it all, and
-// keeps them out of a stream of JSON traces.
-func (f *checkFlags) printTotals(totals service.Totals) error {
-	single := totals.Checked()+totals.Bad == 1 && totals.Uncovered+totals.EmptyFolders+totals.Tolerated == 0
+// keeps them out of output that a program reads.
+func (f *checkFlags) printTotals(totals check.Totals) error {
+	short := f.format.value == string(report.Short)
+	single := totals.Checked()+totals.Bad == 1 && totals.Uncovered+totals.EmptyFolders+totals.EmptyFiles+totals.Tolerated+len(totals.UnmatchedGlobs) == 0
 	switch {
 	case f.quiet && f.format.value == "json":
 		line, err := json.Marshal(struct {
-			Checked        int `json:"checked"`
-			service.Totals `json:",inline"`
+			Checked      int `json:"checked"`
+			check.Totals `json:",inline"`
 		}{totals.Checked(), totals})
 		if err == nil {
 			_, err = fmt.Printf("%s\n", line)
 		}
 		return err
-	case single && !f.quiet && !f.hidePassed:
-		return nil
-	case f.format.value != "text":
-		fmt.Fprintln(os.Stderr, totals)
+	case single && !short && !f.quiet && !f.hidePassed:
 		return nil
 	}
-	_, err := fmt.Println(totals)
+	out := os.Stdout
+	if f.format.value != "text" && !short {
+		out = os.Stderr
+	}
+	for _, kind := range totals.UncoveredKinds {
+		if !f.quiet {
+			fmt.Fprintln(out, kind)
+		}
+	}
+	_, err := fmt.Fprintln(out, totals)
 	return err
 }

@@ -8,11 +8,11 @@ import (
 
 // DecodeFor is Decode for a bare document that is offered only to some entities.
 func (d *Decoder) DecodeFor(document []byte, entities []*program.Entity) ([]Snapshot, error) {
-	if len(entities) == 0 {
-		return nil, Validate(document)
-	}
 	if isSnapshot(document) {
 		return d.Decode(document, "")
+	}
+	if len(entities) == 0 {
+		return nil, Validate(document)
 	}
 	if _, err := d.Decode(document, entities[0].Name); err != nil {
 		return nil, err

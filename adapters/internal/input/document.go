@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"iter"
+	"slices"
 	"sort"
 	"strconv"
 	"unicode/utf8"
@@ -30,6 +31,22 @@ type Document struct {
 // Documents yields each document, or else a Problem.
 type Documents = iter.Seq2[*Document, *Problem]
 
+// Clone returns a copy that stays good.
+func (d *Document) Clone() *Document {
+	clone := *d
+	clone.JSON = bytes.Clone(d.JSON)
+	if d.marks != nil {
+		clone.marks = slices.Clone(d.marks[d.markAt(0) : d.markAt(len(d.JSON))+1])
+	}
+	return &clone
+}
+
+// markAt returns the index of the last mark that is not after an offset.
+func (d *Document) markAt(offset int) int {
+	after := sort.Search(len(d.marks), func(i int) bool { return d.marks[i].offset > d.start+offset })
+	return max(after, 1) - 1
+}
+
 // Locate gives an error about the document its place in the file.
 func (d *Document) Locate(err error) *Problem {
 	problem := &Problem{File: d.File, Position: diag.Position{Line: d.Line}, Err: err}
@@ -50,8 +67,7 @@ func (d *Document) Position(path []string) diag.Position {
 
 func (d *Document) positionAt(offset int) diag.Position {
 	if d.marks != nil {
-		after := sort.Search(len(d.marks), func(i int) bool { return d.marks[i].offset > d.start+offset })
-		return d.marks[max(after, 1)-1].Position
+		return d.marks[d.markAt(offset)].Position
 	}
 	at := (&snapshot.Error{Offset: offset}).Position(d.JSON)
 	if at.Line == 1 {

@@ -20,6 +20,9 @@ type header struct {
 
 // Kind returns the document's "kind", or "" if it has none that is text.
 func (d *Document) Kind() string {
+	if !bytes.Contains(d.JSON, []byte(`"kind"`)) {
+		return ""
+	}
 	decoder := newDecoder(d.JSON)
 	if !enter(decoder, "kind") || decoder.PeekKind() != '"' {
 		return ""
@@ -34,7 +37,7 @@ func (d *Document) Kind() string {
 // Items returns the objects of a Kubernetes List, or of a typed one such as a
 // PodList, as documents. It returns nil for any other document.
 func (d *Document) Items() iter.Seq[*Document] {
-	if d.converted != nil || !bytes.Contains(d.JSON, []byte(`List"`)) {
+	if d.converted != nil || !bytes.Contains(d.JSON, []byte(`List"`)) || !bytes.Contains(d.JSON, []byte(`"items"`)) {
 		return nil
 	}
 	itemKind, isList := strings.CutSuffix(d.Kind(), "List")

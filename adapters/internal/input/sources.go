@@ -26,6 +26,8 @@ type Sources struct {
 	Globs []string
 	// OnlyGlobs leaves out the JSON and YAML files that no glob names.
 	OnlyGlobs bool
+	// AlwaysNamed reads a file that is named in Paths, even with OnlyGlobs.
+	AlwaysNamed bool
 	// Matched, unless it is nil, has an element for each of Globs, which is set once a file matches it.
 	Matched []bool
 	// Skipped, unless it is nil, is told of each named file that OnlyGlobs leaves out.
@@ -117,7 +119,7 @@ func (s *Sources) namedFile(path string, info fs.FileInfo, scope *scope, yield f
 	source := s.source(path, scope.matches(path), true)
 	source.size = sizeOf(info)
 	switch {
-	case s.OnlyGlobs && source.Globs == nil && !source.IsPipe():
+	case s.OnlyGlobs && !s.AlwaysNamed && source.Globs == nil && !source.IsPipe():
 		if s.Skipped != nil {
 			s.Skipped(path)
 		}

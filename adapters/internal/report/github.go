@@ -2,7 +2,7 @@ package report
 
 import (
 	"bufio"
-	"fmt"
+	"strconv"
 	"strings"
 	"sync"
 )
@@ -18,14 +18,17 @@ var (
 
 func (github) encode(dst []byte, f *Finding) []byte {
 	level := "error"
-	if f.Outcome == Warning || f.Outcome == Notice {
-		level = f.Outcome.String()
+	switch f.Outcome {
+	case Warning:
+		level = "warning"
+	case Notice, Waived:
+		level = "notice"
 	}
-	dst = fmt.Appendf(dst, "::%s file=%s,line=%d", level, propertyEscapes().Replace(f.File), f.At.Line)
+	dst = strconv.AppendInt(say(dst, "::", level, " file=", propertyEscapes().Replace(f.File), ",line="), int64(f.At.Line), 10)
 	if f.At.Column > 0 {
-		dst = fmt.Appendf(dst, ",col=%d", f.At.Column)
+		dst = strconv.AppendInt(say(dst, ",col="), int64(f.At.Column), 10)
 	}
-	return fmt.Appendf(dst, ",title=%s::%s\n", propertyEscapes().Replace(f.Rule), messageEscapes().Replace(f.text()))
+	return say(dst, ",title=", propertyEscapes().Replace(f.Rule), "::", messageEscapes().Replace(f.text()), "\n")
 }
 
 func (github) add(out *bufio.Writer, _ Outcome, encoded []byte) { _, _ = out.Write(encoded) } // it keeps its error

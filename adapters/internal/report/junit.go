@@ -2,10 +2,11 @@ package report
 
 import (
 	"bufio"
-	"bytes"
 	"encoding/xml"
 	"fmt"
+	"strconv"
 	"strings"
+	"sync"
 )
 
 // A suite states its counts before its cases, so a long report is cut into suites of about this size.
@@ -18,27 +19,35 @@ type junit struct {
 	tests, failures, errors int
 }
 
+// xmlEscapes is for text that Writer.clean has left with no control character but "\n".
+var xmlEscapes = sync.OnceValue(func() *strings.Replacer {
+	return strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", `"`, "&#34;", "'", "&#39;")
+})
+
 func escapeXML(text string) string {
-	var escaped bytes.Buffer
-	_ = xml.EscapeText(&escaped, []byte(text)) // a buffer never fails
-	return escaped.String()
+	// XML cannot hold these two characters at all.
+	return xmlEscapes().Replace(strings.ReplaceAll(strings.ReplaceAll(text, "\ufffe", "\ufffd"), "\uffff", "\ufffd"))
 }
 
 // encode makes an error of what is undecided, since CI shows a skipped case as green.
 func (*junit) encode(dst []byte, f *Finding) []byte {
-	dst = fmt.Appendf(dst, `    <testcase name="%s" classname="%s" file="%[2]s" line="%d"`, escapeXML(f.Name), escapeXML(f.File), f.At.Line)
+	file, line := escapeXML(f.File), strconv.Itoa(f.At.Line)
+	dst = say(dst, `    <testcase name="`, escapeXML(f.Name), `" classname="`, file, `" file="`, file, `" line="`, line, `"`)
 	if f.Outcome == Passed {
 		return append(dst, "/>\n"...)
 	}
-	body := strings.ReplaceAll(escapeXML(fmt.Sprintf("%s:%d: %s", f.File, f.At.Line, f.text())), "&#xA;", "\n")
+	if f.At.Column > 0 {
+		line += ":" + strconv.Itoa(f.At.Column)
+	}
 	element := "failure"
 	switch f.Outcome {
-	case Notice:
-		return fmt.Appendf(dst, "><system-out>%s</system-out></testcase>\n", body)
+	case Notice, Waived:
+		return say(dst, "><system-out>", file, ":", line, ": ", escapeXML(f.text()), "</system-out></testcase>\n")
 	case Undecided, BadInput:
 		element = "error"
 	}
-	return fmt.Appendf(dst, "><%s type=\"%s\" message=\"%s\">%s</%[1]s></testcase>\n", element, f.Outcome, escapeXML(f.Message), body)
+	dst = say(dst, "><", element, ` type="`, f.Outcome.String(), `" message="`, escapeXML(f.Message), `">`)
+	return say(dst, file, ":", line, ": ", escapeXML(f.text()), "</", element, "></testcase>\n")
 }
 
 func (j *junit) add(out *bufio.Writer, outcome Outcome, encoded []byte) {

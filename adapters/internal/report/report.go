@@ -1,5 +1,5 @@
-// Package report writes findings in the formats that CI reads: JUnit, SARIF and
-// GitHub's annotations. It redacts secrets, keeps users' text as text, and takes
+// Package report writes findings as short lines, or in the formats that CI reads:
+// JUnit, SARIF and GitHub's annotations. It redacts secrets, keeps users' text as text, and takes
 // constant memory however many findings there are.
 package report
 
@@ -11,7 +11,9 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"continuum/adapters/scrub"
 	"continuum/lang/diag"
@@ -26,9 +28,10 @@ const (
 	JUnit  Format = "junit"
 	SARIF  Format = "sarif"
 	GitHub Format = "github"
+	Short  Format = "short"
 )
 
-// Formats lists the names of the formats.
+// Formats lists the names of the formats for CI.
 func Formats() []string { return []string{string(JUnit), string(SARIF), string(GitHub)} }
 
 // An Outcome is how something ended.
@@ -41,11 +44,13 @@ const (
 	Failed
 	Warning // fails in JUnit, which has nothing milder
 	Notice  // worth a word, and fails nothing
+	Waived  // a violation that the policy excuses
 	Passed  // only JUnit shows it
+	omitted // stands for a finding that a full report has no room for
 )
 
 func (o Outcome) String() string {
-	return [...]string{"undecided", "bad-input", "failed", "warning", "notice", "passed"}[o]
+	return [...]string{"undecided", "bad-input", "failed", "warning", "notice", "waived", "passed"}[o]
 }
 
 // A Finding is one result, and its place.
@@ -59,6 +64,11 @@ type Finding struct {
 	At      diag.Position // with no line it is on the first; the column may be left out
 	Message string        // one line
 	Detail  string        // a trace or a fix
+	// Lead goes before the message, except in the short format, which has the outcome and the rule.
+	Lead string
+	// Subject says which document it is about. The short format has it only if NeedsSubject.
+	Subject      string
+	NeedsSubject bool
 }
 
 // OfDiagnostic returns a compiler's error or warning as a finding.
@@ -86,14 +96,23 @@ func OfError(file string, err error) (findings []Finding) {
 }
 
 // clean fills in the defaults, and leaves nothing secret or unprintable but the lines of Detail.
-func (f *Finding) clean() {
-	f.At.Line, f.Rule = max(f.At.Line, 1), cmp.Or(f.Rule, f.Outcome.String())
-	if f.Name == "" {
+func (w *Writer) clean(f *Finding) {
+	f.At.Line, f.Rule, f.File = max(f.At.Line, 1), cmp.Or(f.Rule, f.Outcome.String()), w.cleanFile(f.File)
+	if w.format != JUnit {
+		f.Name = ""
+	} else if f.Name == "" {
 		f.Name = fmt.Sprintf("%s at line %d", f.Rule, f.At.Line)
 	}
-	f.File = filepath.ToSlash(filepath.Clean(f.File))
-	for _, text := range [...]*string{&f.Rule, &f.Name, &f.File, &f.Message} {
-		*text = plain.Escaped(scrub.Text(*text))
+	if w.format == Short && !f.NeedsSubject {
+		f.Subject = ""
+	}
+	if f.Lead != "" && w.format != Short {
+		f.Message = f.Lead + ": " + f.Message
+	}
+	for _, text := range [...]*string{&f.Rule, &f.Name, &f.Message, &f.Subject} {
+		if *text != "" {
+			*text = plain.Escaped(scrub.Text(*text))
+		}
 	}
 	lines := strings.Split(scrub.Text(strings.TrimRight(f.Detail, "\n")), "\n")
 	for i := range lines {
@@ -102,7 +121,25 @@ func (f *Finding) clean() {
 	f.Detail = strings.Join(lines, "\n")
 }
 
-func (f *Finding) text() string { return strings.TrimSuffix(f.Message+"\n"+f.Detail, "\n") }
+// cleanFile remembers the last name, since one file may have a million findings.
+func (w *Writer) cleanFile(file string) string {
+	if last := w.lastFile.Load(); last != nil && last[0] == file {
+		return last[1]
+	}
+	clean := plain.Escaped(scrub.Text(filepath.ToSlash(filepath.Clean(file))))
+	w.lastFile.Store(&[2]string{file, clean})
+	return clean
+}
+
+func (f *Finding) text() string {
+	text := f.Message
+	for _, line := range [...]string{f.Detail, f.Subject} {
+		if line != "" {
+			text += "\n" + line
+		}
+	}
+	return text
+}
 
 // An encoding is what is particular to a format.
 type encoding interface {
@@ -114,6 +151,8 @@ type encoding interface {
 
 // A Writer writes one report, which is whole once it is closed.
 type Writer struct {
+	format   Format
+	lastFile atomic.Pointer[[2]string]
 	encoding encoding
 	out      *bufio.Writer
 }
@@ -126,13 +165,51 @@ func NewWriter(out io.Writer, format Format, command string) *Writer {
 	case JUnit:
 		e = &junit{name: "continuum " + command}
 	case SARIF:
-		e = new(sarif)
+		e = &sarif{command: command}
 	case GitHub:
 		e = github{}
+	case Short:
+		e = short{}
 	default:
 		return nil
 	}
-	return &Writer{e, bufio.NewWriter(out)}
+	return &Writer{format: format, encoding: e, out: bufio.NewWriterSize(out, 64<<10)}
+}
+
+// Format returns the format of the report.
+func (w *Writer) Format() Format { return w.format }
+
+// Describe says where descriptions of rules come from, for SARIF.
+func (w *Writer) Describe(describe func(rule string) (Rule, bool)) {
+	if s, ok := w.encoding.(*sarif); ok {
+		s.describe = describe
+	}
+}
+
+// Full reports whether a report has no room for more, so that a finding need not be worded.
+func (w *Writer) Full() bool {
+	s, ok := w.encoding.(*sarif)
+	return ok && s.full.Load()
+}
+
+// Omission says what a closed report left out, or is empty.
+func (w *Writer) Omission() string {
+	if s, ok := w.encoding.(*sarif); ok && s.omitted {
+		return s.omission()
+	}
+	return ""
+}
+
+// AppendOmitted is Append for a finding that was not worded, because the report is full.
+func (w *Writer) AppendOmitted(dst []byte) []byte { return append(dst, 'a'+byte(omitted), 0) }
+
+// AppendPassed is Append for a document of an entity that passed.
+func (w *Writer) AppendPassed(dst []byte, entity, file string, line int) []byte {
+	if w.format != JUnit {
+		return dst
+	}
+	f := Finding{Outcome: Passed, Name: entity + " at line " + strconv.Itoa(line), File: w.cleanFile(file), At: diag.Position{Line: line}}
+	return append(w.encoding.(*junit).encode(append(dst, 'a'+byte(Passed)), &f), 0)
 }
 
 // Add writes findings. Close says if they were lost.
@@ -144,10 +221,10 @@ func (w *Writer) Add(findings ...Finding) {
 
 // Append prepares a finding for Write. Goroutines may call it at once.
 func (w *Writer) Append(dst []byte, f Finding) []byte {
-	if _, shows := w.encoding.(*junit); f.Outcome == Passed && !shows {
+	if f.Outcome == Passed && w.format != JUnit {
 		return dst
 	}
-	f.clean()
+	w.clean(&f)
 	return append(w.encoding.encode(append(dst, 'a'+byte(f.Outcome)), &f), 0)
 }
 

@@ -1,7 +1,6 @@
-package service
+package check
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"runtime"
@@ -11,6 +10,7 @@ import (
 
 	"continuum/adapters/govern"
 	"continuum/adapters/internal/input"
+	"continuum/adapters/internal/report"
 	"continuum/lang/program"
 	"continuum/resolver"
 )
@@ -23,13 +23,40 @@ type Check struct {
 	Now     func() time.Time // for documents with no timestamp
 	FailOn  program.Effects  // milder violations are tolerated
 
-	// Render appends a resolution to the output. It is called from several
-	// goroutines, and may be nil.
-	Render   func(dst []byte, r *resolver.Resolution, from *input.Document) []byte
-	Output   io.Writer
+	// Traces says how they are written to Output, unless Report is set.
+	Traces Traces
+	Output io.Writer
+	// Report, unless it is nil, takes findings in place of traces, and is the Output.
+	Report *report.Writer
+	// Problems takes bad input, unless it is in a Report for CI.
 	Problems io.Writer
-	// Refuse, unless it is nil, appends bad input to the output, in place of Problems.
-	Refuse func(dst []byte, problem *input.Problem) []byte
+}
+
+// start returns the router, and the sources as it narrows them. They note in totals what they leave out.
+func (c *Check) start(leftOut *Totals) (*router, input.Sources, error) {
+	if c.Entity != "" {
+		if err := c.Policy.CheckEntity(c.Entity); err != nil {
+			return nil, c.Sources, err
+		}
+	}
+	router := newRouter(c.Policy.Program(), c.Entity)
+	sources := router.choose(c.Sources)
+	sources.Skipped = func(path string) { leftOut.countUncovered(unmatchedFile, path) }
+	return router, sources, nil
+}
+
+// resolve judges an offer with no state. A document that an entity nearly takes is
+// also a problem, beside its resolutions for the others.
+func (c *Check) resolve(r *resolver.Resolver, o offer, options resolver.Options) ([]resolver.Resolution, *input.Problem) {
+	options.Entities, options.File = o.entities, true
+	resolutions, err := r.Resolve(o.JSON, options)
+	if err != nil {
+		return nil, o.Locate(err)
+	}
+	if miss, found := r.NearMiss(); found {
+		return resolutions, &input.Problem{File: o.File, Position: o.Position(miss.Field.Path), Err: nearMiss{miss}}
+	}
+	return resolutions, nil
 }
 
 // So that memory does not multiply with the number of cores, a worker with more
@@ -45,16 +72,17 @@ const (
 // Run checks every document, on all cores, and reports in input order. Bad
 // input is counted and stops nothing; an error means that output was lost.
 func (c *Check) Run() (Totals, error) {
-	if c.Entity != "" {
-		if err := c.Policy.CheckEntity(c.Entity); err != nil {
-			return Totals{}, err
-		}
+	var leftOut Totals
+	router, sources, err := c.start(&leftOut)
+	if err != nil {
+		return Totals{}, err
 	}
-	r := &run{Check: c, reader: input.NewReader(c.Sources), lastDone: make(chan struct{})}
+	r := &run{Check: c, router: router, reader: input.NewReader(sources), lastDone: make(chan struct{})}
 	defer r.reader.Close()
 	close(r.lastDone)
 	r.work()
 	r.workers.Wait()
+	r.totals.finish(leftOut, sources)
 	return r.totals, r.err
 }
 
@@ -62,6 +90,7 @@ func (c *Check) Run() (Totals, error) {
 // is done; only the worker whose turn it is touches the output and the totals.
 type run struct {
 	*Check
+	router  *router
 	workers sync.WaitGroup
 	stopped atomic.Bool
 
@@ -117,43 +146,41 @@ func (w *worker) finish(done chan<- struct{}) {
 }
 
 func (w *worker) check() (totals Totals) {
-	options := resolver.Options{Now: w.Now(), Entity: w.Entity, File: true}
-	for document, problem := range w.batch.Documents() {
+	options := resolver.Options{Now: w.Now(), Entity: w.Entity}
+	w.router.each(w.batch.Documents(), func(o offer, problem *input.Problem) {
+		var resolutions []resolver.Resolution
+		if problem == nil {
+			resolutions, problem = w.resolve(w.resolver, o, options)
+		}
+		var outcome outcome
+		for i := range resolutions {
+			outcome.addResolution(&resolutions[i])
+			w.out = w.appendResolution(w.out, &resolutions[i], o.Document)
+			w.limitOutput()
+		}
+		totals.count(o, outcome, problem, w.FailOn)
 		if problem != nil {
-			w.report(problem, &totals)
-			continue
+			w.report(problem)
 		}
-		resolutions, err := w.resolver.Resolve(document.JSON, options)
-		if err != nil {
-			w.report(document.Locate(err), &totals)
-			continue
-		}
-		totals.count(resolutions, w.FailOn)
-		for i := 0; i < len(resolutions) && w.Render != nil; i++ {
-			w.out = w.Render(w.out, &resolutions[i], document)
-			if len(w.out) > maxHeldOutput {
-				w.flush()
-			}
-		}
-	}
+	})
 	return totals
 }
 
-func (w *worker) report(problem *input.Problem, totals *Totals) {
-	if errors.Is(problem, input.ErrEmptyFolder) {
-		totals.EmptyFolders++
-	} else {
-		totals.Bad++
-	}
-	if w.Refuse != nil {
-		w.out = w.Refuse(w.out, problem)
-		if len(w.out) > maxHeldOutput {
-			w.flush()
-		}
+func (w *worker) report(problem *input.Problem) {
+	var printed bool
+	w.out, printed = w.appendProblem(w.out, problem)
+	if printed {
+		w.limitOutput()
 		return
 	}
 	w.flush()
-	_, _ = fmt.Fprintln(w.Problems, problem) // the exit status says it too
+	_, _ = fmt.Fprintln(w.Problems, problem) // the exit code says it too
+}
+
+func (w *worker) limitOutput() {
+	if len(w.out) > maxHeldOutput {
+		w.flush()
+	}
 }
 
 func (w *worker) flush() {

@@ -1,4 +1,4 @@
-package service
+package check
 
 import (
 	"errors"
@@ -11,9 +11,9 @@ import (
 
 	"continuum/adapters/govern"
 	"continuum/adapters/internal/input"
+	"continuum/adapters/service"
 	"continuum/lang"
 	"continuum/lang/program"
-	"continuum/resolver"
 )
 
 const checkedPolicy = `domain d { audit_interval: 1 day }
@@ -30,10 +30,20 @@ func newCheck(t *testing.T, from io.Reader, to io.Writer) *Check {
 		t.Fatal(err)
 	}
 	return &Check{
-		Policy: govern.NewPolicy(compiled), Sources: input.Sources{Stdin: from, Format: input.JSONLines}, Now: time.Now, Output: to, Problems: to,
-		Render: func(dst []byte, r *resolver.Resolution, from *input.Document) []byte {
-			return fmt.Appendf(dst, "%s:%d: %v\n", from.File, from.Line, r.Verdict)
-		},
+		Policy: govern.NewPolicy(compiled), Sources: input.Sources{Stdin: from, Format: input.JSONLines}, Now: time.Now, Problems: to,
+		Traces: Traces{Format: govern.JSON},
+		Output: writerFunc(func(traces []byte) error {
+			var verdicts []byte
+			for trace := range strings.Lines(string(traces)) {
+				_, rest, _ := strings.Cut(trace, `"line":`)
+				line, _, _ := strings.Cut(rest, ",")
+				_, rest, _ = strings.Cut(rest, `"verdict":"`)
+				verdict, _, _ := strings.Cut(rest, `"`)
+				verdicts = fmt.Appendf(verdicts, "%s:%s: %s\n", input.StdinName, line, verdict)
+			}
+			_, err := to.Write(verdicts)
+			return err
+		}),
 	}
 }
 
@@ -42,23 +52,23 @@ func TestTotalsAndStatus(t *testing.T) {
 	for _, c := range []struct {
 		failOn string
 		lines  []string
-		status ExitCode
+		status service.ExitCode
 		want   string
 	}{
-		{"warn", []string{passes, `{"kind":"other"}`}, Holds, "1 document checked: 1 passed, 0 failed, 0 undecided. 1 document that no rule covers."},
-		{"warn", []string{passes, `{"kind":"e"}`}, Undecided, "2 documents checked: 1 passed, 0 failed, 1 undecided."},
-		{"warn", []string{mild, `{"kind":"e"}`}, Violation, "2 documents checked: 0 passed, 1 failed, 1 undecided."},
-		{"warn", []string{"{", severe}, BadInput, "1 document checked: 0 passed, 1 failed, 0 undecided. 1 bad input."},
-		{"warn", nil, Undecided, "Nothing was checked, which is not a pass."},
-		{"warn", []string{"{}"}, Undecided, "Nothing was checked, which is not a pass. 1 document that no rule covers."},
-		{"flag", []string{mild}, Holds, "1 document checked: 0 passed, 0 failed, 1 with milder violations, 0 undecided."},
-		{"freeze", []string{severe}, Violation, "1 document checked: 0 passed, 1 failed, 0 undecided."},
-		{"flag", []string{`{"kind":"e","n":10,"m":"x"}`}, Undecided, "1 document checked: 0 passed, 0 failed, 1 undecided."},
+		{"warn", []string{passes, `{"kind":"other"}`}, service.Holds, "1 document checked: 1 passed, 0 failed, 0 undecided. 1 document that no rule covers."},
+		{"warn", []string{passes, `{"kind":"e"}`}, service.Undecided, "2 documents checked: 1 passed, 0 failed, 1 undecided."},
+		{"warn", []string{mild, `{"kind":"e"}`}, service.Violation, "2 documents checked: 0 passed, 1 failed, 1 undecided."},
+		{"warn", []string{"{", severe}, service.BadInput, "1 document checked: 0 passed, 1 failed, 0 undecided. 1 bad input."},
+		{"warn", nil, service.Undecided, "Nothing was checked, which is not a pass."},
+		{"warn", []string{"{}"}, service.Undecided, "Nothing was checked, which is not a pass. 1 document that no rule covers."},
+		{"flag", []string{mild}, service.Holds, "1 document checked: 0 passed, 0 failed, 1 with milder violations, 0 undecided."},
+		{"freeze", []string{severe}, service.Violation, "1 document checked: 0 passed, 1 failed, 0 undecided."},
+		{"flag", []string{`{"kind":"e","n":10,"m":"x"}`}, service.Undecided, "1 document checked: 0 passed, 0 failed, 1 undecided."},
 	} {
 		check := newCheck(t, strings.NewReader(strings.Join(c.lines, "\n")), io.Discard)
 		check.FailOn = program.ParseEffect(c.failOn)
-		if totals, err := check.Run(); err != nil || totals.Status() != c.status || totals.String() != c.want {
-			t.Errorf("%v: got %d, %q, %v; want %d, %q", c.lines, totals.Status(), totals, err, c.status, c.want)
+		if totals, err := check.Run(); err != nil || totals.ExitCode() != c.status || totals.String() != c.want {
+			t.Errorf("%v: got %d, %q, %v; want %d, %q", c.lines, totals.ExitCode(), totals, err, c.status, c.want)
 		}
 	}
 }
@@ -66,8 +76,8 @@ func TestTotalsAndStatus(t *testing.T) {
 func TestAFolderWithNothingToReadIsNotAPass(t *testing.T) {
 	check := newCheck(t, strings.NewReader(`{"kind":"e","n":1}`), io.Discard)
 	check.Sources.Paths = []string{"-", t.TempDir()}
-	if totals, err := check.Run(); err != nil || totals != (Totals{Passed: 1, EmptyFolders: 1}) || totals.Status() != Undecided {
-		t.Errorf("got %v, status %d, %v", totals, totals.Status(), err)
+	if totals, err := check.Run(); err != nil || totals.Passed != 1 || totals.EmptyFolders != 1 || totals.ExitCode() != service.Undecided {
+		t.Errorf("got %v, status %d, %v", totals, totals.ExitCode(), err)
 	}
 }
 

@@ -1,0 +1,141 @@
+package check
+
+import (
+	"slices"
+
+	"continuum/adapters/internal/input"
+	"continuum/lang/eval"
+	"continuum/lang/ir"
+	"continuum/lang/program"
+)
+
+// A router says which entities a document is offered to. Goroutines may share it.
+type router struct {
+	named    bool              // the user chose the entity
+	byGlob   []*program.Entity // those with an "in", in the order of Sources.Globs
+	anywhere []*program.Entity // those with no "in" that take bare documents
+	piped    []*program.Entity // those that take a bare document which has no file name
+	enforced int
+}
+
+// newRouter leaves out the entities that nothing is enforced on, and with a name, all others.
+func newRouter(policy *program.Program, name string) *router {
+	r := &router{named: name != ""}
+	for _, entity := range policy.Entities {
+		if r.named && entity.Name != name && ir.LocalName(entity.Name) != name || !r.named && len(entity.Constraints) == 0 {
+			continue
+		}
+		r.enforced++
+		if r.named || entity.When != nil {
+			r.piped = append(r.piped, entity)
+		}
+		if entity.In != "" {
+			r.byGlob = append(r.byGlob, entity)
+		} else if r.named || entity.When != nil {
+			r.anywhere = append(r.anywhere, entity)
+		}
+	}
+	return r
+}
+
+// choose tells the sources which files the policy is about.
+func (r *router) choose(sources input.Sources) input.Sources {
+	for _, entity := range r.byGlob {
+		sources.Globs = append(sources.Globs, entity.In)
+	}
+	sources.Matched = make([]bool, len(sources.Globs))
+	sources.OnlyGlobs = r.enforced > 0 && len(r.byGlob) == r.enforced
+	sources.AlwaysNamed, sources.NoEmptyFiles = r.named, true
+	sources.AnyText = slices.ContainsFunc(r.byGlob, readsLines) || slices.ContainsFunc(r.anywhere, readsLines)
+	return sources
+}
+
+// An offer is a document, and the entities that may take it.
+type offer struct {
+	*input.Document
+	entities []*program.Entity // nil if that is left to the resolver
+	// wrapper marks a List whose items follow, so that it is no gap if nothing takes it.
+	wrapper bool
+}
+
+// each calls visit for each offer, or else with its problem.
+func (r *router) each(documents input.Documents, visit func(offer, *input.Problem)) {
+	var source *input.Source
+	var entities []*program.Entity
+	for document, problem := range documents {
+		if problem != nil {
+			visit(offer{}, problem)
+			continue
+		}
+		if document.Source != source {
+			source, entities = document.Source, r.entitiesOf(document.Source)
+		}
+		// Read as lines, a file of another format would pass on its fields' defaults.
+		if source.Format == input.Lines && slices.ContainsFunc(entities, func(e *program.Entity) bool { return e.When == nil && !readsLines(e) }) {
+			visit(offer{}, &input.Problem{File: document.File, Err: input.ErrUnknownFormat})
+			continue
+		}
+		r.open(document, entities, len(r.byGlob) == 0, visit)
+	}
+}
+
+func (r *router) entitiesOf(source *input.Source) []*program.Entity {
+	if r.named || source.IsPipe() {
+		return r.piped
+	}
+	entities := []*program.Entity{}
+	for _, i := range source.Globs {
+		entities = append(entities, r.byGlob[i])
+	}
+	if source.Named {
+		entities = append(entities, r.anywhere...)
+	}
+	return entities
+}
+
+// open offers a List whole to the entities that are about lists, and item by item
+// to the rest. all says that entities are those that the resolver would choose.
+func (r *router) open(document *input.Document, entities []*program.Entity, all bool, visit func(offer, *input.Problem)) {
+	whole := offer{Document: document}
+	if !all && !r.named && (entities != nil || !document.IsPipe()) {
+		whole.entities = entities
+	}
+	items := document.Items()
+	if items == nil {
+		visit(whole, nil)
+		return
+	}
+	kind := document.Kind()
+	var ofList, ofItems []*program.Entity
+	for _, entity := range entities {
+		aboutLists := reads(entity, "items") || entity.When != nil && slices.Contains(entity.When.Texts(), kind)
+		if aboutLists {
+			ofList = append(ofList, entity)
+		}
+		if !aboutLists || entity.When != nil && !r.named {
+			ofItems = append(ofItems, entity)
+		}
+	}
+	if ofItems == nil {
+		visit(whole, nil)
+		return
+	}
+	if ofList != nil {
+		visit(offer{document, ofList, true}, nil)
+	}
+	for item := range items {
+		r.open(item, ofItems, all && len(ofItems) == len(entities), visit)
+	}
+}
+
+func readsLines(entity *program.Entity) bool { return reads(entity, "lines") }
+
+// reads reports whether an entity has a field under a key of the document, or one that is all of it.
+func reads(entity *program.Entity, key string) bool {
+	return slices.ContainsFunc(entity.Fields, func(field *eval.Field) bool {
+		if field.Path[0] != "" {
+			return field.Path[0] == key
+		}
+		return field.Record == nil || reads(&program.Entity{Entity: field.Record}, key)
+	})
+}

@@ -1,0 +1,25 @@
+package service
+
+import "continuum/resolver/analysis"
+
+// An ExitCode sums up a run.
+type ExitCode int
+
+// The exit statuses.
+const (
+	Holds     ExitCode = 0
+	Violation ExitCode = 1
+	BadInput  ExitCode = 2
+	Undecided ExitCode = 3
+)
+
+// StatusOfRuling returns the exit status that an arbiter's ruling stands for.
+func StatusOfRuling(ruling analysis.Ruling) ExitCode {
+	switch ruling {
+	case analysis.Accepted:
+		return Holds
+	case analysis.Refused:
+		return Violation
+	}
+	return Undecided
+}
