@@ -2,30 +2,31 @@ package snapshot
 
 import (
 	"bytes"
+	"slices"
 
 	"continuum/lang/program"
 )
 
 // DecodeFor is Decode for a bare document that is offered only to some entities.
 func (d *Decoder) DecodeFor(document []byte, entities []*program.Entity) ([]Snapshot, error) {
-	if isSnapshot(document) {
+	if len(document) > MaxBytes || isSnapshot(document) {
 		return d.Decode(document, "")
 	}
 	if len(entities) == 0 {
 		return nil, Validate(document)
 	}
-	if _, err := d.Decode(document, entities[0].Name); err != nil {
-		return nil, err
+	start, c := d.begin(document)
+	takesLists := func(entity *program.Entity) bool { return d.plan.takesLists(d.plan.byEntity[entity].alone, "") }
+	if c != '{' && (c != '[' || !slices.ContainsFunc(entities, takesLists)) {
+		d.notAnObject(start)
 	}
-	start, _ := space(d.data, 0)
-	for _, entity := range entities[1:] {
-		d.readBare(d.plan.byEntity[entity].alone, start, false)
+	for i := 0; i < len(entities) && d.err == nil; i++ {
+		if !d.readBare(d.plan.byEntity[entities[i]].alone, start, entities[i].When != nil) {
+			return d.Decode(document, "") // it spells entity_state with an escape
+		}
 	}
 	if d.err != nil {
 		return nil, d.err
-	}
-	for i := range d.snapshots {
-		d.snapshots[i].Offered = d.snapshots[i].Entity.When != nil
 	}
 	return d.snapshots, nil
 }

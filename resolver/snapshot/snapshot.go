@@ -210,10 +210,7 @@ func (d *Decoder) Decode(document []byte, entity string) ([]Snapshot, error) {
 		}
 		offer = d.plan.entity(entity).alone
 	}
-	d.learning = d.data != "" // a decoder that reads one document gains nothing by it
-	d.data = unsafe.String(unsafe.SliceData(document), len(document))
-	d.reset()
-	start, c := space(d.data, 0)
+	start, c := d.begin(document)
 	if c != '{' && (c != '[' || !d.plan.takesLists(offer, entity)) {
 		d.notAnObject(start)
 	} else if entity == AnyEntity {
@@ -239,6 +236,14 @@ func (p *Plan) takesLists(o *offer, entity string) bool {
 		takers = o.entities
 	}
 	return slices.ContainsFunc(takers, func(e *entityPlan) bool { return e.layout.takes('[') })
+}
+
+// begin returns the first character of a document, and where it is.
+func (d *Decoder) begin(document []byte) (int, byte) {
+	d.learning = d.data != "" // a decoder that reads one document gains nothing by it
+	d.data = unsafe.String(unsafe.SliceData(document), len(document))
+	d.reset()
+	return space(d.data, 0)
 }
 
 func (d *Decoder) reset() {

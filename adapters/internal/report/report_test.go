@@ -60,7 +60,7 @@ func TestJUnitIsWellFormedAndCountsInEverySuite(t *testing.T) {
 		}
 		tests, failures, errors = tests+suite.Tests, failures+suite.Failures, errors+suite.Errors
 	}
-	if len(got.Suites) < 2 || tests != 6000 || failures != 2000 || errors != 2000 {
+	if len(got.Suites) < 2 || tests != 7000 || failures != 2000 || errors != 2000 {
 		t.Errorf("got %d suites, %d tests, %d failures and %d errors", len(got.Suites), tests, failures, errors)
 	}
 	if first := got.Suites[0].Cases[0]; first.Line != 1 || !strings.Contains(first.Error, `100% <b>&"]]>\x00\x1b[2J`) {
@@ -74,15 +74,15 @@ func TestAnAnnotationIsOneLineWithItsPlace(t *testing.T) {
 	if want := `::error file=x%2Cy.pi,line=3,col=7,title=a%3A%3Ab::5%250A%0Aone\r%0A::warning::two` + "\n"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
-	if got := written(t, report.GitHub, everyOutcome()...); strings.Count(got, "\n") != 5 || strings.ContainsAny(got, "\r\x00\x1b") {
+	if got := written(t, report.GitHub, everyOutcome()...); strings.Count(got, "\n") != 6 || strings.ContainsAny(got, "\r\x00\x1b") {
 		t.Errorf("got %q", got)
 	}
 }
 
 func TestSecretsAreRedacted(t *testing.T) {
 	secret := "ghp_" + "Zq8kT3vXw1LmN5pR7sYb2DfG4hJ6cK9aE0uV"
-	for _, format := range report.Formats() {
-		got := written(t, report.Format(format), report.Finding{Name: secret, File: secret, Message: "is " + secret, Detail: secret})
+	for _, format := range append(report.Formats(), string(report.Short)) {
+		got := written(t, report.Format(format), report.Finding{Name: secret, Subject: secret, NeedsSubject: true, File: secret, Message: "is " + secret, Detail: secret})
 		if strings.Contains(got, secret[4:]) || !strings.Contains(got, "REDACTED") {
 			t.Errorf("%s: %s", format, got)
 		}

@@ -4,6 +4,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -63,5 +65,27 @@ func TestSARIFFitsItsSchema(t *testing.T) {
 func TestSARIFMessagesHoldNoPlaceholder(t *testing.T) {
 	if got := written(t, report.SARIF, report.Finding{File: "a.pi", Message: `does not match "a{0}"`}); !strings.Contains(got, `a{{0}}`) {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestSARIFKeepsWithinGitHubsLimitsAndKeepsItsErrors(t *testing.T) {
+	findings := slices.Repeat([]report.Finding{{Outcome: report.Notice, File: "a", Message: "mild"}}, 25_000)
+	got := written(t, report.SARIF, append(findings, report.Finding{Outcome: report.Failed, File: "a", Message: "severe"})...)
+	if results := strings.Count(got, `"ruleId"`); results != 25_000 || !strings.Contains(got, "severe") || !strings.Contains(got, "the rest are left out") {
+		t.Errorf("got %d results, ending %s", results, got[len(got)-400:])
+	}
+}
+
+func TestFingerprintsOutlastMovesAndTellFindingsApart(t *testing.T) {
+	fingerprints := func(line int, messages ...string) []string {
+		var findings []report.Finding
+		for _, message := range messages {
+			findings = append(findings, report.Finding{File: "a", At: diag.Position{Line: line}, Message: message})
+		}
+		return regexp.MustCompile(`LineHash":"[^"]+`).FindAllString(written(t, report.SARIF, findings...), -1)
+	}
+	before, after := fingerprints(1, "a[0] = 1", "a[1] = 1", "a[2] = 2"), fingerprints(9, "a[10] = 1", "a[11] = 1", "a[12] = 2")
+	if !slices.Equal(before, after) || len(slices.Compact(before)) != 3 {
+		t.Errorf("got %v, and then %v", before, after)
 	}
 }
