@@ -25,6 +25,8 @@ func (r *Resolution) AppendEvaluation(dst []byte, i int) []byte {
 		return plain.AppendQuoted(say(dst, "broken, and let through this once on the approval of "), r.prior.Standing(c).ApprovedBy, '"')
 	case result.cause == causeWaived:
 		return appendWaiver(dst, r.Waiver(i))
+	case result.cause == causeDoubted:
+		return say(dst, "the rule ", r.prior.Doubt)
 	case result.cause == causeStale:
 		dst = r.prior.LastEvent.AppendFormat(say(dst, "stale: the last snapshot came at "), time.RFC3339)
 		dst = say(dst, ", longer ago than the decay_check of ")

@@ -33,6 +33,10 @@ type Prior struct {
 	Recent    func(*program.Constraint, time.Duration) int64
 	LastEvent time.Time // zero if there has been none
 	Freeze    *Freeze   // nil unless the instance is frozen
+
+	// Doubts, unless it is nil, says which results cannot stand. They are suspended, and Doubt says why.
+	Doubts func(*program.Constraint, Status) bool
+	Doubt  string
 }
 
 // Standing is where a constraint stood before this snapshot.
@@ -72,11 +76,11 @@ func (r *Resolution) frame() *eval.Frame {
 }
 
 // KeepsBaseline reports whether the next snapshot must be compared with the same one as
-// this was: a rule that would roll back a bad change could not read this one. Otherwise
+// this was: a rule that follows a registry, or would roll back a bad change, could not read this one. Otherwise
 // the next could not be judged either, and would become the baseline whatever it held.
 func (r *Resolution) KeepsBaseline() bool {
 	for i, c := range r.Snapshot.Entity.Constraints {
-		if r.Results[i].Status != Suspended || !mayRollBack(c) {
+		if r.Results[i].Status != Suspended || c.Kind != ir.TransitionRule && !mayRollBack(c) {
 			continue
 		}
 		if c.Kind == ir.TransitionRule {
@@ -118,6 +122,8 @@ func (r *Resolution) Rejudge(prior *Prior) {
 		standing, result := prior.Standing(c), r.outcome(c, f)
 		stale := s.Heartbeat && c.DecayCheck > 0 && !prior.LastEvent.IsZero() && s.Time.Sub(prior.LastEvent) > c.DecayCheck
 		switch {
+		case prior.Doubts != nil && prior.Doubts(c, result.Status):
+			result = Result{cause: causeDoubted}
 		case result.Status == Violated && standing.ApprovedBy != "":
 			result = Result{Status: Satisfied, cause: causeApproved}
 		case stale && (result.Status == Satisfied || result.Status == Inactive):
@@ -168,7 +174,7 @@ func (r *Resolution) Conceal(twin *snapshot.Snapshot) {
 	r.Snapshot = &concealed
 	for i, c := range s.Entity.Constraints {
 		result := &r.Results[i]
-		if twin == nil || result.cause == causeWhen || result.cause == causeApproved || result.cause == causeStale {
+		if twin == nil || result.cause == causeWhen || result.cause == causeApproved || result.cause == causeStale || result.cause == causeDoubted {
 			result.secret = twin == nil
 			continue
 		}

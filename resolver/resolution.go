@@ -69,6 +69,7 @@ const (
 	causeApproved // a person let this violation through
 	causeWaived   // a waiver excuses it
 	causeStale    // a heartbeat found the last snapshot too old
+	causeDoubted  // a state cannot vouch for the result
 )
 
 // A Resolution is the judgement of one snapshot. It holds no words: they are

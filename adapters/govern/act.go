@@ -1,6 +1,7 @@
 package govern
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -9,7 +10,7 @@ import (
 )
 
 // act carries out what a resolution calls for.
-func (j *judgement) act() {
+func (j *instanceRun) act() {
 	if j.call != nil && j.call.Shadow {
 		j.note("a shadow gate only records: the call goes ahead, and no action is carried out")
 		j.remember()
@@ -44,13 +45,13 @@ func (j *judgement) act() {
 	}
 }
 
-func (j *judgement) note(format string, args ...any) {
+func (j *instanceRun) note(format string, args ...any) {
 	j.report.Notes = append(j.report.Notes, fmt.Sprintf(format, args...))
 }
 
 // count updates the tallies. Only a pass ends a run of violations, or a caller
 // could end one with a snapshot that the rule cannot read.
-func (j *judgement) count(isEvent bool) {
+func (j *instanceRun) count(isEvent bool) {
 	for i, result := range j.resolution.Results {
 		c := j.entity.Constraints[i]
 		counter := j.binding.counter(c.Name)
@@ -66,16 +67,18 @@ func (j *judgement) count(isEvent bool) {
 			if within := longestWithin(c); within > 0 {
 				times := j.recent(j.tx, counter)
 				times.expire(j.now.Add(-within))
-				times.push(point{Time: j.now}, nil)
+				for _, p := range append([]point{{Time: j.now}}, times.takeAfter(j.now)...) {
+					times.push(p, nil)
+				}
 			}
-			if c.Within != nil && j.inHistory {
+			if c.Within != nil && j.inHistory && !j.late {
 				t.Breach, t.BreachAt = j.number, j.now
 			}
 		}
 	}
 }
 
-func (j *judgement) rollBack() {
+func (j *instanceRun) rollBack() {
 	if j.Passed == 0 {
 		j.note("no earlier snapshot passed, so there is none to roll back to, and this is escalated")
 		j.resolution.Escalate()
@@ -85,7 +88,7 @@ func (j *judgement) rollBack() {
 	}
 }
 
-func (j *judgement) openReview() {
+func (j *instanceRun) openReview() {
 	r := j.resolution
 	review := &Review{ID: j.number, Opened: j.now, Snapshot: canonical(j.judged.State)}
 	for i := range r.Results {
@@ -115,14 +118,21 @@ func (j *judgement) openReview() {
 	j.note("review %d waits for a person: continuum review list", review.ID)
 }
 
-func (j *judgement) remember() {
+func (j *instanceRun) remember() {
 	before := j.latest
-	j.latest = latest{Plays: j.resolution.Plays(), Seen: j.now, Latest: j.number, Earlier: j.Latest, Passed: j.Passed}
+	if j.late {
+		j.Before, j.LastLate = cmp.Or(before.LastLate, before.Latest), j.number
+		if j.past != nil {
+			j.past.add(j.policy.measures[j.entity], j.resolution, certain)
+		}
+		return
+	}
+	j.latest = latest{Plays: j.resolution.Plays(), Seen: j.now, Latest: j.number, Earlier: j.Latest, Passed: j.Passed, Before: before.LastLate, Readable: j.readable()}
 	if j.resolution.Verdict == resolver.Passed {
 		j.Passed = j.number
 	} else if j.resolution.KeepsBaseline() {
 		j.Baseline = new(before.baseline())
-		j.note("a rule that rolls back could not read this snapshot, so the next is compared with the one before it")
+		j.note("a rule that compares could not read this snapshot, so the next is compared with the one before it")
 	}
 	s, stage := &share{Other: before}, certain
 	if j.call != nil {

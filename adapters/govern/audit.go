@@ -148,7 +148,7 @@ func (p *Policy) replayCheck(scratch *store.Tx, e Entry) (*Difference, error) {
 	document := e.Document.unredacted()
 	text, entity := document.text()
 	difference := &Difference{Record: e.Record, Time: e.Time, Was: e.Outcomes}
-	check := &Check{Request: Request{JSON: text, Entity: entity, Now: e.Time, withheld: e.Withheld}, policy: p, replayed: e.Outcomes}
+	check := &Check{Request: Request{JSON: text, Entity: entity, Now: e.Time, withheld: e.Withheld}, policy: p, replayed: e.Outcomes, stamped: true}
 	if e.Call != nil {
 		check.call = &gating{CallNote: *e.Call}
 	}

@@ -71,6 +71,8 @@ type Check struct {
 	policy    *Policy
 	document  *Document
 	scrubbed  *Document
+	secrets   scrub.Record // those of the document
+	stamped   bool         // Now is when the event happened, and not a reading of the clock
 	requestID string
 	instances []Identity // one for each entity that takes the document
 	replayed  []Outcome  // stand in for a key that was redacted
@@ -115,7 +117,7 @@ func (c *Check) read() (err error) {
 	}
 	first := resolutions[0].Snapshot
 	if !first.Time.IsZero() && !c.Untrusted {
-		c.Now = first.Time
+		c.Now, c.stamped = first.Time, true
 	}
 	if first.Offered || c.Entity != "" && c.document == nil && !isSnapshot(text) {
 		c.document = &Document{Entity: c.Entity, State: slices.Clone(text)}
@@ -124,7 +126,8 @@ func (c *Check) read() (err error) {
 			return err
 		}
 	}
-	c.scrubbed = c.policy.scrubbed(c.document)
+	c.secrets.Rules = c.policy.scrubRules()
+	c.scrubbed = c.document.scrubbed(&c.secrets)
 	for _, resolution := range resolutions {
 		plain, done := resolution.Snapshot, func() {}
 		if c.scrubbed != c.document {
@@ -168,10 +171,10 @@ func (c *Check) Apply(tx *store.Tx) (*Answer, error) {
 		}
 		return repeated, err
 	}
-	if err := run.setTime(); err != nil {
+	if err := run.readTime(); err != nil {
 		return nil, BadInput{err}
 	}
-	if run.ledger.Asks.Front != nil {
+	if run.ledger.Asks.Front != nil && !run.stamped {
 		store.Put(tx, ledgerKey, run.ledger)
 		lapseAsks(tx, run.now)
 		run.ledger, _ = store.Get[ledger](tx, ledgerKey)
@@ -180,11 +183,11 @@ func (c *Check) Apply(tx *store.Tx) (*Answer, error) {
 	if run.Check, err = run.filled(); err != nil {
 		return nil, err
 	}
-	event := &Event{Kind: Checked, Time: run.now, Document: run.scrubbed, Withheld: run.withheld}
+	event := &Event{Kind: Checked, Document: run.scrubbed, Withheld: run.withheld}
 	if event.Outcomes, answer.Results, err = run.judge(); err != nil {
 		return nil, err
 	}
-	answer.outcomes = event.Outcomes
+	answer.outcomes, event.Time = event.Outcomes, run.now
 	if !run.DryRun {
 		run.Check = c // a retry is compared with what was sent
 		run.commit(event, answer)
@@ -198,32 +201,10 @@ type run struct {
 	tx      *store.Tx
 	binding *binding
 	ledger  ledger
-	number  int64 // that its record will have
-	now     time.Time
-	notes   []string // for the trace of each instance
-}
-
-func (r *run) setTime() error {
-	clock := r.tx.Now()
-	r.now = r.Now.UTC()
-	if r.Now.IsZero() {
-		r.now = clock
-	}
-	if r.now.Sub(clock) > MaxLead {
-		return fmt.Errorf("the time %s is ahead of the clock by more than the limit of 5 minutes, and would empty this state's windows; to try the passing of time, start a new state in the past", r.now.Format(time.RFC3339))
-	}
-	const longPause = 365 * 24 * time.Hour
-	switch last := r.ledger.Clock; {
-	case r.now.Before(last):
-		if last.Sub(r.now) > time.Second {
-			r.notes = append(r.notes, fmt.Sprintf("its own time, %s, is before the state's last check, so it is judged as of that", r.now.Format(time.RFC3339)))
-		}
-		r.now = last
-	case !last.IsZero() && r.now.Sub(last) > longPause:
-		r.notes = append(r.notes, fmt.Sprintf("the state's last check was at %s; if that is not long ago, a clock is wrong", last.Format(time.RFC3339)))
-	}
-	r.ledger.Clock = r.now
-	return nil
+	number  int64     // that its record will have
+	now     time.Time // that it is judged at
+	reading time.Time // of the clock, which is before now if it has been set back
+	notes   []string  // for the trace of each instance
 }
 
 // A receipt lets a retry find its first answer.
@@ -290,7 +271,7 @@ func (r *run) commit(event *Event, answer *Answer) {
 		store.Put(r.tx, place, traces.Name)
 	}
 	if r.requestID != "" {
-		event.RequestID, event.Answer = scrub.Text(r.requestID), answer.Results
+		event.RequestID, event.Answer = r.secrets.Text(r.requestID), answer.Results
 		r.keepReceipt()
 	}
 	if r.call != nil {

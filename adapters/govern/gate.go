@@ -131,7 +131,7 @@ func (g *GatedCall) Apply(tx *store.Tx) (*Decision, error) {
 }
 
 // rule decides a call, once it has been resolved for every instance.
-func (g *gating) rule(all []*judgement) {
+func (g *gating) rule(all []*instanceRun) {
 	g.Ruling = Allow
 	for _, j := range all {
 		r := j.resolution

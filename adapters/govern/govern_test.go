@@ -242,7 +242,7 @@ func TestNoSecretIsShownOrStored(t *testing.T) {
 
 func TestASecretIsKnownByThePolicysNameForIt(t *testing.T) {
 	w := newWorld(t, policyOf(t, `password: text from "login.p"`, `Same: rule: E.password must equal "x"`, "Short: rule: E must satisfy len(password) < 5"))
-	answer, err := w.try(govern.Request{JSON: snapshotOf("event", `{"login": {"P": "correct-horse-9"}}`, "")})
+	answer, err := w.try(govern.Request{JSON: snapshotOf("event", `{"login": {"p": "correct-horse-9"}}`, "")})
 	must(t, err)
 	if log, _ := os.ReadFile(w.path + ".log"); strings.Contains(answer.Results[0].Text+string(log), "correct-horse") {
 		t.Errorf("it is in the trace or the log:\n%s", answer.Results[0].Text)

@@ -245,11 +245,4 @@ func TestAnUnreadableSnapshotDoesNotMoveWhatARollbackGuards(t *testing.T) {
 		w.expect(`{"x": 15, "step": 5}`, "passed")
 		w.expect(`{"x": 20, "step": 5}`, "passed")
 	}
-
-	// A rule that refuses nothing has no baseline to guard, and says that it cannot tell.
-	w := newWorld(t, policyOf(t, "x: number", "Gradual: rule: E must satisfy x <= previous(x) + 5"))
-	w.expect(`{"x": 10}`, "passed")
-	w.expect(`{"x": "many"}`, "undecided")
-	w.expect(`{"x": 20}`, "undecided")
-	w.expect(`{"x": 25}`, "passed")
 }

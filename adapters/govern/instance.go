@@ -41,7 +41,9 @@ type instance struct {
 	Approved  int               `json:"approved,omitzero"`
 	Incidents []int64           `json:"incidents,omitempty"` // the latest failures
 	Violated  int64             `json:"violated,omitzero"`   // the last check that broke a rule
-	latest    `json:",inline"`
+	// ClockBehind is by how many nanoseconds its time runs ahead of a clock that has been set back.
+	ClockBehind int64 `json:"clock_behind,omitzero"`
+	latest      `json:",inline"`
 }
 
 // latest is the end of an instance's history.
@@ -54,6 +56,12 @@ type latest struct {
 	Passed  int64     `json:"passed,omitzero"`
 	// Baseline, if not nil, is compared with in place of Latest, which could not be read. Zero is none.
 	Baseline *int64 `json:"baseline,omitzero"`
+	// Readable gives, for each field that is flawed in Latest, the last record in which it was not.
+	Readable map[string]int64 `json:"readable,omitempty"`
+	// LastLate is the last late event since Latest. Before is the snapshot that
+	// arrived before the last one to arrive, where that is not Earlier.
+	LastLate int64  `json:"last_late,omitzero"`
+	Before   int64  `json:"before,omitzero"`
 	Retired  bool   `json:"retired,omitzero"` // no snapshot is expected after Latest
 	Call     string `json:"call,omitempty"`   // the key of Latest, if a gate let it through
 }
@@ -160,7 +168,7 @@ func (i Identity) String() string {
 
 // A ledger is what changes state-wide with each check.
 type ledger struct {
-	Clock     time.Time `json:"clock,omitzero"` // the latest time that a check was judged at
+	Clock     time.Time `json:"clock,omitzero"` // as the last check with no timestamp read it
 	Instances int       `json:"instances,omitzero"`
 	Traces    int64     `json:"traces,omitzero"`
 	Requests  series    `json:"requests,omitzero"`

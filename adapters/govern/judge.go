@@ -1,6 +1,7 @@
 package govern
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -14,8 +15,8 @@ import (
 	"continuum/resolver/trace"
 )
 
-// A judgement is a run, for one instance.
-type judgement struct {
+// An instanceRun is a run, for one instance.
+type instanceRun struct {
 	*run
 	*instance
 	entityName string
@@ -27,13 +28,14 @@ type judgement struct {
 	borrowed   []*resolver.Resolver
 	report     trace.Stored
 	inHistory  bool
+	late       bool // the instance has a later snapshot
 	unasked    bool // a person must be asked, and the gate cannot
 }
 
 // judge resolves the document for every instance before it acts for any, since
 // what one of them refuses has not happened for the others either.
 func (r *run) judge() (outcomes []Outcome, results []Result, err error) {
-	var all []*judgement
+	var all []*instanceRun
 	defer func() {
 		for _, j := range all {
 			for _, borrowed := range j.borrowed {
@@ -47,8 +49,11 @@ func (r *run) judge() (outcomes []Outcome, results []Result, err error) {
 		if err != nil {
 			return nil, nil, BadInput{err}
 		}
-		j := &judgement{run: r, instance: in, entityName: id.Entity, report: trace.Stored{DryRun: r.DryRun, Notes: slices.Clone(r.notes)}}
+		j := &instanceRun{run: r, instance: in, entityName: id.Entity, report: trace.Stored{DryRun: r.DryRun, Notes: slices.Clone(r.notes)}}
 		all = append(all, j)
+	}
+	r.placeInTime(all)
+	for _, j := range all {
 		if err := errors.Join(j.resolve(), r.tx.Err()); err != nil {
 			return nil, nil, err
 		}
@@ -75,7 +80,7 @@ func (r *run) judge() (outcomes []Outcome, results []Result, err error) {
 }
 
 // read resolves a document for the instance's entity, with no state.
-func (j *judgement) read(text []byte, entity string) (*resolver.Resolution, error) {
+func (j *instanceRun) read(text []byte, entity string) (*resolver.Resolution, error) {
 	r := j.policy.borrow()
 	j.borrowed = append(j.borrowed, r)
 	resolutions, err := r.Resolve(text, resolver.Options{Entity: entity})
@@ -88,7 +93,7 @@ func (j *judgement) read(text []byte, entity string) (*resolver.Resolution, erro
 }
 
 // stored returns a snapshot of the instance from the log.
-func (j *judgement) stored(number int64) (document *Document, read eval.State, err error) {
+func (j *instanceRun) stored(number int64) (document *Document, read eval.State, err error) {
 	event := eventAt(j.tx, number)
 	if event == nil {
 		return nil, read, j.tx.Err()
@@ -105,7 +110,7 @@ func (j *judgement) stored(number int64) (document *Document, read eval.State, e
 
 // fillHeartbeat completes a heartbeat from the snapshot that it checks again,
 // and reports whether it says nothing new.
-func (j *judgement) fillHeartbeat() (repeat bool, err error) {
+func (j *instanceRun) fillHeartbeat() (repeat bool, err error) {
 	earlier, last, err := j.stored(j.Latest)
 	if err != nil {
 		return false, err
@@ -130,7 +135,7 @@ func (j *judgement) fillHeartbeat() (repeat bool, err error) {
 	return repeat, nil
 }
 
-func (j *judgement) resolve() (err error) {
+func (j *instanceRun) resolve() (err error) {
 	previous, repeat := j.Latest, false
 	j.judged = j.document
 	if j.document.Trigger == heartbeat && j.Latest != 0 {
@@ -142,9 +147,9 @@ func (j *judgement) resolve() (err error) {
 		return err
 	}
 	j.entity = j.resolution.Snapshot.Entity
-	prior := &resolver.Prior{Time: j.now, Freeze: j.Freeze, LastEvent: j.Seen, Standing: j.standing, Recent: j.recentViolations}
+	prior := &resolver.Prior{Time: later(j.now, j.Seen), Freeze: j.Freeze, LastEvent: j.Seen, Standing: j.standing, Recent: j.recentViolations}
 	if len(j.policy.measures[j.entity]) > 0 {
-		j.past = loadPast(j.tx, j.ID, j.now, j.number)
+		j.past = loadPast(j.tx, j.ID, prior.Time, j.number)
 		prior.Past, j.past.ids, j.past.repeat = j.past, j.policy.measureIDs, repeat
 		if repeat {
 			previous = j.Earlier
@@ -165,16 +170,65 @@ func (j *judgement) resolve() (err error) {
 	if j.Baseline != nil {
 		prior.Baseline = compared
 	}
+	if err := j.lookPastFlaws(prior); err != nil {
+		return err
+	}
 	j.findApprovals()
 	j.resolution.Rejudge(prior)
+	if j.late {
+		return j.judgeLate(*prior)
+	}
 	return nil
+}
+
+// lookPastFlaws gives each field that could not be read in the previous snapshot the last value that could.
+func (j *instanceRun) lookPastFlaws(prior *resolver.Prior) error {
+	if len(j.instance.Readable) == 0 || len(prior.History) == 0 || prior.Baseline != nil {
+		return nil
+	}
+	previous := prior.History[len(prior.History)-1]
+	previous.Slots = slices.Clone(previous.Slots)
+	read := map[int64]eval.State{}
+	for _, field := range j.entity.Fields {
+		number := j.instance.Readable[field.Name]
+		if number == 0 || !previous.Slots[field.Slot].Flawed() {
+			continue
+		}
+		if _, known := read[number]; !known {
+			_, state, err := j.stored(number)
+			if err != nil {
+				return err
+			}
+			read[number] = state
+		}
+		previous.Slots[field.Slot] = read[number].Slots[field.Slot]
+	}
+	prior.Baseline = []eval.State{previous}
+	return nil
+}
+
+// readable returns latest.Readable for when the snapshot has joined the history.
+func (j *instanceRun) readable() (records map[string]int64) {
+	if !slices.ContainsFunc(j.run.policy.measures[j.entity], func(m measure) bool { return m.Kind() == eval.Previous }) {
+		return nil
+	}
+	for _, field := range j.entity.Fields {
+		if !j.resolution.Snapshot.Slots[field.Slot].Flawed() {
+			continue
+		}
+		if records == nil {
+			records = map[string]int64{}
+		}
+		records[field.Name] = cmp.Or(j.instance.Readable[field.Name], j.instance.Latest)
+	}
+	return records
 }
 
 func alike(a, b value.Value) bool { return value.Equal(a, b) || !a.Usable() && !b.Usable() }
 
 // history returns the few snapshots that rules read whole: the previous one,
 // and the latest breach of each threshold that has a window.
-func (j *judgement) history(previous int64) ([]eval.State, error) {
+func (j *instanceRun) history(previous int64) ([]eval.State, error) {
 	var numbers []int64
 	if slices.ContainsFunc(j.policy.measures[j.entity], func(m measure) bool { return m.Kind() == eval.Previous }) {
 		numbers = append(numbers, previous)
@@ -199,7 +253,7 @@ func (j *judgement) history(previous int64) ([]eval.State, error) {
 	return states, nil
 }
 
-func (j *judgement) findApprovals() {
+func (j *instanceRun) findApprovals() {
 	for _, review := range j.reviews(j.tx) {
 		if !review.waiting() && j.document.Trigger != heartbeat && review.Snapshot == canonical(j.document.State) {
 			j.approvals = append(j.approvals, review)
@@ -207,7 +261,7 @@ func (j *judgement) findApprovals() {
 	}
 }
 
-func (j *judgement) standing(c *program.Constraint) (s resolver.Standing) {
+func (j *instanceRun) standing(c *program.Constraint) (s resolver.Standing) {
 	if t := j.Tallies[j.binding.counter(c.Name)]; t != nil {
 		s = resolver.Standing{Count: t.Count, Streak: t.Streak, Violated: t.Violated}
 	}
@@ -219,16 +273,24 @@ func (j *judgement) standing(c *program.Constraint) (s resolver.Standing) {
 	return s
 }
 
-func (j *judgement) recentViolations(c *program.Constraint, within time.Duration) int64 {
+func (j *instanceRun) recentViolations(c *program.Constraint, within time.Duration) int64 {
 	counter := j.binding.counter(c.Name)
 	if j.Tallies[counter] == nil {
 		return 0
 	}
 	times := j.recent(j.tx, counter)
-	return times.Next - times.firstAfter(j.now.Add(-within))
+	upTo := func(end time.Time) int64 { return times.firstAfter(end) - times.firstAfter(end.Add(-within)) }
+	if times.First == times.Next {
+		return 0
+	}
+	// A late violation also belongs to the window that ends at the newest one.
+	if newest := times.at(times.Next - 1).Time; newest.After(j.now) && newest.Sub(j.now) < within {
+		return max(upTo(j.now), upTo(newest))
+	}
+	return upTo(j.now)
 }
 
-func (j *judgement) words() (Outcome, Result) {
+func (j *instanceRun) words() (Outcome, Result) {
 	r := j.resolution
 	outcome := Outcome{Identity: j.Identity, Verdict: r.Verdict.String(), FinalAction: r.FinalAction(), History: j.inHistory}
 	// A gate's reason is made from the findings.
@@ -253,7 +315,7 @@ func (j *judgement) words() (Outcome, Result) {
 	}
 }
 
-func (j *judgement) finding(i int) Finding {
+func (j *instanceRun) finding(i int) Finding {
 	r := j.resolution
 	f := Finding{Constraint: r.Constraint(i).Name, Status: r.Results[i].Status.String(), Action: r.Action(i).Text, Evaluation: r.Evaluation(i)}
 	if r.Results[i].Status == resolver.Violated {

@@ -42,6 +42,7 @@ type past struct {
 	summaries map[string]eval.Summary
 	now       time.Time
 	number    int64 // of the record being made
+	late      bool  // a track may have points later than now
 	repeat    bool  // the snapshot being judged is the last one in the history
 }
 
@@ -143,8 +144,17 @@ func (p *past) addToSum(t *track, points queue, v value.Value, bounded bool) {
 	total := value.Add(decodeNumber(t.Total), v)
 	switch {
 	case !total.Usable():
-		t.Unsound, t.Unreadable = p.now, p.now
+		t.Unsound, t.Unreadable = later(t.Unsound, p.now), later(t.Unreadable, p.now)
 		return
+	case bounded && p.late:
+		moved, before := points.takeAfter(p.now), t.Total
+		if len(moved) > 0 {
+			before = moved[0].Value
+		}
+		points.push(point{p.now, before}, nil)
+		for _, next := range moved {
+			points.push(point{next.Time, encodeNumber(value.Add(decodeNumber(next.Value), v))}, nil)
+		}
 	case bounded:
 		points.push(point{p.now, t.Total}, nil)
 	default:
@@ -164,7 +174,16 @@ func (p *past) addToExtreme(t *track, points queue, v value.Value, bounded, grea
 		}
 		return
 	}
+	var moved []point
+	if p.late {
+		moved = points.takeAfter(p.now)
+	}
 	// The points that are dropped here are written over as the series grows again.
 	t.Next -= gallop(t.Next-t.First, func(i int64) bool { return survives(points.at(t.Next - 1 - i).Value) })
-	points.push(point{p.now, encodeNumber(v)}, nil)
+	if len(moved) == 0 || !survives(moved[0].Value) {
+		points.push(point{p.now, encodeNumber(v)}, nil)
+	}
+	for _, next := range moved {
+		points.push(next, nil)
+	}
 }

@@ -40,15 +40,16 @@ const ticketPrefix = "call/"
 // A ticket holds what it takes to settle a call. That needs no policy, so an
 // ending is never lost to one that has changed since.
 type ticket struct {
-	Record   int64             `json:"record"`
-	Time     time.Time         `json:"time"` // that it was judged at
-	At       time.Time         `json:"at"`   // by the clock
-	Document string            `json:"document,omitempty"`
-	Review   int64             `json:"review,omitzero"`
-	Asked    bool              `json:"asked,omitzero"`
-	Lapsed   bool              `json:"lapsed,omitzero"` // it is out of the sums, until it runs
-	Ended    bool              `json:"ended,omitzero"`  // it failed; one that did not has no ticket
-	Shares   map[string]*share `json:"shares,omitempty"`
+	Record      int64             `json:"record"`
+	Time        time.Time         `json:"time"`                  // that it was judged at
+	At          time.Time         `json:"at"`                    // by the clock
+	ClockBehind int64             `json:"clock_behind,omitzero"` // see instance
+	Document    string            `json:"document,omitempty"`
+	Review      int64             `json:"review,omitzero"`
+	Asked       bool              `json:"asked,omitzero"`
+	Lapsed      bool              `json:"lapsed,omitzero"` // it is out of the sums, until it runs
+	Ended       bool              `json:"ended,omitzero"`  // it failed; one that did not has no ticket
+	Shares      map[string]*share `json:"shares,omitempty"`
 }
 
 // A share is a call's part in one instance's history.
@@ -81,14 +82,14 @@ func (r *run) keepTicket() {
 	if call.Key == "" || !call.goesAhead() && !call.unique {
 		return
 	}
-	t := &ticket{Record: r.number, Time: r.now, At: r.tx.Now(), Review: call.review, Asked: call.stage() == asked, Shares: call.shares}
+	t := &ticket{Record: r.number, Time: r.now, At: r.tx.Now(), ClockBehind: int64(r.now.Sub(r.reading)), Review: call.review, Asked: call.stage() == asked, Shares: call.shares}
 	if call.unique {
 		t.Document = r.documentDigest()
 	}
 	key := ticketPrefix + call.Key
 	queue{&r.ledger.Calls, r.tx, "calls/"}.enlist(key, t.At, CallsKept)
 	if t.Asked {
-		asks(r.tx, &r.ledger).push(point{r.now, call.Key}, nil)
+		asks(r.tx, &r.ledger).push(point{r.reading, call.Key}, nil)
 	}
 	store.Put(r.tx, key, t)
 }
@@ -101,13 +102,13 @@ func lapseAsks(tx *store.Tx, now time.Time) {
 	for tx.Err() == nil {
 		l, _ := store.Get[ledger](tx, ledgerKey)
 		waiting := asks(tx, &l)
-		if l.Asks.Front == nil || now.Sub(l.Asks.Front.Time) < AskHolds {
+		if l.Asks.Front == nil || now.Sub(l.Asks.Front.Time).Abs() < AskHolds {
 			return
 		}
 		oldest := *l.Asks.Front
 		waiting.skipTo(l.Asks.First + 1)
 		store.Put(tx, ledgerKey, l)
-		if t, found := store.Get[*ticket](tx, ticketPrefix+oldest.Value); found && t.Asked && t.Time.Equal(oldest.Time) {
+		if t, found := store.Get[*ticket](tx, ticketPrefix+oldest.Value); found && t.Asked && t.Time.Add(-time.Duration(t.ClockBehind)).Equal(oldest.Time) {
 			settle(tx, oldest.Value, unanswered, time.Time{})
 		}
 	}
@@ -136,11 +137,8 @@ func settle(tx *store.Tx, key string, ending Ending, now time.Time) {
 		return
 	}
 	if now.IsZero() {
-		now = t.Time.Add(tx.Now().Sub(t.At))
-	}
-	l, _ := store.Get[ledger](tx, ledgerKey)
-	if now.Before(l.Clock) {
-		now = l.Clock
+		l, _ := store.Get[ledger](tx, ledgerKey)
+		now = later(t.Time.Add(max(0, tx.Now().Sub(t.At))), l.Clock.Add(time.Duration(t.ClockBehind)))
 	}
 	event := &Event{Kind: Settled, Time: now, Call: &CallNote{Key: key, Record: t.Record, Ending: ending}, Instances: slices.Sorted(maps.Keys(t.Shares))}
 	event.What = "the call in record " + strconv.FormatInt(t.Record, 10) + map[Ending]string{
@@ -154,23 +152,20 @@ func settle(tx *store.Tx, key string, ending Ending, now time.Time) {
 	for _, s := range t.Shares {
 		maps.DeleteFunc(s.Samples, func(id string, _ sample) bool { return !slices.Contains(bound.Measures, id) })
 	}
-	if t.end(tx, event, tx.Head().Records+1) {
-		l.Clock = now // a series must stay in time order
-		store.Put(tx, ledgerKey, l)
-	}
+	t.end(tx, event, tx.Head().Records+1)
 	for id, s := range t.Shares {
 		t.placeLatest(tx, id, s, ending)
 	}
 	record(tx, event, store.Traces{})
 }
 
-// end applies an ending to the functions over time, and reports whether a window gained a point.
-func (t *ticket) end(tx *store.Tx, event *Event, number int64) (grew bool) {
+// end applies an ending to the functions over time.
+func (t *ticket) end(tx *store.Tx, event *Event, number int64) {
 	ending := event.Call.Ending
 	asCounted := ending.ran() && !t.Lapsed // which leaves a sum as it is
 	for id, s := range t.Shares {
 		if slices.ContainsFunc(slices.Collect(maps.Values(s.Samples)), func(s sample) bool { return s.Sum == "" || !asCounted }) {
-			grew = loadPast(tx, id, event.Time, number).settle(t, s.Samples, ending) || grew
+			loadPast(tx, id, event.Time, number).settle(t, s.Samples, ending)
 		}
 	}
 	t.Lapsed, t.Ended = ending == unanswered, ending == Failed
@@ -179,7 +174,6 @@ func (t *ticket) end(tx *store.Tx, event *Event, number int64) (grew bool) {
 	} else {
 		tx.Delete(ticketPrefix + event.Call.Key)
 	}
-	return grew
 }
 
 // placeLatest keeps an instance's latest snapshot the last one that happened, or still may.

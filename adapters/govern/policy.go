@@ -55,7 +55,7 @@ type Policy struct {
 	resolvers   sync.Pool // of trusting
 	stateless   sync.Pool // of Policy
 	meaning     func() meaning
-	secretKeys  func() map[string]string
+	scrubRules  func() *scrub.Rules
 	hasSecrets  func() bool
 	rift        func() (*rift.Program, error)
 	measures    map[*program.Entity][]measure // each once
@@ -85,7 +85,7 @@ func NewPolicy(compiled *program.Program) *Policy {
 	p := &Policy{trusting: base.TrustingDeclared(), measures: map[*program.Entity][]measure{}, measureIDs: map[eval.Measure]string{}}
 	p.Policy = base.WithFill(p.fill)
 	p.meaning = sync.OnceValue(func() meaning { return meaningOf(compiled.IR) })
-	p.secretKeys = sync.OnceValue(func() map[string]string { return secretKeys(compiled) })
+	p.scrubRules = sync.OnceValue(func() *scrub.Rules { return scrubRulesOf(compiled) })
 	p.hasSecrets = sync.OnceValue(func() bool { return holdsSecrets(compiled.IR) })
 	p.rift = sync.OnceValues(func() (*rift.Program, error) { return rift.Of(compiled) })
 	seen, definitions := map[string]bool{}, definer(compiled)

@@ -85,6 +85,7 @@ func (p *Policy) summarise(tx *store.Tx, bound *binding, fresh map[*program.Enti
 	if len(fresh) == 0 {
 		return values
 	}
+	newest := map[string]time.Time{}
 	r := p.NewResolver()
 	tx.Fail(store.ViewEmpty(func(scratch *store.Tx) error {
 		tx.Records(1, func(stored *store.Record) bool {
@@ -116,6 +117,7 @@ func (p *Policy) summarise(tx *store.Tx, bound *binding, fresh map[*program.Enti
 					id = outcome.Identity // its key was a secret
 				}
 				past := loadPast(scratch, id.ID, event.Time, stored.Number)
+				past.late, newest[id.ID] = event.Time.Before(newest[id.ID]), later(newest[id.ID], event.Time)
 				call.Shares[id.ID] = &share{Samples: past.add(fresh[s.Entity], &resolutions[0], event.Call.stage())}
 			}
 			if len(call.Shares) > 0 && event.Call != nil && event.Call.Key != "" {

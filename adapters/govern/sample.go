@@ -60,17 +60,22 @@ func (p *past) add(measures []measure, r *resolver.Resolution, stage stage) map[
 		var s sample
 		switch _, windowed := m.Start(p.now); {
 		case !v.Usable():
-			t.Unreadable = p.now
+			t.Unreadable = later(t.Unreadable, p.now)
 		case v.Kind() == value.Nil:
 		case m.Kind() == eval.Latest:
 			s = sample{Holds: v.Bool(), Resets: !v.Bool() || stage != certain && r.Resets(m.Measure)}
 		case m.Kind() == eval.Sum:
 			s = sample{Sum: encodeNumber(v), Windowed: windowed}
-			p.addToSum(t, points, v, windowed)
 		case m.Kind() == eval.Least:
 			s = sample{Least: encodeNumber(v), Windowed: windowed}
 		default:
 			s = sample{Greatest: encodeNumber(v), Windowed: windowed}
+		}
+		if p.late && stage == certain && p.addLate(m, t, points, s) {
+			s = sample{}
+		}
+		if s.Sum != "" {
+			p.addToSum(t, points, v, s.Windowed)
 		}
 		switch {
 		case stage == certain && s.Holds:
@@ -85,7 +90,7 @@ func (p *past) add(measures []measure, r *resolver.Resolution, stage stage) map[
 			}
 		}
 		if !sound {
-			t.Unsound = p.now
+			t.Unsound = later(t.Unsound, p.now)
 		}
 	}
 	p.save()
@@ -102,30 +107,28 @@ func (p *past) confirm(t *track, points queue, s sample) {
 	}
 }
 
-// settle applies a call's ending, and reports whether a window gained a point.
+// settle applies a call's ending.
 //
 // A condition dates from when its call was made, and a reset from when its call
 // ended. So tests that overlap an edit never vouch for it.
-func (p *past) settle(call *ticket, samples map[string]sample, ending Ending) (grew bool) {
+func (p *past) settle(call *ticket, samples map[string]sample, ending Ending) {
 	ran := ending.ran()
+	p.late = true // a later call may have been judged at a time of its own
 	for id, s := range samples {
 		t, points := p.track(id)
 		t.Open = slices.DeleteFunc(t.Open, func(m mark) bool { return m.Record == call.Record })
 		switch {
 		case s.Sum != "" && ran && call.Lapsed:
 			p.addToSum(t, points, decodeNumber(s.Sum), s.Windowed)
-			grew = grew || s.Windowed
 		case s.Sum != "" && !ran && !call.Lapsed:
 			t.retract(points, call.Time, decodeNumber(s.Sum), s.Windowed)
 		case s.Holds && ending == Succeeded:
 			t.hold(mark{Record: call.Record, Time: call.Time}, p.now)
 		case ran:
 			p.confirm(t, points, s)
-			grew = grew || s.Windowed && s.Sum == ""
 		}
 	}
 	store.Put(p.tx, p.key, p.tracks)
-	return grew
 }
 
 // hold notes that the condition held in a call that has now succeeded.

@@ -26,31 +26,30 @@ func secretKeys(compiled *program.Program) map[string]string {
 	return names
 }
 
+// scrubRulesOf returns what a policy adds to the scrubber's own rules, or nil.
+func scrubRulesOf(compiled *program.Program) *scrub.Rules {
+	rules := &scrub.Rules{Names: secretKeys(compiled)}
+	if len(rules.Names) == 0 {
+		return nil
+	}
+	return rules
+}
+
 // scrub returns a document without its secrets: itself, if it has none.
 func (p *Policy) scrub(document []byte) []byte {
-	if names := p.secretKeys(); len(names) > 0 {
-		document = rewriteTexts(document, func(key, text string) []byte {
-			name := names[strings.ToLower(key)]
-			if clean := scrub.Field(name, text); name != "" && clean != text {
-				quoted, _ := jsontext.AppendQuote(nil, clean) // it is valid UTF-8
-				return quoted
-			}
-			return nil
-		})
-	}
-	return scrub.JSON(document)
+	(&scrub.Record{Rules: p.scrubRules()}).JSON(&document)
+	return document
 }
 
 // scrubbed returns a document without its secrets: d itself, if it has none.
 func (p *Policy) scrubbed(d *Document) *Document {
-	clean, changed := *d, false
-	for _, part := range []*jsontext.Value{&clean.State, &clean.Completed, &clean.Transition, &clean.Responses} {
-		if before := *part; before != nil {
-			*part = p.scrub(before)
-			changed = changed || !bytes.Equal(before, *part)
-		}
-	}
-	if !changed {
+	return d.scrubbed(&scrub.Record{Rules: p.scrubRules()})
+}
+
+func (d *Document) scrubbed(secrets *scrub.Record) *Document {
+	clean := *d
+	secrets.JSON((*[]byte)(&clean.State), (*[]byte)(&clean.Completed), (*[]byte)(&clean.Transition), (*[]byte)(&clean.Responses))
+	if bytes.Equal(clean.State, d.State) && bytes.Equal(clean.Completed, d.Completed) && bytes.Equal(clean.Transition, d.Transition) && bytes.Equal(clean.Responses, d.Responses) {
 		return d
 	}
 	return &clean

@@ -105,3 +105,15 @@ func (q queue) enlist(key string, now time.Time, life time.Duration) {
 		}
 	})
 }
+
+// takeAfter removes the points later than t, and returns them, so that an earlier one can go before them.
+func (q queue) takeAfter(t time.Time) (taken []point) {
+	for first := q.firstAfter(t); first+int64(len(taken)) < q.Next; {
+		taken = append(taken, q.at(first+int64(len(taken))))
+	}
+	q.Next -= int64(len(taken))
+	if q.First == q.Next {
+		q.Front = nil
+	}
+	return taken
+}

@@ -56,7 +56,7 @@ func (p *pair) weaker() (action, gate Effect, opens bool) {
 			before, firmBefore := consequence(p.was, counts)
 			after, firmAfter := consequence(p.is, counts)
 			tries += 1 + len(marks)
-			if after < before {
+			if after < before || p.hides(before, after) {
 				action = Loosens
 			} else if firmAfter < firmBefore {
 				gate = Loosens

@@ -252,6 +252,8 @@ func (c *comparison) entity(name string) {
 		// Its constraints are reported as removed. With none, it kept the documents that it took from passing.
 		c.add(OtherChange, loosensIf(old.When != nil && len(old.Constraints) == 0), name, "the entity is gone")
 		return
+	case old == nil && len(next.Constraints) > 0 && next.ReadsCalls() && slices.ContainsFunc(c.old.Entities, (*program.Entity).ReadsCalls):
+		c.add(FieldAddition, Harmless, name, "a new entity for tool calls; a gate allows a call that no entity takes")
 	case len(next.Constraints) > 0 && (old == nil || len(old.Constraints) == 0):
 		c.add(ScopeChange, Loosens, name, "its snapshots were not checked, and so never passed; now they can")
 	case old == nil:

@@ -16,9 +16,7 @@ func (s *side) freezers() map[string][]string {
 	names := map[string][]string{}
 	for _, entity := range s.Entities {
 		for _, c := range entity.Constraints {
-			verdict := *c
-			verdict.Within, verdict.Message = nil, nil // these only add words to a trace
-			if mayLeadTo(c, program.Freeze) && verdict.ReadsHistory() {
+			if mayLeadTo(c, program.Freeze) && judgesByHistory(c) {
 				names[entity.Name] = append(names[entity.Name], c.Name)
 			}
 		}
@@ -43,4 +41,23 @@ func (c *comparison) rollsBackMore(entity, name string, is *program.Constraint) 
 func (p *pair) stricter(changes []Change) bool {
 	return p.was.OnViolation.Effects != p.is.OnViolation.Effects || stepsText(p.was.Steps) != stepsText(p.is.Steps) ||
 		slices.ContainsFunc(changes, func(c Change) bool { return c.Class == Tightening })
+}
+
+// hides reports whether an action that ranks higher does less: it opens no review, raises no flag, or
+// takes the snapshot out of the history that later ones are judged by. A freeze stops all of those.
+func (p *pair) hides(before, after program.Effects) bool {
+	if after&program.Freeze != 0 || after&program.Rollback == 0 {
+		return false
+	}
+	lost := before &^ after
+	if lost&program.Escalate != 0 || lost&program.Flag != 0 && after&program.Escalate == 0 {
+		return true
+	}
+	return before&program.Rollback == 0 && slices.ContainsFunc(p.old.entities[p.entity].Constraints, judgesByHistory)
+}
+
+func judgesByHistory(c *program.Constraint) bool {
+	verdict := *c
+	verdict.Within, verdict.Message = nil, nil // these only add words to a trace
+	return verdict.ReadsHistory()
 }

@@ -33,3 +33,24 @@ arbiter A { acceptable_evolution: ["new_constraint", "threshold_tightening"] }`
 		}
 	}
 }
+
+func TestARollbackInPlaceOfAnotherActionNeedsReview(t *testing.T) {
+	const now, overTime = "x <= 500", `sum_over(x, "1 day") <= 500`
+	for _, c := range []struct {
+		rule, from, to string
+		want           analysis.Ruling
+	}{
+		{now, "escalate", "rollback", analysis.Review},
+		{now, "flag", "rollback", analysis.Review},
+		{now, "flag", "flag + rollback", analysis.Accepted},
+		{now, "escalate", "freeze", analysis.Accepted},
+		{overTime, "escalate", "escalate + rollback", analysis.Review},
+		{overTime, "warn", "rollback", analysis.Review},
+		{overTime, "flag", "rollback + freeze", analysis.Accepted},
+	} {
+		policy := "entity E { x: number }\nconstraint Cap { rule: E must satisfy " + c.rule + "\n on_violation: "
+		if report := analysis.Compare(compile(t, policy+c.from+" }"), compile(t, policy+c.to+" }")); report.Ruling != c.want {
+			t.Errorf("%s, %s to %s: want %s, got\n%v", c.rule, c.from, c.to, c.want, report)
+		}
+	}
+}

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
@@ -147,11 +146,11 @@ func (r *run) check(step *program.TestStep, later []program.TestStep) error {
 // compare reports whether an expectation before the next snapshot is not met.
 func (r *run) compare(resolution *resolver.Resolution, later []program.TestStep) (failed bool) {
 	var calm *program.TestStep // expects only that nothing happened, as is so when nothing is judged
-	named := false
+	named := map[int]bool{}
 	for i := 0; i < len(later) && later[i].Kind != program.Given && later[i].Kind != program.Heartbeat; i++ {
 		switch step := &later[i]; step.Kind {
 		case program.ExpectStatus:
-			named = true
+			named[r.places[step.Constraint.Name]] = true
 			place := r.places[step.Constraint.Name]
 			got := resolution.Results[place].Status.String()
 			if resolution.Waiver(place) != nil {
@@ -174,19 +173,19 @@ func (r *run) compare(resolution *resolver.Resolution, later []program.TestStep)
 			}
 		}
 	}
-	if calm != nil && !named && r.Failures == nil {
-		r.needVerdict(calm, resolution)
+	if calm != nil && r.Failures == nil {
+		r.needVerdict(calm, resolution, named)
 	}
 	return r.Failures != nil
 }
 
-// needVerdict fails an expectation that was met only because no constraint could be judged.
-func (r *run) needVerdict(step *program.TestStep, resolution *resolver.Resolution) {
-	first := func(status resolver.Status) int {
-		return slices.IndexFunc(resolution.Results, func(result resolver.Result) bool { return result.Status == status })
-	}
-	if i := first(resolver.Suspended); i >= 0 && first(resolver.Satisfied) < 0 && first(resolver.Violated) < 0 {
-		r.fail(step.At, "no constraint could be judged, so this shows nothing; if that is meant, add: expect %s suspended", resolution.Constraint(i).Name)
+// needVerdict fails an expectation that nothing happened if a constraint could not be judged, unless the test expects that too.
+func (r *run) needVerdict(step *program.TestStep, resolution *resolver.Resolution, expected map[int]bool) {
+	for i, result := range resolution.Results {
+		if result.Status == resolver.Suspended && !expected[i] {
+			r.fail(step.At, "%s could not be judged, so this shows nothing; if that is meant, add: expect %[1]s suspended", resolution.Constraint(i).Name)
+			return
+		}
 	}
 }
 
