@@ -117,6 +117,9 @@ func (r *Message) readEnvelope(message []byte) {
 	if json.Unmarshal(message, &envelope, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) == nil {
 		r.ID, r.Method = envelope.ID, envelope.Method
 	}
+	if r.ID != nil && !r.ID.IsValid() {
+		r.ID = jsontext.Value("null")
+	}
 }
 
 // FlawOf words a decoder's error for a caller who has never seen Go.
