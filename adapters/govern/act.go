@@ -90,7 +90,8 @@ func (j *instanceRun) rollBack() {
 
 func (j *instanceRun) openReview() {
 	r := j.resolution
-	review := &Review{ID: j.number, Opened: j.now, Snapshot: canonical(j.judged.State)}
+	review := &Review{ID: j.number, Opened: j.now, Commentary: j.commentary()}
+	review.Snapshot = review.digestOf(j.judged.State)
 	for i := range r.Results {
 		if effects := r.Action(i).Effects; effects&program.Escalate != 0 && effects&program.Freeze == 0 || j.unasked && rulingOn(r, i) == Ask {
 			review.Constraints = append(review.Constraints, r.Constraint(i).Name)
@@ -112,7 +113,7 @@ func (j *instanceRun) openReview() {
 	review.Times++
 	j.setReviews(j.tx, reviews)
 	j.report.Review = review.ID
-	if j.call != nil && !j.inHistory && len(review.Constraints) > 0 && j.Freeze == nil {
+	if j.call != nil && j.call.Ruling == Deny && len(review.Constraints) > 0 && j.Freeze == nil {
 		j.call.review = review.ID
 	}
 	j.note("review %d waits for a person: continuum review list", review.ID)
@@ -134,7 +135,7 @@ func (j *instanceRun) remember() {
 		j.Baseline = new(before.baseline())
 		j.note("a rule that compares could not read this snapshot, so the next is compared with the one before it")
 	}
-	s, stage := &share{Other: before}, certain
+	s, stage := &share{Other: before, Approvals: j.approvals}, certain
 	if j.call != nil {
 		j.Call, stage = j.call.Key, j.call.stage()
 		if stage == asked {

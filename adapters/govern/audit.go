@@ -60,6 +60,9 @@ func (e Entry) String() string {
 		kind = heartbeat
 	} else if e.Call != nil {
 		kind = "call, " + e.Call.String() + ","
+		if e.Call.Result != "" {
+			kind = "result, " + e.Call.String() + ","
+		}
 	}
 	for _, o := range e.Outcomes {
 		fmt.Fprintf(&out, "%d  %s  %s of %v: %s  %s\n", e.Record, e.Time.Format(time.RFC3339), kind, o.Identity, o.summary(), shownJSON(e.Document.State))
@@ -134,7 +137,7 @@ func (p *Policy) Replay(scratch *store.Tx, e Entry) (*Difference, error) {
 		case e.Kind == Reset:
 			in.reset(scratch)
 		case e.Kind == Approved && !e.Review.waiting():
-			e.Review.Snapshot, e.Review.Expires = canonical(unredacted(e.Document.State)), scratch.Now().Add(ApprovalsKept)
+			e.Review.Snapshot, e.Review.Expires = e.Review.digestOf(unredacted(e.Document.State)), scratch.Now().Add(ApprovalsKept)
 			in.setReviews(scratch, append(in.reviews(scratch), e.Review))
 			in.save(scratch)
 		}

@@ -129,6 +129,9 @@ func (c *Check) read() (err error) {
 	c.secrets.Rules = c.policy.scrubRules()
 	c.scrubbed = c.document.scrubbed(&c.secrets)
 	for _, resolution := range resolutions {
+		if !c.takes(resolution.Snapshot.Entity) {
+			continue
+		}
 		plain, done := resolution.Snapshot, func() {}
 		if c.scrubbed != c.document {
 			text, entity := c.scrubbed.text()

@@ -38,6 +38,13 @@ type Call struct {
 	// Shadow says that the call goes ahead whatever the ruling. It is history,
 	// and its violations are recorded, but they count for nothing.
 	Shadow bool
+	// Commentary names the arguments that the client marks as such. An approval ignores them.
+	Commentary []string
+	// Result, unless it is empty, says that the document has the result of a call
+	// that ended so. Whatever the ruling on it, it is history.
+	Result Ending
+	// RecordUntaken asks for a record even if no entity takes the call.
+	RecordUntaken bool
 }
 
 // A Decision is a gate's answer. A call that no entity takes is allowed, and has no results.
@@ -47,6 +54,10 @@ type Decision struct {
 	Review int64  // that a person can approve to let the call through, or zero
 	// Awaited says that the call's success could change a later verdict.
 	Awaited bool
+	// Askable says that only the want of a user to ask has denied the call.
+	Askable bool
+	// ErrorsHaveNoEffect says that the policy says so of this call.
+	ErrorsHaveNoEffect bool
 	*Answer
 }
 
@@ -58,23 +69,29 @@ type CallNote struct {
 	Shadow  bool   `json:"shadow,omitzero"`
 	Watched bool   `json:"watched,omitzero"`
 
+	Commentary []string `json:"commentary,omitempty"`
+	Result     Ending   `json:"result,omitempty"`
+
 	Record int64  `json:"record,omitzero"` // of the call that has ended
 	Ending Ending `json:"ending,omitempty"`
 }
 
 func (n *CallNote) String() string {
 	words := map[Ruling]string{Allow: "allowed", Ask: "put to the user", Deny: "denied"}[n.Ruling]
+	if n.Result != "" && n.Ruling == Deny {
+		words = "withheld"
+	}
 	if n.Shadow && n.Ruling != Allow {
 		return "would be " + words
 	}
 	return words
 }
 
-func (n *CallNote) goesAhead() bool { return n.Shadow || n.Ruling != Deny }
+func (n *CallNote) goesAhead() bool { return n.Shadow || n.Ruling != Deny || n.Result != "" }
 
 func (n *CallNote) stage() stage {
 	switch {
-	case n == nil:
+	case n == nil || n.Result == Succeeded:
 		return certain
 	case n.Ruling == Ask && !n.Shadow:
 		return asked
@@ -85,27 +102,35 @@ func (n *CallNote) stage() stage {
 }
 
 // A GatedCall is a call that has been read and scrubbed, which needs no lock.
-type GatedCall struct{ check *Check }
+type GatedCall struct {
+	check   *Check
+	untaken *Event // to record, or nil
+}
 
 // gating is a gate's part of one run.
 type gating struct {
 	CallNote
-	unique bool
-	review int64
-	shares map[string]*share
+	unique  bool
+	unasked bool
+	review  int64
+	shares  map[string]*share
 }
 
 // PrepareCall reads a call. It keeps nothing of call.JSON.
 func (p *Policy) PrepareCall(call Call) (*GatedCall, error) {
-	check, err := p.Prepare(call.Request)
-	if err != nil {
-		return nil, err
+	note := CallNote{Key: callKey(call.ID), CanAsk: call.CanAsk, Shadow: call.Shadow, Watched: call.Watched, Commentary: call.Commentary, Result: call.Result}
+	check := &Check{Request: call.Request, policy: p, call: &gating{CallNote: note, unique: call.Unique}}
+	if err := check.read(); err != nil {
+		return nil, BadInput{err}
 	}
 	if check.requestID != "" || check.document != nil && check.document.Trigger == heartbeat {
 		return nil, BadInput{errors.New("a call cannot be a heartbeat, or have a request_id")}
 	}
-	check.call = &gating{CallNote: CallNote{Key: callKey(call.ID), CanAsk: call.CanAsk, Shadow: call.Shadow, Watched: call.Watched}, unique: call.Unique}
-	return &GatedCall{check}, nil
+	gated := &GatedCall{check: check}
+	if call.RecordUntaken && len(check.instances) == 0 && !call.DryRun {
+		gated.untaken = p.unjudgedEvent(call.JSON, "")
+	}
+	return gated, nil
 }
 
 // Apply judges the call against the state, as Check.Apply does. Unless it is
@@ -120,7 +145,10 @@ func (g *GatedCall) Apply(tx *store.Tx) (*Decision, error) {
 	if err != nil {
 		return nil, err
 	}
-	decision := &Decision{Ruling: call.Ruling, Review: call.review, Answer: answer}
+	if g.untaken != nil {
+		record(tx, g.untaken, store.Traces{})
+	}
+	decision := &Decision{Ruling: call.Ruling, Review: call.review, Askable: call.unasked, ErrorsHaveNoEffect: check.errorsHaveNoEffect(), Answer: answer}
 	for _, s := range call.shares {
 		decision.Awaited = decision.Awaited || call.stage() == asked || s.awaited()
 	}
@@ -147,7 +175,7 @@ func (g *gating) rule(all []*instanceRun) {
 	if g.Ruling != Ask || g.CanAsk {
 		return
 	}
-	g.Ruling = Deny
+	g.Ruling, g.unasked = Deny, true
 	for _, j := range all {
 		for i := range j.resolution.Results {
 			if rulingOn(j.resolution, i) == Ask {

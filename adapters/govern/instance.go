@@ -92,6 +92,7 @@ type Review struct {
 	// Snapshot and Constraints say what an approval lets through, once.
 	Snapshot    string    `json:"snapshot"`
 	Constraints []string  `json:"constraints"`
+	Commentary  []path    `json:"commentary,omitempty"` // left out of Snapshot
 	ApprovedBy  string    `json:"approved_by,omitempty"`
 	Expires     time.Time `json:"expires,omitzero"`
 }

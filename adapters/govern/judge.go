@@ -255,7 +255,7 @@ func (j *instanceRun) history(previous int64) ([]eval.State, error) {
 
 func (j *instanceRun) findApprovals() {
 	for _, review := range j.reviews(j.tx) {
-		if !review.waiting() && j.document.Trigger != heartbeat && review.Snapshot == canonical(j.document.State) {
+		if !review.waiting() && j.document.Trigger != heartbeat && review.Snapshot == review.digestOf(j.document.State) {
 			j.approvals = append(j.approvals, review)
 		}
 	}

@@ -58,6 +58,8 @@ type share struct {
 	// Other is the instance's latest snapshot before this call; or, for an ask,
 	// what it will be if the call runs.
 	Other latest `json:"other,omitzero"`
+	// Approvals are those that the call spent.
+	Approvals []*Review `json:"approvals,omitempty"`
 }
 
 func (s *share) awaited() bool {
@@ -155,6 +157,9 @@ func settle(tx *store.Tx, key string, ending Ending, now time.Time) {
 	t.end(tx, event, tx.Head().Records+1)
 	for id, s := range t.Shares {
 		t.placeLatest(tx, id, s, ending)
+		if ending == Failed {
+			s.returnApprovals(tx, id)
+		}
 	}
 	record(tx, event, store.Traces{})
 }

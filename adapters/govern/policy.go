@@ -13,6 +13,7 @@
 //	recent/ID/…           the times of its violations, for "within" steps
 //	request/HASH, requests/N   the answers that a retry will get, and their order
 //	call/HASH, calls/N, asks/N   pending calls, their order, and those put to a user
+//	pin/ID                the definitions of an MCP tool that have been accepted
 //	trace/N               a ring of the names of trace files
 //	declared/…            standing declarations and confirmed wordings, for Rift
 package govern

@@ -219,7 +219,10 @@ func Decide(tx *store.Tx, id int64, approve bool, by Signature) ([]string, error
 			if approve {
 				event.Kind = Approved
 			}
-			if approve && len(event.Review.Constraints) > 0 {
+			if approve && in.Entity == pinEntity {
+				line = acceptTool(tx, in.Identity, reviewed, event.Review)
+				reviews = slices.Delete(reviews, at, at+1)
+			} else if approve && len(event.Review.Constraints) > 0 {
 				event.Review.ApprovedBy, event.Review.Expires = event.By, tx.Now().Add(ApprovalsKept)
 				line = fmt.Sprintf("Approved review %d of %v: within 24 hours, the same snapshot may break %s once.",
 					id, in.Identity, strings.Join(event.Review.Constraints, " and "))

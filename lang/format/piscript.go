@@ -147,9 +147,12 @@ func (m marker) entity(entity *syntax.Entity) {
 	m.markExpressions(entity.When)
 	m.header(entity.Name)
 	for _, member := range entity.Members {
-		if member.Field != nil {
+		switch {
+		case member.Field != nil:
 			m.item(member.Field.Name.Pos)
-		} else {
+		case member.NoEffect != nil:
+			m.item(member.NoEffect.Pos)
+		default:
 			m.definition(member.Let.Name)
 			m.markExpressions(&member.Let.Value)
 		}

@@ -51,6 +51,10 @@ type EntityDetails struct {
 	From     Table[Name]    `json:"from,omitempty"`
 	Defaults Table[Literal] `json:"defaults,omitempty"`
 	Lets     Table[Name]    `json:"lets,omitempty"`
+
+	// These are about tool calls.
+	ErrorsHaveNoEffect bool   `json:"errors_have_no_effect,omitzero"`
+	Commentary         []Name `json:"commentary,omitempty"`
 }
 
 // A Constraint is a rule, and what follows from breaking it.

@@ -82,6 +82,7 @@ func Check(policy *ir.Policy, context Context, diags *diag.List) *Program {
 		c.imported(entry.Value.ImportedAt, func() { c.constraint(entry.Name, entry.Value) })
 	}
 	c.enforce()
+	c.calls()
 	c.finishEntities()
 	c.initialStates()
 	c.arbiter()

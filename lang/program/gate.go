@@ -41,7 +41,7 @@ func (c *Constraint) Ruling(effects Effects) Ruling {
 }
 
 // CallKeys are those of the document that a hook or the proxy makes of a tool call.
-const CallKeys = "session root tool server input kind commands steps reads writes deletes network opaque unclear gate_files"
+const CallKeys = "session root tool server input kind commands steps reads writes deletes network opaque unclear gate_files annotations phase result"
 
 // InCalls reports whether the document of a tool call can have a field.
 func InCalls(field *eval.Field) bool {

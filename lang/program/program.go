@@ -48,6 +48,7 @@ func (p *Program) Place(at diag.Span) diag.Span {
 // An Entity is something that snapshots describe.
 type Entity struct {
 	*eval.Entity
+	Calls
 	In   string      // a glob for the files whose documents it takes; may be empty
 	When *eval.Expr  // takes bare documents; may be nil
 	Key  *eval.Field // may be nil

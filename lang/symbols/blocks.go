@@ -19,7 +19,7 @@ func (r *Reader) entity(entity *Symbol) {
 	}
 	r.Skip("{")
 	for !r.Done() && !r.Skip("}") {
-		r.Offer(Keyword, "let")
+		r.Offer(Keyword, "let", "errors have no effect")
 		switch head := r.span(r.token(0)); {
 		case r.token(0).Kind == syntax.Label:
 			r.Declare(entity, Field, head, r.field)
@@ -41,11 +41,11 @@ func (r *Reader) field(field *Symbol) {
 	field.shape = r.fieldType()
 	field.keyAt = int(r.last.End)
 	for {
-		switch option := r.Maybe(Keyword, "key", "from"); {
+		switch option := r.Maybe(Keyword, "key", "from", "commentary"); {
 		case option == "from":
 			field.keyAt = 0
 			r.Quoted()
-		case option == "key":
+		case option != "":
 		case r.Skip("="):
 			r.literal(field.shape)
 		default:

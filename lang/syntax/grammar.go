@@ -70,10 +70,11 @@ type EntityOption struct {
 	Conforms *lexer.Token `parser:"| 'conforms' @String"`
 }
 
-// A Member is a field or a named expression.
+// A Member is a field, a named expression, or what an error of a tool call means.
 type Member struct {
-	Field *Field `parser:"  @@"`
-	Let   *Let   `parser:"| 'let' @@"`
+	Field    *Field       `parser:"  @@"`
+	Let      *Let         `parser:"| 'let' @@"`
+	NoEffect *lexer.Token `parser:"| @'errors':Ident 'have' 'no' 'effect'"`
 }
 
 // A Field is a name, a type and options.
@@ -85,10 +86,11 @@ type Field struct {
 
 // A FieldOption follows the type of a field.
 type FieldOption struct {
-	Pos     lexer.Position
-	Key     bool         `parser:"  @'key':Ident"`
-	From    *lexer.Token `parser:"| 'from':Ident @String"`
-	Default *Literal     `parser:"| '=' @@"`
+	Pos        lexer.Position
+	Key        bool         `parser:"  @'key':Ident"`
+	Commentary bool         `parser:"| @'commentary':Ident"`
+	From       *lexer.Token `parser:"| 'from':Ident @String"`
+	Default    *Literal     `parser:"| '=' @@"`
 }
 
 // A Let names an expression.

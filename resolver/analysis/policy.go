@@ -272,6 +272,7 @@ func (c *comparison) entity(name string) {
 		c.add(ScopeChange, Undecided, name, arrow("in", old.In, next.In), "files that were checked may no longer be")
 	}
 	c.when(old, next)
+	c.calls(old, next)
 	for _, field := range next.Fields {
 		before, subject := old.Field(field.Name), name+"."+field.Name
 		switch was, is := c.old.declared(before), c.next.declared(field); {
@@ -292,6 +293,7 @@ func (c *comparison) entity(name string) {
 		c.add(OtherChange, Harmless, name, "its constraints are enforced in another order")
 	}
 	for _, d := range []*ir.EntityDetails{&was, &is} {
+		d.ErrorsHaveNoEffect, d.Commentary = false, nil
 		d.Key, d.In, d.When, d.From, d.Defaults, d.Lets = ir.Name{}, ir.Name{}, ir.Name{}, nil, nil, nil
 	}
 	c.rest(name, same(&was, &is))

@@ -194,7 +194,7 @@ func (h *Hook) judge(e *event, root string) (Reply, error) {
 		reminder = h.remind(gate.Precedents, call)
 	}
 	id, unique := e.id()
-	decision, err := gate.Judge(toolgate.Request{Call: call, ID: id, Unique: unique, CanAsk: e.client == Claude})
+	decision, err := gate.Judge(toolgate.Request{Call: call, ID: id, Unique: unique, CanAsk: e.client == Claude, Commentary: commentaryOf(call)})
 	if err != nil {
 		return Reply{}, err
 	}

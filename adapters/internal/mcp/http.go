@@ -4,10 +4,7 @@ import (
 	"bytes"
 	"context"
 	"io"
-	"mime"
 	"net/http"
-	"strconv"
-	"strings"
 
 	"continuum/adapters/internal/httpguard"
 	"continuum/adapters/internal/mcpwire"
@@ -15,14 +12,11 @@ import (
 
 // ServeHTTP answers streamable HTTP. It belongs behind an httpguard.Guard.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	switch contentType, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); {
-	case strings.TrimSuffix(r.URL.Path, "/") != mcpwire.Path:
-		http.Error(w, "MCP is served at "+mcpwire.Path, http.StatusNotFound)
+	switch {
+	case !mcpwire.CheckHTTP(w, r):
 	case r.Method != http.MethodPost:
 		w.Header().Set("Allow", http.MethodPost)
 		http.Error(w, "this server keeps no session and opens no stream; use POST", http.StatusMethodNotAllowed)
-	case contentType != "application/json":
-		http.Error(w, "send Content-Type: application/json", http.StatusUnsupportedMediaType)
 	default:
 		s.post(w, r)
 	}
@@ -37,11 +31,7 @@ func (s *Server) post(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	defer release()
-	answer := s.answer(ctx, request, r.Header)
-	w.Header().Set("Content-Type", "application/json")
-	w.Header().Set("Content-Length", strconv.Itoa(len(answer.Line)))
-	w.WriteHeader(mcpwire.StatusOf(answer, request, r.Header))
-	_, _ = w.Write(answer.Line) // it fails only if the client has gone
+	mcpwire.WriteReply(w, s.answer(ctx, request, r.Header), request, r.Header)
 }
 
 // receive reserves room for a large body before it reads it. A ping needs none.

@@ -54,8 +54,8 @@ func (r *Message) nameForHeader() string {
 	return r.Params.Name
 }
 
-// StatusOf follows the revision: before 2026-07-28, a 404 meant a lost session.
-func StatusOf(answer Reply, r *Message, header http.Header) int {
+// statusOf follows the revision: before 2026-07-28, a 404 meant a lost session.
+func statusOf(answer Reply, r *Message, header http.Header) int {
 	switch modern := r.IsModern() || mcp.IsModernProtocol(header.Get(mcp.HeaderProtocolVersion)); {
 	case answer.Line == nil:
 		return http.StatusAccepted

@@ -1,4 +1,4 @@
-package mcp_test
+package proxy_test
 
 import (
 	"fmt"
@@ -7,7 +7,7 @@ import (
 
 	"continuum/adapters/govern"
 	"continuum/adapters/internal/decisions"
-	"continuum/adapters/internal/mcp"
+	"continuum/adapters/internal/proxy"
 	"continuum/adapters/service"
 )
 
@@ -19,17 +19,17 @@ func TestTheProxyBringsAndCitesDecisions(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	w := newWire(t, func(p *mcp.Proxy) {
-		p.Place.Root, p.Precedents, p.Decisions = root, decisions.Behind(root+"/p.pi", root), 3
+	w := newWire(t, func(p *proxy.Proxy) {
+		p.Root, p.Gate.Precedents, p.Decisions = root, decisions.Behind(root+"/p.pi", root), 3
 		p.Gate.LoadPolicy = func() (*govern.Policy, error) {
-			return service.Load("p.pi", service.LoadOptions{Source: []byte(twoPayments), Citer: p.Precedents.Citer})
+			return service.Load("p.pi", service.LoadOptions{Source: []byte(twoPayments), Citer: p.Gate.Precedents.Citer})
 		}
 	})
 	write := func(id int, path string) string {
 		return fmt.Sprintf(`{"id":%d,"method":"tools/call","params":{"name":"write_file","arguments":{"path":%q}}}`, id, path)
 	}
 	w.passes(write(1, "ledger/2030.csv"))
-	got := carry(w.server, w.clientHears, `{"id":1,"result":{"content":[{"type":"text","text":"done"}],"_meta":{"n":9007199254740993}}}`)
+	got := w.returns(`{"id":1,"result":{"content":[{"type":"text","text":"done"}],"_meta":{"n":9007199254740993}}}`)
 	for part, times := range map[string]int{`"n":9007199254740993,"relevantDecisions":[`: 1, `"question":`: 3, `[{"type":"text","text":"done"},{"text":"`: 1, "q3 — a3": 1, "q0": 0} {
 		if strings.Count(got, part) != times {
 			t.Errorf("got %s, want %s %d times", got, part, times)

@@ -2,7 +2,6 @@ package proxy_test
 
 import (
 	"fmt"
-	"io"
 	"strings"
 	"testing"
 
@@ -15,13 +14,11 @@ func BenchmarkACallThroughTheProxy(b *testing.B) {
 			w := newWire(b, func(p *proxy.Proxy) {
 				p.Gate.LoadPolicy = compiling(twoPayments, "(true) <= 2", `(true, "1 day") < 1e9`)
 			})
-			call := []byte(pay(1, `,"arguments":{"text":"`+strings.Repeat("word ", size/5)+`"}`) + "\n")
+			call := pay(1, `,"arguments":{"text":"`+strings.Repeat("word ", size/5)+`"}`)
 			b.ReportAllocs()
 			for b.Loop() {
-				_, _ = w.client.Write(call)
-				_, _ = w.serverHears.ReadBytes('\n')
-				_, _ = io.WriteString(w.server, `{"id":1,"result":{"content":[]}}`+"\n")
-				_, _ = w.clientHears.ReadSlice('\n')
+				w.forwards(call)
+				w.returns(`{"id":1,"result":{"content":[]}}`)
 			}
 		})
 	}

@@ -1,7 +1,6 @@
 package proxy_test
 
 import (
-	"bytes"
 	"encoding/json"
 	"io"
 	"path/filepath"
@@ -9,6 +8,7 @@ import (
 	"testing"
 
 	"continuum/adapters/internal/proxy"
+	"continuum/adapters/internal/proxy/upstream"
 	"continuum/adapters/internal/toolgate"
 	"continuum/adapters/service"
 )
@@ -28,13 +28,13 @@ func FuzzNoRefusedCallReachesTheServer(f *testing.F) {
 		f.Fatal(err)
 	}
 	f.Fuzz(func(t *testing.T, said string) {
-		fromServer, toServer := io.Pipe()
-		var heard bytes.Buffer
-		p := &proxy.Proxy{Gate: gate, Log: io.Discard}
-		if err := p.Relay(strings.NewReader(said), io.Discard, io.TeeReader(fromServer, &heard), toServer); err != nil {
+		server := newFakeServer()
+		p := &proxy.Proxy{Gate: gate, Servers: []upstream.Server{{}}, Connect: server.connect, Log: io.Discard}
+		if err := p.ServeStream(t.Context(), strings.NewReader(said), io.Discard); err != nil {
 			t.Fatal(err)
 		}
-		for line := range bytes.Lines(heard.Bytes()) {
+		for len(server.heard) > 0 {
+			line := []byte(<-server.heard)
 			var message struct {
 				Method string
 				Params struct{ Name string }

@@ -1,11 +1,8 @@
 package proxy_test
 
 import (
-	"bufio"
 	"fmt"
-	"io"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -34,62 +31,8 @@ func compiling(policy string, edits ...string) func() (*govern.Policy, error) {
 	}
 }
 
-// A wire lets a test be both the client and the server of a proxy.
-type wire struct {
-	testing.TB
-	client, server           io.Writer
-	clientHears, serverHears *bufio.Reader
-}
-
-func newWire(t testing.TB, adjust func(*proxy.Proxy)) *wire {
-	state, _ := service.OpenState(service.Location{State: filepath.Join(t.TempDir(), "state.json")})
-	p := &proxy.Proxy{Gate: &toolgate.Gate{LoadPolicy: compiling(twoPayments), State: state}, Log: io.Discard}
-	if adjust != nil {
-		adjust(p)
-	}
-	if err := p.Gate.Load(); err != nil {
-		t.Fatal(err)
-	}
-	fromClient, client := io.Pipe()
-	clientHears, toClient := io.Pipe()
-	fromServer, server := io.Pipe()
-	serverHears, toServer := io.Pipe()
-	done := make(chan error)
-	go func() { done <- p.Relay(fromClient, toClient, fromServer, toServer) }()
-	t.Cleanup(func() {
-		_, _ = client.Close(), server.Close()
-		if err := <-done; err != nil {
-			t.Error(err)
-		}
-	})
-	return &wire{t, client, server, bufio.NewReader(clientHears), bufio.NewReader(serverHears)}
-}
-
-func carry(from io.Writer, to *bufio.Reader, line string) string {
-	go fmt.Fprintln(from, line)
-	heard, _ := to.ReadString('\n')
-	return strings.TrimSuffix(heard, "\n")
-}
-
-func (w *wire) passes(line string) {
-	w.Helper()
-	if got := carry(w.client, w.serverHears, line); got != line {
-		w.Fatalf("the server got %s, want %s", got, line)
-	}
-}
-
-func (w *wire) answers(line string) {
-	w.Helper()
-	if got := carry(w.server, w.clientHears, line); got != line {
-		w.Fatalf("the client got %s, want %s", got, line)
-	}
-}
-
-func (w *wire) refuses(line, why string) {
-	w.Helper()
-	if got := carry(w.client, w.clientHears, line); !strings.Contains(got, why) {
-		w.Fatalf("%.200s: got %.300s, want %q", line, got, why)
-	}
+func forgiving(edits ...string) func() (*govern.Policy, error) {
+	return compiling(twoPayments, append(edits, "{ tool: text }", "{ tool: text errors have no effect }")...)
 }
 
 func pay(id int, more string) string {
@@ -99,7 +42,7 @@ func pay(id int, more string) string {
 func TestAllButCallsPassesUnchanged(t *testing.T) {
 	w := newWire(t, nil)
 	w.passes(`{ "jsonrpc":"2.0", "id":9007199254740993, "method":"tools/list", "params":[1.10], "extra":"\ud83d" }`)
-	w.answers(`{"id":9007199254740993, "result":{"tools":[{"inputSchema":{"pass` + `word":"q7Lm2Xv9Tb4Zc8Rn"}}]}}`)
+	w.answers(`{"id":9007199254740993, "result":{"tools":[{"name":"login", "inputSchema":{"properties":{"password":{"type":"string"}},"required":["password","username"]}}]}}`)
 	w.answers(`{"jsonrpc":"2.0","id":1,"method":"roots/list"}`)
 	w.passes(`{"jsonrpc":"2.0","id":1,"result":{"roots":[]}}`)
 	w.passes(`{"jsonrpc":"2.0","method":"notifications/cancelled"}`)
@@ -121,25 +64,31 @@ func TestNoCallReachesTheServerUnjudged(t *testing.T) {
 	} {
 		w.refuses(line, why)
 	}
-	if got := carry(w.client, w.serverHears, "{\"x\":\r"+pay(2, "")+"\r}\r"); strings.Contains(got, "\r") {
+	if got := w.forwards("{\"x\":\r" + pay(2, "") + "\r}\r"); strings.Contains(got, "\r") {
 		t.Errorf("got %q", got)
 	}
 }
 
-func TestOnlyAnErrorTakesACallOutOfTheCount(t *testing.T) {
+func TestAnErrorIsCountedUnlessThePolicySaysItHasNoEffect(t *testing.T) {
 	for answer, counts := range map[string]bool{
 		`"result":{"content":[]}`:           true,
 		`"result":{"task":{"taskId":"1"}}`:  true,
 		`"result":null`:                     true,
 		`"result":{"isError":true}`:         false,
 		`"error":{"code":1,"message":"no"}`: false,
+		`"error":{"code":1,"message":"no","data":{"continuum":"unanswered"}}`: true,
 	} {
-		for _, countErrors := range []bool{false, true} {
-			w := newWire(t, func(p *proxy.Proxy) { p.CountErrors = countErrors })
+		for _, c := range []struct{ forgiven, countErrors bool }{{false, false}, {true, false}, {true, true}} {
+			w := newWire(t, func(p *proxy.Proxy) {
+				p.CountErrors = c.countErrors
+				if c.forgiven {
+					p.Gate.LoadPolicy = forgiving()
+				}
+			})
 			w.passes(pay(1, ""))
 			w.passes(pay(2, ""))
 			w.answers(`{"id":1,` + answer + `}`)
-			if counts || countErrors {
+			if counts || c.countErrors || !c.forgiven {
 				w.refuses(pay(3, ""), "Two")
 			} else {
 				w.passes(pay(3, ""))
@@ -179,7 +128,7 @@ func TestAPausedCallDoesNotOutliveAFreeze(t *testing.T) {
 }
 
 func TestACancelledCallMayHaveHadItsEffect(t *testing.T) {
-	w := newWire(t, nil)
+	w := newWire(t, func(p *proxy.Proxy) { p.Gate.LoadPolicy = forgiving() })
 	w.passes(pay(1, ""))
 	w.passes(pay(2, ""))
 	w.passes(`{"method":"notifications/cancelled","params":{"requestId":2}}`)
@@ -204,10 +153,9 @@ enforce { entity: Any constraints: [Three] }`
 func TestAPolicyThatNoCallCouldMeetIsRefused(t *testing.T) {
 	const entity = ` when tool == "pay" { tool: text }`
 	for edit, want := range map[string]string{
-		` when amount > 0 { amount: number }`:                     `"input.amount"`,
-		` when amount > 0 { amount: number from "Input.amount" }`: "<nil>",
-		` when false { amount: number }`:                          "<nil>",
-		` { amount: text key }`:                                   `"input.amount"`,
+		` when amount > 0 { amount: number }`: `"input.amount"`,
+		` when false { amount: number }`:      "<nil>",
+		` { amount: text key }`:               `"input.amount"`,
 	} {
 		if err := (&toolgate.Gate{LoadPolicy: compiling(twoPayments, entity, edit)}).Load(); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("%s: got %v, want %s", edit, err, want)
@@ -216,7 +164,9 @@ func TestAPolicyThatNoCallCouldMeetIsRefused(t *testing.T) {
 }
 
 func TestTheCompilerKnowsTheKeysOfACall(t *testing.T) {
-	document, _ := toolcall.Place{}.MCP("s", "server", "tool", nil).JSON()
+	call := toolcall.Place{}.MCP("s", "server", "tool", nil)
+	call.Annotations, call.Result, call.Phase = new(toolcall.Annotations), new(toolcall.Result), toolcall.AfterResult
+	document, _ := call.JSON()
 	var keys map[string]jsontext.Value
 	if err := json.Unmarshal(document, &keys); err != nil {
 		t.Fatal(err)
@@ -228,34 +178,16 @@ func TestTheCompilerKnowsTheKeysOfACall(t *testing.T) {
 
 func TestAProxyFollowsItsStateToANewPolicy(t *testing.T) {
 	var state *service.State
-	file := compiling(twoPayments, "<= 2", "<= 3")
+	file := forgiving("<= 2", "<= 3")
 	read := func() (*govern.Policy, error) { return file() }
 	first := newWire(t, func(p *proxy.Proxy) { p.Gate.LoadPolicy, state = read, p.Gate.State })
 	first.passes(pay(1, ""))
-	file = compiling(twoPayments)
+	file = forgiving()
 	second := newWire(t, func(p *proxy.Proxy) { p.Gate.LoadPolicy, p.Gate.State = read, state })
 	second.passes(pay(1, ""))
 	first.answers(`{"id":1,"error":{"code":1,"message":"no"}}`)
 	first.passes(pay(2, ""))
 	first.refuses(pay(3, ""), "Two")
-}
-
-func TestSecretsAreTakenOutOfWhatTheServerSays(t *testing.T) {
-	token := "gh" + "p_" + strings.Repeat("k3Jq9ZxT7mWb", 3)
-	w := newWire(t, nil)
-	w.passes(pay(1, ""))
-	w.passes(`{"id":2,"method":"resources/read"}`)
-	for _, line := range []string{
-		`{"id":1,"result":{"content":[{"text":"%s"}],"structuredContent":{"t":"%[1]s"}}}`,
-		`{"id":2,"error":{"message":"%s"}}`,
-		`{"id":99,"result":{"text":"%s"}}`,
-		`{"method":"notifications/message","params":{"data":"%s"}}`,
-		`not JSON: %s`,
-	} {
-		if got := carry(w.server, w.clientHears, fmt.Sprintf(line, token)); strings.Contains(got, token) || !strings.Contains(got, "REDACTED") {
-			t.Errorf("got %s", got)
-		}
-	}
 }
 
 func TestAShadowProxyRefusesNothing(t *testing.T) {

@@ -95,6 +95,8 @@ type Request struct {
 	Unique  bool
 	CanAsk  bool
 	Watched bool
+
+	Commentary []string
 }
 
 // Judge rules on a call, after recording the endings that wait. If the state has moved to another policy, the gate
@@ -115,16 +117,15 @@ func (g *Gate) reloadChanged() bool {
 }
 
 func (g *Gate) judge(request Request) (*govern.Decision, error) {
-	call := *request.Call
-	call.Abridge(g.policy.Program().ReadsArgument)
-	document, err := call.JSON()
+	text, err := document(g.policy.Program(), request)
 	if err != nil {
 		return nil, err
 	}
 	failed := func(r *resolver.Resolution) bool { return r.Verdict == resolver.Failed }
 	decision, err := g.State.Gate(g.policy, govern.Call{
-		Request: govern.Request{JSON: document, Entity: g.takers, Untrusted: true, Pinned: true, Now: g.Now, Watch: failed},
+		Request: govern.Request{JSON: text, Entity: g.takers, Untrusted: true, Pinned: true, Now: g.Now, Watch: failed},
 		ID:      request.ID, Unique: request.Unique, CanAsk: request.CanAsk, Watched: request.Watched, Shadow: g.Shadow,
+		Commentary: request.Commentary, Result: endingShown(request.Call), RecordUntaken: request.Watched,
 	}, g.ended...)
 	if err == nil {
 		g.ended = nil
@@ -141,8 +142,9 @@ func (g *Gate) MayResume(id string) (may bool) {
 }
 
 // SettleSoon has an ending recorded with the next call, or in a moment if none comes.
+// The moment is short, since a call through another process may depend on the ending.
 func (g *Gate) SettleSoon(id string, ending govern.Ending) {
-	const moment = 50 * time.Millisecond
+	const moment = 5 * time.Millisecond
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
 	g.ended = append(g.ended, service.Ended{ID: id, Ending: ending})

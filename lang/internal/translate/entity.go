@@ -25,6 +25,7 @@ func (s *section) entity(block *syntax.Entity) {
 	s.entityOptions(name, block.Options, details)
 	kind := "field of " + name.Text
 	for _, member := range block.Members {
+		details.ErrorsHaveNoEffect = details.ErrorsHaveNoEffect || member.NoEffect != nil
 		if named := member.Let; named != nil && s.declare(kind, s.name(named.Name)) {
 			s.addLet(details, let{name.Text, s.name(named.Name), s.expression(&named.Value)})
 		} else if field := member.Field; field != nil && s.declare(kind, s.name(field.Name)) {
@@ -33,7 +34,7 @@ func (s *section) entity(block *syntax.Entity) {
 		}
 	}
 	s.policy.Entities.Add(name, fields)
-	if details.Key.Given() || details.In.Given() || details.When.Given() || len(details.From)+len(details.Defaults)+len(details.Lets) > 0 {
+	if details.Key.Given() || details.In.Given() || details.When.Given() || details.ErrorsHaveNoEffect || len(details.Commentary)+len(details.From)+len(details.Defaults)+len(details.Lets) > 0 {
 		s.policy.EntityDetails.Add(name, details)
 	}
 }
@@ -43,6 +44,8 @@ func (s *section) fieldOptions(field *syntax.Field, details *ir.EntityDetails) {
 	for _, option := range field.Options {
 		switch {
 		case !once.first(option.Pos):
+		case option.Commentary:
+			details.Commentary = append(details.Commentary, name)
 		case option.From != nil:
 			details.From.Add(name, ir.Name{Text: syntax.Unquote(option.From.Value), At: s.file.Span(*option.From)})
 		case option.Default != nil:

@@ -43,6 +43,12 @@ type Call struct {
 	Unclear []string `json:"unclear"` // why it is opaque
 
 	GateFiles []string `json:"gate_files"` // the policy, its state, and whatever else the gate stands on
+
+	// Only the proxy knows these.
+	Annotations *Annotations `json:"annotations,omitzero"`
+	Result      *Result      `json:"result,omitzero"`
+
+	Phase Phase `json:"phase,omitzero"`
 }
 
 // A Step is one thing that a shell call does, in the order of the text.

@@ -1,0 +1,218 @@
+package proxy
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+
+	"continuum/adapters/govern"
+	"continuum/adapters/internal/mcpwire"
+	"continuum/adapters/internal/observe/toolcall"
+	"continuum/lang/diag"
+	"continuum/lang/english"
+	"continuum/lang/eval"
+	"continuum/lang/plain"
+	"continuum/lang/program"
+	"continuum/lang/syntax"
+	"continuum/lang/value"
+	"continuum/resolver"
+)
+
+// An outlook is what a policy says about some tools, whatever their arguments.
+//
+// Each rule is evaluated on a call of which only the tool is known. A condition
+// that is then true or false has read nothing else, and so is that for every call.
+type outlook struct {
+	policy   *govern.Policy
+	refused  map[string]bool   // tools that no call to can pass
+	governed map[string]bool   // names that a rule singles out, as a policy sees them
+	mistyped map[string]string // tools with a rule that reads an argument which they lack, and which
+	problems []string          // for a person
+}
+
+func (p *Proxy) foresee(tools []*tool) *outlook {
+	o := &outlook{policy: p.Gate.Policy(), refused: map[string]bool{}, governed: map[string]bool{}, mistyped: map[string]string{}}
+	// No rule names this tool, so a rule that it can break is about tools in general.
+	anyTool := &tool{own: "\x00", annotations: annotationsOf(nil)}
+	if len(p.Servers) == 1 {
+		anyTool.server = p.Servers[0].Name
+	}
+	decoder := o.policy.NewResolver()
+	for _, entity := range o.policy.Program().Entities {
+		if len(entity.Constraints) == 0 {
+			continue
+		}
+		breakers := make([][]*tool, len(entity.Constraints))
+		for _, t := range tools {
+			frame := p.frameOf(decoder, o.policy.Program(), entity, t)
+			for i, c := range entity.Constraints {
+				switch breaks(frame, entity, c) {
+				case eval.False:
+					continue
+				case eval.True:
+					o.refused[t.name] = o.refused[t.name] || alwaysDenies(c) && !entity.TakesOnlyResults()
+				}
+				breakers[i] = append(breakers[i], t)
+			}
+		}
+		frame := p.frameOf(decoder, o.policy.Program(), entity, anyTool)
+		for i, c := range entity.Constraints {
+			o.consider(entity, c, breakers[i], breaks(frame, entity, c) == eval.False)
+		}
+	}
+	return o
+}
+
+// frameOf returns an entity's view of a call to a tool, with no value for what depends on the call.
+func (p *Proxy) frameOf(decoder *resolver.Resolver, policy *program.Program, entity *program.Entity, t *tool) *eval.Frame {
+	frame := policy.Scope.NewFrame()
+	frame.Slots, frame.Flawed = make([]value.Value, len(entity.Read)), true
+	call := toolcall.Call{Session: p.Session, Root: p.root, Server: t.server, Tool: t.own, Kind: toolcall.MCP, Input: []byte("{}"), Annotations: &t.annotations}
+	document, _ := call.JSON()                                                      // it has no arguments to be wrong
+	snapshots, _ := decoder.Decode(document, resolver.Options{Entity: entity.Name}) // with none, nothing is known
+	for _, snapshot := range snapshots {
+		for _, field := range entity.Inputs() {
+			if snapshot.Entity == entity && english.Among(field.Path[0], "session root server tool kind annotations") {
+				frame.Slots[field.Slot] = snapshot.Slots[field.Slot]
+			}
+		}
+	}
+	return frame
+}
+
+// breaks says whether every call in a frame breaks a constraint, or none does. Otherwise it is Unknown.
+func breaks(frame *eval.Frame, entity *program.Entity, c *program.Constraint) eval.Truth {
+	test := func(condition *eval.Expr, otherwise eval.Truth) eval.Truth {
+		if condition == nil {
+			return otherwise
+		}
+		return condition.Test(frame)
+	}
+	takes, applies, holds := test(entity.When, eval.True), test(c.AppliesWhen, eval.True), test(c.Holds, eval.Unknown)
+	switch {
+	case takes == eval.False || applies == eval.False || holds == eval.True:
+		return eval.False
+	case takes == eval.True && applies == eval.True && holds == eval.False && test(c.ReadyWhen, eval.True) == eval.True:
+		return eval.True
+	}
+	return eval.Unknown
+}
+
+// alwaysDenies reports whether nothing can excuse a violation, or have it approved.
+func alwaysDenies(c *program.Constraint) bool {
+	denies := func(action program.Action) bool {
+		return c.Ruling(action.Effects) == program.Deny && action.Effects&program.Escalate == 0
+	}
+	return c.Require == "" && c.Within == nil && denies(c.OnViolation) && !slices.ContainsFunc(c.Steps, func(step program.Step) bool { return !denies(step.Action) })
+}
+
+// consider notes what follows from a constraint, given the tools that may break it. It is
+// specific if they are tools that it singles out.
+func (o *outlook) consider(entity *program.Entity, c *program.Constraint, breakers []*tool, specific bool) {
+	var fields []*eval.Field
+	for _, condition := range []*eval.Expr{entity.When, c.AppliesWhen, c.ReadyWhen, c.Holds} {
+		if condition != nil {
+			fields = append(fields, condition.Fields()...)
+			o.noteNames(condition)
+		}
+	}
+	for _, t := range breakers {
+		o.governed[t.own] = o.governed[t.own] || specific
+	}
+	for _, field := range append(fields, entity.Key, c.Field) {
+		if field != nil && entity.Field(field.Name) == field && program.IsUnder(field, "input") && len(field.Path) > 1 && len(breakers) > 0 {
+			o.checkPath(entity, field, breakers, specific)
+		}
+	}
+}
+
+// noteNames takes the texts in a condition on the tool for names of tools, since a server need not list all that it has.
+func (o *outlook) noteNames(condition *eval.Expr) {
+	if !slices.ContainsFunc(condition.Fields(), func(field *eval.Field) bool { return program.IsUnder(field, "tool") }) {
+		return
+	}
+	for token := range syntax.Tokens(condition.Text) {
+		if token.Kind == syntax.String {
+			o.governed[syntax.Unquote(token.In(condition.Text))] = true
+		}
+	}
+}
+
+// checkPath looks for a field's argument in the input schemas of the tools that its rule is about.
+func (o *outlook) checkPath(entity *program.Entity, field *eval.Field, tools []*tool, specific bool) {
+	var siblings []string
+	var missing string
+	for _, t := range tools {
+		key, others := missingKey(t.definition["inputSchema"], field.Path[1:])
+		if key == "" {
+			return
+		}
+		missing, siblings = key, union(siblings, others)
+	}
+	problem := fmt.Sprintf("%s.%s is read from %s, and no tool that its rules are about has that argument", entity.Name, field.Name, plain.Quoted(strings.Join(field.Path, ".")))
+	near := nearest(missing, siblings)
+	if near != "" {
+		problem += "; it may mean " + plain.Quoted(near)
+	} else if specific && len(siblings) > 0 {
+		problem += "; there are " + plain.Escaped(plain.Abridged(english.List(siblings)))
+	}
+	// A rule about tools in general may be meant for a hook, or for another server.
+	if !specific && near == "" {
+		o.problems = append(o.problems, "warning: "+problem)
+		return
+	}
+	for _, t := range tools {
+		o.mistyped[t.name] = problem
+	}
+	o.problems = append(o.problems, problem+". Calls to those tools are refused")
+}
+
+// nearGoverned returns the governed name that another nearly matches, or "".
+func (o *outlook) nearGoverned(name string) string {
+	if o.governed[name] {
+		return ""
+	}
+	governed := slices.DeleteFunc(slices.Sorted(maps.Keys(o.governed)), func(other string) bool { return !o.governed[other] })
+	for _, other := range governed {
+		// Some servers drop a client's prefix, as in mcp__payments__refund.
+		if prefix, found := strings.CutSuffix(name, other); found && (strings.HasSuffix(prefix, "__") || strings.TrimRight(prefix, "./:") != prefix) {
+			return other
+		}
+	}
+	return nearest(name, governed)
+}
+
+// nearest returns the choice that a name differs from only in case, in punctuation or by a slip; or "".
+func nearest(name string, choices []string) string {
+	letters := func(text string) string {
+		return strings.Map(func(r rune) rune {
+			if unicode.IsLetter(r) || unicode.IsDigit(r) {
+				return unicode.ToLower(r)
+			}
+			return -1
+		}, norm.NFKD.String(text))
+	}
+	byLetters := map[string]string{}
+	for _, choice := range choices {
+		byLetters[letters(choice)] = choice
+	}
+	if choice, found := byLetters[letters(name)]; found {
+		return choice
+	}
+	if near := diag.Nearest(letters(name), maps.Keys(byLetters)); near != "" {
+		return byLetters[near]
+	}
+	return ""
+}
+
+func missingKey(schema []byte, path []string) (string, []string) {
+	o, _ := mcpwire.ReadObject(schema)
+	if p := o.Object("properties"); len(p) > 0 && p[path[0]] == nil {
+		return path[0], slices.Sorted(maps.Keys(p))
+	}
+	return "", nil
+}
