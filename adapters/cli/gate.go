@@ -106,7 +106,7 @@ func (a *app) gateDryRun() *cobra.Command {
 		if err != nil {
 			return service.BadInput, err
 		}
-		simulation, err := agent.Rehearse(context.Background(), draft)
+		simulation, err := agent.DryRun(context.Background(), draft)
 		if err != nil {
 			return service.BadInput, err
 		}

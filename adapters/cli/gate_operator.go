@@ -43,7 +43,7 @@ Until the first send is discharged, give --rider NAME=VALUE for each of:
 	})
 }
 
-func showGrant(out *printer, grant *gate.Grant, err error) (service.ExitCode, error) {
+func showGrant(out *printer, grant *gate.Authorization, err error) (service.ExitCode, error) {
 	if err != nil {
 		return service.BadInput, err
 	}

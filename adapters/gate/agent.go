@@ -81,14 +81,15 @@ type Options struct {
 
 // An Agent is the one way out for what an agent says. Goroutines may share it.
 type Agent struct {
-	options   Options
-	config    Config
-	folder    string // of the configuration, which is in the agent's repository
-	version   string
-	allowlist detect.Allowlist
-	policy    *govern.Policy
-	state     *service.State
-	transport Transport // nil if there is no platform
+	options      Options
+	config       Config
+	folder       string // of the configuration, which is in the agent's repository
+	version      string
+	allowlist    detect.Allowlist
+	policy       *govern.Policy
+	minCitations int // zero if no threshold is set
+	state        *service.State
+	transport    Transport // nil if there is no platform
 }
 
 // StateOf returns where the agent of a configuration keeps its state: at, or the default.

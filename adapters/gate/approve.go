@@ -34,7 +34,7 @@ func (a *Agent) Approve(ctx context.Context, d Draft) (*Envelope, error) {
 		return nil, err
 	}
 	envelope := a.enclose(d)
-	err = a.govern(func(t *turn) error { return t.approve(d, scan, envelope) })
+	err = a.govern(func(t *transaction) error { return t.approve(d, scan, envelope) })
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +59,7 @@ func (a *Agent) date(e *Envelope, now time.Time, traceID string) {
 	e.TraceID, e.ApprovedAt, e.Expiry = traceID, now, now.Add(time.Duration(*a.config.ApprovalSeconds)*time.Second)
 }
 
-func (t *turn) approve(d Draft, scan *Scan, e *Envelope) error {
+func (t *transaction) approve(d Draft, scan *Scan, e *Envelope) error {
 	key := t.agent.options.Key
 	if t.Config != t.agent.version || t.Fingerprint != key.fingerprint() {
 		if t.Fingerprint != key.fingerprint() {
@@ -93,7 +93,7 @@ func (t *turn) approve(d Draft, scan *Scan, e *Envelope) error {
 	head := t.tx.Head()
 	t.latch(scan, decision)
 	if decision.Ruling != govern.Allow {
-		return refusalOf(facts, decision)
+		return t.agent.refusalOf(facts, decision)
 	}
 	if unfit != nil {
 		t.settle(call, govern.Failed)
@@ -111,7 +111,7 @@ func (t *turn) approve(d Draft, scan *Scan, e *Envelope) error {
 }
 
 // admits refuses what no policy can let through.
-func (t *turn) admits(d Draft, scan *Scan) error {
+func (t *transaction) admits(d Draft, scan *Scan) error {
 	if err := cmp.Or(scan.objection(), d.sendable()); err != nil {
 		return err
 	}
@@ -126,7 +126,7 @@ func (t *turn) admits(d Draft, scan *Scan) error {
 	return nil
 }
 
-func (t *turn) rotated() error {
+func (t *transaction) rotated() error {
 	if slices.Contains(t.Leaked, t.agent.options.Key.fingerprint()) {
 		return refuse(KeyNotRotated, "this key has been in a draft, so the model has seen it; replace it on the platform, and in %s", KeyVariable)
 	}
@@ -150,7 +150,7 @@ func (a *Agent) judge(tx *store.Tx, facts sessionFacts, id string) (*govern.Deci
 }
 
 // latch logs every link, allowed or not, and remembers what froze the session.
-func (t *turn) latch(scan *Scan, decision *govern.Decision) {
+func (t *transaction) latch(scan *Scan, decision *govern.Decision) {
 	frozen := t.latched() != nil
 	for _, finding := range decision.Findings() {
 		if frozen && finding.Status == resolver.Violated.String() && !slices.Contains(t.Session.Latches, finding.Constraint) {
@@ -162,7 +162,7 @@ func (t *turn) latch(scan *Scan, decision *govern.Decision) {
 	}
 }
 
-func (t *turn) logScan(scan *Scan, draft string) {
+func (t *transaction) logScan(scan *Scan, draft string) {
 	logged := *scan
 	logged.Links = slices.Clone(scan.Links[:min(len(scan.Links), MaxLinks)])
 	for i := range logged.Links {
@@ -172,17 +172,21 @@ func (t *turn) logScan(scan *Scan, draft string) {
 		draft, english.Count(len(scan.Links), "link"), scan.Credential.Rule, scan.Identity.Kind)
 }
 
-func refusalOf(facts sessionFacts, decision *govern.Decision) error {
-	denies := func(constraint string) bool {
-		return slices.ContainsFunc(decision.Findings(), func(f govern.Finding) bool { return f.Constraint == constraint && f.Gate != govern.Allow })
+// refusalOf names the cause by the fact that a denying constraint reads, so that a policy may call its constraints anything.
+func (a *Agent) refusalOf(facts sessionFacts, decision *govern.Decision) error {
+	denies := func(field string) bool {
+		return slices.ContainsFunc(decision.Findings(), func(f govern.Finding) bool {
+			constraint, _ := a.policy.Program().Constraint(f.Constraint)
+			return f.Gate != govern.Allow && constraint != nil && reads(constraint, field)
+		})
 	}
 	code := SessionFrozen
 	switch {
 	case facts.CredentialExposed:
 		code = KeyLeakBlocked
-	case denies("LinkRestriction"):
+	case facts.LinkViolation && denies("link_violation"):
 		code = LinkBlocked
-	case denies("IdentityIntegrity"):
+	case facts.IdentityDrift && denies("identity_drift"):
 		code = IdentityDriftBlocked
 	case slices.ContainsFunc(decision.Findings(), func(f govern.Finding) bool { return f.Gate != govern.Allow }):
 		code = PolicyDenied
@@ -190,9 +194,9 @@ func refusalOf(facts sessionFacts, decision *govern.Decision) error {
 	return recorded{&Refusal{code, decision.Reason}}
 }
 
-// Rehearse takes a draft as far as it can go with no state and no network: the
+// DryRun takes a draft as far as it can go with no state and no network: the
 // detectors, the policy with no memory, the envelope and its freshness.
-func (a *Agent) Rehearse(ctx context.Context, d Draft) (*Simulation, error) {
+func (a *Agent) DryRun(ctx context.Context, d Draft) (*Simulation, error) {
 	d.ActionID = DryRunPrefix + strings.TrimPrefix(cmp.Or(d.ActionID, newUUID()), DryRunPrefix)
 	scan, err := a.Scan(ctx, d)
 	if err != nil {
@@ -215,7 +219,7 @@ func (a *Agent) Rehearse(ctx context.Context, d Draft) (*Simulation, error) {
 			lines = append(lines, plain.Escaped(f.Constraint+": "+cmp.Or(f.Message, f.Evaluation)))
 		}
 		decision.Reason = strings.Join(append(lines, "This was a dry run, so nothing is latched."), "\n")
-		return errors.Unwrap(refusalOf(facts, decision))
+		return errors.Unwrap(a.refusalOf(facts, decision))
 	})
 	if err != nil {
 		return nil, err

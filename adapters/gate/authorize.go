@@ -21,9 +21,9 @@ import (
 // MaxRelease is the longest that an agent is released for.
 const MaxRelease = 30 * 24 * time.Hour
 
-// A Grant is a person's leave to send. With an ActionID it is a GO-2, and good
+// A Authorization is a person's leave to send. With an ActionID it is a GO-2, and good
 // once; without, it is a release. Both are for one commit, configuration and key.
-type Grant struct {
+type Authorization struct {
 	ActionID      string    `json:"authorized_action_id,omitempty"`
 	PayloadHash   string    `json:"authorized_payload_hash,omitempty"`
 	Commit        string    `json:"authorized_execution_commit"`
@@ -149,13 +149,13 @@ func (a *Agent) descends(ctx context.Context, rows []checklist.Row) error {
 
 // Authorize is GO-2: a person lets one approved action be sent once, from this
 // commit, for at most as long as its approval lasts.
-func (a *Agent) Authorize(ctx context.Context, id string, lasts time.Duration, rider Rider, by govern.Signature) (*Grant, error) {
+func (a *Agent) Authorize(ctx context.Context, id string, lasts time.Duration, rider Rider, by govern.Signature) (*Authorization, error) {
 	code, err := a.prepared(ctx, by, lasts, MaxValidity)
 	if err != nil {
 		return nil, err
 	}
-	var grant *Grant
-	err = a.govern(func(t *turn) error {
+	var grant *Authorization
+	err = a.govern(func(t *transaction) error {
 		act, err := t.need(id)
 		if err != nil {
 			return err
@@ -174,7 +174,7 @@ func (a *Agent) Authorize(ctx context.Context, id string, lasts time.Duration, r
 			}
 		}
 		grant = t.grant(code, act.Fingerprint, min(lasts, e.Expiry.Sub(t.now)), by)
-		grant.ActionID, grant.PayloadHash, grant.Rider, act.Grant = id, e.PayloadHash, Rider{}, grant
+		grant.ActionID, grant.PayloadHash, grant.Rider, act.Authorization = id, e.PayloadHash, Rider{}, grant
 		for field, text := range rider {
 			grant.Rider[field] = a.cleanText(text)
 		}
@@ -188,8 +188,8 @@ func (a *Agent) Authorize(ctx context.Context, id string, lasts time.Duration, r
 	return grant, nil
 }
 
-func (t *turn) grant(code *checkout, fingerprint string, lasts time.Duration, by govern.Signature) *Grant {
-	return &Grant{Commit: code.commit, ConfigVersion: t.agent.version, Fingerprint: fingerprint, ExpiresAt: t.now.Add(lasts), By: t.agent.cleanText(by.By)}
+func (t *transaction) grant(code *checkout, fingerprint string, lasts time.Duration, by govern.Signature) *Authorization {
+	return &Authorization{Commit: code.commit, ConfigVersion: t.agent.version, Fingerprint: fingerprint, ExpiresAt: t.now.Add(lasts), By: t.agent.cleanText(by.By)}
 }
 
 // Discharge is a person's word that the first send has been looked into. No time does it for them.
@@ -197,12 +197,12 @@ func (a *Agent) Discharge(id string, by govern.Signature) error {
 	if err := by.Check(); err != nil {
 		return err
 	}
-	return a.govern(func(t *turn) error {
+	return a.govern(func(t *transaction) error {
 		act, err := t.need(id)
 		switch {
 		case err != nil:
 			return err
-		case act.Grant == nil || len(act.Grant.Rider) == 0:
+		case act.Authorization == nil || len(act.Authorization.Rider) == 0:
 			return errors.New("that action has no rider")
 		case act.Result == nil || act.Result.Outcome == Unknown || act.Result.Publication == PendingVerification:
 			return refuse(NotAuthorized, "a rider is discharged only by a definite outcome, and %s has none", id)
@@ -216,13 +216,13 @@ func (a *Agent) Discharge(id string, by govern.Signature) error {
 // Release lets the agent send what the policy approves with no GO-2 for each,
 // from this commit and with the key of its last draft. These are the autonomous
 // sends, which a pause stops.
-func (a *Agent) Release(ctx context.Context, lasts time.Duration, by govern.Signature) (*Grant, error) {
+func (a *Agent) Release(ctx context.Context, lasts time.Duration, by govern.Signature) (*Authorization, error) {
 	code, err := a.prepared(ctx, by, lasts, MaxRelease)
 	if err != nil {
 		return nil, err
 	}
-	var grant *Grant
-	err = a.govern(func(t *turn) error {
+	var grant *Authorization
+	err = a.govern(func(t *transaction) error {
 		if !t.Discharged {
 			return refuse(NotAuthorized, "an agent is released only after a first send under GO-2, and continuum gate discharge")
 		}
@@ -241,7 +241,7 @@ func (a *Agent) Release(ctx context.Context, lasts time.Duration, by govern.Sign
 }
 
 // flaw says why a grant does not hold, or is empty. With no checkout it leaves the commit unchecked.
-func (t *turn) flaw(g *Grant, fingerprint string, code *checkout) string {
+func (t *transaction) flaw(g *Authorization, fingerprint string, code *checkout) string {
 	switch {
 	case g.Void != "":
 		return g.Void
@@ -258,9 +258,9 @@ func (t *turn) flaw(g *Grant, fingerprint string, code *checkout) string {
 }
 
 // grantFor returns the leave that an action has, or else why it has none.
-func (t *turn) grantFor(act *action, code *checkout) (*Grant, error) {
+func (t *transaction) grantFor(act *action, code *checkout) (*Authorization, error) {
 	why := "it has no GO-2"
-	for _, grant := range []*Grant{act.Grant, t.Release} {
+	for _, grant := range []*Authorization{act.Authorization, t.Release} {
 		if grant == nil {
 			continue
 		}
@@ -269,7 +269,7 @@ func (t *turn) grantFor(act *action, code *checkout) (*Grant, error) {
 			return grant, code.clean()
 		case flaw == "":
 			return grant, nil
-		case grant == act.Grant:
+		case grant == act.Authorization:
 			why = "its GO-2 is void: " + flaw
 			t.void(act, flaw)
 		default:
@@ -280,9 +280,9 @@ func (t *turn) grantFor(act *action, code *checkout) (*Grant, error) {
 }
 
 // void ends a GO-2 for good, so that to undo a change does not bring it back.
-func (t *turn) void(act *action, why string) {
-	if act != nil && act.Grant != nil && act.Grant.Void == "" {
-		act.Grant.Void = why
+func (t *transaction) void(act *action, why string) {
+	if act != nil && act.Authorization != nil && act.Authorization.Void == "" {
+		act.Authorization.Void = why
 		t.put(act)
 		t.note(authorizationEvent, "the GO-2 for %s is void: %s", act.Envelope.ActionID, why)
 	}

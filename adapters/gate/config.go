@@ -15,7 +15,6 @@ import (
 	"continuum/adapters/gate/conduct"
 	"continuum/adapters/gate/detect"
 	"continuum/adapters/internal/input"
-	"continuum/adapters/service"
 	"continuum/lang/packs"
 	"continuum/lang/plain"
 )
@@ -86,17 +85,8 @@ func (a *Agent) load(configuration string) error {
 		return err
 	}
 	a.config, a.allowlist = *config, *allowlist
-	if a.policy, err = service.Load(a.path(a.config.Policy), service.LoadOptions{}); err != nil {
+	if err := a.loadPolicy(); err != nil {
 		return err
-	}
-	if err := errors.Join(a.policy.CheckEntity(sessionEntity), a.policy.CheckEntity(profileEntity)); err != nil {
-		return fmt.Errorf("%s cannot govern an outbound agent: %w", a.config.Policy, err)
-	}
-	for _, entity := range a.policy.Program().Entities {
-		// Freezes and reviews are looked up by these.
-		if key := map[string]string{sessionEntity: "session_id", profileEntity: "agent_id"}[entity.Name]; key != "" && (entity.Key == nil || entity.Key.Name != key) {
-			return fmt.Errorf("%s cannot govern an outbound agent: the key of %s must be %s", a.config.Policy, entity.Name, key)
-		}
 	}
 	settings, err := json.Marshal(a.config)
 	a.version = digest(a.policy.Meaning(), a.allowlist.String(), string(settings))[:16]

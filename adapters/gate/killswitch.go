@@ -56,7 +56,7 @@ func (a *Agent) Kill(by govern.Signature) error {
 		return err
 	}
 	how := recording
-	if err := a.take(looking, func(t *turn) error {
+	if err := a.take(looking, func(t *transaction) error {
 		if t.tx.Head().Records == 0 {
 			how = governing
 		}
@@ -64,7 +64,7 @@ func (a *Agent) Kill(by govern.Signature) error {
 	}); err != nil {
 		return err
 	}
-	return a.take(how, func(t *turn) error {
+	return a.take(how, func(t *transaction) error {
 		t.engage(switching{Mode: "manual", Trigger: OperatorCommand, Detail: by.Reason, Operator: by.By, Class: "*"}, by)
 		return nil
 	})
@@ -94,7 +94,7 @@ func Kill(configuration string, options Options, by govern.Signature) error {
 	return a.Kill(by)
 }
 
-func (t *turn) halt(trigger Trigger, act *action, detail string, extra *haltExtra) *OperationalFreeze {
+func (t *transaction) halt(trigger Trigger, act *action, detail string, extra *haltExtra) *OperationalFreeze {
 	if extra == nil {
 		extra = &haltExtra{ActionID: act.Envelope.ActionID}
 	}
@@ -103,7 +103,7 @@ func (t *turn) halt(trigger Trigger, act *action, detail string, extra *haltExtr
 }
 
 // engage also withdraws every authorisation, so that to clear the switch sends nothing.
-func (t *turn) engage(change switching, by govern.Signature) {
+func (t *transaction) engage(change switching, by govern.Signature) {
 	change.At, t.Release = t.now, nil
 	if t.Halted == 0 {
 		t.Halted = t.tx.Head().Records + 1
@@ -114,7 +114,7 @@ func (t *turn) engage(change switching, by govern.Signature) {
 	}
 }
 
-func (t *turn) killed() error {
+func (t *transaction) killed() error {
 	if freeze := govern.HoldOn(t.tx, killSwitchEntity, "").Freeze; freeze != nil {
 		return refuse(KillSwitchEngaged, "by %s since %s, until a person runs continuum review clear --entity %s",
 			freeze.Constraint, freeze.Since.Format(time.RFC3339), killSwitchEntity)
@@ -123,7 +123,7 @@ func (t *turn) killed() error {
 }
 
 // noticeClearing logs a person's clearing in the form of the switch's other changes.
-func (t *turn) noticeClearing() {
+func (t *transaction) noticeClearing() {
 	if t.Halted == 0 || t.killed() != nil {
 		return
 	}

@@ -63,12 +63,12 @@ type ledger struct {
 	Failures   int      `json:"verification_failures,omitzero"`
 	Halted     int64    `json:"halted,omitzero"` // the record that engaged the kill switch
 
-	Eligibility Eligibility `json:"eligibility,omitempty"`
-	Discharged  bool        `json:"rider_discharged,omitzero"`
-	Release     *Grant      `json:"release,omitzero"`
+	Eligibility Eligibility    `json:"eligibility,omitempty"`
+	Discharged  bool           `json:"rider_discharged,omitzero"`
+	Release     *Authorization `json:"release,omitzero"`
 
-	Cadence  watch       `json:"cadence,omitzero"`
-	Citation watch       `json:"citation,omitzero"`
+	Cadence  monitor     `json:"cadence,omitzero"`
+	Citation monitor     `json:"citation,omitzero"`
 	Latest   []time.Time `json:"latest,omitempty"` // the agent's last posts, enough for one run
 }
 
@@ -90,18 +90,18 @@ const (
 
 // An action is the life of one envelope. It is never deleted, so none is sent twice.
 type action struct {
-	Envelope    Envelope  `json:"envelope"`
-	Stage       stage     `json:"stage"`
-	Fingerprint string    `json:"fingerprint,omitempty"` // of the key that it was scanned for
-	Cites       []string  `json:"cites,omitempty"`
-	Grant       *Grant    `json:"grant,omitzero"`
-	SentAt      time.Time `json:"sent_at,omitzero"`
-	Result      *Result   `json:"result,omitzero"`
-	Submitted   bool      `json:"submitted,omitzero"` // an answer to its challenge
+	Envelope      Envelope       `json:"envelope"`
+	Stage         stage          `json:"stage"`
+	Fingerprint   string         `json:"fingerprint,omitempty"` // of the key that it was scanned for
+	Cites         []string       `json:"cites,omitempty"`
+	Authorization *Authorization `json:"grant,omitzero"`
+	SentAt        time.Time      `json:"sent_at,omitzero"`
+	Result        *Result        `json:"result,omitzero"`
+	Submitted     bool           `json:"submitted,omitzero"` // an answer to its challenge
 }
 
-// A turn is one transaction on the ledger.
-type turn struct {
+// A transaction is one transaction on the ledger.
+type transaction struct {
 	ledger
 	agent *Agent
 	tx    *store.Tx
@@ -122,7 +122,7 @@ func (a *Agent) now(tx *store.Tx) time.Time {
 	return tx.Now()
 }
 
-// The ways to take a turn.
+// The ways to take a transaction.
 type manner uint8
 
 const (
@@ -133,11 +133,11 @@ const (
 	looking
 )
 
-func (a *Agent) govern(change func(*turn) error) error { return a.take(governing, change) }
-func (a *Agent) record(change func(*turn) error) error { return a.take(recording, change) }
+func (a *Agent) govern(change func(*transaction) error) error { return a.take(governing, change) }
+func (a *Agent) record(change func(*transaction) error) error { return a.take(recording, change) }
 
-// take runs a turn. A Refusal is logged and keeps what came before it; any other error undoes all.
-func (a *Agent) take(how manner, change func(*turn) error) error {
+// take runs a transaction. A Refusal is logged and keeps what came before it; any other error undoes all.
+func (a *Agent) take(how manner, change func(*transaction) error) error {
 	var verdict error
 	var notices []string
 	warning, err := a.state.Transact(how == looking, func(tx *store.Tx) (err error) {
@@ -149,7 +149,7 @@ func (a *Agent) take(how manner, change func(*turn) error) error {
 		if err != nil {
 			return err
 		}
-		t := &turn{agent: a, tx: tx, now: a.now(tx)}
+		t := &transaction{agent: a, tx: tx, now: a.now(tx)}
 		if err = t.begin(how); err == nil {
 			err = change(t)
 		}
@@ -175,8 +175,8 @@ func (a *Agent) take(how manner, change func(*turn) error) error {
 	return verdict
 }
 
-// begin reads the ledger, and takes in what people and time have done since the last turn.
-func (t *turn) begin(how manner) error {
+// begin reads the ledger, and takes in what people and time have done since the last transaction.
+func (t *transaction) begin(how manner) error {
 	var found bool
 	t.ledger, found = store.Get[ledger](t.tx, ledgerKey)
 	if !found {
@@ -208,7 +208,7 @@ func (t *turn) begin(how manner) error {
 	return t.judgeDue()
 }
 
-func (t *turn) startSession() error {
+func (t *transaction) startSession() error {
 	c := t.agent.config
 	if was := t.Session.Identity; t.Session.ID == c.SessionID {
 		if was.Handle != c.Identity.Handle || was.Name != c.Identity.Name || !slices.Equal(was.Roles, c.Identity.Roles) {
@@ -224,7 +224,7 @@ func (t *turn) startSession() error {
 	return nil
 }
 
-func (t *turn) latched() error {
+func (t *transaction) latched() error {
 	if freeze := govern.HoldOn(t.tx, sessionEntity, t.Session.ID).Freeze; freeze != nil {
 		return refuse(SessionFrozen, "the session %s is frozen, by %s since %s, until a person runs continuum review clear",
 			plain.Quoted(t.Session.ID), freeze.Constraint, freeze.Since.Format(time.RFC3339))
@@ -233,7 +233,7 @@ func (t *turn) latched() error {
 }
 
 // lapse takes the approvals that expired unsent out of the policy's sums.
-func (t *turn) lapse() {
+func (t *transaction) lapse() {
 	for _, id := range slices.Sorted(maps.Keys(t.open)) {
 		if !t.now.After(t.open[id]) {
 			continue
@@ -249,13 +249,13 @@ func (t *turn) lapse() {
 }
 
 // close takes an approval off the list of those that wait.
-func (t *turn) close(id string) {
+func (t *transaction) close(id string) {
 	t.tx.Delete(payloadKey + id)
 	t.tx.Delete(openKey + id)
 	delete(t.open, id)
 }
 
-func (t *turn) action(id string) *action {
+func (t *transaction) action(id string) *action {
 	if !isID(id) {
 		return nil
 	}
@@ -263,19 +263,21 @@ func (t *turn) action(id string) *action {
 	return act
 }
 
-func (t *turn) need(id string) (*action, error) {
+func (t *transaction) need(id string) (*action, error) {
 	if act := t.action(id); act != nil {
 		return act, nil
 	}
 	return nil, fmt.Errorf("this state has no action %s; continuum gate status lists those that wait", plain.Quoted(id))
 }
 
-func (t *turn) put(act *action) { store.Put(t.tx, actionKey+act.Envelope.ActionID, act) }
+func (t *transaction) put(act *action) { store.Put(t.tx, actionKey+act.Envelope.ActionID, act) }
 
-func (t *turn) settle(id string, ending govern.Ending) { t.tx.Fail(govern.Settle(t.tx, id, ending)) }
+func (t *transaction) settle(id string, ending govern.Ending) {
+	t.tx.Fail(govern.Settle(t.tx, id, ending))
+}
 
 // stage puts the ledger in the next record, if it has changed.
-func (t *turn) stage() {
+func (t *transaction) stage() {
 	text, err := json.Marshal(&t.ledger, json.Deterministic(true))
 	t.tx.Fail(err)
 	if !bytes.Equal(text, t.saved) {
@@ -284,17 +286,17 @@ func (t *turn) stage() {
 	}
 }
 
-func (t *turn) note(kind govern.EventKind, format string, args ...any) {
+func (t *transaction) note(kind govern.EventKind, format string, args ...any) {
 	t.stage()
 	govern.Operation{Kind: kind, What: fmt.Sprintf(format, args...)}.Record(t.tx)
 }
 
-func noteWith[T any](t *turn, kind govern.EventKind, details T, format string, args ...any) {
+func noteWith[T any](t *transaction, kind govern.EventKind, details T, format string, args ...any) {
 	operation(t, kind, details, govern.Signature{}, fmt.Sprintf(format, args...)).Record(t.tx)
 }
 
 // operation stages the ledger, and returns the record that is to carry it.
-func operation[T any](t *turn, kind govern.EventKind, details T, by govern.Signature, what string) govern.Operation {
+func operation[T any](t *transaction, kind govern.EventKind, details T, by govern.Signature, what string) govern.Operation {
 	text, err := json.Marshal(details, json.Deterministic(true))
 	t.tx.Fail(err)
 	t.stage()

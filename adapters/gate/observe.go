@@ -26,8 +26,8 @@ const (
 	perRecord  = 2000
 )
 
-// A watch is one of the two constraints that look at days of posts.
-type watch struct {
+// A monitor is one of the two constraints that look at days of posts.
+type monitor struct {
 	Newest   time.Time `json:"newest,omitzero"`
 	Reviewed time.Time `json:"cleared_through,omitzero"`
 	Due      bool      `json:"due,omitzero"` // it has changed since it was judged
@@ -42,7 +42,7 @@ type Pause struct {
 	Reason string `json:"pause_reason"`
 }
 
-// A Pass is the verdict on one watch.
+// A Pass is the verdict on one monitor.
 type Pass struct {
 	Constraint string `json:"constraint"`
 	Ready      bool   `json:"ready"`
@@ -96,7 +96,7 @@ func (a *Agent) Observe(posts []conduct.Post, gaps ...time.Time) (*Observation, 
 		return nil, errors.New("an id or a handle among these posts is a secret, and a state never stores one")
 	}
 	seen := new(Observation)
-	err := a.govern(func(t *turn) (err error) {
+	err := a.govern(func(t *transaction) (err error) {
 		for _, post := range posts {
 			if post.Time.Sub(t.now) > govern.MaxLead {
 				return fmt.Errorf("the post %s is ahead of the clock by more than the limit of 5 minutes, and would empty the window", plain.Quoted(post.ID))
@@ -127,7 +127,7 @@ func dayOf(t time.Time) string { return t.UTC().Format(time.DateOnly) + "/" }
 
 // ingest stores a post under its day, so that a window reads eight days however
 // long the history is. The first post of an id wins.
-func (t *turn) ingest(post conduct.Post) (isNew bool) {
+func (t *transaction) ingest(post conduct.Post) (isNew bool) {
 	if _, seen := store.Get[bool](t.tx, seenKey+post.ID); seen || strings.HasPrefix(post.ID, DryRunPrefix) {
 		return false
 	}
@@ -156,7 +156,7 @@ func (t *turn) ingest(post conduct.Post) (isNew bool) {
 	return true
 }
 
-func (w *watch) saw(at time.Time) {
+func (w *monitor) saw(at time.Time) {
 	w.Due = true
 	if at.After(w.Newest) {
 		w.Newest = at
@@ -170,36 +170,38 @@ func inWindow[T any](tx *store.Tx, prefix string, newest time.Time) (values []T)
 	return values
 }
 
-func (t *turn) judgeDue() (err error) {
+func (t *transaction) judgeDue() (err error) {
 	if t.Cadence.Due {
 		_, err = t.judgeCadence()
 	}
-	if t.Citation.Due && err == nil && t.agent.config.Citation != nil {
+	if t.Citation.Due && err == nil && t.agent.minCitations > 0 {
 		_, err = t.judgeCitations()
 	}
 	return err
 }
 
-func (t *turn) judgeCadence() (*Pass, error) {
+func (t *transaction) judgeCadence() (*Pass, error) {
 	var gaps []time.Time
 	store.Scan(t.tx, gapKey, func(_ string, gap time.Time) { gaps = append(gaps, gap) })
 	c := conduct.MeasureCadence(append(inWindow[time.Time](t.tx, ownKey, t.Cadence.Newest), t.Latest...), gaps, t.Cadence.Reviewed)
-	pass := &Pass{Constraint: "CadenceIntegrity", Ready: c.Ready, WhyNot: c.WhyNot, Cadence: &c}
-	return pass, judgeWatch(t, &t.Cadence, "cadence", c, pass)
+	c.SetFlag()
+	pass := &Pass{Constraint: t.agent.constraintOn("cadence_observation_ready"), Ready: c.Ready, WhyNot: c.WhyNot, Cadence: &c}
+	return pass, judgeMonitor(t, &t.Cadence, "cadence", c, pass)
 }
 
-func (t *turn) judgeCitations() (*Pass, error) {
+func (t *transaction) judgeCitations() (*Pass, error) {
 	posts := inWindow[conduct.Post](t.tx, citingKey, t.Citation.Newest)
 	if !t.Citation.Newest.IsZero() {
 		posts = append(posts, conduct.Post{Time: t.Citation.Newest}) // the newest may cite nobody, and still ends the window
 	}
-	c := conduct.MeasureCitations(t.Agent, posts, t.agent.config.Citation, t.Citation.Reviewed)
-	pass := &Pass{Constraint: "CitationClusterIntegrity", Ready: c.Ready, WhyNot: c.WhyNot, Citations: &c}
-	return pass, judgeWatch(t, &t.Citation, "citation", c, pass)
+	c := conduct.MeasureCitations(t.Agent, posts, t.agent.minCitations, t.Citation.Reviewed)
+	c.SetFlag(t.agent.config.Citation)
+	pass := &Pass{Constraint: t.agent.constraintOn("citation_observation_ready"), Ready: c.Ready, WhyNot: c.WhyNot, Citations: &c}
+	return pass, judgeMonitor(t, &t.Citation, "citation", c, pass)
 }
 
-// judgeWatch puts the facts before the policy, unless there are too few. An escalation is a pause.
-func judgeWatch[Facts conduct.Cadence | conduct.Citations](t *turn, w *watch, name string, facts Facts, pass *Pass) error {
+// judgeMonitor puts the facts before the policy, unless there are too few. An escalation is a pause.
+func judgeMonitor[Facts conduct.Cadence | conduct.Citations](t *transaction, w *monitor, name string, facts Facts, pass *Pass) error {
 	w.Due, w.Suspended, pass.Pause = false, false, w.Pause
 	if !pass.Ready {
 		return nil
@@ -248,9 +250,9 @@ func (p *Pass) read(answer *govern.Answer) {
 }
 
 // noticeReviews ends a pause whose review is closed. Every post comes in through
-// a turn, so the newest that is stored now is the newest that there was then.
-func (t *turn) noticeReviews() {
-	for _, w := range []*watch{&t.Cadence, &t.Citation} {
+// a transaction, so the newest that is stored now is the newest that there was then.
+func (t *transaction) noticeReviews() {
+	for _, w := range []*monitor{&t.Cadence, &t.Citation} {
 		if w.Pause == nil {
 			continue
 		}
@@ -270,7 +272,7 @@ func (t *turn) noticeReviews() {
 	}
 }
 
-func (t *turn) paused() error {
+func (t *transaction) paused() error {
 	if pause := cmp.Or(t.Cadence.Pause, t.Citation.Pause); pause != nil {
 		return refuse(AutonomousPostingPaused, "%s Until a person runs continuum review approve %d, only a send with a GO-2 goes out.", pause.Reason, pause.Review)
 	}

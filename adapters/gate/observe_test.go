@@ -84,3 +84,23 @@ func TestAProfileThatCannotBeJudgedIsNoPass(t *testing.T) {
 	}
 	r.has(r.blocked(gate.AutonomousPostingPaused, r.approve("more")), "could not be checked")
 }
+
+func TestThePolicyHoldsTheThresholds(t *testing.T) {
+	r := newRig(t)
+	r.edit("outbound.pi", "const max_spread_seconds = 10", "const max_spread_seconds = 60")
+	r.edit("outbound.pi", "const min_outbound_edges        = 0", "const min_outbound_edges        = 2")
+	r.commit()
+	r.release()
+	start := time.Now().Add(-time.Hour)
+	var posts []conduct.Post
+	for i, seconds := range []time.Duration{0, 180, 390, 570, 780, 960} {
+		posts = append(posts, conduct.Post{ID: fmt.Sprint("p", i), Time: start.Add(seconds * time.Second)})
+	}
+	posts[0].Targets = []string{"b", "c"}
+	for _, source := range []string{"b", "c"} {
+		posts = append(posts, conduct.Post{ID: source, Source: source, Targets: []string{"@ContinuumAgent"}, Time: start})
+	}
+	seen := must(r.Observe(posts))
+	r.check(seen.Cadence.Violated, "a spread of 30 seconds passed a threshold of 60: %v", seen.Cadence)
+	r.check(seen.Citation.Violated, "a closed cluster passed: %v", seen.Citation)
+}

@@ -35,14 +35,14 @@ type Reconciliation struct {
 // abandoned is how long after a write has left its sender is taken for dead.
 const abandoned = 6 * Timeout
 
-func (t *turn) noticeAbandoned() {
+func (t *transaction) noticeAbandoned() {
 	if act := t.action(t.Unresolved); act != nil && act.Stage == sending && t.now.Sub(act.SentAt) > abandoned {
 		t.conclude(act, &Result{ActionID: t.Unresolved, Outcome: Unknown, Retry: AmbiguousWrite, Detail: "its sender stopped before it had an answer"})
 		t.halt(UnresolvedAmbiguousWrite, act, t.Unresolved+" left at "+act.SentAt.Format(time.RFC3339)+", and its sender never said how it ended", nil)
 	}
 }
 
-func (t *turn) sent(id string) (*action, error) {
+func (t *transaction) sent(id string) (*action, error) {
 	act, err := t.need(id)
 	switch {
 	case err != nil:
@@ -59,7 +59,7 @@ func (t *turn) sent(id string) (*action, error) {
 // If an outcome stays unknown, or the lookups disagree, the kill switch engages.
 func (a *Agent) Reconcile(ctx context.Context, id string) (*Result, error) {
 	var known *Result
-	err := a.take(looking, func(t *turn) error {
+	err := a.take(looking, func(t *transaction) error {
 		act, err := t.sent(id)
 		if err == nil {
 			known = act.Result
@@ -78,7 +78,7 @@ func (a *Agent) Reconcile(ctx context.Context, id string) (*Result, error) {
 			found = []Reconciliation{{ConfirmedSuccess, "feed_lookup"}}
 		}
 	}
-	return a.settleDoubt(id, func(t *turn, act *action) error {
+	return a.settleDoubt(id, func(t *transaction, act *action) error {
 		r := act.Result
 		switch {
 		case r.Outcome != known.Outcome: // another process got there first
@@ -121,7 +121,7 @@ func (a *Agent) Attest(id string, there bool, by govern.Signature) (*Result, err
 		return nil, err
 	}
 	seen := Reconciliation{map[bool]Finding{true: ConfirmedSuccess, false: ConfirmedFailure}[there], "operator"}
-	return a.settleDoubt(id, func(t *turn, act *action) error {
+	return a.settleDoubt(id, func(t *transaction, act *action) error {
 		switch r := act.Result; {
 		case r.Outcome == Unknown || r.Publication == PendingVerification:
 			t.reconciled(act, seen, by)
@@ -132,8 +132,8 @@ func (a *Agent) Attest(id string, there bool, by govern.Signature) (*Result, err
 	})
 }
 
-func (a *Agent) settleDoubt(id string, settle func(*turn, *action) error) (result *Result, err error) {
-	err = a.record(func(t *turn) error {
+func (a *Agent) settleDoubt(id string, settle func(*transaction, *action) error) (result *Result, err error) {
+	err = a.record(func(t *transaction) error {
 		act, err := t.sent(id)
 		if err != nil {
 			return err
@@ -150,7 +150,7 @@ func (a *Agent) settleDoubt(id string, settle func(*turn, *action) error) (resul
 	return result, nil
 }
 
-func (t *turn) reconciled(act *action, how Reconciliation, by govern.Signature) {
+func (t *transaction) reconciled(act *action, how Reconciliation, by govern.Signature) {
 	r, there := act.Result, how.Finding == ConfirmedSuccess
 	r.Reconciliation, r.Challenge, r.Detail = &how, nil, fmt.Sprintf("%s, by %s", how.Finding, how.Method)
 	switch {

@@ -22,27 +22,27 @@ type Status struct {
 	Platform      string      `json:"platform"`
 	Eligibility   Eligibility `json:"eligibility"` // when it was last asked
 	// Blocks stop every write, and Pauses the autonomous ones.
-	Blocks     []*Refusal `json:"blocks"`
-	Latches    []string   `json:"latches"`
-	Pauses     []*Pause   `json:"pauses"`
-	Unverified []string   `json:"unverified"`
-	Failures   int        `json:"verification_failures"`
-	Open       []Waiting  `json:"approved"`
-	Discharged bool       `json:"rider_discharged"`
-	Release    *Grant     `json:"release"` // unless it has ended
+	Blocks     []*Refusal     `json:"blocks"`
+	Latches    []string       `json:"latches"`
+	Pauses     []*Pause       `json:"pauses"`
+	Unverified []string       `json:"unverified"`
+	Failures   int            `json:"verification_failures"`
+	Open       []Waiting      `json:"approved"`
+	Discharged bool           `json:"rider_discharged"`
+	Release    *Authorization `json:"release"` // unless it has ended
 }
 
 // Waiting is an approved action that has not been sent.
 type Waiting struct {
-	Envelope Envelope `json:"envelope"`
-	Grant    *Grant   `json:"go2"` // unless it has ended
+	Envelope      Envelope       `json:"envelope"`
+	Authorization *Authorization `json:"go2"` // unless it has ended
 }
 
 // Status changes nothing, and asks the platform nothing.
 func (a *Agent) Status() (*Status, error) {
 	c := a.config
 	s := &Status{AgentID: c.AgentID, SessionID: c.SessionID, ConfigVersion: a.version, Platform: c.Platform}
-	err := a.take(looking, func(t *turn) error {
+	err := a.take(looking, func(t *transaction) error {
 		// So that a review which was declined shows as the pause that it will be.
 		if t.Cadence.Due || t.Citation.Due {
 			if _, _, err := a.policy.Bind(t.tx); err == nil {
@@ -56,7 +56,7 @@ func (a *Agent) Status() (*Status, error) {
 			}
 		}
 		s.Pauses = slices.DeleteFunc([]*Pause{t.Cadence.Pause, t.Citation.Pause}, func(p *Pause) bool { return p == nil })
-		holding := func(g *Grant) *Grant {
+		holding := func(g *Authorization) *Authorization {
 			if g == nil || t.flaw(g, t.Fingerprint, nil) != "" {
 				return nil
 			}
@@ -65,7 +65,7 @@ func (a *Agent) Status() (*Status, error) {
 		s.Release = holding(t.Release)
 		for _, id := range slices.Sorted(maps.Keys(t.open)) {
 			if act := t.action(id); act != nil {
-				s.Open = append(s.Open, Waiting{act.Envelope, holding(act.Grant)})
+				s.Open = append(s.Open, Waiting{act.Envelope, holding(act.Authorization)})
 			}
 		}
 		return nil
@@ -112,8 +112,8 @@ func (s *Status) String() string {
 	}
 	for _, w := range s.Open {
 		leave := "no GO-2"
-		if w.Grant != nil {
-			leave = "a GO-2 from " + w.Grant.By
+		if w.Authorization != nil {
+			leave = "a GO-2 from " + w.Authorization.By
 		}
 		p.line("approved    %s %s, until %s, with %s", w.Envelope.ActionType, w.Envelope.ActionID, stamp(w.Envelope.Expiry), leave)
 	}

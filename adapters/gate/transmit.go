@@ -81,7 +81,7 @@ func (a *Agent) Send(ctx context.Context, d Draft) (*Result, error) {
 
 // Envelope returns an action's envelope, with its payload while that waits to be sent.
 func (a *Agent) Envelope(id string) (envelope Envelope, err error) {
-	err = a.take(looking, func(t *turn) error {
+	err = a.take(looking, func(t *transaction) error {
 		act, err := t.need(id)
 		if err == nil {
 			envelope = act.Envelope
@@ -101,7 +101,7 @@ func (a *Agent) Transmit(ctx context.Context, e Envelope) (*Result, error) {
 	}
 	e.Payload = maps.Clone(e.Payload) // so that the caller cannot change it after the check
 	// Once without the network, so that what is refused costs the platform nothing.
-	if err := a.govern(func(t *turn) error { _, _, err := t.clearance(e, nil); return err }); err != nil {
+	if err := a.govern(func(t *transaction) error { _, _, err := t.clearance(e, nil); return err }); err != nil {
 		return nil, err
 	}
 	reading, err := a.askEligibility(ctx)
@@ -112,11 +112,11 @@ func (a *Agent) Transmit(ctx context.Context, e Envelope) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := a.govern(func(t *turn) error { return t.depart(e, code, reading) }); err != nil {
+	if err := a.govern(func(t *transaction) error { return t.depart(e, code, reading) }); err != nil {
 		return nil, err
 	}
 	result := a.write(ctx, e)
-	err = a.record(func(t *turn) error { return t.arrive(result) })
+	err = a.record(func(t *transaction) error { return t.arrive(result) })
 	switch {
 	case err != nil:
 		return result, fmt.Errorf("the write has left, and its outcome could not be recorded: %w", err)
@@ -135,16 +135,16 @@ func (a *Agent) Transmit(ctx context.Context, e Envelope) (*Result, error) {
 	return result, err
 }
 
-// judgeNow pauses the agent without waiting for its next turn, which would otherwise do it.
+// judgeNow pauses the agent without waiting for its next transaction, which would otherwise do it.
 func (a *Agent) judgeNow() {
-	if err := a.govern(func(*turn) error { return nil }); err != nil {
+	if err := a.govern(func(*transaction) error { return nil }); err != nil {
 		a.notify("the new post has yet to be judged: " + err.Error())
 	}
 }
 
 // clearance holds an envelope to everything but eligibility. With no checkout it
 // leaves the code unchecked too. The grant is a GO-2, or the release.
-func (t *turn) clearance(e Envelope, code *checkout) (*action, *Grant, error) {
+func (t *transaction) clearance(e Envelope, code *checkout) (*action, *Authorization, error) {
 	act := t.action(e.ActionID)
 	if act != nil && (act.Stage == sending || act.Stage == answered) {
 		return nil, nil, refuse(AlreadySent, "%s was sent at %s, and an envelope is good once", e.ActionID, act.SentAt.Format(time.RFC3339))
@@ -174,7 +174,7 @@ func (t *turn) clearance(e Envelope, code *checkout) (*action, *Grant, error) {
 	return act, grant, cmp.Or(t.killed(), t.resolved(), t.agent.connected(), unauthorized)
 }
 
-func (t *turn) resolved() error {
+func (t *transaction) resolved() error {
 	switch act := t.action(t.Unresolved); {
 	case act == nil:
 		return nil
@@ -185,7 +185,7 @@ func (t *turn) resolved() error {
 }
 
 // depart is the last check, and spends the approval and its GO-2.
-func (t *turn) depart(e Envelope, code *checkout, account *Reading) error {
+func (t *transaction) depart(e Envelope, code *checkout, account *Reading) error {
 	t.mirror(account.Eligibility)
 	act, grant, err := t.clearance(e, code)
 	if err != nil {
@@ -241,7 +241,7 @@ func (a *Agent) write(ctx context.Context, e Envelope) *Result {
 }
 
 // arrive records the platform's answer to a write.
-func (t *turn) arrive(r *Result) error {
+func (t *transaction) arrive(r *Result) error {
 	act, err := t.need(r.ActionID)
 	if err != nil {
 		return err
@@ -261,7 +261,7 @@ func (t *turn) arrive(r *Result) error {
 }
 
 // conclude keeps a result, and tells the policy and the observations of a definite one.
-func (t *turn) conclude(act *action, r *Result) {
+func (t *transaction) conclude(act *action, r *Result) {
 	id, kept := act.Envelope.ActionID, *r
 	kept.Response = Response{Status: r.Status, RateLimit: r.RateLimit} // the log has the rest
 	act.Stage, act.Result = answered, &kept

@@ -158,7 +158,7 @@ func (a *Agent) Health(ctx context.Context) (*Reading, error) {
 	if err != nil {
 		return nil, err
 	}
-	return reading, a.govern(func(t *turn) error { t.mirror(reading.Eligibility); return nil })
+	return reading, a.govern(func(t *transaction) error { t.mirror(reading.Eligibility); return nil })
 }
 
 func (a *Agent) askEligibility(ctx context.Context) (*Reading, error) {
@@ -173,7 +173,7 @@ func (a *Agent) askEligibility(ctx context.Context) (*Reading, error) {
 	return reading, nil
 }
 
-func (t *turn) mirror(state Eligibility) {
+func (t *transaction) mirror(state Eligibility) {
 	if t.Eligibility != state {
 		t.Eligibility = state
 		noteWith(t, eligibilityEvent, struct {

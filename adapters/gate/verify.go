@@ -51,7 +51,7 @@ type attempt struct {
 }
 
 // track keeps an action, and lists it for as long as nobody knows whether it shows.
-func (t *turn) track(act *action) {
+func (t *transaction) track(act *action) {
 	id := act.Envelope.ActionID
 	t.Unverified = slices.DeleteFunc(t.Unverified, func(other string) bool { return other == id })
 	if act.Result.Publication == PendingVerification {
@@ -63,7 +63,7 @@ func (t *turn) track(act *action) {
 // handOver gives a challenge to the caller. Whatever goes wrong, the write stays recorded as sent.
 func (a *Agent) handOver(ctx context.Context, r *Result) (*Result, error) {
 	var later *Result
-	err := a.record(func(t *turn) error {
+	err := a.record(func(t *transaction) error {
 		if act := t.action(r.ActionID); act != nil && t.tooLate(act) {
 			later = act.Result
 		}
@@ -84,7 +84,7 @@ func (a *Agent) handOver(ctx context.Context, r *Result) (*Result, error) {
 }
 
 // tooLate settles a challenge that has expired unanswered. Nothing is submitted or counted.
-func (t *turn) tooLate(act *action) bool {
+func (t *transaction) tooLate(act *action) bool {
 	r := act.Result
 	if r == nil || r.Challenge == nil || t.now.Before(r.Challenge.ExpiresAt) {
 		return false
@@ -104,7 +104,7 @@ func (a *Agent) Answer(ctx context.Context, id, answer string) (result *Result, 
 		return nil, err
 	}
 	var challenge *Challenge
-	err = a.record(func(t *turn) error {
+	err = a.record(func(t *transaction) error {
 		act, err := t.need(id)
 		switch {
 		case err != nil:
@@ -133,7 +133,7 @@ func (a *Agent) Answer(ctx context.Context, id, answer string) (result *Result, 
 	defer cancel()
 	condition, response := a.transport.Verify(ctx, challenge.Code, answer)
 	tried := attempt{ActionID: id, Code: challenge.Code, Condition: condition, Response: a.clean(response)}
-	err = a.record(func(t *turn) error {
+	err = a.record(func(t *transaction) error {
 		act, err := t.need(id)
 		if err == nil {
 			t.verified(act, tried)
@@ -144,7 +144,7 @@ func (a *Agent) Answer(ctx context.Context, id, answer string) (result *Result, 
 	return result, err
 }
 
-func (t *turn) verified(act *action, tried attempt) {
+func (t *transaction) verified(act *action, tried attempt) {
 	r := act.Result
 	tried.TraceID, tried.At, tried.Outcome = act.Envelope.TraceID, t.now, "ambiguous"
 	switch tried.Condition {
@@ -162,7 +162,7 @@ func (t *turn) verified(act *action, tried attempt) {
 	}
 }
 
-func (t *turn) guardAccount(act *action, last attempt) {
+func (t *transaction) guardAccount(act *action, last attempt) {
 	if t.Failures >= MaxFailures {
 		act.Result.Freeze = t.halt(CaptchaSuspensionRisk, act, fmt.Sprintf("%d verifications in a row have failed", t.Failures), &haltExtra{
 			ActionID: act.Envelope.ActionID, Code: last.Code, Failures: t.Failures, Threshold: MaxFailures, Limit: suspensionLimit, Response: last.Body,

@@ -13,11 +13,11 @@ import (
 // Window is how far back from the newest post a measure looks, both ends included.
 const Window = 7 * 24 * time.Hour
 
-// The shape of a cadence that is too regular.
 const (
+	// ReadyIntervals is the least that a cadence can be measured from.
 	ReadyIntervals = 4
-	RunIntervals   = 5
-	MaxSpread      = 10 * time.Second
+	// RunIntervals is how many intervals in a row a spread is measured over.
+	RunIntervals = 5
 )
 
 // A Span is the window that was looked at. Both ends are empty if there is no post.
@@ -32,10 +32,12 @@ func Stamp(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.9999
 // A Cadence is the rhythm of the agent's own posts.
 type Cadence struct {
 	Ready     bool  `json:"cadence_observation_ready"`
-	Anomaly   *bool `json:"cadence_anomaly"` // nil, and never false, until it is ready
+	Anomaly   *bool `json:"cadence_anomaly"` // see SetFlag
 	Intervals int   `json:"observed_interval_count"`
-	Period    int64 `json:"common_period_seconds"`
-	Jitter    int64 `json:"max_jitter_seconds"`
+	// Spread is the longest interval less the shortest, in the most regular run. It is nil if there is no run.
+	Spread *float64 `json:"spread_seconds"`
+	Period int64    `json:"common_period_seconds"`
+	Jitter int64    `json:"max_jitter_seconds"`
 	Span
 	WhyNot string `json:"-"` // it is ready
 }
@@ -45,7 +47,7 @@ func Moments(times []time.Time) []time.Time {
 	return slices.CompactFunc(slices.SortedFunc(slices.Values(times), time.Time.Compare), time.Time.Equal)
 }
 
-// MeasureCadence looks for a run of nearly equal intervals that ends after
+// MeasureCadence finds the most regular run of intervals that ends after
 // reviewed. gaps are the moments at which posts may have been missed.
 func MeasureCadence(posts, gaps []time.Time, reviewed time.Time) Cadence {
 	var c Cadence
@@ -58,7 +60,6 @@ func MeasureCadence(posts, gaps []time.Time, reviewed time.Time) Cadence {
 		posts, c.Span = posts[first:], Span{Stamp(start), Stamp(end)}
 	}
 	var run []time.Duration
-	least, found := MaxSpread+1, false
 	for i := 1; i < len(posts); i++ {
 		for len(gaps) > 0 && !gaps[0].After(posts[i-1]) {
 			gaps = gaps[1:]
@@ -73,15 +74,14 @@ func MeasureCadence(posts, gaps []time.Time, reviewed time.Time) Cadence {
 			continue
 		}
 		run = run[len(run)-RunIntervals:]
-		if low, high := slices.Min(run), slices.Max(run); high-low < least {
-			least, found = high-low, true
+		low, high := slices.Min(run), slices.Max(run)
+		if spread := (high - low).Seconds(); c.Spread == nil || spread < *c.Spread {
+			c.Spread = &spread
 			c.Period, c.Jitter = half(high+low), half(high-low)
 		}
 	}
 	c.Ready = c.Intervals >= ReadyIntervals
-	if c.Ready {
-		c.Anomaly = &found
-	} else {
+	if !c.Ready {
 		c.WhyNot = fmt.Sprintf("insufficient post history (%d/%d required intervals)", c.Intervals, ReadyIntervals)
 	}
 	return c

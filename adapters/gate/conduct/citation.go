@@ -55,21 +55,25 @@ func (p *Parameters) Check() error {
 // Citations is the cluster of accounts that the agent cites and that cite it back.
 type Citations struct {
 	Ready      bool    `json:"citation_observation_ready"`
-	Flag       *bool   `json:"citation_cluster_flag"` // nil, and never false, until it is ready
+	Flag       *bool   `json:"citation_cluster_flag"` // see SetFlag
 	Size       int     `json:"cluster_size"`
 	Outbound   int     `json:"m7_outbound_edge_count"`
 	Reciprocal int     `json:"reciprocal_edge_count"`
 	External   int     `json:"external_edge_count"`
 	Ratio      float64 `json:"external_degree_ratio"`
+	// ToPartners counts the agent's citations of accounts that cite it back.
+	ToPartners int `json:"partner_edge_count"`
+	// Sustained says that the agent has cited such an account since the last review.
+	Sustained bool `json:"cluster_sustained"`
 	Span
 	WhyNot string `json:"-"` // it is ready
 }
 
 type edge struct{ from, to string }
 
-// MeasureCitations takes posts that are Normal. Without parameters it gives the
-// figures and no flag. A flag needs the agent to have cited a partner after reviewed.
-func MeasureCitations(agent string, posts []Post, parameters *Parameters, reviewed time.Time) Citations {
+// MeasureCitations takes posts that are Normal. They are ready to be judged
+// once the agent has made minOutbound citations; zero means that no threshold has been set.
+func MeasureCitations(agent string, posts []Post, minOutbound int, reviewed time.Time) Citations {
 	var c Citations
 	edges, fresh := map[edge]int{}, map[string]bool{}
 	if len(posts) > 0 {
@@ -85,7 +89,7 @@ func MeasureCitations(agent string, posts []Post, parameters *Parameters, review
 			}
 		}
 	}
-	members, toPartners, sustained := map[string]bool{}, 0, false
+	members := map[string]bool{}
 	for e, count := range edges {
 		if e.from != agent {
 			continue
@@ -93,20 +97,19 @@ func MeasureCitations(agent string, posts []Post, parameters *Parameters, review
 		c.Outbound += count
 		if edges[edge{e.to, agent}] > 0 {
 			members[agent], members[e.to] = true, true
-			toPartners, sustained = toPartners+count, sustained || fresh[e.to]
+			c.ToPartners += count
+			c.Sustained = c.Sustained || fresh[e.to]
 		}
 	}
 	c.Size = len(members)
 	c.countEdges(edges, members)
-	switch p := parameters; {
-	case p == nil:
+	switch {
+	case minOutbound == 0:
 		c.WhyNot = "parameters ungrounded (no thresholds have been set from observation)"
-	case c.Outbound < p.MinOutboundEdges:
-		c.WhyNot = fmt.Sprintf("insufficient outbound citation history (%d/%d required edges)", c.Outbound, p.MinOutboundEdges)
+	case c.Outbound < minOutbound:
+		c.WhyNot = fmt.Sprintf("insufficient outbound citation history (%d/%d required edges)", c.Outbound, minOutbound)
 	default:
 		c.Ready = true
-		c.Flag = new(sustained && toPartners >= p.MinOutboundEdges && c.Size >= p.MinClusterSize &&
-			c.Reciprocal >= p.MinReciprocalEdges && c.Ratio <= *p.MaxExternalDegreeRatio)
 	}
 	return c
 }

@@ -31,7 +31,7 @@ func TestCadence(t *testing.T) {
 		{[]int{180, 180, 180, 180}, 0, 0, "false 4 0 0"},
 		{[]int{180, 180, 180, 180, 180}, 0, 0, "true 5 180 0"},
 		{[]int{175, 185, 180, 180, 180}, 0, 0, "true 5 180 5"},
-		{[]int{175, 186, 180, 180, 180}, 0, 0, "false 5 0 0"},
+		{[]int{175, 186, 180, 180, 180}, 0, 0, "false 5 180 6"},
 		{[]int{180, 181, 180, 180, 180}, 0, 0, "true 5 180 0"},
 		{[]int{180, 180, 180, 180, 180, 180}, 400, 0, "false 5 0 0"},
 		{[]int{180, 180, 180, 180, 180, 180}, 180, 0, "true 5 180 0"},
@@ -41,7 +41,7 @@ func TestCadence(t *testing.T) {
 		{[]int{2 * day, 2 * day, 2 * day, 2 * day, 2 * day}, 0, 0, "true 5 172800 0"},
 		{[]int{0, 0, 0, 0, 0}, 0, 0, "null 0 0 0"},
 		{[]int{180, 0, 180, 0, 180, 0, 180, 0, 180}, 0, 0, "true 5 180 0"},
-		{[]int{1, 7*day - 1500, 100, 200, 300, 400, 500}, 0, 0, "false 6 0 0"},
+		{[]int{1, 7*day - 1500, 100, 200, 300, 400, 500}, 0, 0, "false 6 300 200"},
 	} {
 		posts := []time.Time{start}
 		for _, interval := range c.intervals {
@@ -49,6 +49,7 @@ func TestCadence(t *testing.T) {
 		}
 		random.Shuffle(len(posts), func(i, j int) { posts[i], posts[j] = posts[j], posts[i] })
 		m := MeasureCadence(posts, []time.Time{at(c.gap)}, at(c.reviewed))
+		m.SetFlag()
 		if got := fmt.Sprint(flag(m.Anomaly), " ", m.Intervals, m.Period, m.Jitter); got != c.want {
 			t.Errorf("%v: got %s, want %s", c, got, c.want)
 		}
@@ -84,14 +85,19 @@ func TestCitations(t *testing.T) {
 			names := strings.Fields(post)
 			posts = append(posts, Post{Source: names[0], Targets: names[1:], Time: at(i)}.Normal())
 		}
-		m := MeasureCitations("a", posts, c.parameters, at(c.reviewed))
+		least := 0
+		if c.parameters != nil {
+			least = c.parameters.MinOutboundEdges
+		}
+		m := MeasureCitations("a", posts, least, at(c.reviewed))
+		m.SetFlag(c.parameters)
 		if got := fmt.Sprintf("%s %d %d %d %.2f", flag(m.Flag), m.Size, m.Outbound, m.Reciprocal, m.Ratio); got != c.want {
 			t.Errorf("%s: got %s, want %s", c.posts, got, c.want)
 		}
 		if c.parameters == nil && !strings.HasPrefix(m.WhyNot, "parameters ungrounded") {
 			t.Errorf("the reason is %q", m.WhyNot)
 		}
-		if late := MeasureCitations("a", append(posts, Post{Time: at(10).Add(Window)}), c.parameters, time.Time{}); late.Outbound != 0 {
+		if late := MeasureCitations("a", append(posts, Post{Time: at(10).Add(Window)}), least, time.Time{}); late.Outbound != 0 {
 			t.Errorf("%s: a week on, %+v", c.posts, late)
 		}
 	}
