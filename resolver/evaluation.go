@@ -21,6 +21,10 @@ func (r *Resolution) AppendEvaluation(dst []byte, i int) []byte {
 		}
 	}
 	switch f := r.frame(); {
+	case r.resolver.cancelled(): // explaining a rule costs more than judging by it
+		return say(dst, checkCancelled)
+	case result.cause == causeBudget:
+		return say(dst, overCheckBudget)
 	case result.cause == causeApproved:
 		return plain.AppendQuoted(say(dst, "broken, and let through this once on the approval of "), r.prior.Standing(c).ApprovedBy, '"')
 	case result.cause == causeWaived:

@@ -16,7 +16,9 @@ func (r *Resolution) judge() {
 	// Go on after a violation: a later constraint may carry a severer action.
 	for i, c := range constraints {
 		var result Result
-		if rule := c.Holds; rule == nil || c.AppliesWhen != nil || c.ReadyWhen != nil || c.Waivers != nil {
+		if f.Fuel < 0 && !r.resolver.refuel() {
+			result = Result{cause: causeBudget}
+		} else if rule := c.Holds; rule == nil || c.AppliesWhen != nil || c.ReadyWhen != nil || c.Waivers != nil {
 			result = r.outcome(c, f)
 		} else if truth := rule.Test(f); truth == eval.True && !rule.Doubtful(f) {
 			results[i] = Result{Status: Satisfied} // by far the commonest end, so it takes no further call

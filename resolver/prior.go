@@ -114,9 +114,14 @@ func (r *Resolution) Rejudge(prior *Prior) {
 	s := r.Snapshot
 	s.Time, s.History, s.HasHistory = prior.Time, prior.History, true
 	*r = Resolution{Snapshot: s, Results: r.Results, resolver: r.resolver, prior: prior}
+	r.resolver.startBudget()
 	f := r.frame()
 	for i, c := range s.Entity.Constraints {
 		if r.Results[i].cause == causeWhen {
+			continue
+		}
+		if f.Fuel < 0 && !r.resolver.refuel() {
+			r.Results[i] = Result{cause: causeBudget}
 			continue
 		}
 		standing, result := prior.Standing(c), r.outcome(c, f)
@@ -174,7 +179,7 @@ func (r *Resolution) Conceal(twin *snapshot.Snapshot) {
 	r.Snapshot = &concealed
 	for i, c := range s.Entity.Constraints {
 		result := &r.Results[i]
-		if twin == nil || result.cause == causeWhen || result.cause == causeApproved || result.cause == causeStale || result.cause == causeDoubted {
+		if twin == nil || result.cause == causeWhen || result.cause == causeBudget || result.cause == causeApproved || result.cause == causeStale || result.cause == causeDoubted {
 			result.secret = twin == nil
 			continue
 		}

@@ -68,6 +68,7 @@ const (
 	causeReadyWhen
 	causeApproved // a person let this violation through
 	causeWaived   // a waiver excuses it
+	causeBudget   // the check was cancelled, or had used up its steps
 	causeStale    // a heartbeat found the last snapshot too old
 	causeDoubted  // a state cannot vouch for the result
 )

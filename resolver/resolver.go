@@ -57,6 +57,8 @@ type Options struct {
 	// will act on. Of two spellings of a key the exact one is then read, and "0644"
 	// in an integer field is octal. Otherwise both suspend the rules that need the field.
 	File bool
+	// Done, once it is closed, suspends the rules that are left. It may be nil, or a context's.
+	Done <-chan struct{}
 	// Entities, unless it is nil or Entity is set, are the only entities that a
 	// bare document is offered to. One that has no "when" takes it.
 	Entities []*program.Entity
@@ -84,6 +86,7 @@ type Resolver struct {
 	resolutions []Resolution
 	results     []Result
 	folded      []byte
+	budget      budget
 	filled      []byte // see Resolution.Document
 	lastPhrases struct {
 		entity  *program.Entity
@@ -124,6 +127,7 @@ func (r *Resolver) Decode(document []byte, options Options) ([]snapshot.Snapshot
 		document, r.filled = filled, filled
 	}
 	r.now = options.Now
+	r.budget.done = options.Done
 	snapshots, err := r.decode(document, &options)
 	for i := range snapshots {
 		if snapshots[i].Time.IsZero() {
@@ -144,6 +148,7 @@ func (r *Resolver) decode(document []byte, options *Options) ([]snapshot.Snapsho
 // Judge is the second half of Resolve.
 func (r *Resolver) Judge(snapshots []snapshot.Snapshot) []Resolution {
 	r.judged, r.resolutions, r.results = snapshots, r.resolutions[:0], r.results[:0]
+	r.startBudget()
 	for i := range snapshots {
 		s := &snapshots[i]
 		r.enter(s)

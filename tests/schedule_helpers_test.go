@@ -18,8 +18,7 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
-
-	"continuum/adapters/internal/schedule/runs"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // An endpoint gives one answer, and keeps what is posted to it while that is a success.
@@ -69,10 +68,21 @@ func (e *endpoint) called() (calls int) {
 	return calls
 }
 
-func (e *endpoint) alerts() (alerts []runs.Alert) {
+// A webhookAlert has the members of an alert that tests look at.
+type webhookAlert struct {
+	ID       string           `json:"id"`
+	Event    string           `json:"event"`
+	State    string           `json:"state"`
+	Text     string           `json:"text"`
+	New      []jsontext.Value `json:"new"`
+	Resolved []jsontext.Value `json:"resolved"`
+	Waiting  int              `json:"waiting_reviews"`
+}
+
+func (e *endpoint) alerts() (alerts []webhookAlert) {
 	e.locked(func() {
 		for _, post := range e.posts {
-			var a runs.Alert
+			var a webhookAlert
 			_ = json.Unmarshal([]byte(post), &a) // an empty one fails the test
 			alerts = append(alerts, a)
 		}
@@ -84,7 +94,7 @@ func (e *endpoint) alerts() (alerts []runs.Alert) {
 func (e *endpoint) heard() string {
 	var words []string
 	for _, a := range e.alerts() {
-		words = append(words, a.Event+" "+string(a.State))
+		words = append(words, a.Event+" "+a.State)
 	}
 	return strings.Join(words, ", ")
 }

@@ -64,6 +64,9 @@ func (a *app) agentCommand(command *cobra.Command, act agentAction) *cobra.Comma
 			return service.BadInput, err
 		}
 		defer agent.Close()
+		for _, warning := range agent.Warnings() {
+			fmt.Fprintln(os.Stderr, "continuum: warning:", warning)
+		}
 		status, err := act(agent, args, out())
 		refusal, refused := errors.AsType[*gate.Refusal](err)
 		if !refused {

@@ -52,6 +52,7 @@ needs the header "Authorization: Bearer TOKEN".`,
 			return service.BadInput, err
 		}
 		defer workspace.Close()
+		printWarnings(workspace.PinnedPolicy())
 		server, err := mcp.NewServer(workspace, *sets)
 		if err != nil {
 			return service.BadInput, err

@@ -66,6 +66,7 @@ func serve(options workspace.Options, address string, configuration, tokenFile *
 		return err
 	}
 	defer workspace.Close()
+	printWarnings(workspace.PinnedPolicy())
 	systems, err := configuredSystems(options, configuration)
 	if err != nil {
 		return err

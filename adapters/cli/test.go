@@ -43,6 +43,9 @@ Exit status: 0 every test passed; 1 one failed; 2 bad input;
 		}
 		debug.SetGCPercent(shortRunGC)
 		tested := test.Run(authoring.PolicyFiles(args, os.Stdin))
+		for _, warning := range tested.Warnings {
+			fmt.Fprintln(os.Stderr, warning)
+		}
 		switch format.value {
 		case "text":
 			for _, e := range tested.Errors {

@@ -21,7 +21,7 @@ import (
 // MaxRelease is the longest that an agent is released for.
 const MaxRelease = 30 * 24 * time.Hour
 
-// A Authorization is a person's leave to send. With an ActionID it is a GO-2, and good
+// An Authorization is a person's permission to send. With an ActionID it is a GO-2, and good
 // once; without, it is a release. Both are for one commit, configuration and key.
 type Authorization struct {
 	ActionID      string    `json:"authorized_action_id,omitempty"`
@@ -257,7 +257,7 @@ func (t *transaction) flaw(g *Authorization, fingerprint string, code *checkout)
 	return ""
 }
 
-// grantFor returns the leave that an action has, or else why it has none.
+// grantFor returns the authorization that an action has, or else why it has none.
 func (t *transaction) grantFor(act *action, code *checkout) (*Authorization, error) {
 	why := "it has no GO-2"
 	for _, grant := range []*Authorization{act.Authorization, t.Release} {

@@ -111,11 +111,11 @@ func (s *Status) String() string {
 		p.line("UNVERIFIED  %s was taken, and may be hidden: continuum gate reconcile %[1]s", id)
 	}
 	for _, w := range s.Open {
-		leave := "no GO-2"
+		authorization := "no GO-2"
 		if w.Authorization != nil {
-			leave = "a GO-2 from " + w.Authorization.By
+			authorization = "a GO-2 from " + w.Authorization.By
 		}
-		p.line("approved    %s %s, until %s, with %s", w.Envelope.ActionType, w.Envelope.ActionID, stamp(w.Envelope.Expiry), leave)
+		p.line("approved    %s %s, until %s, with %s", w.Envelope.ActionType, w.Envelope.ActionID, stamp(w.Envelope.Expiry), authorization)
 	}
 	p.line("Agent %s, session %s, configuration %s.", s.AgentID, s.SessionID, s.ConfigVersion)
 	switch {

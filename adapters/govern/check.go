@@ -31,9 +31,11 @@ type Request struct {
 	MayRelease bool
 	Now        time.Time // for a document with no timestamp; zero for the clock
 	DryRun     bool
-	Brief      bool   // with no state, leave out the trace of a pass and the text of any trace
-	File       string // for the trace
-	Line       int
+	// Done, if it is closed before the check reaches its state, ends it with context.Canceled. It may be nil.
+	Done  <-chan struct{}
+	Brief bool   // with no state, leave out the trace of a pass and the text of any trace
+	File  string // for the trace
+	Line  int
 	// Watch, unless it is nil, sees each resolution, and says whether to put it in words.
 	Watch func(*resolver.Resolution) bool
 
@@ -85,7 +87,7 @@ func (p *Policy) Prepare(request Request) (*Check, error) {
 	if err := c.read(); err != nil {
 		return nil, BadInput{err}
 	}
-	return c, nil
+	return c, request.cancellation()
 }
 
 func (c *Check) read() (err error) {
@@ -100,14 +102,14 @@ func (c *Check) read() (err error) {
 	}
 	r := c.policy.borrow()
 	defer c.policy.giveBack(r)
-	resolutions, err := r.Resolve(text, resolver.Options{Entity: c.Entity})
+	resolutions, err := r.Resolve(text, resolver.Options{Entity: c.Entity, Done: c.Done})
 	if err != nil || len(resolutions) == 0 {
 		return err
 	}
 	if bare, err := c.unfilled(text, resolutions[0].Snapshot.Entity.Name); err != nil {
 		return err
 	} else if bare != nil {
-		if resolutions, err = r.Resolve(bare, resolver.Options{Entity: c.Entity}); err != nil || len(resolutions) == 0 {
+		if resolutions, err = r.Resolve(bare, resolver.Options{Entity: c.Entity, Done: c.Done}); err != nil || len(resolutions) == 0 {
 			return err
 		}
 		text = bare

@@ -191,8 +191,11 @@ func (p *Policy) borrow() *resolver.Resolver {
 func (p *Policy) giveBack(r *resolver.Resolver) { p.resolvers.Put(r) }
 
 // Warnings returns the compiler's warnings that make a pass mean less than it seems to. Every entry point shows them.
-func (p *Policy) Warnings() (warnings []diag.Diagnostic) {
-	for _, warning := range p.Program().Warnings {
+func (p *Policy) Warnings() []diag.Diagnostic { return WarningsOf(p.Program()) }
+
+// WarningsOf is [Policy.Warnings] for a policy that is only compiled.
+func WarningsOf(compiled *program.Program) (warnings []diag.Diagnostic) {
+	for _, warning := range compiled.Warnings {
 		if warning.ID == program.NotEnforced {
 			warnings = append(warnings, warning)
 		}

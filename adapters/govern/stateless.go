@@ -1,20 +1,21 @@
 package govern
 
 import (
+	"context"
 	"time"
 
 	"continuum/resolver"
 )
 
 // Check judges one document with no state, so the document's own history and declarations count.
-// It uses the request's JSON, Entity, Now and Brief.
+// It uses the request's JSON, Entity, Now, Done and Brief.
 func (p *Policy) Check(request Request) (*Answer, error) {
 	r, ok := p.stateless.Get().(*resolver.Resolver)
 	if !ok {
 		r = p.NewResolver()
 	}
 	defer p.stateless.Put(r)
-	options := resolver.Options{Now: request.Now, Entity: request.Entity}
+	options := resolver.Options{Now: request.Now, Entity: request.Entity, Done: request.Done}
 	if options.Now.IsZero() {
 		options.Now = time.Now().UTC().Truncate(time.Millisecond) // as precise as a trace shows it
 	}
@@ -30,5 +31,18 @@ func (p *Policy) Check(request Request) (*Answer, error) {
 			answer.Results[i] = p.result(&resolutions[i], request.JSON, request.Entity, !request.Brief)
 		}
 	}
+	if err := request.cancellation(); err != nil {
+		return nil, err
+	}
 	return answer, nil
+}
+
+// cancellation returns context.Canceled if the caller has given up.
+func (r *Request) cancellation() error {
+	select {
+	case <-r.Done:
+		return context.Canceled
+	default:
+		return nil
+	}
 }

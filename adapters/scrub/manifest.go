@@ -106,7 +106,8 @@ func openManifest(lines string) int {
 		at := strings.LastIndexByte(lines[:end-1], '\n') + 1
 		line := strings.TrimRight(lines[at:end], "\r\n")
 		key, _, isEntry := strings.Cut(line, ":")
-		switch key = strings.Trim(key, ` -"`); {
+		key = strings.Trim(key, ` -"`)
+		switch {
 		case isEntry && (key == "apiVersion" || key == "kind" || key == "data" || key == "stringData"):
 			start = at
 		case line == "{" && (start < len(lines) || end == len(lines)):

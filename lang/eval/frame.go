@@ -28,6 +28,8 @@ type Frame struct {
 	Past Past
 	// Baseline, if not nil, is what previous reads in place of History.
 	Baseline []State
+	// Fuel falls by each step of every evaluation. The frame's owner may watch it to bound a whole check.
+	Fuel int
 
 	locals   []value.Value
 	numerals *[64]numeral
@@ -72,7 +74,9 @@ func (f *Frame) failAt(at *node, cell *value.Value) value.Value {
 
 // spend charges steps, and reports whether evaluation should go on.
 func (f *Frame) spend(at *node, steps int) bool {
-	f.steps += min(steps, MaxSteps+1)
+	steps = min(steps, MaxSteps+1)
+	f.steps += steps
+	f.Fuel -= steps
 	if f.steps > MaxSteps {
 		f.fail(at, overBudget)
 	}

@@ -13,7 +13,7 @@ import (
 
 // Format compares what it wrote with what it read, so a change of meaning shows as an error.
 func FuzzFormat(f *testing.F) {
-	for _, file := range authoring.PolicyFiles([]string{"../../examples", "../../lang/format/testdata"}, nil) {
+	for _, file := range authoring.PolicyFiles([]string{"../../../examples", "../../../lang/format/testdata"}, nil) {
 		source, err := file.Read()
 		if err != nil {
 			f.Fatal(err)

@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"continuum/adapters/govern"
 	"continuum/adapters/internal/authoring/testrun"
 	"continuum/adapters/service"
 	"continuum/lang/diag"
@@ -43,6 +44,7 @@ func (t Test) Run(files []PolicyFile) *Tested {
 		case len(compiled.Tests) == 0 && !library:
 			tested.Untested = append(tested.Untested, shown(file.Path))
 		}
+		tested.Warnings = append(tested.Warnings, service.RenderDiagnostics(govern.WarningsOf(compiled))...)
 		if passed := tested.run(compiled, unowned(compiled, owned)); t.Coverage {
 			tested.cover(testrun.Cover(compiled, passed, library))
 		}

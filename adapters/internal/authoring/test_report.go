@@ -25,6 +25,7 @@ type Tested struct {
 	Coverage     *Coverage    `json:"coverage,omitzero"`
 	Untested     []string     `json:"untested"` // policies with no test
 	EmptyFolders []string     `json:"empty_folders"`
+	Warnings     []string     `json:"warnings,omitempty"`
 	Errors       []FileError  `json:"errors"`
 }
 

@@ -75,7 +75,7 @@ func checkTool(w *workspace.Workspace) tool {
 		"repeat": {"type": "boolean", "description": "This request_id was seen before, and this is its first answer."},
 		"trace_file": {"type": "string", "description": "Where a violation's trace is saved, relative to the root."},
 		"notices": {"type": "array", "items": {"type": "string"}}`,
-		func(_ context.Context, q workspace.CheckRequest) (*workspace.CheckResult, error) { return w.Check(q) })
+		w.Check)
 }
 
 func validateTool(w *workspace.Workspace) tool {

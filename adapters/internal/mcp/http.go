@@ -10,6 +10,9 @@ import (
 	"continuum/adapters/internal/mcpwire"
 )
 
+// smallBody is how much of a request is read before memory is reserved for it.
+const smallBody = 128 << 10
+
 // ServeHTTP answers streamable HTTP. It belongs behind an httpguard.Guard.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch {
@@ -39,27 +42,27 @@ func (s *Server) receive(ctx context.Context, r *http.Request) (message *mcpwire
 	if r.ContentLength > mcpwire.MaxMessageBytes {
 		return &mcpwire.Message{Flaw: mcpwire.ErrTooLarge, WellFormed: true}, func() {}, nil
 	}
-	body := bytes.NewBuffer(make([]byte, 0, min(r.ContentLength, leastCallCost)+bytes.MinRead))
-	if _, err = body.ReadFrom(io.LimitReader(r.Body, leastCallCost)); err != nil {
+	body := bytes.NewBuffer(make([]byte, 0, min(r.ContentLength, smallBody)+bytes.MinRead))
+	if _, err = body.ReadFrom(io.LimitReader(r.Body, smallBody)); err != nil {
 		return nil, nil, err
 	}
-	if body.Len() < leastCallCost {
+	if body.Len() < smallBody {
 		message = parseBatchOrOne(body.Bytes())
 		if !message.TakesRoom() {
 			return message, func() {}, nil
 		}
-		release, err = s.reserve(ctx, body.Len())
+		release, err = s.budget.Reserve(ctx, int64(body.Len()))
 		return message, release, err
 	}
 	size := int(r.ContentLength)
 	if size < 0 {
 		size = mcpwire.MaxMessageBytes
 	}
-	if release, err = s.reserve(ctx, size); err != nil {
+	if release, err = s.budget.Reserve(ctx, int64(size)); err != nil {
 		return nil, nil, err
 	}
 	body.Grow(size + bytes.MinRead - body.Len())
-	if _, err = body.ReadFrom(io.LimitReader(r.Body, mcpwire.MaxMessageBytes+1-leastCallCost)); err != nil {
+	if _, err = body.ReadFrom(io.LimitReader(r.Body, mcpwire.MaxMessageBytes+1-smallBody)); err != nil {
 		release()
 		return nil, nil, err
 	}

@@ -15,18 +15,12 @@ import (
 	"slices"
 
 	"github.com/mark3labs/mcp-go/mcp"
-	"golang.org/x/sync/semaphore"
 
+	"continuum/adapters/internal/httpguard"
 	"continuum/adapters/internal/mcpwire"
 	"continuum/adapters/internal/workspace"
 	"continuum/lang/english"
 	"continuum/lang/plain"
-)
-
-// Calls in progress share a budget of bytes; past it, more wait to be read.
-const (
-	budgetBytes   = 4 * mcpwire.MaxMessageBytes
-	leastCallCost = 128 << 10
 )
 
 const instructions = "Call check_governance before an action that a policy governs, and act only if passed is true. " +
@@ -35,12 +29,12 @@ const instructions = "Call check_governance before an action that a policy gover
 // A Server answers requests. It keeps no session, so any server can answer any of them.
 type Server struct {
 	tools  []tool
-	budget *semaphore.Weighted
+	budget httpguard.MemoryBudget
 }
 
 // NewServer returns a server with the governance tools, and the tool sets named.
 func NewServer(workspace *workspace.Workspace, sets []string) (*Server, error) {
-	s := &Server{budget: semaphore.NewWeighted(budgetBytes), tools: governanceTools(workspace)}
+	s := &Server{budget: httpguard.NewMemoryBudget(), tools: governanceTools(workspace)}
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(sets))) {
 		tools, known := toolSets()[name]
 		if !known {
@@ -51,12 +45,6 @@ func NewServer(workspace *workspace.Workspace, sets []string) (*Server, error) {
 		}
 	}
 	return s, nil
-}
-
-// reserve waits for room for a message of some size, and returns what frees it.
-func (s *Server) reserve(ctx context.Context, size int) (release func(), err error) {
-	cost := int64(min(max(size, leastCallCost), mcpwire.MaxMessageBytes))
-	return func() { s.budget.Release(cost) }, s.budget.Acquire(ctx, cost)
 }
 
 // answer returns the reply to a request. Header is nil except over HTTP.

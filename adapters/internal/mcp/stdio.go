@@ -50,7 +50,7 @@ func (c *stream) start(ctx context.Context, r *mcpwire.Message, size int) {
 		_ = c.Write(c.answer(ctx, r, nil).Line) // ServeStream returns it
 		return
 	}
-	release, err := c.reserve(ctx, size)
+	release, err := c.budget.Reserve(ctx, int64(size))
 	if err != nil {
 		return
 	}

@@ -79,23 +79,28 @@ func (j *job) finish(ctx context.Context, result *runs.Result, err error) Report
 	default:
 		report = Report{System: j.Name, Recorded: result.Recorded, Run: result.Run, Notices: result.Notices, results: result.Results}
 	}
-	if j.side == nil {
-		j.side = openSidebox(j.config.Path, j.Name, alert.IDs(j.config.Notify))
-		if j.side.refusal != "" {
-			report.Notices = append(report.Notices, j.side.refusal)
+	if j.policy != nil {
+		for _, warning := range j.policy.WarningMessages() {
+			report.Notices = append(report.Notices, "warning: "+warning)
 		}
 	}
-	j.side.note(&report)
+	if j.fallback == nil {
+		j.fallback = openFallbackOutbox(j.config.Path, j.Name, alert.IDs(j.config.Notify))
+		if j.fallback.refusal != "" {
+			report.Notices = append(report.Notices, j.fallback.refusal)
+		}
+	}
+	j.fallback.note(&report)
 	if err == nil && result.Alert != nil {
 		report.Alerts = append(report.Alerts, result.Alert)
 	}
 	tried := report.Alerts != nil || !time.Now().Before(j.retryAt)
 	if tried {
-		j.side.flush(func(parcels []runs.AlertBatch) { j.send(ctx, parcels) })
+		j.fallback.flush(func(parcels []runs.AlertBatch) { j.send(ctx, parcels) })
 		j.deliver(ctx, &report)
 	}
-	if j.side.failure != "" {
-		report.Unsent, report.Undeliverable = report.Unsent+int64(len(j.side.Alerts)), j.side.failure
+	if j.fallback.failure != "" {
+		report.Unsent, report.Undeliverable = report.Unsent+int64(len(j.fallback.Alerts)), j.fallback.failure
 	}
 	if report.Undeliverable == "" {
 		j.backoff, j.retryAt = 0, time.Time{}

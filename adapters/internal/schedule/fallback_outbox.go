@@ -32,7 +32,7 @@ type fallbackOutbox struct {
 
 const sideboxVersion = 1
 
-func openSidebox(configuration, system string, channels []string) *fallbackOutbox {
+func openFallbackOutbox(configuration, system string, channels []string) *fallbackOutbox {
 	b, path := new(fallbackOutbox), filepath.Join(filepath.Dir(configuration), ".continuum", system+".alerts.json")
 	text, err := os.ReadFile(path)
 	var head struct {

@@ -46,9 +46,9 @@ type job struct {
 	fault    *runs.Problem
 	sources  []string // of the policy
 
-	side    *fallbackOutbox
-	backoff time.Duration
-	retryAt time.Time // of the alerts that could not be sent
+	fallback *fallbackOutbox
+	backoff  time.Duration
+	retryAt  time.Time // of the alerts that could not be sent
 }
 
 func (c *shared) job(from *config.Config, system config.System) *job {

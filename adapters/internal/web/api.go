@@ -271,12 +271,12 @@ type question struct {
 	Verbose                bool `json:"verbose"`
 }
 
-func (s *Server) check(_ *request, q question) (*workspace.CheckResult, error) {
+func (s *Server) check(r *request, q question) (*workspace.CheckResult, error) {
 	if err := s.fill(&q.Source, q.named); err != nil {
 		return nil, err
 	}
 	q.Brief = !q.Verbose
-	return s.board.Check(q.CheckRequest)
+	return s.board.Check(r.Context(), q.CheckRequest)
 }
 
 type trial struct {
@@ -284,11 +284,11 @@ type trial struct {
 	workspace.Trial `json:",inline"`
 }
 
-func (s *Server) try(_ *request, t trial) (*workspace.Tried, error) {
+func (s *Server) try(r *request, t trial) (*workspace.Tried, error) {
 	if err := s.fill(&t.Source, t.named); err != nil {
 		return nil, err
 	}
-	return s.board.Try(t.Trial), nil
+	return s.board.Try(r.Context(), t.Trial), nil
 }
 
 type exploration struct {

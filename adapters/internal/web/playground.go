@@ -2,6 +2,7 @@ package web
 
 import (
 	"cmp"
+	"errors"
 	"net/http"
 	"slices"
 	"strings"
@@ -26,7 +27,7 @@ type playground struct {
 }
 
 func (s *Server) playgroundPage(f *frame) (err error) {
-	p := playground{File: f.Param("policy"), EmptyState: true, Examples: slices.DeleteFunc(starter.Kinds(), func(k starter.Kind) bool {
+	p := playground{File: f.Param("policy"), Examples: slices.DeleteFunc(starter.Kinds(), func(k starter.Kind) bool {
 		_, snapshot := k.Sample()
 		return snapshot == ""
 	})}
@@ -60,6 +61,20 @@ func (p *playground) startFrom(example string) error {
 	return nil
 }
 
+// unredacted returns the policy to run. The page shows a file without its secrets, and that text is another policy.
+func unredacted(typed, file string) (string, error) {
+	shown := scrub.Text(file)
+	switch {
+	case shown == file:
+		return typed, nil
+	case strings.TrimSpace(typed) == strings.TrimSpace(strings.ReplaceAll(shown, "\r\n", "\n")):
+		return file, nil
+	case strings.Contains(typed, scrub.MarkerStart):
+		return "", errors.New("this policy holds a secret, which is shown redacted, so an edited copy would give other verdicts; put a sample value in place of each marker")
+	}
+	return typed, nil
+}
+
 func (s *Server) play(f *frame, p *playground, source workspace.Source) error {
 	if err := f.ParseForm(); err != nil {
 		return unreadBody(err)
@@ -67,14 +82,20 @@ func (s *Server) play(f *frame, p *playground, source workspace.Source) error {
 	typed := func(name string) string { return strings.ReplaceAll(f.PostForm.Get(name), "\r\n", "\n") }
 	p.Text, p.Said, p.Snapshot, p.Entity = typed("source"), typed("declarations"), typed("document"), strings.TrimSpace(typed("entity"))
 	p.EmptyState = f.PostForm.Has("empty_state")
-	trial := workspace.Trial{Source: source.Edited(p.Text), Document: p.Snapshot, Entity: p.Entity, EmptyState: p.EmptyState}
+	text, err := unredacted(p.Text, source.Text)
+	if err != nil {
+		p.Tried = new(workspace.Tried)
+		p.Tried.Errors = service.Explain(err)
+		return nil
+	}
+	trial := workspace.Trial{Source: source.Edited(text), Document: p.Snapshot, Entity: p.Entity, EmptyState: p.EmptyState}
 	for line := range strings.Lines(p.Said) {
 		line = strings.TrimSpace(line)
 		if line != "" {
 			trial.Declarations = append(trial.Declarations, line)
 		}
 	}
-	p.Tried = s.board.Try(trial)
+	p.Tried = s.board.Try(f.Context(), trial)
 	if p.Tried.CheckResult != nil {
 		p.Trees = trace.Read(p.Tried.CheckResult.Text)
 	}

@@ -10,8 +10,6 @@ import (
 	"net/http"
 	"time"
 
-	"golang.org/x/sync/semaphore"
-
 	"continuum/adapters/govern"
 	"continuum/adapters/internal/httpguard"
 	"continuum/adapters/internal/schedule/runs"
@@ -26,23 +24,20 @@ var files embed.FS
 // MaxBodyBytes is the limit of one request.
 const MaxBodyBytes = snapshot.MaxBytes
 
-// Large requests share a budget of bytes; past it, more wait to be read.
-const (
-	budgetBytes = 4 * MaxBodyBytes
-	smallBody   = 128 << 10
-)
+// smallBody is the size up to which a request reserves no memory, and so never waits for large ones.
+const smallBody = 16 << 10
 
 // A Server belongs behind an httpguard.Guard.
 type Server struct {
 	*http.ServeMux
 	board    *board.Board
 	reviewer httpguard.Token
-	budget   *semaphore.Weighted
+	budget   httpguard.MemoryBudget
 }
 
 // New returns a server. Acts of review need the reviewer's token; with none, nobody can do them here.
 func New(board *board.Board, reviewer httpguard.Token) *Server {
-	s := &Server{ServeMux: http.NewServeMux(), board: board, reviewer: reviewer, budget: semaphore.NewWeighted(budgetBytes)}
+	s := &Server{ServeMux: http.NewServeMux(), board: board, reviewer: reviewer, budget: httpguard.NewMemoryBudget()}
 	for _, op := range s.operations() {
 		s.Handle(op.method+" "+op.path, s.bounded(op.handler()))
 	}
@@ -68,10 +63,11 @@ func (s *Server) bounded(next http.HandlerFunc) http.HandlerFunc {
 			if size < 0 || size > MaxBodyBytes {
 				size = MaxBodyBytes
 			}
-			if s.budget.Acquire(r.Context(), size) != nil {
+			release, err := s.budget.Reserve(r.Context(), size)
+			if err != nil {
 				return // the client has gone
 			}
-			defer s.budget.Release(size)
+			defer release()
 			r.Body = http.MaxBytesReader(w, r.Body, MaxBodyBytes)
 		}
 		next(w, r)

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"context"
 	"errors"
 	"slices"
 	"strings"
@@ -40,7 +41,7 @@ type CheckResult struct {
 
 // Check judges one document. An error means that there is no verdict, and that
 // nothing has changed.
-func (w *Workspace) Check(q CheckRequest) (*CheckResult, error) {
+func (w *Workspace) Check(ctx context.Context, q CheckRequest) (*CheckResult, error) {
 	stored := w.PinsState() || q.Persist || q.StatePath != ""
 	switch {
 	case q.Document == nil:
@@ -56,9 +57,9 @@ func (w *Workspace) Check(q CheckRequest) (*CheckResult, error) {
 	}
 	var result *CheckResult
 	if stored {
-		result, err = w.checkStored(policy, q)
+		result, err = w.checkStored(ctx, policy, q)
 	} else {
-		result, err = checkStateless(policy, govern.Request{JSON: q.Document, Entity: q.Entity, Brief: q.Brief})
+		result, err = checkStateless(policy, govern.Request{JSON: q.Document, Entity: q.Entity, Brief: q.Brief, Done: ctx.Done()})
 	}
 	if err != nil {
 		return nil, err
@@ -84,7 +85,7 @@ func checkStateless(policy *govern.Policy, request govern.Request) (*CheckResult
 	return resultOf(answer.Results), nil
 }
 
-func (w *Workspace) checkStored(policy *govern.Policy, q CheckRequest) (*CheckResult, error) {
+func (w *Workspace) checkStored(ctx context.Context, policy *govern.Policy, q CheckRequest) (*CheckResult, error) {
 	state, err := w.State(q.StatePath)
 	if err != nil {
 		return nil, err
@@ -92,7 +93,7 @@ func (w *Workspace) checkStored(policy *govern.Policy, q CheckRequest) (*CheckRe
 	// A state that is named is always consulted, or leaving persist out would evade a freeze.
 	onlyReads := !q.Persist && !w.PinsState()
 	answer, err := state.Check(policy, govern.Request{JSON: q.Document, Entity: q.Entity, Untrusted: true, Pinned: w.pinnedPolicy != nil && w.PinsState(),
-		MayRelease: w.mayRelease, DryRun: q.DryRun || onlyReads})
+		MayRelease: w.mayRelease, Done: ctx.Done(), DryRun: q.DryRun || onlyReads})
 	if err != nil {
 		return nil, err
 	}

@@ -4,8 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"continuum/adapters/govern"
 	"continuum/adapters/internal/input"
@@ -40,18 +44,18 @@ type Tried struct {
 }
 
 // Try compiles a policy, takes some declarations, and judges a document.
-func (w *Workspace) Try(t Trial) *Tried {
+func (w *Workspace) Try(ctx context.Context, t Trial) *Tried {
 	policy, err := w.Compile(t.Source)
 	tried := &Tried{PolicyOutline: OutlinePolicy(t.path, policy, err)}
 	if err == nil {
-		if err = tried.run(policy, t); err != nil {
+		if err = tried.run(ctx, policy, t); err != nil {
 			tried.Errors = service.Explain(err)
 		}
 	}
 	return tried
 }
 
-func (tried *Tried) run(policy *govern.Policy, t Trial) error {
+func (tried *Tried) run(ctx context.Context, policy *govern.Policy, t Trial) error {
 	if len(t.Declarations) > maxTriedSentences {
 		return fmt.Errorf("there are more declarations than the limit of %d", maxTriedSentences)
 	}
@@ -59,15 +63,22 @@ func (tried *Tried) run(policy *govern.Policy, t Trial) error {
 	if err != nil {
 		return err
 	}
-	if len(t.Declarations) == 0 && !t.EmptyState && document != nil {
-		tried.CheckResult, err = checkStateless(policy, govern.Request{JSON: document.JSON, Entity: t.Entity})
-		return located(document, err)
+	var request govern.Request
+	if document != nil {
+		request = govern.Request{JSON: document.JSON, Entity: t.Entity, DryRun: true, Done: ctx.Done()}
+		if len(t.Declarations) == 0 && !t.EmptyState {
+			tried.CheckResult, err = checkStateless(policy, request)
+			return located(document, err)
+		}
+		if key := ownMemory(document.JSON); key != "" {
+			return fmt.Errorf("the snapshot has its own %s, which a first check would ignore; take that out, or else give no declarations beside it and do not ask for a first check", key)
+		}
 	}
 	return store.ViewEmpty(func(tx *store.Tx) error {
 		if err := tried.declare(tx, policy, t.Declarations); err != nil || document == nil {
 			return err
 		}
-		check, err := policy.Prepare(govern.Request{JSON: document.JSON, Entity: t.Entity, DryRun: true})
+		check, err := policy.Prepare(request)
 		var answer *govern.Answer
 		if err == nil {
 			answer, err = check.Apply(tx)
@@ -77,6 +88,22 @@ func (tried *Tried) run(policy *govern.Policy, t Trial) error {
 		}
 		return located(document, err)
 	})
+}
+
+// ownMemory returns the first member by which a snapshot says what a state would know for itself, or "".
+func ownMemory(document jsontext.Value) string {
+	var members map[string]jsontext.Value
+	if json.Unmarshal(document, &members) != nil {
+		return ""
+	}
+	for _, key := range []string{"declarations", "history", "violation_counts", "fired"} {
+		value := members[key].Clone()
+		isOurs := key == "declarations" || members["entity_state"] != nil // a bare document may have a history of its own kind
+		if isOurs && value.Compact() == nil && !slices.Contains([]string{"[]", "{}", "null"}, string(value)) {
+			return key
+		}
+	}
+	return ""
 }
 
 func located(document *input.Document, err error) error {

@@ -46,7 +46,7 @@ func Open(ctx context.Context, root string) (*Writer, error) {
 		options.Create = 0o600
 	}
 	lock, err := files.Acquire(ctx, path, options)
-	if errors.Is(err, files.ErrLockTimeout) {
+	if errors.Is(err, files.ErrLockTimeout) || errors.Is(err, context.DeadlineExceeded) {
 		return nil, fmt.Errorf("another command has been changing %s for %s; try again when it has ended", root, lockPatience)
 	} else if err != nil {
 		return nil, fmt.Errorf("cannot lock the repository: %w", err)
