@@ -1,8 +1,3 @@
-// Package lang compiles Pi Script. The result is immutable, and is what
-// package resolver judges snapshots against.
-//
-// A policy that does not compile gives a *diag.Failure, which holds every
-// error that one run could find, each with its place and often its fix.
 package lang
 
 import (

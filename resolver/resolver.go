@@ -1,12 +1,3 @@
-// Package resolver judges snapshots against a compiled policy. It reads no
-// file and no clock, so the same inputs always give the same resolution.
-//
-//	compiled, err := lang.Compile("policy.pi", source, lang.Options{})
-//	policy := resolver.New(compiled)
-//	resolutions, err := policy.Resolve(document, resolver.Options{Now: now})
-//	fmt.Print(trace.Text(&resolutions[0]))
-//
-// A violation is a resolution; an error means that there is no verdict.
 package resolver
 
 import (

@@ -262,5 +262,5 @@ func judgeByPlayground(t *testing.T, directory string, c entryCase) (verdict, sa
 		form.Set(ticked[1], "on")
 	}
 	said = bodyOf(http.PostForm(address, form)) //nolint:bodyclose // bodyOf closes it
-	return verdictIn(`class="badge[^>]*>.*?\b(Passed|Failed|Undecided)\b`, said)
+	return verdictIn(`class="badge[^>]*>.*?\b(Passed|Failed|Undecided)\b`, strings.ReplaceAll(said, "Not fully checked", "Undecided"))
 }

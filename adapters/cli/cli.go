@@ -1,5 +1,3 @@
-// Package cli is the command line: it parses flags, makes one call and prints the result. It is here, and not in cmd,
-// because Go lets only packages below adapters import adapters/internal.
 package cli
 
 import (

@@ -1,14 +1,3 @@
-// Package gate governs one agent that writes to a platform whose incoming text
-// is hostile. Detectors observe a draft, a policy judges it, a person authorises
-// it, and the transport carries only that, once.
-//
-//	agent, err := gate.Open("outbound.json", gate.Options{Connect: moltbook.Connect})
-//	envelope, err := agent.Approve(ctx, gate.Draft{Submolt: "general", Title: "Hello", Content: text})
-//	result, err := agent.Transmit(ctx, *envelope)
-//
-// All that must outlast a restart is in the state, so any number of processes
-// may act for one agent. An error means that nothing was sent, unless a Result
-// comes with it.
 package gate
 
 import (

@@ -1,6 +1,3 @@
-// Package repo observes a repository: what Git knows of it, and the memory
-// that it keeps as Markdown. It reports facts, each with its file and line,
-// judges none of them, and changes nothing.
 package repo
 
 import (

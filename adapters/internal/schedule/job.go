@@ -1,5 +1,3 @@
-// Package schedule runs the systems of a configuration: once, or on their policies'
-// intervals. Systems run side by side, and one that fails stops no other.
 package schedule
 
 import (

@@ -1,5 +1,3 @@
-// Package web serves a board as pages and as a JSON API. It only translates: no
-// policy, path or state is judged here. All that a page needs is in the binary.
 package web
 
 import (
