@@ -106,8 +106,11 @@ func (s *Session) Calibrate(lines []Labelled) (*Calibration, error) {
 		trials[i] = t
 		if line.Value == nil {
 			c.Meaningless++
-		} else if c.Meaningful++; t.right {
-			c.Top1++
+		} else {
+			c.Meaningful++
+			if t.right {
+				c.Top1++
+			}
 		}
 	}
 	if c.Meaningful == 0 || c.Meaningless == 0 {

@@ -178,8 +178,11 @@ func (v *validator) setRequires(d *draft) {
 		r.literal, typ = v.literal(*operand)
 	} else if c, found := v.captured(d, operand.Value, *operand); !found {
 		return
-	} else if r.capture = c.name; c.number {
-		typ = "number"
+	} else {
+		r.capture = c.name
+		if c.number {
+			typ = "number"
+		}
 	}
 	if typ != "number" && r.op != "==" && r.op != "!=" {
 		v.errorf(item.Op, "%s compares numbers, and this is %s", r.op, typ).WithFix("capture a number as [" + cmp.Or(r.capture, "limit") + ": number]")

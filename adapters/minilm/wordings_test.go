@@ -98,8 +98,11 @@ func TestACrowdedCacheStaysBoundedAndRight(t *testing.T) {
 			for range 1000 {
 				if key, want := entry(r.IntN(300)); !cache.load(key, got) {
 					cache.store(key, want)
-				} else if hits++; !slices.Equal(got, want) {
-					t.Error("a key gave another's vector")
+				} else {
+					hits++
+					if !slices.Equal(got, want) {
+						t.Error("a key gave another's vector")
+					}
 				}
 			}
 			if hits == 0 {

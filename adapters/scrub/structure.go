@@ -35,8 +35,11 @@ func (sc *scan) privateKeys() {
 			end += len(keyEnd)
 			end = skip(s, skip(s, end, func(c byte) bool { return isUpper(c) || isDigit(c) || c == ' ' }), func(c byte) bool { return c == '-' })
 			sc.add("private-key", at, end)
-		} else if end = endOfKeyData(body, start); end > start {
-			sc.add("private-key", at, end)
+		} else {
+			end = endOfKeyData(body, start)
+			if end > start {
+				sc.add("private-key", at, end)
+			}
 		}
 	}
 }

@@ -125,8 +125,11 @@ func (c *checker) declareRegistries() (registries []*Registry) {
 		}
 		if !r.IR.Entity.Given() {
 			c.missing(entry.Name, "registry", "entity: Name")
-		} else if r.Entity = c.entity(r.IR.Entity.Text, r.IR.Entity.At); r.Entity != nil {
-			c.registry(r, entry.Name)
+		} else {
+			r.Entity = c.entity(r.IR.Entity.Text, r.IR.Entity.At)
+			if r.Entity != nil {
+				c.registry(r, entry.Name)
+			}
 		}
 	}
 	return registries

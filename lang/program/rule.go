@@ -20,10 +20,13 @@ func (c *checker) rule(constraint *checked) {
 		owner, _, qualified := ir.SplitField(source.Ref.Text)
 		if qualified {
 			c.diags.Errorf(source.Ref.At, "must %s follows an entity, not a field", verb).WithFix("write " + owner + " must " + verb + " …")
-		} else if constraint.entity = c.entity(owner, source.Ref.At); constraint.entity != nil && source.Registry.Given() {
-			c.registryRule(rule, source, constraint.entity)
-		} else if constraint.entity != nil {
-			rule.Holds = c.scope.Condition(constraint.entity.Entity, source.Expression)
+		} else {
+			constraint.entity = c.entity(owner, source.Ref.At)
+			if constraint.entity != nil && source.Registry.Given() {
+				c.registryRule(rule, source, constraint.entity)
+			} else if constraint.entity != nil {
+				rule.Holds = c.scope.Condition(constraint.entity.Entity, source.Expression)
+			}
 		}
 		return
 	}

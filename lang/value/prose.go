@@ -24,8 +24,11 @@ func Amounts(prose string) (found []Amount) {
 		a := Amount{Start: at, Money: strings.TrimRight(prose[max(0, at-len("€")):at], CurrencySigns) != prose[max(0, at-len("€")):at]}
 		if word := wordAt(prose, at); word == "" {
 			a.End, a.Value = numeralAt(prose, at)
-		} else if a.End = at + len(word); slices.Contains(spelled, strings.ToLower(word)) {
-			a.Value, a.Spelled = OfInt(int64(slices.Index(spelled, strings.ToLower(word)))), true
+		} else {
+			a.End = at + len(word)
+			if slices.Contains(spelled, strings.ToLower(word)) {
+				a.Value, a.Spelled = OfInt(int64(slices.Index(spelled, strings.ToLower(word)))), true
+			}
 		}
 		if a.Value.Usable() {
 			a.scale(prose)

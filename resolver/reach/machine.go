@@ -165,9 +165,12 @@ func (s *stepper) fire(from []uint64, sieves []*sieve, first int) (enabled bool)
 			index := base + bits.TrailingZeros64(holds)
 			if mv := &s.active[index]; mv.plain {
 				targets = append(targets, word&mv.keep+mv.add)
-			} else if targets = append(targets, from...); !s.apply(mv, targets[len(targets)-len(from):]) {
-				targets = targets[:len(targets)-len(from)]
-				continue
+			} else {
+				targets = append(targets, from...)
+				if !s.apply(mv, targets[len(targets)-len(from):]) {
+					targets = targets[:len(targets)-len(from)]
+					continue
+				}
 			}
 			taken = append(taken, int32(index))
 		}

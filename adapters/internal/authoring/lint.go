@@ -95,8 +95,11 @@ func (l Lint) source(path string, source []byte, isLibrary bool) Linted {
 	compiled, err := service.Compile(path, service.LoadOptions{Source: append([]byte{}, source...), Library: isLibrary})
 	if failure, ok := errors.AsType[*diag.Failure](err); ok {
 		result.Diagnostics, result.Unshown = failure.Diagnostics, failure.Total-len(failure.Diagnostics)
-	} else if result.Err = err; err == nil {
-		result.Diagnostics = slices.DeleteFunc(compiled.Warnings, func(d diag.Diagnostic) bool { return slices.Contains(l.Ignore, d.ID) })
+	} else {
+		result.Err = err
+		if err == nil {
+			result.Diagnostics = slices.DeleteFunc(compiled.Warnings, func(d diag.Diagnostic) bool { return slices.Contains(l.Ignore, d.ID) })
+		}
 	}
 	return result
 }

@@ -59,8 +59,11 @@ func (m *Memory) Audit() (*Audit, error) {
 		if err != nil {
 			a.unread++
 			a.notice("%s was not scanned: %v", scrub.Text(name), withoutPath(err))
-		} else if a.scan(scrub.Text(name), text); !strings.HasPrefix(name, cacheFolder+"/") {
-			a.Files++
+		} else {
+			a.scan(scrub.Text(name), text)
+			if !strings.HasPrefix(name, cacheFolder+"/") {
+				a.Files++
+			}
 		}
 		return nil
 	})

@@ -100,8 +100,11 @@ func (w *worker) step(ctx context.Context, changed, fresh bool) time.Duration {
 		if report.Condition == runs.Undecided && w.State.System == "" {
 			wait = interval // it will hear of the first write
 		}
-	} else if w.surveyed, w.decay = readBefore.Records, result.Decay; !w.decay.IsZero() {
-		wait = min(wait, w.decay.Sub(readBefore.Now)-time.Since(began)+2*time.Millisecond)
+	} else {
+		w.surveyed, w.decay = readBefore.Records, result.Decay
+		if !w.decay.IsZero() {
+			wait = min(wait, w.decay.Sub(readBefore.Now)-time.Since(began)+2*time.Millisecond)
+		}
 	}
 	if w.Observe == nil && w.State.System != "" {
 		wait = min(wait, databasePoll)

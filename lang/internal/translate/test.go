@@ -314,10 +314,13 @@ func (t *tester) goal(step *program.TestStep, ref *syntax.Ref) {
 	}
 	if step.Registry == nil {
 		t.among(t.name(ref.Owner), "a registry of this domain", names...)
-	} else if names = nil; step.Goal == nil {
-		for _, goal := range step.Registry.Goals {
-			names = append(names, goal.Name)
+	} else {
+		names = nil
+		if step.Goal == nil {
+			for _, goal := range step.Registry.Goals {
+				names = append(names, goal.Name)
+			}
+			t.among(t.name(*ref.Member), "a goal of "+step.Registry.Name, names...)
 		}
-		t.among(t.name(*ref.Member), "a goal of "+step.Registry.Name, names...)
 	}
 }

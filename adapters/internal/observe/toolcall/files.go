@@ -198,9 +198,12 @@ func (p *program) archive() {
 			if o.has("--remove-files") {
 				p.deletes(o.operands...)
 			}
-		} else if p.reads(o.value("-f --file")); o.has("-x --extract") && !o.has("-O --to-stdout") {
-			p.state = p.state.in(o.values("-C --directory")...)
-			p.writes(orElse(o.operands, ".")...)
+		} else {
+			p.reads(o.value("-f --file"))
+			if o.has("-x --extract") && !o.has("-O --to-stdout") {
+				p.state = p.state.in(o.values("-C --directory")...)
+				p.writes(orElse(o.operands, ".")...)
+			}
 		}
 	case p.name == "zip":
 		var s sweep

@@ -78,11 +78,14 @@ func (o *observer) note(what effect, path string) {
 	var names []string
 	if what >= replacing {
 		names = []string{o.shown(o.made.entry(path))}
-	} else if names = o.names(path); isStream(names[0]) {
-		return
-	} else if strings.HasPrefix(names[0], "/dev/tcp/") || strings.HasPrefix(names[0], "/dev/udp/") {
-		o.Network = true
-		return
+	} else {
+		names = o.names(path)
+		if isStream(names[0]) {
+			return
+		} else if strings.HasPrefix(names[0], "/dev/tcp/") || strings.HasPrefix(names[0], "/dev/udp/") {
+			o.Network = true
+			return
+		}
 	}
 	list := [...]*[]string{reading: &o.Reads, writing: &o.Writes, replacing: &o.Writes, deleting: &o.Deletes}[what]
 	*list = append(*list, names...)

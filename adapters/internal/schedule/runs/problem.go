@@ -161,8 +161,11 @@ func (s *evaluation) summarise() Run {
 	}
 	if s.failure != nil {
 		run.Failure = s.failure.String()
-	} else if stale, _ = worst(stale); stale != nil {
-		run.Failure = stale[0].String()
+	} else {
+		stale, _ = worst(stale)
+		if stale != nil {
+			run.Failure = stale[0].String()
+		}
 	}
 	if run.Failure != "" {
 		run.Judged, run.Failures = last.Judged, last.Failures+1
