@@ -6,8 +6,7 @@
 //	state, err := service.OpenState(service.Location{State: ".continuum/state.json"})
 //	answer, err := state.Check(policy, govern.Request{JSON: document}) // counted and logged
 //
-// A [Check] runs a policy over files and streams on all cores, and a [StoredCheck] does so against a state, in order. Both read
-// documents with package input, judge them with package govern, and add them up in [Totals]. A [Conversation] takes a user's
+// [State.Gate] judges a call, and [State.Do] carries out a person's act. A [Conversation] takes a user's
 // declarations, and a [Reach] asks a question about a registry.
 //
 // Nothing here knows a protocol, and nothing here links a database driver: see [OpenState].
