@@ -306,7 +306,7 @@ func (j *instanceRun) words() (Outcome, Result) {
 			outcome.Findings = append(outcome.Findings, j.finding(i))
 		}
 	}
-	options := trace.Options{File: scrub.Text(j.File), Line: j.Line, Stored: &j.report}
+	options := trace.Options{File: j.secrets.Text(j.File), Line: j.Line, Stored: &j.report}
 	const usual = 2048
 	return outcome, Result{
 		Verdict: r.Verdict, Effects: r.Effects, Suspended: r.Count(resolver.Suspended) > 0,

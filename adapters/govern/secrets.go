@@ -2,6 +2,8 @@ package govern
 
 import (
 	"bytes"
+	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -29,7 +31,18 @@ func secretKeys(compiled *program.Program) map[string]string {
 // scrubRulesOf returns what a policy adds to the scrubber's own rules, or nil.
 func scrubRulesOf(compiled *program.Program) *scrub.Rules {
 	rules := &scrub.Rules{Names: secretKeys(compiled)}
-	if len(rules.Names) == 0 {
+	for _, key := range compiled.PrivateKeys() {
+		// The scrubber looks in every element of a list.
+		path := slices.DeleteFunc(strings.Split(key.Text, "."), func(step string) bool { return strings.Trim(step, "0123456789") == "" })
+		if len(path) == 0 {
+			path = strings.Split(key.Text, ".")
+		}
+		rules.Fields = append(rules.Fields, path)
+	}
+	for _, pattern := range compiled.IR.Private.Patterns {
+		rules.Patterns = append(rules.Patterns, regexp.MustCompile(pattern.Text)) // the compiler has checked it
+	}
+	if len(rules.Names)+len(rules.Fields)+len(rules.Patterns) == 0 {
 		return nil
 	}
 	return rules

@@ -71,6 +71,14 @@ func (e *Expr) FlawedAgainstPrevious(f *Frame) bool {
 // Source returns the call, whole. Within an entity, equal calls measure alike.
 func (m Measure) Source() string { return m.n.source.String() }
 
+// KeptFields returns the fields whose values a state must keep for the measure. A count or a time keeps none.
+func (m Measure) KeptFields() []*Field {
+	if m.Kind() == Latest || m.n.op == "count_over" {
+		return nil
+	}
+	return m.n.measured.fields
+}
+
 // Kind returns how the measure's samples are summarised.
 func (m Measure) Kind() MeasureKind {
 	switch m.n.op {

@@ -109,6 +109,12 @@ func (m marker) block(block *syntax.Block) {
 		for _, item := range block.Map.Items {
 			m.item(item.Pos)
 		}
+	case block.Private != nil:
+		m.item(block.Private.Keyword.Pos)
+		m.Body(block.Private.Keyword.Pos.Offset)
+		for _, item := range block.Private.Items {
+			m.item(item.Pos)
+		}
 	case block.Enforce != nil:
 		m.item(block.Enforce.Keyword.Pos)
 		m.Body(block.Enforce.Keyword.Pos.Offset)

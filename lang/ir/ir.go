@@ -27,6 +27,7 @@ type Policy struct {
 	Maps          Table[[]Map]          `json:"maps"` // by target, as Entity.field
 	Enforce       Table[[]Name]         `json:"enforce"`
 	Registries    Table[*Registry]      `json:"registries,omitempty"`
+	Private       Private               `json:"private,omitzero"`
 	Arbiter       *Arbiter              `json:"arbiter"`
 }
 
@@ -169,11 +170,12 @@ type Map struct {
 
 // An Arbiter says which changes to the policy are acceptable.
 type Arbiter struct {
-	Name                Name     `json:"name"`
-	AcceptableEvolution []Name   `json:"acceptable_evolution"`
-	NeverAcceptable     []Name   `json:"never_acceptable"`
-	RequiresHumanReview []Name   `json:"requires_human_review"`
-	AcceptanceMonitor   *Monitor `json:"acceptance_monitor"`
+	Name                Name            `json:"name"`
+	AcceptableEvolution []Name          `json:"acceptable_evolution"`
+	NeverAcceptable     []Name          `json:"never_acceptable"`
+	RequiresHumanReview []Name          `json:"requires_human_review"`
+	AcceptanceMonitor   *Monitor        `json:"acceptance_monitor"`
+	Bounds              []ConstantBound `json:"bounds,omitempty"`
 }
 
 // A Monitor watches the share of changes that are accepted.

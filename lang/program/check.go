@@ -86,6 +86,7 @@ func Check(policy *ir.Policy, context Context, diags *diag.List) *Program {
 	c.finishEntities()
 	c.initialStates()
 	c.arbiter()
+	c.private(program)
 	if diags.Errors() == 0 && !c.Library {
 		c.warn()
 	}
@@ -296,6 +297,7 @@ func (c *checker) arbiter() {
 		return
 	}
 	c.pascalCase(a.Name, "an arbiter")
+	c.bounds()
 	m := a.AcceptanceMonitor
 	if m == nil {
 		return

@@ -390,6 +390,10 @@ func (r *Reader) arbiter(*Symbol) {
 		classes.choices = append(classes.choices, `"`+class+`"`)
 	}
 	r.Items(syntax.Forms("arbiter"), func(_ diag.Span, item string) {
+		if item == "may_rise_to" || item == "may_fall_to" {
+			r.constantBounds()
+			return
+		}
 		if item != "acceptance_monitor" {
 			r.literal(classes)
 			return

@@ -116,6 +116,8 @@ func (p policy) block(r *Reader) {
 		r.Declare(r.Domain, Map, head, r.valueMap)
 	case "enforce":
 		r.enforce()
+	case "private":
+		r.private()
 	case "arbiter":
 		r.Declare(r.Domain, Arbiter, head, r.arbiter)
 	case "registry":

@@ -37,6 +37,7 @@ var blockForms = Outline{
 	{"constraint", "constraint Name { priority: high  rule: …  on_violation: flag }"},
 	{"map", `map Name { target: Entity.field  maps_to: "value"  triggers: ["word"] }`},
 	{"enforce", "enforce { entity: Name  constraints: [First, Second] }"},
+	{"private", `private { fields: ["email"]  patterns: ["EMP-[0-9]{6}"] }`},
 	{"arbiter", `arbiter Name { never_acceptable: ["constraint_removal"] }`},
 	{"registry", "registry Name { entity: Name  coverage: complete  initial { … }  transition Name { … }  goal Name: … }"},
 	{"test", `test "what it shows" { given { field: 1 }  expect Name violated }`},
@@ -78,11 +79,15 @@ func itemForms(block string) Outline {
 		}
 	case "enforce":
 		return Outline{{"entity", "entity: Name"}, {"constraints", "constraints: [First, Second]"}}
+	case "private":
+		return Outline{{"fields", `fields: ["email", "customer.address"]`}, {"patterns", `patterns: ["EMP-[0-9]{6}"]`}}
 	case "arbiter":
 		return Outline{
 			{"acceptable_evolution", `acceptable_evolution: ["threshold_tightening"]`},
 			{"never_acceptable", `never_acceptable: ["constraint_removal"]`},
 			{"requires_human_review", `requires_human_review: ["threshold_relaxation"]`},
+			{"may_rise_to", "may_rise_to: { refund_cap: 300 }"},
+			{"may_fall_to", "may_fall_to: { least_score: 0.5 }"},
 			{"acceptance_monitor", "acceptance_monitor: { threshold: 0.9  window: 30 days }"},
 		}
 	case "registry":

@@ -16,6 +16,7 @@ type Block struct {
 	Constraint *Constraint  `parser:"| 'constraint' @@"`
 	Map        *Map         `parser:"| 'map' @@"`
 	Enforce    *Enforce     `parser:"| @@"`
+	Private    *Private     `parser:"| @@"`
 	Arbiter    *Arbiter     `parser:"| 'arbiter' @@"`
 	Registry   *Registry    `parser:"| 'registry' @@"`
 	Test       *Test        `parser:"| 'test' @@"`
@@ -257,6 +258,8 @@ type ArbiterItem struct {
 	Acceptable *Literal `parser:"  'acceptable_evolution' ':' @@"`
 	Never      *Literal `parser:"| 'never_acceptable' ':' @@"`
 	Review     *Literal `parser:"| 'requires_human_review' ':' @@"`
+	Rise       *Literal `parser:"| 'may_rise_to' ':' @@"`
+	Fall       *Literal `parser:"| 'may_fall_to' ':' @@"`
 	Monitor    *Monitor `parser:"| 'acceptance_monitor' ':' @@"`
 }
 

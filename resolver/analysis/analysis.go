@@ -82,6 +82,9 @@ type Change struct {
 	Before         string         `json:"before,omitempty"`
 	After          string         `json:"after,omitempty"`
 	Goals          []GoalChange   `json:"goals,omitempty"`
+
+	within  string // the arbiter's bound that allows it
+	outside string // why a bound holds it for review
 }
 
 // A Report is every change from one policy to another, the gravest first.
@@ -144,6 +147,10 @@ func listing(a *ir.Arbiter, entry string) list {
 
 func (c *Change) rule(arbiter *ir.Arbiter) {
 	switch listed := listing(arbiter, string(c.Class)); {
+	case c.within != "":
+		c.Ruling, c.Reason = Accepted, "it is within "+c.within
+	case c.outside != "" && listed.ruling != Refused:
+		c.Ruling, c.Reason = Review, c.outside
 	case c.Effect == Undecided && listed.ruling != Refused:
 		c.Ruling, c.Reason = Review, "it could not be shown to loosen nothing"
 	case listed.name != "":

@@ -86,7 +86,9 @@ func (p *pair) compare() {
 		// A state carries counts over, but a snapshot's violation_counts go by name.
 		p.note(OtherChange, loosensIf(len(p.was.Steps) > 0), arrow("name", p.was.Name, p.is.Name))
 	}
+	earlier := len(p.changes)
 	p.meaning(equal)
+	p.applyBounds(p.changes[earlier:])
 	p.waivers()
 	if equal {
 		return

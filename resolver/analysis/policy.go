@@ -20,6 +20,9 @@ const (
 	mostExamples     = 20 // that are not needed for a ruling, or are filled in to pass the other rules
 )
 
+// mostCauses is how many altered names are traced to each expression.
+const mostCauses = 4
+
 // riftProgram is the constant in which a compiled Rift program carries its patterns.
 const riftProgram = "rift_program"
 
@@ -37,6 +40,7 @@ type comparison struct {
 	explained  map[string]bool // altered names that some change mentions
 	registries map[string]bool // that have changed
 	sameMaps   map[string]bool
+	moves      []move
 	freezers   map[string][]string // of the old policy
 }
 
@@ -69,6 +73,8 @@ func (c *comparison) policies() {
 	old, next := *c.old.IR, *c.next.IR
 	c.freezers = c.old.freezers()
 	c.definitions()
+	c.boundedConstants()
+	c.private()
 	c.compareRegistries()
 	c.constraints()
 	for _, name := range union(old.Entities, next.Entities) {
@@ -92,7 +98,7 @@ func (c *comparison) policies() {
 	}
 	for _, p := range []*ir.Policy{&old, &next} {
 		p.Version, p.Domain, p.AuditInterval, p.Tiebreaker, p.Constants, p.Entities = 0, ir.Name{}, nil, ir.Name{}, nil, nil
-		p.ConstantTypes, p.Functions = nil, nil
+		p.ConstantTypes, p.Functions, p.Private = nil, nil, ir.Private{}
 		p.EntityDetails, p.Constraints, p.Maps, p.Enforce, p.Registries, p.Arbiter = nil, nil, nil, nil, nil, nil
 	}
 	c.rest("the policy", same(&old, &next))
@@ -159,7 +165,6 @@ func (c *comparison) definitions() {
 
 // spread marks each named expression that uses an altered name, however indirectly.
 func (c *comparison) spread() {
-	const mostCauses = 4
 	c.dirty = map[string][]string{}
 	users := map[string][]string{}
 	for i := 0; i < len(c.next.IR.EntityDetails) && len(c.altered) > 0; i++ {
@@ -369,6 +374,8 @@ func (c *comparison) arbiter(old, next *ir.Arbiter) {
 	if was, is := old.AcceptanceMonitor, next.AcceptanceMonitor; !same(was, is) {
 		looser, details = looser || was != nil, append(details, arrow("acceptance_monitor", monitor(was), monitor(is)))
 	}
+	bounds, widened := boundChanges(old.Bounds, next.Bounds)
+	details, looser = append(details, bounds...), looser || widened
 	if old.Name.Text != next.Name.Text {
 		details = append(details, arrow("name", old.Name.Text, next.Name.Text))
 	}
@@ -377,7 +384,7 @@ func (c *comparison) arbiter(old, next *ir.Arbiter) {
 	}
 	was, is := *old, *next
 	for _, a := range []*ir.Arbiter{&was, &is} {
-		a.Name, a.AcceptableEvolution, a.NeverAcceptable, a.RequiresHumanReview, a.AcceptanceMonitor = ir.Name{}, nil, nil, nil, nil
+		a.Name, a.AcceptableEvolution, a.NeverAcceptable, a.RequiresHumanReview, a.AcceptanceMonitor, a.Bounds = ir.Name{}, nil, nil, nil, nil, nil
 	}
 	c.rest(old.Name.Text, same(&was, &is))
 }

@@ -251,6 +251,10 @@ func (s *section) arbiter(block *syntax.Arbiter) {
 			a.NeverAcceptable = s.texts(item.Never)
 		case item.Review != nil:
 			a.RequiresHumanReview = s.texts(item.Review)
+		case item.Rise != nil:
+			a.Bounds = append(a.Bounds, s.constantBounds(item.Rise, true)...)
+		case item.Fall != nil:
+			a.Bounds = append(a.Bounds, s.constantBounds(item.Fall, false)...)
 		default:
 			a.AcceptanceMonitor = s.monitor(item.Monitor)
 		}

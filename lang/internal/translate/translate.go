@@ -170,6 +170,8 @@ func headOf(block *syntax.Block) lexer.Token {
 		return block.Map.Name
 	case block.Enforce != nil:
 		return block.Enforce.Keyword
+	case block.Private != nil:
+		return block.Private.Keyword
 	case block.Registry != nil:
 		return block.Registry.Name
 	}
@@ -255,6 +257,7 @@ func (s *section) translate() {
 	if s.diags.Errors() == before {
 		s.checkAgreement()
 	}
+	s.traceBounds()
 	s.program = program.Check(s.policy, program.Context{Library: s != s.primary, Included: s.included, FromSource: true, Excused: s.excused}, s.diags)
 	s.state, s.sound = finished, s.diags.Errors() == before && len(s.excused) == 0
 }
@@ -269,6 +272,8 @@ func (s *section) block(block *syntax.Block) {
 		s.valueMap(block.Map)
 	case block.Enforce != nil:
 		s.enforce(block.Enforce)
+	case block.Private != nil:
+		s.private(block.Private)
 	case block.Arbiter != nil:
 		s.arbiter(block.Arbiter)
 	case block.Registry != nil:

@@ -211,6 +211,7 @@ func (s *section) adopt(used *ir.Policy) {
 	p.EntityDetails = append(p.EntityDetails, used.EntityDetails...)
 	p.Constraints = append(p.Constraints, used.Constraints...)
 	p.Registries = append(p.Registries, used.Registries...)
+	p.Private.Add(used.Private)
 	for _, entry := range used.Maps {
 		appendTo(&p.Maps, s.targets, entry.Name, entry.Value...)
 	}
