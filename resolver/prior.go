@@ -3,6 +3,7 @@ package resolver
 import (
 	"math"
 	"regexp"
+	"slices"
 	"sync"
 	"time"
 
@@ -69,6 +70,9 @@ func (r *Resolution) Escalate() { r.Effects |= program.Escalate }
 
 func (r *Resolution) frame() *eval.Frame {
 	f := r.resolver.enter(r.Snapshot)
+	if r.resolver.run != nil {
+		r.resolver.enterRun(r.unconcealed != nil)
+	}
 	if r.prior != nil {
 		f.Past, f.Baseline = r.prior.Past, r.prior.Baseline
 	}
@@ -171,12 +175,13 @@ func (r *Resolution) Conceal(twin *snapshot.Snapshot) {
 	if twin != nil {
 		concealed = *twin
 	}
-	concealed.Time, concealed.Heartbeat = s.Time, s.Heartbeat
+	concealed.Time, concealed.Heartbeat, concealed.Wrapped = s.Time, s.Heartbeat, s.Wrapped
 	if r.prior != nil {
 		concealed.History, concealed.HasHistory = s.History, true
 	}
 	actual := *r
-	r.Snapshot = &concealed
+	actual.Results = slices.Clone(r.Results)
+	r.Snapshot, r.unconcealed = &concealed, &actual
 	for i, c := range s.Entity.Constraints {
 		result := &r.Results[i]
 		if twin == nil || result.cause == causeWhen || result.cause == causeBudget || result.cause == causeApproved || result.cause == causeStale || result.cause == causeDoubted {

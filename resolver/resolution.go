@@ -83,10 +83,11 @@ type Resolution struct {
 	// Effects is what all the violated constraints call for.
 	Effects program.Effects
 
-	strictest int // the first violation with the most restrictive action
-	keepsFlag bool
-	prior     *Prior // nil without a state
-	resolver  *Resolver
+	strictest   int // the first violation with the most restrictive action
+	keepsFlag   bool
+	prior       *Prior // nil without a state
+	resolver    *Resolver
+	unconcealed *Resolution // as it was before Conceal, or nil
 }
 
 // Domain returns the name of the policy's domain.

@@ -19,6 +19,7 @@ type Policy struct {
 	meanings *meanings // nil without an embedder
 	unfilled bool      // see ErrUnfilled
 	fill     Fill      // nil unless the policy comes from Rift
+	joins    bool
 	searches
 }
 
@@ -26,6 +27,7 @@ type Policy struct {
 func New(compiled *program.Program) *Policy {
 	p := &Policy{program: compiled, plan: snapshot.NewPlan(compiled), phrases: map[*program.Entity]func() []phrase{}, unfilled: compiled.FromRift(), searches: newSearches(compiled)}
 	for _, entity := range compiled.Entities {
+		p.joins = p.joins || entity.Joined
 		p.phrases[entity] = sync.OnceValue(func() []phrase { return phrasesOf(entity) })
 	}
 	return p
@@ -50,6 +52,10 @@ type Options struct {
 	File bool
 	// Done, once it is closed, suspends the rules that are left. It may be nil, or a context's.
 	Done <-chan struct{}
+	// Run has the other documents, for joins. Source says which of them this one is.
+	Run    *Run
+	Source Source
+	taker  string // the Entity of a document that is being added to a run
 	// Entities, unless it is nil or Entity is set, are the only entities that a
 	// bare document is offered to. One that has no "when" takes it.
 	Entities []*program.Entity
@@ -70,7 +76,11 @@ type Resolver struct {
 	policy  *Policy
 	decoder *snapshot.Decoder
 	frame   *eval.Frame
-	now     time.Time // as the last document was decoded
+	// The last document was decoded with these options.
+	run    *Run
+	source Source
+	taker  string
+	now    time.Time // as the last document was decoded
 
 	judged      []snapshot.Snapshot
 	nearTexts   *nearTexts // see NearMiss
@@ -130,6 +140,9 @@ func (r *Resolver) Decode(document []byte, options Options) ([]snapshot.Snapshot
 
 func (r *Resolver) decode(document []byte, options *Options) ([]snapshot.Snapshot, error) {
 	r.decoder.InFile = options.File
+	if r.policy.joins {
+		r.run, r.source, r.taker, r.frame.Run = options.Run, options.Source, options.taker, nil
+	}
 	if options.Entities != nil && options.Entity == "" {
 		return r.decoder.DecodeFor(document, options.Entities)
 	}
@@ -140,6 +153,9 @@ func (r *Resolver) decode(document []byte, options *Options) ([]snapshot.Snapsho
 func (r *Resolver) Judge(snapshots []snapshot.Snapshot) []Resolution {
 	r.judged, r.resolutions, r.results = snapshots, r.resolutions[:0], r.results[:0]
 	r.startBudget()
+	if r.run != nil {
+		r.enterRun(false)
+	}
 	for i := range snapshots {
 		s := &snapshots[i]
 		r.enter(s)

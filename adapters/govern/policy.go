@@ -240,7 +240,7 @@ const (
 // entity is the option that the document was resolved with.
 func (p *Policy) AppendTrace(dst []byte, r *resolver.Resolution, document []byte, entity string, format Format, options trace.Options) []byte {
 	document = r.Document(document)
-	if scrubbed := p.scrub(document); !bytes.Equal(scrubbed, document) {
+	if scrubbed := p.scrub(document); !bytes.Equal(scrubbed, document) || r.JoinsSecrets() {
 		defer p.conceal(r, scrubbed, entity)()
 	}
 	return p.render(dst, r, format, options)
@@ -249,7 +249,7 @@ func (p *Policy) AppendTrace(dst []byte, r *resolver.Resolution, document []byte
 // result renders a resolution as JSON, and perhaps as text. Unlike AppendTrace for each, it scrubs the document once.
 func (p *Policy) result(r *resolver.Resolution, document []byte, entity string, withText bool) Result {
 	document = r.Document(document)
-	if scrubbed := p.scrub(document); !bytes.Equal(scrubbed, document) {
+	if scrubbed := p.scrub(document); !bytes.Equal(scrubbed, document) || r.JoinsSecrets() {
 		defer p.conceal(r, scrubbed, entity)()
 	}
 	const ownBytes, bytesOfEach = 768, 192

@@ -11,6 +11,7 @@ import (
 	"continuum/adapters/scrub"
 	"continuum/lang/program"
 	"continuum/resolver"
+	"continuum/resolver"
 )
 
 // secretKeys finds the keys that a policy reads under a telling name, as in
@@ -113,4 +114,11 @@ func rewriteTexts(document []byte, rewrite func(key, text string) []byte) []byte
 			out, copied = append(append(out, document[copied:end-len(raw)]...), replacement...), end
 		}
 	}
+}
+
+// NewRun returns a run of documents for joins, whose secrets no trace shows.
+func (p *Policy) NewRun() *resolver.Run {
+	run := p.Policy.NewRun()
+	run.Redact = p.scrub
+	return run
 }

@@ -103,6 +103,11 @@ func (l *lowering) recordLet(n *node, record *Entity, key *node) func(*Frame, va
 		l.errorf(key.source, "%s reads history, and a record inside a snapshot has none", key.text())
 		return nil
 	}
+	if e.leavesOneOut() {
+		l.errorf(key.source, "%s uses others(…), which is about the document being judged and not about a record", key.text()).
+			WithFix("write the condition out here, with every(…)")
+		return nil
+	}
 	l.include(&e.uses, func(field *Field) { l.addMember(member{n.args[0].typ.At, field}) })
 	l.depth = max(l.depth, e.depth+1)
 	body, cost := e.root, min(e.size, MaxNodes)

@@ -19,6 +19,7 @@ func Functions() []string {
 		"lower", "upper", "trim", "trimPrefix", "trimSuffix", "hasPrefix", "hasSuffix", "indexOf", "lastIndexOf",
 		"split", "join", "replace", "glob", "now", "date", "duration",
 		"previous", "sum_over", "min_over", "max_over", "avg_over", "count_over", "happened", "happened_since",
+		"every", "others",
 	}
 }
 
@@ -54,6 +55,8 @@ func (l *lowering) call(c call) *node {
 		return c.transform()
 	case "find", "findIndex", "findLast", "findLastIndex":
 		return c.find()
+	case opEvery, opOthers:
+		return c.join()
 	case "len":
 		return c.length()
 	case "first", "last", "get", "take", "keys", "values":
@@ -98,8 +101,6 @@ func ourName(name string) string {
 		return "len"
 	case "exists", "some":
 		return "any"
-	case "every":
-		return "all"
 	case "avg", "average":
 		return "mean"
 	case "timestamp":

@@ -200,10 +200,7 @@ func (l *lowering) membership(s *ast.BinaryNode, left, right *node) *node {
 	case right.constant && left.typ.Elem == nil && left.typ.Kind != ir.RecordType:
 		n.test = among(left, right.value.Items())
 	default:
-		n.test = func(f *Frame) bool {
-			v := a(f)
-			return slices.ContainsFunc(b(f).Items(), func(item value.Value) bool { return f.equal(n, v, item) || f.fault.at != nil })
-		}
+		n.test = search(n, left, right)
 	}
 	return l.fold(n)
 }

@@ -174,18 +174,14 @@ func (x *explainer) named(n *node, holds bool) {
 
 // elements names the elements that decided a quantifier.
 func (x *explainer) elements(n *node, holds bool) {
-	l := loop{node: n, list: n.args[0], body: n.args[1], cost: 1}
+	l := n.loop
 	list, _ := x.try(l.list)
 	items, decisive, count := list.Items(), n.op != "all", 0
 	if len(items) == 0 {
 		x.say(l.list.text(), " is empty")
 		return
 	}
-	for i := 0; i < len(items) && x.steps <= MaxSteps; i++ {
-		l.enter(x.Frame, items, i) // a fault here is seen, and cleared, with the body's
-		if !x.is(l.body, decisive) {
-			continue
-		}
+	for item, i := range l.decisive(x.Frame, decisive) {
 		count++
 		if count == 1 && n.op == "one" && !holds {
 			x.say("more than one fits: ")
@@ -194,7 +190,7 @@ func (x *explainer) elements(n *node, holds bool) {
 			if count > 1 {
 				x.say("; ")
 			}
-			x.culprit(n, items[i], i)
+			x.culprit(n, item, i)
 			x.why(l.body, decisive)
 		}
 	}
@@ -216,7 +212,11 @@ func (x *explainer) culprit(loop *node, item value.Value, index int) {
 			list, place = list.args[0], plain.Quoted(table.Entries()[index].Key.Text())
 		}
 	}
-	x.say(list.bracketed(), "[", place, "]")
+	if at := x.originOf(item); at != nil && at.other != "" {
+		x.say(at.name())
+	} else {
+		x.say(list.bracketed(), "[", place, "]")
+	}
 	if loop.record != nil && item.Kind() == value.Record {
 		if label := loop.record.Label; label != nil && item.Items()[label.Slot].Kind() > value.Nil {
 			x.say(" (", label.Name, " = ")

@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"time"
@@ -14,6 +15,8 @@ import (
 // uses is what an expression depends on.
 type uses struct {
 	overTime []*node         // the functions that read history
+	joins    []*node         // those that read other documents
+	outside  bool            // there is one of either
 	fields   []*Field        // of the snapshot
 	members  map[member]bool // of the records inside those
 	size     int             // nodes, with named expressions counted where they are used
@@ -53,6 +56,12 @@ func (u *uses) include(other *uses, add func(*Field)) {
 			u.overTime = append(u.overTime, n)
 		}
 	}
+	for _, n := range other.joins {
+		if !slices.Contains(u.joins, n) {
+			u.joins = append(u.joins, n)
+		}
+	}
+	u.outside = u.outside || other.outside
 	u.size = min(u.size+other.size, MaxSteps)
 }
 
@@ -152,7 +161,7 @@ func (s flawSearch) inRecord(slots []value.Value, record *Entity, typ *ir.Type, 
 
 func (e *Expr) doubtful(f *Frame) bool {
 	_, flawed := e.outerFlaw(f.Slots)
-	return flawed || e.readsFlawedElement(f) || e.doubtOfHistory(f).at != nil
+	return flawed || e.readsFlawedElement(f) || e.doubtOfHistory(f).at != nil || e.doubtOfRun(f).at != nil
 }
 
 // doubtOfHistory finds a window that cannot be read, or has a flawed entry.
@@ -191,7 +200,10 @@ func (e *Expr) Obstacle(f *Frame) (reason string, flaw Flaw) {
 		if flaw, flawed := e.elementFlaw(f); flawed {
 			return "", flaw
 		}
-		switch doubt := e.doubtOfHistory(f); {
+		if cause.cell != nil && cause.cell.Origin() < 0 {
+			return f.originOf(*cause.cell).name() + " is missing, mistyped or out of bounds", Flaw{}
+		}
+		switch doubt := cmp.Or(e.doubtOfHistory(f), e.doubtOfRun(f)); {
 		case doubt.entry != nil:
 			flaw, _ = doubt.at.measured.flaw(doubt.entry.Slots)
 			flaw.When = doubt.entry.Time

@@ -30,12 +30,19 @@ type Frame struct {
 	Baseline []State
 	// Fuel falls by each step of every evaluation. The frame's owner may watch it to bound a whole check.
 	Fuel int
+	// Run, if not nil, has the other documents. Document is the number of this one in it, or 0.
+	Run      *Run
+	Document int
 
 	locals   []value.Value
 	numerals *[64]numeral
 	steps    int
 	fault    fault
-	witness  *State // the snapshot that last decided a happened; nil if none did
+	loops    int // that are running
+	searched map[*node]*searched
+	credit   int     // the steps that tables have earned
+	finder   *finder // not nil while the slots have origins
+	witness  *State  // the snapshot that last decided a happened; nil if none did
 }
 
 // A fault is the first thing that went wrong. Evaluation runs on after it, on
@@ -160,7 +167,7 @@ func (f *Frame) clearFault() Truth {
 // Doubtful reports whether something that the expression names is missing, of
 // the wrong type or out of bounds. A field of an element counts only where it is
 // read. Such a result may be a violation, but must not be a pass.
-func (e *Expr) Doubtful(f *Frame) bool { return (f.Flawed || e.overTime != nil) && e.doubtful(f) }
+func (e *Expr) Doubtful(f *Frame) bool { return (f.Flawed || e.outside) && e.doubtful(f) }
 
 // Fields returns the fields of the snapshot that the expression names.
 func (e *Expr) Fields() []*Field { return e.fields }

@@ -105,7 +105,7 @@ func (c call) inline(f *function) *node {
 		return nil
 	}
 	inner := c.scope.bodyOf(f, c.nesting)
-	inner.visited = c.visited
+	inner.visited, inner.loops = c.visited, c.loops
 	for i, parameter := range f.Parameters {
 		inner.declare(parameter.Name.Text, boundType(parameter.Type, args[i].typ), args[i].lookup)
 		if args[i].constant {

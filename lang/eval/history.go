@@ -105,7 +105,10 @@ func (c call) measure(n *node, source ast.Node, want *class, alsoNow bool) *node
 	for i := range c.bound {
 		c.bound[i].hidden = true
 	}
+	loops := c.loops
+	c.loops = nil // nothing in another snapshot stays the same across a loop in this one
 	arg := c.lower(source)
+	c.loops = loops
 	inner := c.uses
 	c.uses, c.bound = outer, visible
 	c.depth = max(c.depth, inner.depth)
@@ -118,6 +121,10 @@ func (c call) measure(n *node, source ast.Node, want *class, alsoNow bool) *node
 	}
 	if arg != nil && n.measured.overTime != nil {
 		c.errorf(source, "one function over time cannot be used inside another")
+		return nil
+	}
+	if arg != nil && inner.joins != nil {
+		c.errorf(source, "a function over time cannot read other documents, which a history does not keep")
 		return nil
 	}
 	n.args = append(n.args, arg)
@@ -153,7 +160,7 @@ func (c call) overHistory() *node {
 	if !lowered {
 		return nil
 	}
-	c.overTime = append(c.overTime, n)
+	c.overTime, c.outside = append(c.overTime, n), true
 	return n.complete()
 }
 

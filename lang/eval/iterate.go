@@ -16,6 +16,13 @@ type loop struct {
 	*node
 	list, body *node
 	cost       int // steps for each element
+
+	first int   // the first local that is bound in it
+	cells []int // the locals that hold values hoisted out of it
+	// match, if it is not nil, finds the elements on which the body may be want.
+	match  *match
+	want   bool
+	shared bool // the list is the same for a whole run, but for the document being judged
 }
 
 // loop lowers f(list, body). Without a body, the element itself is used.
@@ -41,8 +48,10 @@ func (c call) loop(want *class) *loop {
 	if predicate, ok := source.(*ast.PredicateNode); ok {
 		source = predicate.Node
 	}
-	before := c.size
+	before, l := c.size, &loop{list: list, first: local}
+	c.loops = append(c.loops, l)
 	body := c.lower(source)
+	c.loops = c.loops[:len(c.loops)-1]
 	if want != nil {
 		body = c.require(body, *want, c.name)
 	}
@@ -52,15 +61,27 @@ func (c call) loop(want *class) *loop {
 	body = found(body)
 	n := &node{op: c.name, source: c.at, binds: true, local: local, args: []*node{list, body}}
 	n.record = c.scope.Entities[elementType(list).Word]
-	return &loop{n, list, body, min(c.size-before, MaxNodes)}
+	n.loop, l.node, l.body, l.cost = l, n, body, min(c.size-before, MaxNodes)
+	return l
 }
 
-// items evaluates the sequence. It has no elements once something has failed.
+// items evaluates the sequence, and starts the loop, which leave must end. It has
+// no elements once something has failed.
 func (l *loop) items(f *Frame) []value.Value {
-	if items := l.list.eval(f).Items(); f.fault.at == nil {
-		return items
+	items := l.list.eval(f).Items()
+	f.loops++
+	l.forget(f)
+	if f.fault.at != nil {
+		return nil
 	}
-	return nil
+	return items
+}
+
+// forget drops the values that were hoisted out of the loop.
+func (l *loop) forget(f *Frame) {
+	for _, cell := range l.cells {
+		f.locals[cell] = value.Value{}
+	}
 }
 
 // enter binds an element, and reports whether the body should run.
@@ -72,16 +93,25 @@ func (l *loop) enter(f *Frame, items []value.Value, i int) bool {
 	return f.spend(l.node, l.cost)
 }
 
-// leave notes that a fault arose at the element that is still bound.
+// leave ends the loop, and notes that a fault arose at the element that is still bound.
 func (l *loop) leave(f *Frame, items []value.Value) {
 	if f.fault.at != nil && len(items) > 0 {
 		f.fault.loop = l.node
+	}
+	f.loops--
+	if f.searched != nil && f.loops == 0 {
+		f.dropTables()
 	}
 }
 
 // tally counts the elements for which the body is want, up to enough.
 func (l *loop) tally(f *Frame, want bool, enough int) int {
 	items, test, count := l.items(f), l.body.test, 0
+	if l.mayIndex(f, items) {
+		if matches, indexed := l.matches(f, items, enough, enough > 1); indexed {
+			return len(matches)
+		}
+	}
 	for i := 0; i < len(items) && count < enough && l.enter(f, items, i); i++ {
 		if test(f) == want {
 			count++
@@ -96,6 +126,7 @@ func (c call) quantifier() *node {
 	if l == nil {
 		return nil
 	}
+	l.index(c.name != "all")
 	switch c.name {
 	case "all":
 		l.test = func(f *Frame) bool { return l.tally(f, false, 1) == 0 }
@@ -122,8 +153,16 @@ func (c call) find() *node {
 	if wantsIndex {
 		l.typ = optional(integerType)
 	}
+	if c.name == "find" {
+		l.index(true)
+	}
 	l.eval = func(f *Frame) value.Value {
 		items := l.items(f)
+		if l.mayIndex(f, items) {
+			if matches, indexed := l.matches(f, items, 1, true); indexed {
+				return append(matches, notFound())[0]
+			}
+		}
 		defer l.leave(f, items)
 		for i := range items {
 			if fromEnd {
@@ -143,18 +182,21 @@ func (c call) find() *node {
 	return l.complete()
 }
 
-// results returns the elements, and the body's value for each.
-func (l *loop) results(f *Frame) (items, results []value.Value) {
-	items = l.items(f)
+// results returns the body's value for each element, and ends the loop.
+func (l *loop) results(f *Frame, items []value.Value) []value.Value {
 	if !f.spend(l.node, len(items)*stepsPerItemMade) {
-		return nil, nil
+		l.leave(f, nil)
+		return nil
 	}
-	results = make([]value.Value, len(items))
+	results := make([]value.Value, len(items))
 	for i := 0; i < len(items) && l.enter(f, items, i); i++ {
 		results[i] = l.body.eval(f)
+		if f.finder != nil && l.op == "map" && results[i].Origin() == 0 && f.fault.at == nil {
+			results[i] = results[i].WithOrigin(f.trace(l.body).Origin())
+		}
 	}
 	l.leave(f, items)
-	return items, results
+	return results
 }
 
 func (c call) transform() *node {
@@ -174,12 +216,18 @@ func (c call) transform() *node {
 	case "map":
 		l.typ = sequenceOf(l.body.typ)
 		l.eval = func(f *Frame) value.Value {
-			_, results := l.results(f)
-			return value.OfList(results)
+			return value.OfList(l.results(f, l.items(f)))
 		}
 	case "filter":
+		l.index(true)
 		l.eval = func(f *Frame) value.Value {
-			items, results := l.results(f)
+			items := l.items(f)
+			if l.mayIndex(f, items) {
+				if matches, indexed := l.matches(f, items, MaxSteps, true); indexed {
+					return value.OfList(matches)
+				}
+			}
+			results := l.results(f, items)
 			kept := results[:0]
 			for i, keep := range results {
 				if keep.Bool() {
@@ -190,8 +238,8 @@ func (c call) transform() *node {
 		}
 	default:
 		l.eval = func(f *Frame) value.Value {
-			items, keys := l.results(f)
-			return value.OfList(f.sorted(l.node, items, keys, direction))
+			items := l.items(f)
+			return value.OfList(f.sorted(l.node, items, l.results(f, items), direction))
 		}
 	}
 	return l.complete()

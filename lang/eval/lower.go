@@ -23,6 +23,7 @@ type lowering struct {
 	nesting    int    // of the named expressions being lowered around this one
 	namespace  string // of the constants and functions that it names
 	inFunction bool
+	loops      []*loop // whose bodies are being lowered, outermost first
 	uses
 }
 
@@ -112,6 +113,9 @@ func (l *lowering) lower(source ast.Node) *node {
 	n := l.lowerKind(source)
 	if n != nil && n.source == source {
 		n.namespace, n.inFunction = l.namespace, l.inFunction
+	}
+	if n != nil {
+		l.hoist(n)
 	}
 	if n != nil && n.constant {
 		l.size = before + 1 + weight(n.value) // its parts are not evaluated again

@@ -25,14 +25,17 @@ type node struct {
 	namespace  string
 	inFunction bool
 
-	constant bool
-	value    value.Value // of a constant
-	place    *place      // of a field that can be read without a call
-	binds    bool        // its second argument uses variables of its own
-	local    int         // the first of those, or the place of a variable
-	record   *Entity     // of the elements that it binds, if they are records
-	measured *uses       // what a function over time reads in each snapshot
-	window   window      // and in which snapshots
+	constant   bool
+	value      value.Value // of a constant
+	place      *place      // of a field that can be read without a call
+	binds      bool        // its second argument uses variables of its own
+	local      int         // the first of those, or the place of a variable
+	record     *Entity     // of the elements that it binds, if they are records
+	measured   *uses       // what a function over time reads in each snapshot
+	loop       *loop       // of a node that loops
+	dependence *dependence // see depends
+	hoisted    bool
+	window     window // and in which snapshots
 
 	// lookup marks a search that may give notFound.
 	lookup bool

@@ -58,6 +58,8 @@ type Entity struct {
 	Read []*Field
 	// Label is the field that names an instance in a trace, if there is one.
 	Label *Field
+	// Joined says that every or others reads the entity's documents.
+	Joined bool
 	// KnownKeys lists paths, beyond those of Fields, that are no misspelling of a field's.
 	KnownKeys [][]string
 

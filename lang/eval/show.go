@@ -106,12 +106,15 @@ func appendCollection(dst []byte, v value.Value, typ *ir.Type) []byte {
 	return append(dst, brackets[1])
 }
 
-// AppendResult evaluates an expression and writes its value.
+// AppendResult evaluates an expression and writes its value as part of a sentence: text has no quotes.
 func (e *Expr) AppendResult(dst []byte, f *Frame) []byte {
 	f.steps = 0
 	v, ok := f.try(e.root)
 	if !ok {
 		return append(dst, "(unknown)"...)
+	}
+	if v.Kind() == value.Text && e.root.typ.Textual() {
+		return plain.AppendEscaped(dst, plain.Shorten(v.Text()))
 	}
 	return AppendValue(dst, v, e.root.typ)
 }

@@ -170,6 +170,9 @@ func (c *checker) expressions(entity *Entity, details *ir.EntityDetails) {
 		return
 	}
 	entity.When = c.scope.Condition(entity.Entity, details.When)
+	if entity.When != nil && entity.When.Joins() {
+		c.diags.Errorf(details.When.At, "when sees one document, and not the others").WithFix("move this to a constraint's applies_when")
+	}
 	if entity.When != nil && entity.When.OverTime() {
 		c.diags.Errorf(details.When.At, "when sees one document, and has no history").WithFix("move this to a constraint's applies_when")
 	}

@@ -88,6 +88,8 @@ func (d defaulter) of(field *eval.Field) value.Value {
 		var err error
 		if field.Default, err = d.fit(literal.Value, field.Type, field.Record); err != nil {
 			d.diags.Errorf(literal.At, "this default does not fit %s: %v", field.Name, err)
+		} else {
+			field.Default = field.Default.AsDefault()
 		}
 	}
 	return field.Default

@@ -47,6 +47,8 @@ any(xs, f): whether f holds for some element
 none(xs, f): whether f holds for no element
 one(xs, f): whether f holds for exactly one element
 count(xs, f): for how many elements f holds
+every(Entity): all the documents of an entity in this run
+others(Entity): those documents, without the one being judged
 sum(xs, f): the total of f, or of the elements
 filter(xs, f): the elements for which f holds
 map(xs, f): f of each element

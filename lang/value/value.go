@@ -77,6 +77,28 @@ func (v Value) AsSingle() Value {
 // IsSingle reports whether AsSingle marked v.
 func (v Value) IsSingle() bool { return v.tag&singleBit != 0 }
 
+// AsDefault returns v marked as standing in for a value that its document does not give.
+func (v Value) AsDefault() Value {
+	v.tag |= defaultBit
+	return v
+}
+
+// IsDefault reports whether AsDefault marked v.
+func (v Value) IsDefault() bool { return v.tag&defaultBit != 0 }
+
+// WithOrigin returns v with a number that says where it was read. The number goes
+// wherever the value is passed along, and takes no part in comparisons.
+func (v Value) WithOrigin(origin int) Value {
+	if v.tag == 0 {
+		v.tag = flawBit
+	}
+	v.tag = v.tag&(1<<originShift-1) | uint64(origin)<<originShift
+	return v
+}
+
+// Origin returns the number that WithOrigin gave, or 0.
+func (v Value) Origin() int { return int(int64(v.tag) >> originShift) }
+
 // Unusable returns a Value of a kind up to Unreadable, with the JSON behind it.
 func Unusable(kind Kind, raw string) Value {
 	return Value{num: int64(len(raw)), ptr: unsafe.Pointer(unsafe.StringData(raw)), tag: uint64(min(kind, Unreadable)) | flawBit}

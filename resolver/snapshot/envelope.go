@@ -124,6 +124,7 @@ func (d *Decoder) readEnvelope(start int, wanted string) {
 
 func (d *Decoder) addFromEnvelope(entity *entityPlan, state value.Value) {
 	s, slots := d.add(entity, state), &d.envelope
+	s.Wrapped = true
 	s.Heartbeat, s.Responses = slots[triggerSlot].Text() == "heartbeat", slots[responsesSlot]
 	if given(slots[timestampSlot]) {
 		var ok bool

@@ -54,6 +54,8 @@ type Snapshot struct {
 	History    []eval.State // oldest first
 	HasHistory bool
 	Heartbeat  bool
+	// Wrapped says that the entity's fields are under the document's entity_state.
+	Wrapped bool
 	// Offered says that the entity has this bare document only if its "when" holds.
 	Offered bool
 
