@@ -52,7 +52,7 @@ func TestAFindingNamesTheDocumentsOwnPath(t *testing.T) {
 		`none(map(containers, .image), # contains "latest")`:             latest + ` contains "latest"`,
 		`all(containers, .tag != "latest")`:                              latest + `: .tag = "latest" equals "latest"`,
 		`"SHOP:LATEST" not in map(containers, upper(.image))`:            latest + ` gives "SHOP:LATEST"`,
-		`all(containers, trusted(.image))`:                               latest + `: image startsWith # is false for every element of registries`,
+		`all(containers, trusted(.image))`:                               latest + `: image startsWith # is false for every element of registries (with image = "shop:latest")`,
 		`all(filter(containers, len(.ports) > 0), all(.ports, # != 22))`: `spec.containers[0].ports[1] | spec.containers[0].ports[1] is 22`,
 		`all(containers, .image == "x" or .non_root)`: `spec.containers[0].securityContext.runAsNonRoot | ` +
 			`spec.containers[0].securityContext.runAsNonRoot is absent, so false, and spec.containers[0].image = "ghcr.io/a:1" is not "x"`,

@@ -78,8 +78,8 @@ func TestAFieldMayBeTheWholeDocument(t *testing.T) {
 		verdictOn{`[1]`, suspended, ""})
 }
 
-func TestOnlyAFileHasOctalIntegers(t *testing.T) {
+func TestOnlyYAMLHasOctalIntegers(t *testing.T) {
 	policy := ruleOn(t, `entity E { mode: integer }`, "mode == 420")
-	expectVerdicts(t, policy, resolver.Options{File: true}, verdictOn{`{"mode": "0644"}`, holds, ""}, verdictOn{`{"mode": "0649"}`, suspended, ""})
-	expectVerdicts(t, policy, resolver.Options{}, verdictOn{`{"mode": "0644"}`, suspended, ""})
+	expectVerdicts(t, policy, resolver.Options{YAML: true}, verdictOn{`{"mode": "0644"}`, holds, ""}, verdictOn{`{"mode": "0649"}`, suspended, ""})
+	expectVerdicts(t, policy, resolver.Options{File: true}, verdictOn{`{"mode": "0644"}`, suspended, ""})
 }

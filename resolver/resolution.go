@@ -96,6 +96,9 @@ func (r *Resolution) Domain() string { return r.resolver.policy.program.IR.Domai
 // FromFile reports whether the document was resolved with Options.File.
 func (r *Resolution) FromFile() bool { return r.resolver.decoder.InFile }
 
+// FromYAML reports whether the document was resolved with Options.YAML.
+func (r *Resolution) FromYAML() bool { return r.resolver.decoder.InYAML }
+
 // Constraint returns the constraint behind Results[i].
 func (r *Resolution) Constraint(i int) *program.Constraint { return r.Snapshot.Entity.Constraints[i] }
 

@@ -47,11 +47,13 @@ type Options struct {
 	// Entity takes bare documents, in place of the entities' "when".
 	Entity string
 	// File says that the document is from a file, and is not a call that some program
-	// will act on. Of two spellings of a key the exact one is then read, and "0644"
-	// in an integer field is octal. Otherwise both suspend the rules that need the field.
+	// will act on. Of two spellings of a key the exact one is then read; otherwise they
+	// suspend the rules that need the field.
 	File bool
 	// Done, once it is closed, suspends the rules that are left. It may be nil, or a context's.
 	Done <-chan struct{}
+	// YAML says that the document was written in YAML, where 0644 in an integer field is octal.
+	YAML bool
 	// Run has the other documents, for joins. Source says which of them this one is.
 	Run    *Run
 	Source Source
@@ -80,7 +82,7 @@ type Resolver struct {
 	run    *Run
 	source Source
 	taker  string
-	now    time.Time // as the last document was decoded
+	now    time.Time
 
 	judged      []snapshot.Snapshot
 	nearTexts   *nearTexts // see NearMiss
@@ -139,7 +141,7 @@ func (r *Resolver) Decode(document []byte, options Options) ([]snapshot.Snapshot
 }
 
 func (r *Resolver) decode(document []byte, options *Options) ([]snapshot.Snapshot, error) {
-	r.decoder.InFile = options.File
+	r.decoder.InFile, r.decoder.InYAML = options.File, options.YAML
 	if r.policy.joins {
 		r.run, r.source, r.taker, r.frame.Run = options.Run, options.Source, options.taker, nil
 	}

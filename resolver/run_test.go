@@ -57,7 +57,7 @@ func TestJoins(t *testing.T) {
 		{`none(others(E), .name == name)`, []string{shop, shop}, broken, `name | name = "a" equals name = "a" in all.jsonl:2`},
 		{hasClass, []string{shop, `{"kind": "Class", "name": "a"}`}, holds, ""},
 		{hasClass, []string{shop, `{"kind": "Class", "name": "b"}`}, broken, `name | name = "a" is not in`},
-		{`any(every(Class), .name == name)`, []string{shop}, broken, `name | name = "a": `},
+		{`any(every(Class), .name == name)`, []string{shop}, broken, `name | name: .name == name is false for every element of every(Class) (with name = "a")`},
 		{`len(every(Rule)) == 0`, []string{shop}, suspended, `Rule has no "when" or "in"`},
 	} {
 		policy := ruleOn(t, joinedEntities, c.expression)

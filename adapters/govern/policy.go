@@ -216,7 +216,7 @@ func (p *Policy) WarningMessages() (messages []string) {
 // returned function must be called once the resolution has been rendered.
 func (p *Policy) conceal(r *resolver.Resolution, scrubbed []byte, entity string) (done func()) {
 	shadow := p.borrow()
-	snapshots, _ := shadow.Decode(scrubbed, resolver.Options{File: r.FromFile(), Entity: entity}) // with none, all details are withheld
+	snapshots, _ := shadow.Decode(scrubbed, resolver.Options{File: r.FromFile(), YAML: r.FromYAML(), Entity: entity}) // with none, all details are withheld
 	var twin *snapshot.Snapshot
 	for i := range snapshots {
 		if snapshots[i].Entity == r.Snapshot.Entity {

@@ -72,7 +72,8 @@ const functionExamples = `
 func TestFunctions(t *testing.T) {
 	expectTrue(t, usual(), functionExamples)
 	for _, name := range eval.Functions() {
-		if !regexp.MustCompile(`\b` + name + `\(`).MatchString(functionExamples + historyExamples) {
+		needsRun := name == "every" || name == "others" // the resolver's tests have those
+		if !needsRun && !regexp.MustCompile(`\b`+name+`\(`).MatchString(functionExamples+historyExamples) {
 			t.Errorf("%s has no example", name)
 		}
 	}

@@ -96,7 +96,7 @@ func (x *finder) why(n *node, holds bool) []clause {
 	case opPresent, opLet:
 		return x.why(n.args[0], holds)
 	case opBind:
-		x.locals[n.local], _ = x.try(n.args[0])
+		x.bindTraced(n)
 		return x.why(n.args[1], holds)
 	case opInnerLet:
 		if record, _ := x.try(n.args[0]); record.Kind() == value.Record {
@@ -290,7 +290,7 @@ func (x *finder) truth(n *node, holds bool) clause {
 
 // exactOrigin returns the origin of a value that is as its document has it, or nil.
 func (x *finder) exactOrigin(v value.Value) *origin {
-	if at := x.originOf(v); at != nil && (v.Kind() == value.Record || value.Equal(at.value, v)) {
+	if at := x.originOf(v); at != nil && (v.Kind() == value.Record && at.value.Kind() == value.Record || value.Equal(at.value, v)) {
 		return at
 	}
 	return nil
@@ -306,7 +306,7 @@ func (x *finder) operand(n *node, name string) string {
 	case name != "":
 	case n.op == ".." || n.isLiteral() || !ok:
 		return n.text()
-	case n.inner().op == opVariable:
+	case n.text() == "#":
 		return showValue(v, n.typ)
 	default:
 		name = n.bracketed()

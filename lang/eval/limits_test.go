@@ -24,7 +24,7 @@ func TestStepsAreLimited(t *testing.T) {
 	long := strings.Repeat("a", 1<<20)
 	document := snapshot(fmt.Sprintf(`"t": %q, "m": {%[1]q: ""}, "x": 1.%s1e-300`, long, strings.Repeat("0", 400)), "")
 	for _, expression := range []string{
-		"all(1..9999, all(1..9999, # > 0))",
+		"all(1..9999, let i = #; all(1..9999, # + i > 0))",
 		"len(1..big) > 0",
 		`len(replace(t, "a", t)) > 0`,
 		`all(1..9999, t + t != "")`,

@@ -133,7 +133,7 @@ func (f *Frame) trace(n *node) value.Value {
 	args := n.args
 	switch {
 	case n.op == opBind:
-		f.locals[n.local], _ = f.try(args[0])
+		f.bindTraced(n)
 		args = []*node{args[1], args[0]}
 	case n.op == opInnerLet:
 		if inner := f.traceInside(n); inner.Origin() != 0 {
@@ -170,4 +170,13 @@ func (f *Frame) traceInside(n *node) value.Value {
 	defer func() { f.Slots = outer }()
 	f.Slots = record.Items()
 	return f.trace(n.args[1])
+}
+
+// bindTraced gives the variable of a let its value, with the origin that it is worked out from.
+func (f *Frame) bindTraced(n *node) {
+	v, ok := f.try(n.args[0])
+	if ok && v.Origin() == 0 {
+		v = v.WithOrigin(f.trace(n.args[0]).Origin())
+	}
+	f.locals[n.local] = v
 }

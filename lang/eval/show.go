@@ -1,8 +1,10 @@
 package eval
 
 import (
+	"fmt"
 	"strconv"
 	"time"
+	"unicode/utf8"
 
 	"continuum/lang/ir"
 	"continuum/lang/plain"
@@ -114,7 +116,12 @@ func (e *Expr) AppendResult(dst []byte, f *Frame) []byte {
 		return append(dst, "(unknown)"...)
 	}
 	if v.Kind() == value.Text && e.root.typ.Textual() {
-		return plain.AppendEscaped(dst, plain.Shorten(v.Text()))
+		text := v.Text()
+		dst = plain.AppendEscaped(dst, plain.Abridged(text))
+		if len(plain.Shorten(text)) < len(text) {
+			dst = fmt.Appendf(dst, " (%d characters)", utf8.RuneCountInString(text))
+		}
+		return dst
 	}
 	return AppendValue(dst, v, e.root.typ)
 }

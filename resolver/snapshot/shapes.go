@@ -21,7 +21,7 @@ func (d *Decoder) otherShape(s *shape, i, end, depth int) (value.Value, int) {
 		v = d.single(s.elem, i, depth)
 	case s.record != nil && (s.record.whole != nil || s.record.takes(d.at(i))):
 		v = d.otherRecord(s.record, i, end, depth)
-	case s.kind == ir.IntegerType && d.InFile:
+	case s.kind == ir.IntegerType && d.InYAML:
 		v = octal(d.data[i:end])
 		v = withFlaw(v, v.Usable() && s.limited != nil && !s.limited.Admits(v))
 	}

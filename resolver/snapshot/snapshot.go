@@ -174,9 +174,9 @@ func (p *Plan) CheckEntity(name string) error {
 // A Decoder reads documents one after another. It is for one goroutine.
 type Decoder struct {
 	scanner
-	// InFile says that documents come from files; see resolver.Options.File.
-	InFile bool
-	plan   *Plan
+	// These say where documents come from; see File and YAML in resolver.Options.
+	InFile, InYAML bool
+	plan           *Plan
 
 	arena, pending []value.Value
 	kept           int

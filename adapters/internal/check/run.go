@@ -48,7 +48,7 @@ func (c *Check) start(leftOut *Totals) (*router, input.Sources, error) {
 // resolve judges an offer with no state. A document that an entity nearly takes is
 // also a problem, beside its resolutions for the others.
 func (c *Check) resolve(r *resolver.Resolver, o offer, options resolver.Options) ([]resolver.Resolution, *input.Problem) {
-	options.Entities, options.File = o.entities, true
+	options.Entities, options.File, options.YAML = o.entities, true, o.Format == input.YAML
 	resolutions, err := r.Resolve(o.JSON, options)
 	if err != nil {
 		return nil, o.Locate(err)
