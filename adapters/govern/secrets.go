@@ -11,7 +11,6 @@ import (
 	"continuum/adapters/scrub"
 	"continuum/lang/program"
 	"continuum/resolver"
-	"continuum/resolver"
 )
 
 // secretKeys finds the keys that a policy reads under a telling name, as in
