@@ -171,11 +171,11 @@ func (f *Frame) share(key sharedKey, work func(*sharedResult)) *sharedResult {
 	}
 	result, _ := stored.(*sharedResult)
 	result.once.Do(func() {
-		steps, cause, finder := f.steps, f.fault, f.finder
+		steps, fuel, cause, finder := f.steps, f.Fuel, f.fault, f.finder
 		f.steps, f.fault, f.finder = -maxCredit, fault{}, nil
 		work(result)
 		result.fault, result.fault.loop = f.fault, nil
-		f.steps, f.fault, f.finder = steps, cause, finder
+		f.steps, f.Fuel, f.fault, f.finder = steps, fuel, cause, finder
 	})
 	return result
 }
