@@ -109,8 +109,8 @@ func TestADatabaseOfFormat1GoesOn(t *testing.T) {
 		return sampleState{t, folder, []string{"--state", own.String(), "--system", name}}
 	}
 	goOnFrom(system("shop"), system("assistant"))
-	execute(own.String(), "UPDATE continuum.format SET version = 2")
-	system("shop").run(2, "check shop.pi --entity Refund", `{"customer": "ana", "amount": 0}`, "format 2.*upgrade")
+	execute(own.String(), "UPDATE continuum.format SET version = 3")
+	system("shop").run(2, "check shop.pi --entity Refund", `{"customer": "ana", "amount": 0}`, "format 3.*upgrade")
 }
 
 func TestLaterFormatsAreRefusedAndLeftAlone(t *testing.T) {
@@ -120,7 +120,7 @@ func TestLaterFormatsAreRefusedAndLeftAlone(t *testing.T) {
 		later    string
 		commands []string
 	}{
-		"shop/state.json": {`{"log": ["state.json.log"], "continuum_state": 2}`, []string{"status", "audit verify", "audit repair --by lead --reason sample", "check shop.pi --entity Refund"}},
+		"shop/state.json": {`{"log": ["state.json.log"], "continuum_state": 3}`, []string{"status", "audit verify", "audit repair --by lead --reason sample", "check shop.pi --entity Refund"}},
 		"later.json":      {`{"ir_version": 2, "domains": []}`, []string{"check later.json"}},
 	} {
 		path := filepath.Join(folder, file)
@@ -128,7 +128,7 @@ func TestLaterFormatsAreRefusedAndLeftAlone(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, command := range c.commands {
-			shop.run(2, command, `{"customer": "ana", "amount": 0}`, `(?s)(format|version) 2.*upgrade`)
+			shop.run(2, command, `{"customer": "ana", "amount": 0}`, `(?s)(format 3|version 2).*upgrade`)
 		}
 		if after, _ := os.ReadFile(path); string(after) != c.later {
 			t.Errorf("%s became %s", file, after)

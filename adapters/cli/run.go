@@ -142,7 +142,7 @@ Exit status, the worst of all systems: 0 everything holds; 1 a violation or a fr
 func writeMetrics(path string, text []byte) error {
 	old, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		err = os.WriteFile(path, nil, 0o644) // for its mode, which the replacement keeps
+		return files.WriteNew(path, text, 0o644)
 	}
 	if err == nil && len(old) > 0 && !bytes.HasPrefix(old, []byte("# HELP continuum_")) {
 		err = fmt.Errorf("%s holds something other than these metrics, and is left alone", path)

@@ -110,6 +110,9 @@ func Open(configuration string, options Options) (*Agent, error) {
 
 func (a *Agent) openState(configuration string) (err error) {
 	a.state, err = service.OpenState(StateOf(configuration, a.options.State))
+	if err == nil {
+		a.state.UseAsGate()
+	}
 	return err
 }
 

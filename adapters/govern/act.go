@@ -79,7 +79,7 @@ func (j *instanceRun) count(isEvent bool) {
 }
 
 func (j *instanceRun) rollBack() {
-	if j.Passed == 0 {
+	if j.Passed == 0 || j.tx.Removals().Begun > 0 && isRemoved(j.tx, j.Passed) {
 		j.note("no earlier snapshot passed, so there is none to roll back to, and this is escalated")
 		j.resolution.Escalate()
 	} else if event := eventAt(j.tx, j.Passed); event != nil {

@@ -7,8 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
-
 	"continuum/adapters/store"
 	"continuum/lang/plain"
 )
@@ -22,10 +20,9 @@ type Entry struct {
 
 // EntryOf reads a record.
 func EntryOf(record *store.Record) (Entry, error) {
-	entry := Entry{record.Number, new(Event), record.Hash}
-	err := json.Unmarshal(record.Event, entry.Event)
-	entry.Answer = nil
-	return entry, err
+	event, err := decodeEvent(record)
+	event.Answer = nil
+	return Entry{record.Number, event, record.Hash}, err
 }
 
 // Concerns reports whether the entry is about an instance with that key.

@@ -62,7 +62,7 @@ func loadBinding(tx *store.Tx) (*binding, error) {
 	if bound != nil && bound.MovedTo != "" {
 		return nil, fmt.Errorf("this state has moved to %s; use it there", bound.MovedTo)
 	}
-	if bound == nil && tx.Head().Records > 0 {
+	if bound == nil && tx.Head().Records > 0 && !tx.Removals().Incomplete {
 		tx.Fail(errors.New("the state has records, and no policy; run continuum audit verify"))
 	}
 	return bound, tx.Err()

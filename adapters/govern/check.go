@@ -219,7 +219,9 @@ type receipt struct {
 	At       time.Time `json:"at"`
 }
 
-func (r *run) receiptKey() string { return "request/" + digest(r.requestID) }
+const receiptPrefix = "request/"
+
+func (r *run) receiptKey() string { return receiptPrefix + digest(r.requestID) }
 
 func (r *run) documentDigest() string {
 	text, _ := r.document.text()
@@ -242,7 +244,7 @@ func (r *run) repeated() (*Answer, error) {
 	}
 	stored := r.tx.Record(first.Record)
 	event := EventOf(r.tx, stored)
-	if event == nil {
+	if event == nil || event.Kind == Removed {
 		return nil, r.tx.Err()
 	}
 	// A pass from before a freeze must not be a way through it. Judging the

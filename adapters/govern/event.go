@@ -3,7 +3,6 @@ package govern
 import (
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"continuum/adapters/store"
@@ -27,6 +26,8 @@ const (
 	Retired    EventKind = "retire"
 	Repaired   EventKind = "repair"
 	Moved      EventKind = "move"
+	Ran        EventKind = "run"   // of a schedule
+	Alerted    EventKind = "alert" // an attempt at delivery begins or ends
 	Declared   EventKind = "declare"
 	Requested  EventKind = "request" // by an agent, to lift a declaration
 )
@@ -95,8 +96,8 @@ func EventOf(tx *store.Tx, record *store.Record) *Event {
 	if record == nil {
 		return nil
 	}
-	event := new(Event)
-	if err := json.Unmarshal(record.Event, event); err != nil {
+	event, err := decodeEvent(record)
+	if err != nil {
 		tx.Fail(err)
 		return nil
 	}
@@ -116,5 +117,5 @@ func (e *Event) outcome(id string) *Outcome {
 
 func record(tx *store.Tx, event *Event, traces store.Traces) {
 	event.At = tx.Now()
-	store.Append(tx, event, traces)
+	store.Append(tx, detachDocument(tx, event), traces)
 }

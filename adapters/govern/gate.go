@@ -208,7 +208,7 @@ func (r *run) repeatedCall() *Answer {
 		return nil
 	}
 	event := eventAt(r.tx, first.Record)
-	if event == nil || event.Call.Shadow != r.call.Shadow || !event.Call.goesAhead() && first.Record != r.tx.Head().Records {
+	if event == nil || event.Call == nil || event.Call.Shadow != r.call.Shadow || !event.Call.goesAhead() && first.Record != r.tx.Head().Records {
 		return nil
 	}
 	if event.Call.Ruling != Deny && slices.ContainsFunc(event.Outcomes, func(o Outcome) bool { return freezeOf(r.tx, o.ID) != nil }) {

@@ -3,11 +3,7 @@ package govern
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"time"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"continuum/adapters/store"
 	"continuum/resolver"
@@ -28,24 +24,6 @@ type InstanceSummary struct {
 // ScanInstances visits every instance of a state.
 func ScanInstances(tx *store.Tx, visit func(*InstanceSummary)) {
 	store.Scan(tx, instancePrefix, func(_ string, in *InstanceSummary) { visit(in) })
-}
-
-// InstancesWritten returns the instances that a record changed, by ID. One that it removed is nil.
-func InstancesWritten(record *store.Record) (map[string]*InstanceSummary, error) {
-	written := map[string]*InstanceSummary{}
-	for key, raw := range record.Writes {
-		id, isInstance := strings.CutPrefix(key, instancePrefix)
-		if !isInstance {
-			continue
-		}
-		var in *InstanceSummary
-		// The names were checked when the record was made.
-		if err := json.Unmarshal(raw, &in, jsontext.AllowDuplicateNames(true)); err != nil {
-			return nil, err
-		}
-		written[id] = in
-	}
-	return written, nil
 }
 
 // InstanceID returns the ID of the instance that has an entity and a key.

@@ -190,7 +190,12 @@ func loadInstance(tx *store.Tx, id Identity, l *ledger) (*instance, error) {
 	return &instance{Identity: id}, nil
 }
 
-func (in *instance) save(tx *store.Tx) { store.Put(tx, instancePrefix+in.ID, in) }
+func (in *instance) save(tx *store.Tx) {
+	if in.Freeze != nil && in.Freeze.Record == tx.Head().Records+1 {
+		tx.Vital() // damage to this one record must not lift the freeze
+	}
+	store.Put(tx, instancePrefix+in.ID, in)
+}
 
 func (in *instance) tally(counter string) *tally {
 	if in.Tallies == nil {

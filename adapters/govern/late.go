@@ -111,7 +111,7 @@ func (j *instanceRun) recall() (history []recalled, whole bool) {
 		var then latest
 		// Whether a call ran is in another record, and a removed record has no snapshot.
 		if len(history) == MaxLateHistory || event == nil || event.Kind != Checked || event.Call != nil ||
-			json.Unmarshal(record.Writes[instancePrefix+j.instance.ID], &then) != nil {
+			json.Unmarshal(record.Written(instancePrefix+j.instance.ID), &then) != nil {
 			return nil, false
 		}
 		text, _ := (&Document{Trigger: "event", Entity: j.entityName, State: unredacted(event.Document.State)}).text()

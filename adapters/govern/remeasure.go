@@ -86,6 +86,7 @@ func (p *Policy) summarise(tx *store.Tx, bound *binding, fresh map[*program.Enti
 		return values
 	}
 	newest := map[string]time.Time{}
+	var removed holes
 	r := p.NewResolver()
 	tx.Fail(store.ViewEmpty(func(scratch *store.Tx) error {
 		tx.Records(1, func(stored *store.Record) bool {
@@ -93,6 +94,7 @@ func (p *Policy) summarise(tx *store.Tx, bound *binding, fresh map[*program.Enti
 			if event == nil {
 				return false
 			}
+			removed.note(stored, event)
 			if event.Kind == Settled {
 				if call, found := store.Get[*ticket](scratch, ticketPrefix+event.Call.Key); found {
 					call.end(scratch, event, stored.Number)
@@ -119,6 +121,7 @@ func (p *Policy) summarise(tx *store.Tx, bound *binding, fresh map[*program.Enti
 				past := loadPast(scratch, id.ID, event.Time, stored.Number)
 				past.late, newest[id.ID] = event.Time.Before(newest[id.ID]), later(newest[id.ID], event.Time)
 				call.Shares[id.ID] = &share{Samples: past.add(fresh[s.Entity], &resolutions[0], event.Call.stage())}
+				removed.doubt(scratch, stored, outcome.ID, id.ID)
 			}
 			if len(call.Shares) > 0 && event.Call != nil && event.Call.Key != "" {
 				store.Put(scratch, ticketPrefix+event.Call.Key, call)

@@ -177,6 +177,7 @@ func (in *instance) reset(tx *store.Tx) (changed bool) {
 			store.Put(tx, p.key, p.tracks)
 		}
 	}
+	changed = in.forgetRemoved(tx) || changed
 	for registry, play := range in.Plays {
 		if play.Vouch() {
 			in.Plays[registry], changed = play, true
@@ -283,11 +284,6 @@ func assign(tx *store.Tx, to Identity, by Signature) ([]string, error) {
 	in.save(tx)
 	lines := []string{fmt.Sprintf("Gave %v the v0.2 counts of %s.", in.Identity, strings.Join(names, ", "))}
 	return lines, recordAct(tx, &Event{Kind: Assigned, Signature: by.scrubbed(), Instances: []string{in.ID}, Assignee: &to}, lines)
-}
-
-// NoteRepair records that a person mended the state's files.
-func NoteRepair(tx *store.Tx, what string, by Signature) error {
-	return recordAct(tx, &Event{Kind: Repaired, Signature: by.scrubbed()}, []string{what})
 }
 
 // Retire makes a state refuse all further use, so that its counts cannot fork

@@ -38,7 +38,11 @@ func (q queue) at(i int64) point {
 		return *q.Front
 	}
 	p, found := store.Get[point](q.tx, q.key(i))
-	if !found {
+	switch {
+	case found:
+	case q.tx.Removals().Incomplete && i > q.First:
+		return q.at(i - 1) // its record was lost to damage
+	case !q.tx.Removals().Incomplete:
 		q.tx.Fail(fmt.Errorf("the stored value %s is missing; run continuum audit verify", q.key(i)))
 	}
 	return p

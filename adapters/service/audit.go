@@ -9,7 +9,7 @@ import (
 )
 
 // Verify checks the state's whole log; see store.Store.Verify.
-func (s *State) Verify(anchor string) (store.Head, error) { return s.store.Verify(anchor) }
+func (s *State) Verify(anchor string) (store.Verified, error) { return s.store.Verify(anchor) }
 
 // An AuditQuery picks entries of the log. The zero value picks them all.
 type AuditQuery struct {

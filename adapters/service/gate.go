@@ -16,6 +16,7 @@ func (s *State) Gate(policy *govern.Policy, call govern.Call, ended ...Ended) (*
 	if err != nil {
 		return nil, err
 	}
+	s.UseAsGate()
 	var decision *govern.Decision
 	warning, err := s.Transact(call.DryRun, func(tx *store.Tx) (err error) {
 		if err = SettleAll(tx, ended); err == nil {
@@ -60,7 +61,10 @@ func GateState(policy string, at Location) (state Location, files []string) {
 	}
 	files = []string{policy}
 	if !store.IsURL(at.State) {
-		files = append(files, at.State, at.State+".log", at.State+".index", at.State+".lock", at.State+compiledSuffix, filepath.Join(filepath.Dir(at.State), "traces"))
+		files = append(files, at.State, at.State+".log", at.State+".index", at.State+".lock", at.State+".sealed", at.State+".summary", at.State+compiledSuffix, filepath.Join(filepath.Dir(at.State), "traces"))
+	}
+	if state, err := OpenState(at); err == nil {
+		files = append(files, markerDirectories(state.Path())...)
 	}
 	return at, files
 }

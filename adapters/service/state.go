@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"continuum/adapters/govern"
+	"continuum/adapters/internal/files"
 	"continuum/adapters/store"
 	"continuum/adapters/store/file"
 	"continuum/lang/english"
@@ -28,8 +29,10 @@ type Location struct {
 type State struct {
 	Name string // fit to show
 
-	store *store.Store
-	files *file.Backend // nil for a database
+	store   *store.Store
+	backend *markedBackend
+	upkeep  upkeep
+	files   *file.Backend // nil for a database
 
 	ignored atomic.Bool // see keepOutOfGit
 }
@@ -70,7 +73,7 @@ func OpenState(at Location) (*State, error) {
 		if err != nil {
 			return nil, err
 		}
-		return &State{Name: shown + " --system " + at.System, store: store.New(backend)}, nil
+		return newState(shown+" --system "+at.System, &markedBackend{Backend: backend, flags: shown + " --system " + at.System}, nil), nil
 	case strings.Contains(at.State, "://"):
 		return nil, errors.New("a state is the path of a state.json, or a postgres:// URL, and this is another kind of URL")
 	case at.System != "":
@@ -80,11 +83,15 @@ func OpenState(at Location) (*State, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &State{Name: at.State, store: store.New(backend), files: backend}, nil
+	return newState(at.State, &markedBackend{Backend: backend, flags: backend.Path(), path: backend.Path()}, backend), nil
 }
 
-// Close lets go of the state.
-func (s *State) Close() error { return s.store.Close() }
+func newState(name string, backend *markedBackend, files *file.Backend) *State {
+	return &State{Name: name, store: store.New(backend), backend: backend, files: files}
+}
+
+// Close finishes any upkeep that writing has called for, and lets go of the state.
+func (s *State) Close() error { return errors.Join(s.upkeep.finish(s.store), s.store.Close()) }
 
 // TraceFile returns the path of an answer's trace file, or "" if it has none.
 func (s *State) TraceFile(answer *govern.Answer) string {
@@ -112,7 +119,15 @@ func (s *State) Path() string {
 // Transact runs a change. A dry run throws the change away, and makes no state.
 func (s *State) Transact(dryRun bool, change func(*store.Tx) error) (warning, err error) {
 	if !dryRun {
-		warning, err = s.store.Update(change)
+		warning, err = s.store.Update(func(tx *store.Tx) error {
+			before := tx.Head().Records
+			err := change(tx)
+			if err == nil && tx.Head().Records > before {
+				s.upkeep.notice(tx, before)
+			}
+			return err
+		})
+		warning = errors.Join(warning, s.upkeep.start(s.store))
 		if turned, ok := errors.AsType[*govern.TurnedAway](err); ok && turned.Monitored() {
 			_, unrecorded := s.store.Update(turned.Record)
 			err = errors.Join(err, unrecorded)
@@ -137,11 +152,7 @@ func (s *State) keepOutOfGit() (done bool) {
 		return true
 	}
 	// One that is there is the user's. Without one, the state works all the same.
-	ignore, err := os.OpenFile(filepath.Join(folder, ".gitignore"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err == nil {
-		_, _ = ignore.WriteString("/.gitignore\n/state.json*\n/traces/\n")
-		_ = ignore.Close()
-	}
+	err := files.WriteNew(filepath.Join(folder, ".gitignore"), []byte("/.gitignore\n/state.json*\n/traces/\n"), 0o600)
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
@@ -213,30 +224,6 @@ func (s *State) Do(by govern.Signature, act Act) (lines []string, err error) {
 		lines = append(lines, "Warning: "+warning.Error())
 	}
 	return lines, err
-}
-
-// Repair mends a state folder from the sound start of its log.
-func (s *State) Repair(by govern.Signature) ([]string, error) {
-	if err := by.Check(); err != nil {
-		return nil, err
-	}
-	if s.files == nil {
-		return nil, errors.New("repair is for a state folder; restore a database from its own backups")
-	}
-	repair, err := s.files.Repair()
-	if err != nil {
-		return nil, err
-	}
-	what := fmt.Sprintf("Rebuilt the state from records 1 to %d.", repair.Head.Records)
-	if repair.Lost > 0 {
-		what += fmt.Sprintf(" %d after them could not be used, and any counts and freezes in those are lost.", repair.Lost)
-	}
-	if len(repair.SetAside) > 0 {
-		what += " Set aside: " + strings.Join(repair.SetAside, ", ") + "."
-	}
-	return s.Do(by, func(tx *store.Tx, by govern.Signature) ([]string, error) {
-		return []string{what}, govern.NoteRepair(tx, what, by)
-	})
 }
 
 // Move copies a state, and then retires it so that the two cannot drift apart.

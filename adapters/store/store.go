@@ -1,9 +1,3 @@
-// Package store keeps governance state: a hash-chained log, and the keyed
-// values that follow from it. A record in the log is the one commit point, and
-// holds every value that it changed, so the values can always be rebuilt.
-//
-// A Backend supplies locking and storage. This package supplies the chain,
-// transactions, and one sync for all the writers that are waiting.
 package store
 
 import (
@@ -39,18 +33,38 @@ type Session interface {
 	Inherited() jsontext.Value
 	// Get returns a value, or nil. The caller may keep it, and must not change it.
 	Get(key string) (jsontext.Value, error)
-	// Scan visits the keys with a prefix, in any order. Visit may call Get and Line.
+	// Scan visits the keys with a prefix, in any order. Visit may call Get and Block.
 	Scan(prefix string, visit func(key string, v jsontext.Value) error) error
-	// Line returns the line of one record.
-	Line(number int64) ([]byte, error)
-	// Lines visits each line from that of the record first, in order, in
-	// constant memory. Visit may keep the line, and may call Get and Line.
+	// Block returns the line that holds one record, which is its own or a
+	// placeholder's, and any lines around it that had to be read with it.
+	Block(number int64) ([][]byte, error)
+	// Lines visits each line from the one that holds the record first, in order,
+	// in constant memory. Visit may keep the line, and may call Get and Block.
 	Lines(first int64, visit func(line []byte) error) error
 	// Commit makes records durable. After an error nothing has changed. A
 	// warning is about what follows from a commit that stands. Only End may follow.
 	// If all are Unhurried, it may leave their sync to the next commit, or to Close.
 	Commit(records []*Record) (warning, err error)
 	End()
+	Archive
+}
+
+// An Archive is the part of a Session that keeps old records. Only End may follow
+// a method that changes something, and each such change is all or nothing.
+type Archive interface {
+	// Seal compresses more of the log, as a backend also does unasked, and returns
+	// the last record that is sealed. Called often enough, it seals all but the head.
+	Seal() (through int64, err error)
+	// Segment returns the lines of the sealed segment that starts with a record.
+	Segment(first int64) ([][]byte, error)
+	// Replace puts lines in place of the whole segments that hold the same records,
+	// and removes the trace files with those names.
+	Replace(lines [][]byte, traces []string) error
+	// Purge is described at Store.Purge.
+	Purge(mentions func(content []byte) bool) (removed []string, err error)
+	// Summary returns at most limit bytes of what SaveSummary stored, or nil.
+	Summary(limit int) ([]byte, error)
+	SaveSummary(content []byte) error
 }
 
 // A Store is a state that goroutines may share.
@@ -59,6 +73,7 @@ type Store struct {
 	session  sync.Mutex // held while the backend is in use
 	failure  error      // of the last Begin that failed
 	failedAt time.Time
+	lines    lineCache
 
 	queueing sync.Mutex
 	queue    []*update
@@ -95,7 +110,19 @@ func (s *Store) View(look func(*Tx) error) error {
 		return err
 	}
 	defer session.End()
-	return newTx(session).run(look)
+	return newTx(session, &s.lines).run(look)
+}
+
+// maintain runs work on the archive, under the writers' lock.
+func (s *Store) maintain(work func(*Tx) error) error {
+	s.session.Lock()
+	defer s.session.Unlock()
+	session, err := s.begin(true)
+	if err != nil {
+		return err
+	}
+	defer session.End()
+	return newTx(session, &s.lines).run(work)
 }
 
 func (s *Store) begin(write bool) (Session, error) {
@@ -111,7 +138,14 @@ func ViewEmpty(look func(*Tx) error) error { return ViewEmptyAt(time.Now, look) 
 
 // ViewEmptyAt is ViewEmpty by another clock.
 func ViewEmptyAt(now func() time.Time, look func(*Tx) error) error {
-	return newTx(emptySession{now}).run(look)
+	return newTx(emptySession{now: now}, new(lineCache)).run(look)
+}
+
+// Draft runs a change on a session, and returns its records without committing them.
+func Draft(session Session, change func(*Tx) error) ([]*Record, error) {
+	tx := newTx(session, new(lineCache))
+	err := tx.run(change)
+	return tx.records, err
 }
 
 // Update runs a transaction, and returns once its records are durable. If it
@@ -158,7 +192,7 @@ func (s *Store) commitQueue() {
 	results := make([]error, len(updates))
 	if err == nil {
 		defer session.End()
-		tx := newTx(session)
+		tx := newTx(session, &s.lines)
 		for i, u := range updates {
 			tx.unhurried, tx.more = u.unhurried, false
 			results[i] = tx.run(func(tx *Tx) error {
@@ -199,14 +233,17 @@ func (tx *Tx) run(change func(*Tx) error) (err error) {
 	return change(tx)
 }
 
-type emptySession struct{ now func() time.Time }
+type emptySession struct {
+	Archive // nil: only a Store uses one
+	now     func() time.Time
+}
 
 func (emptySession) Head() Head                                            { return Head{} }
 func (s emptySession) Now() time.Time                                      { return s.now() }
 func (emptySession) Inherited() jsontext.Value                             { return nil }
 func (emptySession) Get(string) (jsontext.Value, error)                    { return nil, nil }
 func (emptySession) Scan(string, func(string, jsontext.Value) error) error { return nil }
-func (emptySession) Line(int64) ([]byte, error)                            { return nil, ErrNoState }
+func (emptySession) Block(int64) ([][]byte, error)                         { return nil, ErrNoState }
 func (emptySession) Lines(int64, func([]byte) error) error                 { return nil }
 func (emptySession) Commit([]*Record) (warning, err error)                 { return nil, ErrNoState }
 func (emptySession) End()                                                  {}

@@ -1,9 +1,11 @@
 package store
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -23,9 +25,19 @@ type Tx struct {
 	err     error
 
 	unhurried, more bool // for the records that it appends now
+
+	// These are staged for the next record.
+	document   jsontext.Value
+	documentIn int64
+	vital      bool
+
+	lines     *lineCache
+	documents documentCache
 }
 
-func newTx(session Session) *Tx { return &Tx{session: session, written: map[string]jsontext.Value{}} }
+func newTx(session Session, lines *lineCache) *Tx {
+	return &Tx{session: session, lines: lines, written: map[string]jsontext.Value{}}
+}
 
 // Fail fails the transaction, unless err is nil.
 func (tx *Tx) Fail(err error) {
@@ -132,15 +144,24 @@ func (tx *Tx) stage(key string, raw jsontext.Value) {
 func (tx *Tx) Staged() int { return len(tx.staged) }
 
 // Discard drops the staged changes.
-func (tx *Tx) Discard() { tx.staged = nil }
+func (tx *Tx) Discard() {
+	clear(tx.staged)
+	tx.document, tx.documentIn, tx.vital = nil, 0, false
+}
+
+// Vital says that what is staged must outlast damage to its record.
+func (tx *Tx) Vital() { tx.vital = true }
 
 // Append adds a record of an event, with the staged changes.
 func Append[T any](tx *Tx, event *T, traces Traces) {
 	head := tx.Head()
-	record := &Record{Number: head.Records + 1, Previous: head.Hash, Traces: traces, Writes: tx.staged, Unhurried: tx.unhurried, More: tx.more}
+	record := &Record{
+		Number: head.Records + 1, From: head.Records + 1, Previous: head.Hash, Document: tx.document, DocumentIn: tx.documentIn,
+		Traces: traces, Writes: sortedWrites(tx.staged), Unhurried: tx.unhurried, More: tx.more, Vital: tx.vital,
+	}
 	var err error
 	if record.Event, err = json.Marshal(event, json.Deterministic(true)); err == nil {
-		err = record.seal()
+		err = record.encode()
 	}
 	tx.Fail(err)
 	if tx.err == nil {
@@ -167,7 +188,7 @@ func (tx *Tx) Copy(line []byte) {
 
 func (tx *Tx) add(record *Record) {
 	tx.records = append(tx.records, record)
-	maps.Copy(tx.written, record.Writes)
+	record.ApplyTo(tx.written)
 }
 
 func (tx *Tx) rewind(records int) {
@@ -177,47 +198,73 @@ func (tx *Tx) rewind(records int) {
 	}
 	tx.records = tx.records[:records]
 	clear(tx.written)
+	tx.documents = documentCache{}
 	for _, record := range tx.records {
-		maps.Copy(tx.written, record.Writes)
+		record.ApplyTo(tx.written)
 	}
 }
 
-// Record returns one record, or nil once the transaction has failed.
+// Record returns one record or its placeholder, or nil once the transaction has failed.
 func (tx *Tx) Record(number int64) *Record {
-	if own := number - tx.session.Head().Records - 1; own >= 0 && own < int64(len(tx.records)) {
-		return tx.records[own]
-	}
-	line, err := tx.session.Line(number)
-	var record *Record
+	record, err := tx.record(number)
 	if err == nil {
-		record, err = ParseRecord(line)
-	}
-	if err == nil && record.Number != number {
-		err = errors.New("another is in its place")
+		err = tx.documents.fill(record, tx.record)
 	}
 	if err != nil {
-		tx.Fail(fmt.Errorf("record %d cannot be read: %w", number, err))
+		tx.Fail(err)
 		return nil
 	}
 	return record
 }
 
+func (tx *Tx) record(number int64) (*Record, error) {
+	if number > tx.session.Head().Records && number <= tx.Head().Records {
+		at, _ := slices.BinarySearchFunc(tx.records, number, func(r *Record, n int64) int { return cmp.Compare(r.Number, n) })
+		return tx.records[at], nil
+	}
+	line, err := tx.lines.line(tx.session, number)
+	var record *Record
+	if err == nil {
+		record, err = ParseRecord(line)
+	}
+	if err == nil && (number < record.From || number > record.Number) {
+		err = errors.New("another is in its place")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("record %d cannot be read: %w", number, err)
+	}
+	return record, nil
+}
+
+// hasHead reports whether the log has passed through a head. Of a head among
+// records that were removed, nothing is known but its number.
+func (tx *Tx) hasHead(head Head) bool {
+	if head.Records == 0 || head == tx.Head() {
+		return true
+	}
+	if head.Records > tx.Head().Records {
+		return false
+	}
+	record, err := tx.record(head.Records)
+	tx.Fail(err)
+	return err == nil && (record.Hash == head.Hash || record.Number != head.Records)
+}
+
 // Records visits the committed records from first, checking the chain, until
 // visit returns false.
 func (tx *Tx) Records(first int64, visit func(*Record) bool) {
-	var head Head
 	if first > tx.session.Head().Records {
 		return
 	}
-	if first > 1 {
-		before := tx.Record(first - 1)
-		if before == nil {
-			return
-		}
-		head = before.Head()
+	head := tx.before(first)
+	if tx.err != nil {
+		return
 	}
 	err := tx.session.Lines(head.Records+1, func(line []byte) error {
 		record, err := head.Next(line)
+		if err == nil {
+			err = tx.documents.fill(record, tx.record)
+		}
 		if err != nil {
 			return err
 		}
@@ -233,6 +280,19 @@ func (tx *Tx) Records(first int64, visit func(*Record) bool) {
 	if !errors.Is(err, errStopped) {
 		tx.Fail(err)
 	}
+}
+
+// before returns the head that comes before the line which holds a record.
+func (tx *Tx) before(number int64) Head {
+	if number <= 1 {
+		return Head{}
+	}
+	record, err := tx.record(number)
+	if err != nil {
+		tx.Fail(err)
+		return Head{}
+	}
+	return Head{record.From - 1, record.Previous}
 }
 
 var errStopped = errors.New("stopped")

@@ -114,10 +114,13 @@ func appendLines(root *os.Root, name string, lines []byte) error {
 			lines = slices.Concat([]byte("\n"), lines)
 		}
 	}
-	if err == nil {
-		_, err = file.Write(lines)
+	if err != nil {
+		return err
 	}
-	return errors.Join(err, file.Sync())
+	if err = files.Append(file, lines); err != nil && info.Size() == 0 {
+		_ = root.Remove(name) // it was made for these lines
+	}
+	return err
 }
 
 // syncFolders makes a new file's name durable, where the system can.

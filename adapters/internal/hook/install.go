@@ -143,7 +143,7 @@ func (in Installation) Apply() (changed bool, err error) {
 	if err := os.MkdirAll(filepath.Dir(file), 0o750); err != nil {
 		return false, err
 	}
-	return true, os.WriteFile(file, text, 0o600)
+	return true, files.WriteNew(file, text, 0o600)
 }
 
 func (in Installation) edit(old []byte) (text []byte, changed bool, err error) {

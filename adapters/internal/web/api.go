@@ -16,6 +16,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"continuum/adapters/internal/httpguard"
+	"continuum/adapters/internal/logindex"
 	"continuum/adapters/internal/web/board"
 	"continuum/adapters/internal/workspace"
 	"continuum/adapters/scrub"
@@ -53,7 +54,7 @@ func (s *Server) operations() []operation {
 		get(system+"/records/{record}", "", ofSystem(s, func(r *request, g *board.System) (*board.EventDetail, error) {
 			return g.Record(r.PathValue("record"))
 		})),
-		get(system+"/instances", "condition q "+paging, ofSystem(s, func(r *request, g *board.System) (*board.Listed[board.Row], error) {
+		get(system+"/instances", "condition q "+paging, ofSystem(s, func(r *request, g *board.System) (*board.Listed[logindex.Row], error) {
 			return g.Instances(r.instances()), nil
 		})),
 		get(system+"/instances/{instance}", "", ofSystem(s, func(r *request, g *board.System) (*board.Case, error) {
@@ -66,7 +67,7 @@ func (s *Server) operations() []operation {
 		get(api+"/policies", paging, func(r *request) (*board.Listed[workspace.PolicyOutline], error) {
 			return s.board.Policies(r.page(rowsShown)), nil
 		}),
-		{method: http.MethodGet, path: api + "/openapi.json", plain: func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, files, "openapi.json") }},
+		{method: http.MethodGet, path: api + "/openapi.json", plain: func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, embedded, "openapi.json") }},
 		{method: http.MethodGet, path: "/healthz", plain: s.health},
 		{method: http.MethodGet, path: "/metrics", plain: s.metrics},
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
+	"continuum/adapters/internal/logindex"
 	"continuum/adapters/internal/schedule/runs"
 	"continuum/adapters/internal/web/board"
 )
@@ -121,7 +122,7 @@ func TestTheDescriptionHasEveryOperationParameterAndMember(t *testing.T) {
 		}
 	}
 	sameNames(t, "operations", inCode, inDescription)
-	for name, conditions := range map[string][]runs.Condition{"SystemCondition": board.SystemConditions(), "InstanceCondition": board.InstanceConditions()} {
+	for name, conditions := range map[string][]runs.Condition{"SystemCondition": board.SystemConditions(), "InstanceCondition": logindex.InstanceConditions()} {
 		var words []string
 		for _, condition := range conditions {
 			words = append(words, string(condition))

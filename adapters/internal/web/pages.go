@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"continuum/adapters/govern"
+	"continuum/adapters/internal/logindex"
 	"continuum/adapters/internal/schedule/runs"
 	"continuum/adapters/internal/web/board"
 	"continuum/adapters/internal/workspace"
@@ -171,10 +172,10 @@ func instancesPage(f *frame, about subject) error {
 	about.Tab = "instances"
 	return show(f, "instances", "Instances of "+about.Name, struct {
 		System subject
-		Rows   *board.Listed[board.Row]
+		Rows   *board.Listed[logindex.Row]
 		Tiles  []tile
 		Pager  *pager
-	}{about, rows, tilesOf(f, board.InstanceConditions(), query.Conditions, about.ByCondition), f.pager(query.Page, rows.Total)})
+	}{about, rows, tilesOf(f, logindex.InstanceConditions(), query.Conditions, about.ByCondition), f.pager(query.Page, rows.Total)})
 }
 
 func instancePage(f *frame, about subject) error {
@@ -248,7 +249,7 @@ func apiPage(f *frame) error {
 			Description string `json:"description"`
 		} `json:"paths"`
 	}
-	text, err := files.ReadFile("openapi.json")
+	text, err := embedded.ReadFile("openapi.json")
 	if err == nil {
 		err = json.Unmarshal(text, &described)
 	}

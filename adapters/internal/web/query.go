@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"continuum/adapters/internal/logindex"
 	"continuum/adapters/internal/schedule/runs"
 	"continuum/adapters/internal/web/board"
 	"continuum/lang/english"
@@ -111,7 +112,7 @@ func (r *request) systems() board.SystemQuery {
 }
 
 func (r *request) instances() board.InstanceQuery {
-	return board.InstanceQuery{Conditions: r.conditions(board.InstanceConditions()), Search: r.search(), Page: r.page(rowsShown)}
+	return board.InstanceQuery{Conditions: r.conditions(logindex.InstanceConditions()), Search: r.search(), Page: r.page(rowsShown)}
 }
 
 func (r *request) records() board.RecordQuery {

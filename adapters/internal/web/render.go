@@ -20,7 +20,7 @@ const contentPolicy = "default-src 'none'; style-src 'self'; script-src 'self'; 
 	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
 
 var templates = sync.OnceValue(func() *template.Template {
-	return template.Must(template.New("").Funcs(words()).ParseFS(files, "templates/*.html"))
+	return template.Must(template.New("").Funcs(words()).ParseFS(embedded, "templates/*.html"))
 })
 
 // A view is what a page's template is given.

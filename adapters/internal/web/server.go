@@ -17,7 +17,7 @@ import (
 )
 
 //go:embed templates static openapi.json
-var files embed.FS
+var embedded embed.FS
 
 // MaxBodyBytes is the limit of one request.
 const MaxBodyBytes = snapshot.MaxBytes
@@ -47,7 +47,7 @@ func New(board *board.Board, reviewer httpguard.Token) *Server {
 	s.HandleFunc("GET /static/{name}", func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Cache-Control", "max-age=300")
 		w.Header().Set("X-Content-Type-Options", "nosniff")
-		http.ServeFileFS(w, r, files, "static/"+r.PathValue("name"))
+		http.ServeFileFS(w, r, embedded, "static/"+r.PathValue("name"))
 	})
 	return s
 }

@@ -15,6 +15,7 @@ import (
 
 	"continuum/adapters/govern"
 	"continuum/adapters/internal/httpguard"
+	"continuum/adapters/internal/logindex"
 	"continuum/adapters/internal/web/board"
 	"continuum/adapters/internal/workspace"
 	"continuum/adapters/service"
@@ -141,6 +142,6 @@ func read[T any](s *site, path string) (v T) {
 
 const shop = "/systems/shop%2Feu"
 
-func (s *site) instance(key string) board.Row {
-	return read[board.Listed[board.Row]](s, shop+"/instances?q="+key).Items[0]
+func (s *site) instance(key string) logindex.Row {
+	return read[board.Listed[logindex.Row]](s, shop+"/instances?q="+key).Items[0]
 }

@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"strings"
 
+	"continuum/adapters/internal/files"
 	"continuum/adapters/internal/httpguard"
 	"continuum/adapters/internal/workspace"
 )
@@ -77,11 +78,6 @@ func newToken(path string) (string, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return "", err
 	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return "", err
-	}
 	token := rand.Text()
-	_, err = file.WriteString(token + "\n")
-	return token, errors.Join(err, file.Close())
+	return token, files.WriteNew(path, []byte(token+"\n"), 0o600)
 }

@@ -91,7 +91,9 @@ func (w *Workspace) pin(options Options) (err error) {
 		return errors.New("--set overrides constants of the --policy, and none is given")
 	}
 	if options.State != nil {
-		w.pinnedState, err = service.OpenState(*options.State)
+		if w.pinnedState, err = service.OpenState(*options.State); err == nil {
+			w.pinnedState.UseAsGate()
+		}
 	}
 	return err
 }

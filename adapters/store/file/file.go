@@ -1,28 +1,17 @@
-// Package file keeps a state in a folder, for any number of processes on one
-// machine.
-//
-//	state.json        the head of the log, so that a cut log is noticed
-//	state.json.lock   taken with flock, and never deleted
-//	state.json.log    the records, one on each line: the commit point
-//	state.json.index  the values as of some record; rebuilt if it is removed
-//	traces/           one file for each violation
-//
-// A commit is one append and one sync. The records after the index are read
-// into memory, and there are never many, so no cost grows with the log.
 package file
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/gofrs/flock"
 
+	"continuum/adapters/internal/files"
 	"continuum/adapters/store"
 )
 
@@ -39,17 +28,22 @@ type Backend struct {
 	path, name string
 	// All files are opened through the folder, so a link cannot lead out of it.
 	folder *os.Root
-	lock   *flock.Flock
+	lock   *files.Lock
 	state  *os.File
 	log    *os.File
 	write  bool
 
+	version   int      // of the format, as state.json says
 	recorded  position // what state.json says
+	sealed    position // the end of the sealed records, after which the log starts
+	logOffset int64    // a position's Bytes, less its offset in the log's file
+	segments  []span   // as they were last listed
 	seen      position // the furthest that this process has known the log to reach
 	unsynced  position // the end of its last commit, if that was unhurried
 	inherited jsontext.Value
 	tail
-	index index
+	index        index
+	damagedIndex fs.FileInfo // of an index that must not be used again, or nil
 }
 
 // New returns the backend for a state.json. It touches nothing until Begin.
@@ -112,6 +106,9 @@ func (b *Backend) Begin(write bool) (store.Session, error) {
 		return nil, err
 	}
 	b.seen = b.end
+	if write && b.isIndexDue() {
+		_ = b.checkpoint() // if that fails, so will the commit's, which warns
+	}
 	return session{b}, nil
 }
 
@@ -150,25 +147,12 @@ func (b *Backend) acquire() error {
 	return b.wait()
 }
 
-// wait polls, since a blocked flock cannot be given up. It asks less often as it
-// waits, so that many waiters leave the processor to the holder.
-func (b *Backend) wait() error {
-	const firstPause, longestPause = 200 * time.Microsecond, 8 * time.Millisecond
-	b.lock = flock.New(b.path+".lock", flock.SetPermissions(privateFile))
-	try := b.lock.TryLock
-	if !b.write {
-		try = b.lock.TryRLock
+func (b *Backend) wait() (err error) {
+	b.lock, err = files.Acquire(context.Background(), b.path+".lock", files.LockOptions{Shared: !b.write, Wait: b.LockWait, Create: privateFile})
+	if errors.Is(err, files.ErrLockTimeout) {
+		return fmt.Errorf("another process has held %s.lock for longer than the limit of %v; find and stop it, and do not delete the file", b.path, b.LockWait)
 	}
-	deadline := time.Now().Add(b.LockWait)
-	for pause := firstPause; ; pause = min(2*pause, longestPause) {
-		if locked, err := try(); locked || err != nil {
-			return err
-		}
-		if time.Now().After(deadline) {
-			return fmt.Errorf("another process has held %s.lock for longer than the limit of %v; find and stop it, and do not delete the file", b.path, b.LockWait)
-		}
-		time.Sleep(pause/2 + rand.N(pause))
-	}
+	return err
 }
 
 func (b *Backend) noState() error {
@@ -242,6 +226,6 @@ func (b *Backend) Close() (err error) {
 
 // damaged words an error that a person must look into.
 func (b *Backend) damaged(format string, args ...any) error {
-	return fmt.Errorf("%w; nothing was changed. Restore the folder from a backup, or run: continuum audit repair --state %s --by NAME --reason TEXT",
+	return fmt.Errorf("%w; nothing was changed. Restore the directory from a backup, or run: continuum audit repair --state %s --by NAME --reason TEXT",
 		fmt.Errorf(format, args...), b.path)
 }

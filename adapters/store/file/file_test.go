@@ -87,6 +87,16 @@ func contents(t *testing.T, folder string) map[string]string {
 	return files
 }
 
+func repair(t *testing.T, path string) (gaps []store.Gap, err error) {
+	err = backend(t, path).Repair([]byte(`"lost"`), func(tx *store.Tx, salvage *store.Salvage) error {
+		gaps = salvage.Gaps
+		salvage.Stage(tx, "repaired")
+		store.Append(tx, new(string), store.Traces{})
+		return nil
+	})
+	return gaps, err
+}
+
 func TestDamageIsAnErrorThatChangesNothing(t *testing.T) {
 	set := func(text string) func([]byte) []byte { return func([]byte) []byte { return []byte(text) } }
 	swap := func(old, changed string) func([]byte) []byte {
@@ -105,12 +115,12 @@ func TestDamageIsAnErrorThatChangesNothing(t *testing.T) {
 		"no state":           {"", nil, 203},
 		"log cut in a line":  {".log", func(content []byte) []byte { return content[:len(content)-9] }, 202},
 		"log cut at a line":  {".log", func(content []byte) []byte { return content[:bytes.Index(content, []byte(`{"record":202`))] }, 201},
-		"log edited":         {".log", swap(`{"n":202}`, `{"n":100}`), 201},
+		"log edited":         {".log", swap(`{"n":202}`, `{"n":100}`), 203},
+		"line break edited":  {".log", swap("}\n{\"record\":202", "}x{\"record\":202"), 203},
+		"log with CRLF":      {".log", func(content []byte) []byte { return bytes.ReplaceAll(content, []byte("\n"), []byte("\r\n")) }, 203},
 		"last record edited": {".log", swap(`{"n":203}`, `{"n":100}`), 202},
 		"empty log":          {".log", set(""), 0},
 		"no log":             {".log", nil, 0},
-		"cut index":          {".index", func(content []byte) []byte { return content[:9000] }, 203},
-		"index of rubbish":   {".index", set(strings.Repeat("rubbish", 9999)), 203},
 	} {
 		t.Run(name, func(t *testing.T) {
 			path, _ := counted(t)
@@ -126,9 +136,9 @@ func TestDamageIsAnErrorThatChangesNothing(t *testing.T) {
 			if !maps.Equal(before, contents(t, filepath.Dir(path))) {
 				t.Fatal("the files changed")
 			}
-			repair, err := backend(t, path).Repair()
-			if (err != nil) != (c.repaired == 0) || err == nil && repair.Lost != int64(203-c.repaired) {
-				t.Fatalf("got %+v, %v", repair, err)
+			gaps, err := repair(t, path)
+			if (err != nil) != (c.repaired == 0) {
+				t.Fatalf("got %+v, %v", gaps, err)
 			}
 			if err == nil {
 				wantN(t, open(t, path), c.repaired)
@@ -223,7 +233,7 @@ func TestVerifyFindsAnEditFarBack(t *testing.T) {
 }
 
 func TestOtherFilesAreLeftAlone(t *testing.T) {
-	for _, content := range []string{``, `{}`, `[1]`, `{"entity": "x"}`, `{"name": "app", "violation_counts": {}}`, `{"violation_counts": {"A": -100}}`, `{"continuum_state": 2}`} {
+	for _, content := range []string{``, `{}`, `[1]`, `{"entity": "x"}`, `{"name": "app", "violation_counts": {}}`, `{"violation_counts": {"A": -100}}`, `{"continuum_state": 3}`} {
 		folder := t.TempDir()
 		must(t, os.WriteFile(filepath.Join(folder, "other.json"), []byte(content), 0o600))
 		err := storetest.Increment(open(t, filepath.Join(folder, "other.json")), "n")

@@ -11,6 +11,8 @@ import (
 	"os"
 	"runtime/debug"
 	"slices"
+	"strings"
+	"syscall"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -66,7 +68,7 @@ func (b *Backend) openIndex(name string, readOnly bool) (err error) {
 	b.index.db, err = bbolt.Open(name, privateFile, &bbolt.Options{
 		ReadOnly: readOnly, Timeout: time.Second, FreelistType: bbolt.FreelistMapType, NoStatistics: true,
 		OpenFile: func(name string, flag int, mode fs.FileMode) (*os.File, error) {
-			file, err = b.folder.OpenFile(name, flag, mode)
+			file, err = b.folder.OpenFile(name, flag|syscall.O_NONBLOCK, mode)
 			return file, err
 		},
 	})
@@ -80,6 +82,9 @@ func (b *Backend) openIndex(name string, readOnly bool) (err error) {
 func (b *Backend) beginIndex() error {
 	i := &b.index
 	file, err := b.folder.Stat(b.indexName())
+	if err == nil && file.Size() == 0 {
+		err = errIndexDamaged // bbolt would take it for a new one
+	}
 	if err != nil {
 		i.close()
 		return err
@@ -100,139 +105,202 @@ func (b *Backend) beginIndex() error {
 
 // guarded turns what bbolt does with a damaged file, which is to panic or to
 // fault, into an error.
-func (b *Backend) guarded(use func() error) (err error) {
+func guarded(use func() error) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = b.badIndex(fmt.Errorf("%v", cause))
+			err = fmt.Errorf("%w: %v", errIndexDamaged, cause)
 		}
 	}()
 	return use()
 }
 
-func (b *Backend) badIndex(cause error) error {
-	return fmt.Errorf("%s.index cannot be used (%w); remove that file, and it will be rebuilt from the log", b.path, cause)
-}
+var errIndexDamaged = errors.New("the index is damaged")
 
-// readIndex runs read on the index, and returns the position that it has reached.
-func (b *Backend) readIndex(read func(values, starts *bbolt.Bucket) error) (reached position, err error) {
-	err = b.guarded(func() error {
+func (b *Backend) readIndex(read func(values, starts *bbolt.Bucket) error) error {
+	return guarded(func() error {
 		if b.index.tx == nil {
-			if err := b.beginIndex(); errors.Is(err, fs.ErrNotExist) {
+			if err := b.beginIndex(); err != nil {
 				return err
-			} else if err != nil {
-				return b.badIndex(err)
 			}
 		}
-		starts := b.index.tx.Bucket([]byte(startsBucket))
-		if read != nil {
-			return read(b.index.tx.Bucket([]byte(valuesBucket)), starts)
+		return read(b.index.tx.Bucket([]byte(valuesBucket)), b.index.tx.Bucket([]byte(startsBucket)))
+	})
+}
+
+// indexPosition returns the position that the index has reached.
+func (b *Backend) indexPosition() (reached position, err error) {
+	err = b.readIndex(func(_, starts *bbolt.Bucket) (err error) {
+		stored := starts.Get([]byte(positionKey))
+		if !jsontext.Value(stored).IsValid() { // format 1 gave it no checksum
+			stored, err = checked(positionKey, stored)
 		}
-		if err := json.Unmarshal(starts.Get([]byte(positionKey)), &reached); err != nil {
-			return b.badIndex(err)
-		}
-		return nil
+		return errors.Join(err, json.Unmarshal(stored, &reached))
 	})
 	return reached, err
 }
 
-// indexIsAhead reports whether another process has brought the index past the
-// start of the tail. Any fault in it is met when it is next used.
+// indexIsAhead reports whether another process has brought the index past the start of the tail.
 func (b *Backend) indexIsAhead() bool {
-	reached, err := b.readIndex(nil)
+	if b.isDamagedIndex() {
+		return false
+	}
+	reached, err := b.indexPosition()
 	return err == nil && reached.Records > b.base.Records
 }
 
+// isDamagedIndex reports whether the index is still the file that was found to be damaged.
+func (b *Backend) isDamagedIndex() bool {
+	if b.damagedIndex == nil {
+		return false
+	}
+	file, err := b.folder.Stat(b.indexName())
+	return err == nil && os.SameFile(file, b.damagedIndex) && file.ModTime().Equal(b.damagedIndex.ModTime())
+}
+
+func (b *Backend) isIndexDue() bool {
+	return (b.end.Bytes-b.base.Bytes > maxTail || b.base.Records == 0 && b.damagedIndex != nil) && !b.indexIsAhead()
+}
+
 func (b *Backend) startFromIndex() error {
-	reached, err := b.readIndex(nil)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
+	reached, err := b.indexPosition()
+	if err != nil || reached.Records < b.sealed.Records || b.isDamagedIndex() {
+		return b.startWithoutIndex()
 	}
 	if !b.holds(reached) {
 		return b.damaged("%s.log does not hold record %d, which its index has seen", b.path, reached.Records)
 	}
 	b.tail = tail{base: reached, end: reached, values: map[string]jsontext.Value{}, cached: map[string]jsontext.Value{}}
+	b.damagedIndex = nil
 	return nil
 }
 
-// useIndex is readIndex for what lies before the tail. If the index has been
-// removed since the tail was read, the tail is read again to cover for it, and
-// stale is true.
-func (b *Backend) useIndex(read func(values, starts *bbolt.Bucket) error) (stale bool, err error) {
+// startWithoutIndex keeps all the values in memory, until a writer makes a new index of them.
+func (b *Backend) startWithoutIndex() error {
+	b.index.close()
+	b.damagedIndex, _ = b.folder.Stat(b.indexName())
+	b.tail = tail{end: b.sealed, values: map[string]jsontext.Value{}, cached: map[string]jsontext.Value{}}
+	return b.replaySealed()
+}
+
+// useIndex is readIndex for what lies before the tail. If the index has been removed
+// or damaged, the values are read from the log instead, and the caller must look again.
+func (b *Backend) useIndex(read func(values, starts *bbolt.Bucket) error) (reloaded bool, err error) {
 	if b.base.Records == 0 {
 		return false, nil
 	}
 	if b.index.tx == nil {
-		if stale, err := b.refreshIfBehind(); stale || err != nil {
-			return stale, err
+		if reached, err := b.indexPosition(); err != nil || reached.Records < b.base.Records || b.values == nil {
+			return true, b.reload()
 		}
 	}
-	_, err = b.readIndex(read)
-	return false, err
+	if b.readIndex(read) != nil {
+		return true, b.reload()
+	}
+	return false, nil
 }
 
-func (b *Backend) refreshIfBehind() (stale bool, err error) {
-	reached, err := b.readIndex(nil)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return false, err
-	}
-	if reached.Records >= b.base.Records {
-		return false, nil
-	}
+func (b *Backend) reload() error {
 	end := b.end
-	if err = b.startFromIndex(); err == nil {
+	err := b.startWithoutIndex()
+	if err == nil {
 		err = b.readTail(end.Bytes)
 	}
 	if err == nil && b.end != end {
 		err = b.damaged("%s.log has changed", b.path)
 	}
 	if err != nil {
-		b.tail = tail{}
+		b.tail = tail{base: end, end: end} // no read finds a value missing: each tries again, and fails
 	}
-	return true, err
+	return err
 }
 
 // A stored value ends with a checksum, since bbolt keeps none of its pages.
+func checksum(key, v []byte) uint32 {
+	return crc32.Update(crc32.ChecksumIEEE(key), crc32.IEEETable, v)
+}
+
 func withChecksum(key string, v jsontext.Value) []byte {
-	return binary.BigEndian.AppendUint32(slices.Clip(v), crc32.Update(crc32.ChecksumIEEE([]byte(key)), crc32.IEEETable, v))
+	return binary.BigEndian.AppendUint32(slices.Clip(v), checksum([]byte(key), v))
 }
 
-func (b *Backend) checked(key string, stored []byte) (jsontext.Value, error) {
-	if stored == nil {
-		return nil, nil
-	}
-	v := bytes.Clone(stored[:max(0, len(stored)-crc32.Size)])
-	if !bytes.Equal(withChecksum(key, v), stored) {
-		return nil, b.badIndex(errors.New("a value does not match its checksum"))
-	}
-	return v, nil
+func isSound(key, stored []byte) bool {
+	end := len(stored) - crc32.Size
+	return end >= 0 && checksum(key, stored[:end]) == binary.BigEndian.Uint32(stored[end:])
 }
 
-func recordKey(number int64) []byte { return binary.BigEndian.AppendUint64(nil, uint64(number)) }
+func checked(key string, stored []byte) (jsontext.Value, error) {
+	if !isSound([]byte(key), stored) {
+		return nil, errIndexDamaged
+	}
+	return bytes.Clone(stored[:len(stored)-crc32.Size]), nil
+}
 
-// checkpoint moves the tail into the index.
-func (b *Backend) checkpoint() error {
-	if _, err := b.refreshIfBehind(); err != nil {
-		return err
+// seek finds the first entry at or after a key. A damaged key could hide another, and
+// a freeze with it, so the entries on both sides must be sound and in order.
+func seek(cursor *bbolt.Cursor, key []byte) (found, stored []byte, err error) {
+	found, stored = cursor.Seek(key)
+	if found != nil && (!isSound(found, stored) || bytes.Compare(found, key) < 0) {
+		return nil, nil, errIndexDamaged
 	}
-	name := b.indexName()
-	if b.index.db == nil {
-		name = b.name + ".continuum-tmp" // a new index takes its name once it is whole
-		_ = b.folder.Remove(name)
+	if bytes.Equal(found, key) {
+		return found, stored, nil
 	}
-	// The index must never be ahead of what would survive a power cut.
-	err := b.log.Sync()
-	if err == nil {
-		err = b.guarded(func() error { return b.updateIndex(name) })
+	step := cursor.Prev
+	if found == nil {
+		step = cursor.Last
 	}
-	if err != nil || name != b.indexName() {
-		b.index.close()
+	if before, v := step(); before != nil && (!isSound(before, v) || bytes.Compare(before, key) >= 0) {
+		return nil, nil, errIndexDamaged
 	}
-	if name != b.indexName() {
-		if err == nil {
-			err = b.folder.Rename(name, b.indexName())
+	return found, stored, nil
+}
+
+func lookUp(values *bbolt.Bucket, key string) (jsontext.Value, error) {
+	found, stored, err := seek(values.Cursor(), []byte(key))
+	if err != nil || string(found) != key || found == nil {
+		return nil, err
+	}
+	return bytes.Clone(stored[:len(stored)-crc32.Size]), nil
+}
+
+// readBatch returns some of the entries with a prefix, in order, from a key.
+func readBatch(values *bbolt.Bucket, prefix, from string) (batch []store.Write, more bool, err error) {
+	const most = 256
+	cursor := values.Cursor()
+	if _, _, err := seek(cursor, []byte(from)); err != nil {
+		return nil, false, err
+	}
+	for key, stored := cursor.Seek([]byte(from)); key != nil; key, stored = cursor.Next() {
+		entry := store.Write{Key: string(key)}
+		if entry.Value, err = checked(entry.Key, stored); err != nil || !strings.HasPrefix(entry.Key, prefix) {
+			return batch, false, err
 		}
-		_ = b.folder.Remove(name)
+		if len(batch) == most {
+			return batch, true, nil
+		}
+		batch = append(batch, entry)
+	}
+	return batch, false, nil
+}
+
+func recordKey(number int64) []byte  { return binary.BigEndian.AppendUint64(nil, uint64(number)) }
+func fromRecordKey(key []byte) int64 { return int64(binary.BigEndian.Uint64(key)) }
+
+// checkpoint moves the tail into the index, making a new one if need be.
+func (b *Backend) checkpoint() error {
+	_, err := b.useIndex(func(_, _ *bbolt.Bucket) error { return nil })
+	if err == nil {
+		// The index must never be ahead of what would survive a power cut.
+		err = errors.Join(b.upgrade(), b.log.Sync())
+	}
+	if err == nil {
+		err = b.storeTail()
+	}
+	if errors.Is(err, errIndexDamaged) && b.base.Records > 0 {
+		if err = b.reload(); err == nil {
+			err = b.storeTail()
+		}
 	}
 	if err != nil {
 		return fmt.Errorf("the index is behind the log: %w", err)
@@ -240,9 +308,53 @@ func (b *Backend) checkpoint() error {
 	for key, v := range b.values {
 		b.remember(key, v)
 	}
-	b.base, b.starts = b.end, b.starts[:0]
-	clear(b.values)
+	b.base, b.starts, b.damagedIndex = b.end, nil, nil
+	b.values = map[string]jsontext.Value{}
 	return nil
+}
+
+func (b *Backend) storeTail() error {
+	if b.base.Records == 0 {
+		return b.newIndex(func() error { return b.updateIndex(b.temporaryName()) })
+	}
+	err := guarded(func() error { return b.updateIndex(b.indexName()) })
+	if err != nil {
+		b.index.close()
+	}
+	return err
+}
+
+// newIndex has fill write an index under the temporary name. It takes its own name once it is whole.
+func (b *Backend) newIndex(fill func() error) error {
+	b.index.close()
+	_ = b.folder.Remove(b.temporaryName())
+	err := guarded(fill)
+	b.index.close()
+	if err == nil {
+		err = b.folder.Rename(b.temporaryName(), b.indexName())
+	}
+	_ = b.folder.Remove(b.temporaryName())
+	return err
+}
+
+// compactIndex writes the index again, since its free pages hold values that have been deleted.
+func (b *Backend) compactIndex() error {
+	if err := b.checkpoint(); err != nil {
+		return err
+	}
+	return b.newIndex(func() error {
+		if err := b.openIndex(b.indexName(), true); err != nil {
+			return err
+		}
+		old := b.index.db
+		defer old.Close()
+		b.index = index{}
+		if err := b.openIndex(b.temporaryName(), false); err != nil {
+			return err
+		}
+		const bytesPerCommit = 32 << 20
+		return bbolt.Compact(b.index.db, old, bytesPerCommit)
+	})
 }
 
 func (b *Backend) updateIndex(name string) (err error) {
@@ -267,6 +379,7 @@ func (b *Backend) writeIndex(tx *bbolt.Tx) error {
 	if err != nil {
 		return err
 	}
+	values.FillPercent = 0.85 // most new keys follow an existing one
 	for _, key := range slices.Sorted(maps.Keys(b.values)) {
 		if v := b.values[key]; store.Removes(v) {
 			err = values.Delete([]byte(key))
@@ -282,20 +395,31 @@ func (b *Backend) writeIndex(tx *bbolt.Tx) error {
 		return err
 	}
 	starts.FillPercent = 1 // keys only grow
-	for i, start := range b.starts {
-		if err := starts.Put(recordKey(b.base.Records+1+int64(i)), recordKey(start)); err != nil {
+	// A segment has a table of its own.
+	var sealed [][]byte
+	cursor := starts.Cursor()
+	for key, _ := cursor.First(); key != nil && bytes.Compare(key, recordKey(b.sealed.Records)) <= 0; key, _ = cursor.Next() {
+		sealed = append(sealed, key)
+	}
+	for _, key := range sealed {
+		if err := starts.Delete(key); err != nil {
+			return err
+		}
+	}
+	for _, start := range b.starts {
+		if err := starts.Put(recordKey(start.record), recordKey(start.offset)); err != nil {
 			return err
 		}
 	}
 	reached, err := json.Marshal(b.end)
-	return errors.Join(err, starts.Put([]byte(positionKey), reached))
+	return errors.Join(err, starts.Put([]byte(positionKey), withChecksum(positionKey, reached)))
 }
 
 // remember spares a server the opening of the index for values that it uses often.
 func (t *tail) remember(key string, v jsontext.Value) {
 	const maxCached, maxCachedBytes = 8192, 4096
-	if len(t.cached) >= maxCached {
-		clear(t.cached)
+	if t.cached == nil || len(t.cached) >= maxCached {
+		t.cached = map[string]jsontext.Value{}
 	}
 	delete(t.cached, key)
 	if len(v) <= maxCachedBytes {

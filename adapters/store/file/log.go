@@ -2,15 +2,16 @@ package file
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"maps"
+	"math"
 	"os"
-	"path/filepath"
 	"slices"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"continuum/adapters/store"
@@ -22,16 +23,23 @@ const maxTail = 96 << 10
 
 // A tail is what is known of the log past the index. The zero tail is unread.
 type tail struct {
-	base, end position
+	base, end position                  // base is zero if all the values are in memory
 	values    map[string]jsontext.Value // written since base
-	starts    []int64                   // of each record since base
+	starts    []start                   // of each line since base
 	cached    map[string]jsontext.Value // read from the index, or put there
 }
 
+// A start is where a line is, and the last record that it holds.
+type start struct{ record, offset int64 }
+
 func (t *tail) add(record *store.Record) {
-	t.starts = append(t.starts, t.end.Bytes)
+	t.starts = append(t.starts, start{record.Number, t.end.Bytes})
 	t.end = position{record.Head(), t.end.Bytes + int64(len(record.Line)) + 1}
-	maps.Copy(t.values, record.Writes)
+	if t.base.Records == 0 {
+		applyWrites(t.values, record)
+	} else {
+		record.ApplyTo(t.values)
+	}
 }
 
 func (b *Backend) openLog() (err error) {
@@ -42,24 +50,64 @@ func (b *Backend) openLog() (err error) {
 	b.log, err = b.openFile(b.logName(), create)
 	switch {
 	case errors.Is(err, fs.ErrNotExist) && b.recorded.Records == 0:
+		b.sealed, b.logOffset = position{}, 0
 		return nil
+	case errors.Is(err, fs.ErrNotExist) && b.exists(b.sealedName()):
+		return b.damaged("%s.log is missing", b.path)
 	case errors.Is(err, fs.ErrNotExist):
 		return fmt.Errorf("%s.log is missing, and held %d records; restore it from a backup", b.path, b.recorded.Records)
 	case err == nil && b.write && create != 0:
-		return syncFolder(b.folderPath())
+		err = syncFolder(b.folderPath())
 	}
-	return b.named(err, b.logName())
+	if err != nil {
+		return b.named(err, b.logName())
+	}
+	return b.readHeader()
+}
+
+// readHeader finds out which records are sealed, and so where the log starts.
+func (b *Backend) readHeader() error {
+	line := make([]byte, headerLength)
+	n, err := b.log.ReadAt(line, 0)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return b.named(err, b.logName())
+	}
+	if bytes.Equal(line, b.sealed.header()) {
+		return nil
+	}
+	b.sealed, b.logOffset = position{}, 0
+	if bytes.HasPrefix(line, []byte(`{"record":1,`)) || !b.exists(b.sealedName()) && !bytes.HasPrefix(line, []byte(headerStart)) {
+		return nil
+	}
+	var sealed position
+	if json.Unmarshal(line[:n], &sealed) != nil || !bytes.Equal(line, sealed.header()) {
+		if _, err := (store.Head{}).Next(b.firstLine()); err == nil {
+			return nil // it starts with a placeholder
+		}
+		return b.damaged("the first line of %s.log has been changed", b.path)
+	}
+	b.sealed, b.logOffset = sealed, sealed.Bytes-headerLength
+	return nil
+}
+
+func (b *Backend) firstLine() []byte {
+	line, _ := bufio.NewReader(io.NewSectionReader(b.log, 0, math.MaxInt64)).ReadBytes('\n')
+	return bytes.TrimSuffix(line, []byte("\n"))
 }
 
 // holds reports whether the log has that record, ending at that byte.
 func (b *Backend) holds(p position) bool {
-	if p.Records == 0 {
+	switch {
+	case p.Records == 0:
 		return true
+	case p.Records == b.sealed.Records:
+		return p == b.sealed
+	case p.Records < b.sealed.Records:
+		lines, _ := b.sealedBlock(p.Records)
+		return store.PassesThrough(lines, p.Head)
 	}
-	want := store.Ending(p.Hash) + "\n"
-	got := make([]byte, len(want))
-	_, err := b.log.ReadAt(got, p.Bytes-int64(len(want)))
-	return err == nil && string(got) == want
+	want := []byte(store.Ending(p.Hash) + "\n")
+	return b.log != nil && b.logHas(want, p.Bytes-int64(len(want)))
 }
 
 func (b *Backend) catchUp() error {
@@ -77,8 +125,8 @@ func (b *Backend) catchUp() error {
 	if !b.holds(b.recorded) {
 		return b.damaged("%s.log does not hold record %d as %s has it: one of them has been cut short, edited or restored", b.path, b.recorded.Records, b.name)
 	}
-	size := info.Size()
-	if b.values == nil || size-b.base.Bytes > maxTail && b.indexIsAhead() {
+	size := info.Size() + b.logOffset
+	if b.values == nil || b.base.Records < b.sealed.Records && (b.base.Records > 0 || b.end.Records < b.sealed.Records) || size-b.base.Bytes > maxTail && b.indexIsAhead() {
 		if err := b.startFromIndex(); err != nil {
 			return err
 		}
@@ -96,10 +144,20 @@ func (b *Backend) catchUp() error {
 		return nil
 	}
 	// A writer died. What it left whole may now be answered from, so it must be durable.
-	if err := errors.Join(b.log.Truncate(b.end.Bytes), b.log.Sync()); err != nil {
+	if err := b.cutLog(); err != nil {
 		return err
 	}
-	_, err = b.state.WriteAt(b.end.text(), 0)
+	return b.recordHead()
+}
+
+// cutLog drops whatever follows the last record that stands.
+func (b *Backend) cutLog() error {
+	return errors.Join(b.log.Truncate(b.end.Bytes-b.logOffset), b.log.Sync())
+}
+
+func (b *Backend) recordHead() error {
+	b.recorded = b.end
+	_, err := b.state.WriteAt(b.end.text(b.version), 0)
 	return err
 }
 
@@ -128,9 +186,6 @@ func (b *Backend) readTail(size int64) error {
 			}
 		}
 		held = held[:0]
-		if b.write && b.end.Bytes-b.base.Bytes > 256*maxTail {
-			return b.checkpoint() // the index is being rebuilt
-		}
 		return nil
 	})
 	if errors.Is(err, io.EOF) {
@@ -144,7 +199,11 @@ func (b *Backend) lines(from, to int64, visit func(line []byte) error) error {
 	if from >= to {
 		return nil
 	}
-	reader := bufio.NewReaderSize(io.NewSectionReader(b.log, from, to-from), int(min(to-from, 16<<10)))
+	return eachLine(io.NewSectionReader(b.log, from-b.logOffset, to-from), int(min(to-from, 16<<10)), visit)
+}
+
+func eachLine(source io.Reader, bufferBytes int, visit func(line []byte) error) error {
+	reader := bufio.NewReaderSize(source, bufferBytes)
 	for {
 		line, err := reader.ReadBytes('\n')
 		if errors.Is(err, io.EOF) {
@@ -163,6 +222,12 @@ func (b *Backend) commit(records []*store.Record) (warning, err error) {
 	if err := b.stillLocked(); err != nil {
 		return nil, err
 	}
+	if b.values == nil {
+		return nil, errors.New("nothing was recorded: the log could not be read")
+	}
+	if err := b.upgrade(); err != nil {
+		return nil, fmt.Errorf("nothing was recorded: %w", err)
+	}
 	size, expired := 0, map[string]bool{}
 	for _, record := range records {
 		size, expired[record.Traces.Expired] = size+len(record.Line)+1, true
@@ -172,11 +237,11 @@ func (b *Backend) commit(records []*store.Record) (warning, err error) {
 		text = append(append(text, record.Line...), '\n')
 	}
 	hurried := slices.ContainsFunc(records, func(record *store.Record) bool { return !record.Unhurried })
-	if _, err = b.log.WriteAt(text, b.end.Bytes); err == nil && hurried {
+	if _, err = b.log.WriteAt(text, b.end.Bytes-b.logOffset); err == nil && hurried {
 		err = b.log.Sync()
 	}
 	if err != nil {
-		if undo := errors.Join(b.log.Truncate(b.end.Bytes), b.log.Sync()); undo != nil {
+		if undo := b.cutLog(); undo != nil {
 			return nil, fmt.Errorf("cannot write %s.log, and this may or may not have been recorded: %w", b.path, errors.Join(err, undo))
 		}
 		return nil, fmt.Errorf("nothing was recorded: %w", b.named(err, b.logName()))
@@ -198,43 +263,12 @@ func (b *Backend) commit(records []*store.Record) (warning, err error) {
 		return warning, nil
 	}
 	b.unsynced = position{}
-	_, err = b.state.WriteAt(b.end.text(), 0)
-	warning = errors.Join(warning, err)
-	if b.end.Bytes-b.base.Bytes > maxTail && !b.indexIsAhead() {
+	warning = errors.Join(warning, b.recordHead())
+	switch vital := slices.ContainsFunc(records, func(record *store.Record) bool { return record.Vital }); {
+	case b.end.Bytes-b.sealed.Bytes > b.segmentBytes():
+		warning = errors.Join(warning, b.seal())
+	case vital || b.isIndexDue():
 		warning = errors.Join(warning, b.checkpoint())
 	}
 	return warning, nil
-}
-
-// TraceFile returns the path of a trace that a record names.
-func (b *Backend) TraceFile(name string) string {
-	return filepath.Join(b.folderPath(), b.traceName(name))
-}
-
-func (b *Backend) traceName(name string) string {
-	if b.name != "state.json" { // states in one folder share traces/
-		name += "_" + b.name
-	}
-	return filepath.Join("traces", filepath.Base(name)+".txt")
-}
-
-func (b *Backend) writeTraces(traces store.Traces) error {
-	if traces.Expired != "" {
-		_ = b.folder.Remove(b.traceName(traces.Expired)) // a person may have
-	}
-	if traces.Name == "" {
-		return nil
-	}
-	name := b.traceName(traces.Name)
-	err := b.folder.WriteFile(name, []byte(traces.Text), privateFile)
-	if errors.Is(err, fs.ErrNotExist) {
-		if err = b.folder.Mkdir("traces", privateFolder); err == nil {
-			err = b.folder.WriteFile(name, []byte(traces.Text), privateFile)
-		}
-	}
-	if err != nil {
-		_ = b.folder.Remove(name) // half a trace would mislead
-		return fmt.Errorf("the trace is in the log, but has no file: %w", b.named(err, name))
-	}
-	return nil
 }

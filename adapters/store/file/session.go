@@ -2,9 +2,11 @@ package file
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
+	"fmt"
 	"io"
+	"sort"
+	"strconv"
 	"strings"
 	"time"
 
@@ -28,14 +30,14 @@ func (s session) Get(key string) (jsontext.Value, error) {
 		v, known = s.cached[key]
 	}
 	if !known && s.base.Records > 0 {
-		stale, err := s.useIndex(func(values, _ *bbolt.Bucket) (err error) {
-			v, err = s.checked(key, values.Get([]byte(key)))
+		reloaded, err := s.useIndex(func(values, _ *bbolt.Bucket) (err error) {
+			v, err = lookUp(values, key)
 			return err
 		})
 		if err != nil {
 			return nil, err
 		}
-		if stale {
+		if reloaded {
 			return s.Get(key)
 		}
 		s.remember(key, v)
@@ -46,64 +48,99 @@ func (s session) Get(key string) (jsontext.Value, error) {
 	return v, nil
 }
 
+// Scan copies values out of the index a batch at a time, so that it can go on
+// from the log if the index turns out to be damaged, even by one of visit's own reads.
 func (s session) Scan(prefix string, visit func(string, jsontext.Value) error) error {
-	stale, err := s.useIndex(func(values, _ *bbolt.Bucket) error {
-		cursor := values.Cursor()
-		for key, stored := cursor.Seek([]byte(prefix)); key != nil && bytes.HasPrefix(key, []byte(prefix)); key, stored = cursor.Next() {
-			v, err := s.checked(string(key), stored)
-			if err == nil && s.values[string(key)] == nil {
-				err = visit(string(key), v)
+	if _, err := s.useIndex(func(_, _ *bbolt.Bucket) error { return nil }); err != nil {
+		return err
+	}
+	inTail, next := s.values, prefix // the index has given the keys before next
+	for more := true; more && s.base.Records > 0; {
+		var batch []store.Write
+		reloaded, err := s.useIndex(func(values, _ *bbolt.Bucket) (err error) {
+			batch, more, err = readBatch(values, prefix, next)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		if reloaded {
+			break
+		}
+		for _, entry := range batch {
+			next = entry.Key + "\x00"
+			if inTail[entry.Key] != nil {
+				continue
 			}
-			if err != nil {
+			if err := visit(entry.Key, entry.Value); err != nil {
 				return err
 			}
 		}
-		return nil
-	})
-	if stale && err == nil {
-		return s.Scan(prefix, visit)
 	}
 	for key, v := range s.values {
-		if err == nil && strings.HasPrefix(key, prefix) && !store.Removes(v) {
-			err = visit(key, v)
+		if strings.HasPrefix(key, prefix) && !store.Removes(v) && (key >= next || inTail[key] != nil) {
+			if err := visit(key, v); err != nil {
+				return err
+			}
 		}
 	}
-	return err
+	return nil
 }
 
-// start returns where a record starts in the log.
-func (s session) start(number int64) (offset int64, err error) {
+// offsetOf returns where the line that holds a record starts, if it is not sealed.
+func (b *Backend) offsetOf(number int64) (offset int64, err error) {
 	switch {
-	case number < 1 || number > s.end.Records:
+	case number < 1 || number > b.end.Records:
 		return 0, errors.New("the log has no such record")
-	case number == 1:
-		return 0, nil
-	case number > s.base.Records:
-		return s.starts[number-s.base.Records-1], nil
+	case number == b.sealed.Records+1:
+		return b.sealed.Bytes, nil
+	case number > b.base.Records:
+		return b.starts[sort.Search(len(b.starts), func(i int) bool { return b.starts[i].record >= number })].offset, nil
 	}
-	stale, err := s.useIndex(func(_, starts *bbolt.Bucket) error {
-		offset = int64(binary.BigEndian.Uint64(starts.Get(recordKey(number))))
+	reloaded, err := b.useIndex(func(_, starts *bbolt.Bucket) error {
+		key, stored := starts.Cursor().Seek(recordKey(number))
+		offset = fromRecordKey(stored)
+		// These entries have no checksum, so the log must bear them out.
+		want := append(strconv.AppendInt([]byte(`{"record":`), fromRecordKey(key), 10), ',')
+		if !b.logHas(want, offset) {
+			return fmt.Errorf("record %d is not where the index says", number)
+		}
 		return nil
 	})
-	if stale && err == nil {
-		return s.start(number)
+	if reloaded && err == nil {
+		return b.offsetOf(number)
 	}
 	return offset, err
 }
 
-func (s session) Line(number int64) (found []byte, err error) {
+func (b *Backend) logHas(want []byte, offset int64) bool {
+	got := make([]byte, len(want))
+	_, err := b.log.ReadAt(got, offset-b.logOffset)
+	return err == nil && bytes.Equal(got, want)
+}
+
+func (s session) Block(number int64) (lines [][]byte, err error) {
+	if number >= 1 && number <= s.sealed.Records {
+		return s.sealedBlock(number)
+	}
 	err = s.Lines(number, func(line []byte) error {
-		found = line
+		lines = [][]byte{line}
 		return io.EOF
 	})
-	if found != nil {
-		return found, nil
+	if lines != nil {
+		return lines, nil
 	}
 	return nil, err
 }
 
 func (s session) Lines(first int64, visit func([]byte) error) error {
-	from, err := s.start(first)
+	if first >= 1 && first <= s.sealed.Records {
+		if err := s.sealedLines(first, visit); err != nil {
+			return err
+		}
+		return s.lines(s.sealed.Bytes, s.end.Bytes, visit)
+	}
+	from, err := s.offsetOf(first)
 	if err != nil {
 		return err
 	}

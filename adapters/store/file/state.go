@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strconv"
 	"syscall"
 
 	"github.com/go-json-experiment/json"
@@ -20,12 +21,13 @@ import (
 	"continuum/resolver/snapshot"
 )
 
-// Version is the format of the folder.
-const Version = 1
+// Version is the format of the directory. Format 1 is format 2 without sealed
+// segments, placeholders and shared documents, so upgrading only changes the number.
+const Version = 2
 
 var errLaterFormat = errors.New("it is from a later release; upgrade continuum")
 
-// A position is a head, and the length of the log up to it.
+// A position is a head, and the length that the log had up to it before any was sealed.
 type position struct {
 	store.Head `json:",inline"`
 	Bytes      int64 `json:"bytes"`
@@ -33,13 +35,44 @@ type position struct {
 
 // text gives state.json. It always has one length, below a disk sector's, so it
 // is rewritten in place, whole or not at all, at a fraction of a rename's cost.
-func (p position) text() []byte {
-	const length = 192
-	text := fmt.Appendf(make([]byte, 0, length), `{"continuum_state": %d, "records": %d, "bytes": %d, "head": "%s"}`, Version, p.Records, p.Bytes, p.Hash)
-	for len(text) < length-1 {
+func (p position) text(version int) []byte {
+	return p.padded(strconv.AppendInt([]byte(`{"continuum_state": `), int64(version), 10))
+}
+
+const (
+	headerLength = 192
+	headerStart  = `{"sealed": true`
+)
+
+// header gives the first line of a log that follows sealed records.
+func (p position) header() []byte { return p.padded([]byte(headerStart)) }
+
+func (p position) padded(start []byte) []byte {
+	text := append(make([]byte, 0, headerLength), start...)
+	text = strconv.AppendInt(append(text, `, "records": `...), p.Records, 10)
+	text = strconv.AppendInt(append(text, `, "bytes": `...), p.Bytes, 10)
+	text = append(append(append(text, `, "head": "`...), p.Hash...), `"}`...)
+	for len(text) < headerLength-1 {
 		text = append(text, ' ')
 	}
 	return append(text, '\n')
+}
+
+// upgrade marks a state of format 1 as one of this format. That must be on the disk
+// before anything that an older release would misread, or would "repair".
+func (b *Backend) upgrade() error {
+	if b.version == Version {
+		return nil
+	}
+	if _, err := b.state.WriteAt(b.recorded.text(Version), 0); err != nil {
+		return b.named(err, b.name)
+	}
+	b.version = Version
+	return b.state.Sync()
+}
+
+func (b *Backend) openToRead(name string) (*os.File, error) {
+	return b.folder.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 }
 
 // openFile does not wait on a named pipe that has taken a file's place.
@@ -102,7 +135,8 @@ func (b *Backend) hasLog() bool {
 
 // parseState returns the position that content records, or that it is from v0.2.
 func (b *Backend) parseState(content []byte) (recorded position, v02 bool, err error) {
-	if bytes.Equal(content, b.end.text()) {
+	b.version = Version
+	if bytes.Equal(content, b.end.text(Version)) {
 		return b.end, false, nil
 	}
 	var state struct {
@@ -121,7 +155,8 @@ func (b *Backend) parseState(content []byte) (recorded position, v02 bool, err e
 	switch {
 	case state.Version > Version:
 		return recorded, false, fmt.Errorf("%s has format %d: %w", b.path, state.Version, errLaterFormat)
-	case err == nil && state.Version == Version && state.Records >= 0 && (state.Records == 0) == (state.Bytes == 0):
+	case err == nil && state.Version >= 1 && state.Records >= 0 && (state.Records == 0) == (state.Bytes == 0):
+		b.version = state.Version
 		return state.position, false, nil
 	case isV02(content):
 		return recorded, true, nil
@@ -164,7 +199,7 @@ func (b *Backend) open() error {
 	switch {
 	case err != nil && !missing:
 		return err
-	case missing && (b.hasLog() || b.exists(b.indexName())):
+	case missing && (b.hasLog() || b.exists(b.indexName()) || b.exists(b.sealedName())):
 		return b.damaged("%s is missing, though the files that belong to it are not", b.path)
 	case v02 && b.hasLog():
 		return b.damaged("%s has been overwritten with a snapshot or an older state", b.path)
@@ -176,7 +211,7 @@ func (b *Backend) open() error {
 		}
 	case v02:
 		b.inherited = content
-	case b.write && len(content) != len(b.recorded.text()):
+	case b.write && len(content) != headerLength:
 		// An editor has laid it out again, so it cannot be rewritten in place.
 		if err := b.rewrite(b.recorded); err != nil {
 			return err
@@ -217,9 +252,10 @@ func (b *Backend) rewrite(p position) error {
 		mode = info.Mode().Perm()
 		_ = b.state.Close() // Windows cannot replace an open file
 	}
-	if err := b.replace(b.name, p.text(), mode); err != nil {
+	if err := b.replace(b.name, p.text(Version), mode); err != nil {
 		return err
 	}
+	b.version = Version
 	_, err := b.readState()
 	return err
 }
@@ -227,21 +263,29 @@ func (b *Backend) rewrite(p position) error {
 // replace writes a whole file durably. The lock makes one temporary name enough,
 // so a crash leaves no litter that the next run does not reuse.
 func (b *Backend) replace(name string, content []byte, mode fs.FileMode) error {
-	temporary := b.name + ".continuum-tmp"
+	return b.replaceFrom(name, mode, func(file *os.File) error {
+		_, err := file.Write(content)
+		return err
+	})
+}
+
+func (b *Backend) temporaryName() string { return b.name + ".continuum-tmp" }
+
+func (b *Backend) replaceFrom(name string, mode fs.FileMode, write func(*os.File) error) error {
+	temporary := b.temporaryName()
 	_ = b.folder.Remove(temporary)
 	file, err := b.folder.OpenFile(temporary, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return b.named(err, temporary)
 	}
-	_, err = file.Write(content)
-	if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
+	if err = errors.Join(write(file), file.Sync(), file.Close()); err == nil {
 		err = b.folder.Rename(temporary, name)
 	}
 	if err != nil {
 		_ = b.folder.Remove(temporary)
 		return err
 	}
-	return syncFolder(b.folderPath())
+	return syncFolder(filepath.Join(b.folderPath(), filepath.Dir(name)))
 }
 
 func syncFolder(path string) error {

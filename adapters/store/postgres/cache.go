@@ -29,8 +29,8 @@ func (c *cache) remember(key string, v jsontext.Value) {
 }
 
 func (c *cache) advance(record *store.Record) {
-	for key, v := range record.Writes {
-		c.remember(key, v)
+	for _, write := range record.Writes {
+		c.remember(write.Key, write.Value)
 	}
 	c.seen = record.Head()
 }
@@ -45,7 +45,7 @@ func (b *Backend) catchUp(c *connection, head store.Head, missed rows) error {
 	if b.seen.Records > 0 && int64(len(missed)) == head.Records-b.seen.Records {
 		for _, row := range missed {
 			record, err := b.seen.Next(row[0])
-			if err != nil {
+			if err != nil || record.Removed != "" {
 				break // too long to be sent, or not of this chain
 			}
 			b.advance(record)
@@ -55,11 +55,11 @@ func (b *Backend) catchUp(c *connection, head store.Head, missed rows) error {
 		return nil
 	}
 	if b.seen.Records > 0 {
-		found, err := c.one(selectHash, b.system, bigint(b.seen.Records))
+		passed, err := b.hasPassed(c, b.seen)
 		if err != nil {
 			return err
 		}
-		if !hasHash(found, b.seen) {
+		if !passed {
 			return fmt.Errorf("the database no longer holds record %d as this process saw it, and now ends at record %d: "+
 				"it has been restored, or has failed over to a replica that was behind; nothing was changed. "+
 				"Bring back the lost records, or restart this process to go on without them", b.seen.Records, head.Records)
@@ -67,6 +67,12 @@ func (b *Backend) catchUp(c *connection, head store.Head, missed rows) error {
 	}
 	b.cache = cache{seen: head}
 	return nil
+}
+
+// hasPassed reports whether the log has been through a head.
+func (b *Backend) hasPassed(c *connection, head store.Head) (bool, error) {
+	lines, err := b.block(c, head.Records)
+	return store.PassesThrough(lines, head), err
 }
 
 func hasHash(found rows, head store.Head) bool {

@@ -3,7 +3,6 @@ package postgres
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"math/rand/v2"
 	"time"
 
@@ -28,7 +27,7 @@ func (s *session) Commit(records []*store.Record) (warning, err error) {
 	// Another writer, with the same event in the same millisecond, makes the same
 	// hash, and after a crash it may even have the same transaction id.
 	token := rand.Int64()
-	queries := b.writing(records, token)
+	queries := append(s.upgrading(), b.writing(records, token)...)
 	switch answers, err := s.conn.run(queries...); {
 	case len(answers) == len(queries):
 	case !sent || refused(err):
@@ -45,7 +44,7 @@ func (s *session) Commit(records []*store.Record) (warning, err error) {
 		b.warned = true
 		warning = errors.New("the server has fsync off, so it may lose records in a power cut")
 	}
-	return b.named(warning), nil
+	return b.named(errors.Join(warning, b.sealAfter(records))), nil
 }
 
 // writing returns the queries that commit records.
@@ -53,7 +52,7 @@ func (b *Backend) writing(records []*store.Record, token int64) (queries []query
 	writes := map[string]jsontext.Value{}
 	for _, record := range records {
 		queries = append(queries, ask(insertRecord, b.system, bigint(record.Number), []byte(record.Hash), record.Line, bigint(token)))
-		maps.Copy(writes, record.Writes)
+		record.ApplyTo(writes)
 	}
 	for key, v := range writes {
 		if store.Removes(v) {
@@ -95,7 +94,16 @@ func (b *Backend) holds(head store.Head, token int64) (bool, error) {
 	if err != nil {
 		return false, err
 	}
-	if found := answers[len(answers)-1]; !hasHash(found, head) || fromBigint(found[0][1]) != token {
+	found := answers[len(answers)-1]
+	if len(found) == 0 || fromBigint(found[0][1]) == 0 {
+		// A sealed record has lost its token, so another writer's could pass for it.
+		sealed, err := b.hasPassed(c, head)
+		if sealed {
+			err = errors.New("a record with that hash has been sealed, and may be another writer's")
+		}
+		return false, err
+	}
+	if !hasHash(found, head) || fromBigint(found[0][1]) != token {
 		return false, nil
 	}
 	// The record can be seen before a synchronous replica has it. A later commit waits until it does.

@@ -38,7 +38,7 @@ func fromBigint(column []byte) int64 {
 type connection struct {
 	driver   *pgconn.PgConn
 	wait     time.Duration     // for the answers to one round trip
-	prepared map[string]string // the name of each statement
+	prepared map[string]string // the name of each statement; nil behind a pooler
 	used     time.Time
 	err      error
 }
@@ -66,7 +66,17 @@ func connect(config *pgconn.Config, connectWait, answerWait time.Duration) (*con
 	} else if err != nil {
 		return nil, fmt.Errorf("cannot connect: %w", err)
 	}
-	return &connection{driver: driver, wait: answerWait, prepared: map[string]string{}}, nil
+	c := &connection{driver: driver, wait: answerWait}
+	// A pooler such as PgBouncer gives its own process id, and may run each transaction on
+	// another connection, where a prepared statement is unknown or its name is taken.
+	answers, err := c.runWithin(limit, ask(`SELECT pg_backend_pid()::bigint`))
+	if err != nil {
+		return nil, fmt.Errorf("cannot connect: %w", err)
+	}
+	if fromBigint(answers[0][0][0]) == int64(driver.PID()) {
+		c.prepared = map[string]string{}
+	}
+	return c, nil
 }
 
 func timedOut(err error) bool {
@@ -92,6 +102,10 @@ func (c *connection) runWithin(limit time.Duration, queries ...query) ([]rows, e
 	defer cancel()
 	pipeline, allBinary := c.driver.StartPipeline(ctx), []int16{1}
 	for _, q := range queries {
+		if c.prepared == nil {
+			pipeline.SendQueryParams(q.sql, q.args, nil, allBinary, allBinary)
+			continue
+		}
 		name, prepared := c.prepared[q.sql]
 		if !prepared {
 			name = "continuum_" + strconv.FormatUint(uint64(crc32.ChecksumIEEE([]byte(q.sql))), 16)

@@ -36,8 +36,8 @@ func TestDamageIsNeverAFreshStart(t *testing.T) {
 		{harm: "TRUNCATE continuum.entries", want: "does not follow from its last record"},
 		{harm: "DELETE FROM continuum.records WHERE number = 3", want: "does not follow from its last record"},
 		{harm: "TRUNCATE continuum.format", want: "does not give the format"},
-		{harm: "UPDATE continuum.format SET version = 2", want: "upgrade continuum"},
-		{harm: "UPDATE continuum.format SET version = 2; DROP TABLE continuum.entries", want: "upgrade continuum"},
+		{harm: "UPDATE continuum.format SET version = 3", want: "upgrade continuum"},
+		{harm: "UPDATE continuum.format SET version = 3; DROP TABLE continuum.entries", want: "upgrade continuum"},
 		{harm: "DROP SCHEMA continuum CASCADE", want: "had 3 records", onlyRunning: true},
 		{harm: "TRUNCATE continuum.systems, continuum.records, continuum.entries", want: "had 3 records", onlyRunning: true},
 	} {

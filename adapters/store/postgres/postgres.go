@@ -2,7 +2,7 @@
 //
 //	continuum.format   the version of the tables
 //	continuum.systems  a row for each state, which its writers lock in turn
-//	continuum.records  the log, byte for byte
+//	continuum.records  the log: recent records byte for byte, and older ones in compressed segments
 //	continuum.entries  the values, and the hash of the record that they follow from
 //
 // Each session checks these against one another, and against the head that this
@@ -190,7 +190,7 @@ func (b *Backend) begin(write bool) (*session, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &session{backend: b, conn: c, now: time.UnixMicro(fromBigint(state[4])), syncs: string(state[5]) == "on"}, nil
+	return &session{backend: b, conn: c, now: time.UnixMicro(fromBigint(state[4])), syncs: string(state[5]) == "on", version: fromBigint(state[0])}, nil
 }
 
 // absent says what it means that the database has nothing of the system.

@@ -6,8 +6,9 @@ import (
 	"strings"
 )
 
-// Version is the format of the tables.
-const Version = 1
+// Version is the format of the tables. Format 1 has the same columns, and no sealed
+// segments, placeholders or shared documents, so upgrading only changes the number.
+const Version = 2
 
 // The schema is always named: by the search path, two roles could see two states.
 const (
@@ -22,6 +23,7 @@ CREATE TABLE continuum.entries (
 	system text COLLATE "C", slot bytea, key bytea NOT NULL, value bytea NOT NULL,
 	PRIMARY KEY (system, slot)) WITH (fillfactor = 70)`
 	insertVersion = `INSERT INTO continuum.format VALUES ($1)`
+	updateVersion = `UPDATE continuum.format SET version = $1 WHERE version < $1`
 	selectVersion = `SELECT max(version)::bigint FROM continuum.format`
 
 	// Any number will do that no other program uses.
@@ -35,10 +37,18 @@ func checkVersion(version int64) error {
 	switch {
 	case version > Version:
 		return fmt.Errorf("the tables have format %d, and this release reads up to %d; upgrade continuum", version, Version)
-	case version != Version:
+	case version < 1:
 		return damaged("continuum.format does not give the format of the tables")
 	}
 	return nil
+}
+
+// upgrading returns the queries that must go with a first change to tables of an earlier format.
+func (s *session) upgrading() []query {
+	if s.version == Version {
+		return nil
+	}
+	return []query{ask(updateVersion, bigint(Version))}
 }
 
 // ensureTables looks into why the tables could not be used, and returns nil if

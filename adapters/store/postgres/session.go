@@ -3,7 +3,6 @@ package postgres
 import (
 	"bytes"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -18,7 +17,8 @@ type session struct {
 	backend *Backend
 	conn    *connection
 	now     time.Time
-	syncs   bool // the server has fsync on
+	syncs   bool  // the server has fsync on
+	version int64 // of the tables
 }
 
 func (s *session) Head() store.Head          { return s.backend.seen }
@@ -47,7 +47,6 @@ func slot(key string) []byte {
 
 const (
 	selectValue = `SELECT value FROM continuum.entries WHERE system = $1 AND slot = $2`
-	selectLine  = `SELECT line FROM continuum.records WHERE system = $1 AND number = $2`
 
 	// A page ends at either limit. It is read whole, so its visitor can make queries.
 	pageRows, pageBytes = 1024, 4 << 20
@@ -82,6 +81,9 @@ func (s *session) Scan(prefix string, visit func(string, jsontext.Value) error) 
 	from := []byte(prefix[:min(len(prefix), maxSlot)])
 	// Keys are UTF-8, which has no byte 0xff, but a slot may end with a hash.
 	to := append(bytes.Clone(from), bytes.Repeat([]byte{0xff}, sha256.Size+1)...)
+	if prefix == "" {
+		to = to[:1] // see sealedSlot
+	}
 	for {
 		page, err := s.read(selectEntries, from, to, bigint(pageRows), bigint(pageBytes))
 		if err != nil || len(page) == 0 {
@@ -102,32 +104,28 @@ func (s *session) Scan(prefix string, visit func(string, jsontext.Value) error) 
 	}
 }
 
-func (s *session) Line(number int64) ([]byte, error) {
-	found, err := s.read(selectLine, bigint(number))
-	if err != nil {
-		return nil, err
-	}
-	if len(found) == 0 {
-		return nil, errors.New("the log has no such record")
-	}
-	return found[0][0], nil
-}
-
 func (s *session) Lines(first int64, visit func([]byte) error) error {
 	// Pages start small, since many callers want only a few records.
 	for next, limit := first, int64(32); next <= s.Head().Records; limit = min(2*limit, pageRows) {
-		page, err := s.read(selectLines, bigint(next), bigint(limit), bigint(pageBytes))
+		page, err := s.read(selectLines, bigint(next), bigint(limit), bigint(pageBytes/4))
 		if err != nil || len(page) == 0 {
 			return err
 		}
 		for _, row := range page {
-			if fromBigint(row[0]) != next {
+			last := fromBigint(row[0])
+			if last != next && !store.IsSegment(row[1]) && !store.IsPlaceholder(row[1]) {
 				return s.backend.named(fmt.Errorf("record %d is missing from continuum.records", next))
 			}
-			if err := visit(row[1]); err != nil {
-				return err
+			lines, err := rowLines(row[1])
+			if err != nil {
+				return s.backend.named(err)
 			}
-			next++
+			for _, line := range store.LinesFrom(lines, next) {
+				if err := visit(line); err != nil {
+					return err
+				}
+			}
+			next = last + 1
 		}
 	}
 	return nil

@@ -11,10 +11,12 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"continuum/adapters/internal/files"
 )
 
 //go:embed kinds
-var files embed.FS
+var embedded embed.FS
 
 // A Kind is one thing to start from.
 type Kind struct {
@@ -37,14 +39,29 @@ func Kinds() []Kind {
 
 // Write puts the kind's files in a folder, and returns their names. If one is already there, it writes none.
 func (k Kind) Write(folder string) (names []string, err error) {
-	own, _ := fs.Sub(files, "kinds/"+k.Name) // the path is well formed
-	names, _ = fs.Glob(own, "*")             // and so is the pattern
+	own, _ := fs.Sub(embedded, "kinds/"+k.Name) // the path is well formed
+	names, _ = fs.Glob(own, "*")                // and so is the pattern
 	for _, name := range names {
 		if _, err := os.Lstat(filepath.Join(folder, name)); !errors.Is(err, fs.ErrNotExist) {
 			return nil, cmp.Or(err, fmt.Errorf("%s is already here, so nothing was written; move it, or start in another folder", name))
 		}
 	}
-	return names, os.CopyFS(folder, own) // which overwrites nothing either
+	if err := os.MkdirAll(folder, 0o777); err != nil {
+		return nil, err
+	}
+	for i, name := range names {
+		content, err := fs.ReadFile(own, name)
+		if err == nil {
+			err = files.WriteNew(filepath.Join(folder, name), content, 0o666)
+		}
+		if err != nil { // some of the files would make the next attempt refuse
+			for _, written := range names[:i] {
+				_ = os.Remove(filepath.Join(folder, written))
+			}
+			return nil, fmt.Errorf("nothing was written: %w", err)
+		}
+	}
+	return names, nil
 }
 
 // Sample returns the kind's policy and its snapshot, if it says to check one.
@@ -53,7 +70,7 @@ func (k Kind) Sample() (policy, snapshot string) {
 		return "", ""
 	}
 	read := func(extension string) string {
-		content, _ := files.ReadFile("kinds/" + k.Name + "/" + k.Name + extension)
+		content, _ := embedded.ReadFile("kinds/" + k.Name + "/" + k.Name + extension)
 		return string(content)
 	}
 	return cmp.Or(read(".pi"), read(".rift")), read(".json")

@@ -107,7 +107,7 @@ func (t Target) Bootstrap(ctx context.Context) (*Baseline, error) {
 	}
 	text = append(text, '\n')
 	if isNew {
-		return b, errors.Join(os.MkdirAll(filepath.Dir(t.Baseline), 0o777), os.WriteFile(t.Baseline, text, 0o666))
+		return b, errors.Join(os.MkdirAll(filepath.Dir(t.Baseline), 0o777), files.WriteNew(t.Baseline, text, 0o666))
 	}
 	path, err := filepath.EvalSymlinks(t.Baseline)
 	if err != nil {

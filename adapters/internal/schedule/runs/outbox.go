@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"continuum/adapters/govern"
 	"continuum/adapters/store"
 	"continuum/lang/english"
 )
@@ -152,7 +153,7 @@ func (d *Delivery) Claim(tx *store.Tx, channels []string) error {
 	}
 	d.claim = tx.Head().Records + 1
 	o.Claim, o.Until = d.claim, now.Add(claimedFor)
-	s.save(tx, Alerted, "sending, with "+english.Count(int(o.Next-o.First), "alert")+" in the outbox")
+	s.save(tx, govern.Alerted, "sending, with "+english.Count(int(o.Next-o.First), "alert")+" in the outbox")
 	return tx.Err()
 }
 
@@ -185,7 +186,7 @@ func (d *Delivery) Finish(tx *store.Tx) error {
 		s.Run.Undeliverable = Fault("", strings.Join(failures, "; ")).Detail
 		what += "; " + s.Run.Undeliverable
 	}
-	s.save(tx, Alerted, what)
+	s.save(tx, govern.Alerted, what)
 	d.Run = s.Run
 	return tx.Err()
 }

@@ -125,7 +125,7 @@ func (s *evaluation) conclude(wrote bool) {
 	if s.Alert != nil {
 		what += "; raised alert " + s.Alert.ID
 	}
-	s.save(s.tx, Ran, what)
+	s.save(s.tx, govern.Ran, what)
 	s.Result.Run, s.Recorded = s.schedule.Run, true
 }
 

@@ -6,22 +6,25 @@ import (
 	"time"
 
 	"continuum/adapters/govern"
+	"continuum/adapters/internal/logindex"
 	"continuum/adapters/store"
 )
 
 // A Condition is how a system stands, or what is wrong with a part of it.
-type Condition string
+type Condition = logindex.Condition
 
 // The conditions.
 const (
-	Passing   Condition = "passing"
-	Warning   Condition = "warning"   // a violation that is too mild for an alert
-	InReview  Condition = "waiting"   // for a review, in a system with no observer
-	Undecided Condition = "undecided" // a rule is suspended, or nothing was checked
-	Stale     Condition = "stale"
-	Violated  Condition = "violated"
-	Frozen    Condition = "frozen"
-	Failing   Condition = "error" // the observer, the policy or the state cannot be used
+	Passing   = logindex.Passing
+	Warning   = logindex.Warning
+	InReview  = logindex.InReview // in a system with no observer
+	Undecided = logindex.Undecided
+	Violated  = logindex.Violated
+	Frozen    = logindex.Frozen
+	Unchecked = logindex.Unchecked
+
+	Stale   Condition = "stale"
+	Failing Condition = "error" // the observer, the policy or the state cannot be used
 )
 
 // Conditions lists them, from the best to the worst.
@@ -71,12 +74,6 @@ type Run struct {
 func (r *Run) hasProblem() bool {
 	return r.Number > 0 && r.Condition != Passing && r.Condition != Warning
 }
-
-// The events of a schedule.
-const (
-	Ran     govern.EventKind = "run"
-	Alerted govern.EventKind = "alert" // an attempt at delivery begins or ends
-)
 
 const (
 	scheduleKey     = "schedule"
@@ -165,6 +162,3 @@ func decaysOf(p *govern.Policy) map[string][]time.Duration {
 	}
 	return decays
 }
-
-// Unchecked is the condition of what has had no check at all, or none since a person dealt with it.
-const Unchecked Condition = "unchecked"

@@ -13,6 +13,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"continuum/adapters/govern"
+	"continuum/adapters/internal/logindex"
 	"continuum/adapters/internal/workspace"
 	"continuum/adapters/service"
 	"continuum/adapters/store"
@@ -101,7 +102,7 @@ type RecordQuery struct {
 func RecordKinds() []string { return []string{"failed", "undecided", "passed", "acts"} }
 
 // pick returns the marks of a query, and then those among the traces from v0.2.
-func (g *System) pick(q RecordQuery) (marks, old Marks, err error) {
+func (g *System) pick(q RecordQuery) (marks, old logindex.Marks, err error) {
 	switch c := &g.index; {
 	case q.Instance != "" && c.Row(q.Instance) == nil:
 		return nil, nil, noInstance(q.Instance)
@@ -122,7 +123,7 @@ func (g *System) pick(q RecordQuery) (marks, old Marks, err error) {
 }
 
 // latest returns a page of marks, counted from their end, in that order.
-func latest(marks Marks, page Page) Marks {
+func latest(marks logindex.Marks, page Page) logindex.Marks {
 	marks = marks[:max(0, len(marks)-page.Offset)]
 	marks = slices.Clone(marks[max(0, len(marks)-page.Limit):])
 	slices.Reverse(marks)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"continuum/adapters/govern"
+	"continuum/adapters/internal/logindex"
 	"continuum/adapters/internal/schedule/runs"
 	"continuum/adapters/internal/workspace"
 	"continuum/adapters/service"
@@ -24,13 +25,13 @@ type InstanceQuery struct {
 }
 
 // Instances lists instances: the most pressing first, and then the latest.
-func (g *System) Instances(q InstanceQuery) *Listed[Row] {
+func (g *System) Instances(q InstanceQuery) *Listed[logindex.Row] {
 	if q.Conditions == nil {
-		q.Conditions = InstanceConditions()
+		q.Conditions = logindex.InstanceConditions()
 	}
 	g.indexLock.RLock()
 	defer g.indexLock.RUnlock()
-	listed, matches := new(Listed[Row]), g.index.Matching(q.Search)
+	listed, matches := new(Listed[logindex.Row]), g.index.Matching(q.Search)
 	for row := range g.index.Rows(q.Conditions...) {
 		if q.Search == "" && len(listed.Items) == q.Limit {
 			listed.Total = g.index.Count(q.Conditions...)
@@ -68,7 +69,7 @@ func (g *System) Instance(id string) (*Case, error) {
 	if row == nil {
 		return nil, noInstance(id)
 	}
-	cases, err := g.cases([]Row{*row})
+	cases, err := g.cases([]logindex.Row{*row})
 	if err == nil && cases == nil {
 		err = noInstance(id)
 	}
@@ -78,7 +79,7 @@ func (g *System) Instance(id string) (*Case, error) {
 	return &cases[0], nil
 }
 
-func (g *System) cases(rows []Row) (cases []Case, err error) {
+func (g *System) cases(rows []logindex.Row) (cases []Case, err error) {
 	err = g.view(func(tx *store.Tx) error {
 		for _, row := range rows {
 			status, err := govern.ReadInstance(tx, row.ID)

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"continuum/adapters/govern"
+	"continuum/adapters/internal/logindex"
 	"continuum/adapters/internal/schedule/runs"
 	"continuum/adapters/service"
 )
@@ -61,13 +62,13 @@ func (g *System) summarise(header Header, err error) *Summary {
 	c := &g.index
 	summary := &Summary{
 		Header: header, Notice: g.notice, Records: c.Head.Records, Reviews: c.Reviews, ByCondition: map[runs.Condition]int{},
-		Failures: len(c.Failed) + len(g.old.marks), Instances: c.Count(InstanceConditions()...), ForReview: c.Count(runs.Frozen, runs.InReview),
+		Failures: len(c.Failed) + len(g.old.marks), Instances: c.Count(logindex.InstanceConditions()...), ForReview: c.Count(runs.Frozen, runs.InReview),
 	}
 	summary.Checks, summary.Domain = summary.Failures+len(c.Passed)+len(c.Undecided), cmp.Or(header.Domain, g.old.domain)
 	if _, last, checked := g.extent(); checked {
 		summary.Checked = time.Unix(last, 0).UTC()
 	}
-	for _, condition := range InstanceConditions() {
+	for _, condition := range logindex.InstanceConditions() {
 		if n := c.Count(condition); n > 0 {
 			summary.ByCondition[condition] = n
 		}
@@ -97,7 +98,7 @@ func (g *System) isStranger() bool {
 func (g *System) conditionOf(summary *Summary) runs.Condition {
 	var known []runs.Condition
 	c, run := &g.index, summary.Run
-	runIsLatest := run != nil && !slices.ContainsFunc([]Marks{c.Passed, c.Failed, c.Undecided}, func(m Marks) bool {
+	runIsLatest := run != nil && !slices.ContainsFunc([]logindex.Marks{c.Passed, c.Failed, c.Undecided}, func(m logindex.Marks) bool {
 		return len(m) > 0 && m[len(m)-1].Record > run.Record
 	})
 	// A run that observed knows which instances still exist, and which violations matter.

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"continuum/adapters/govern"
+	"continuum/adapters/internal/logindex"
 	"continuum/adapters/internal/schedule/runs"
 	"continuum/adapters/service"
 	"continuum/adapters/store"
@@ -37,7 +38,8 @@ type System struct {
 
 	// These are written by one reading at a time.
 	indexLock sync.RWMutex
-	index     Index
+	index     logindex.Index
+	epoch     indexEpoch
 	old       oldTraces
 	notice    string
 }
@@ -201,7 +203,7 @@ func (g *System) forget() {
 	g.reopen()
 	g.indexLock.Lock()
 	defer g.indexLock.Unlock()
-	g.index = Index{}
+	g.index = logindex.Index{}
 }
 
 // pause is rest, but lets a few systems keep their connections.
@@ -244,9 +246,35 @@ func (g *System) read() *Summary {
 	return g.summarise(header, err)
 }
 
+// loadIndex starts from the stored summary: at first, and again when records have been removed.
+func (g *System) loadIndex(s *store.Store) error {
+	removals, err := s.Removals()
+	epoch := indexEpoch{true, removals.Begun, removals.Open}
+	if err != nil || epoch == g.epoch {
+		return err
+	}
+	index, err := logindex.Load(s)
+	if err == nil {
+		g.indexLock.Lock()
+		defer g.indexLock.Unlock()
+		g.index, g.epoch = index, epoch
+	}
+	return err
+}
+
+// An indexEpoch says which removal an index has taken into account.
+type indexEpoch struct {
+	loaded  bool
+	removal int64
+	open    bool
+}
+
 func (g *System) catchUp(slots chan struct{}) (header Header, err error) {
 	state, err := g.open()
 	if err != nil {
+		return header, err
+	}
+	if err := g.loadIndex(state.Store()); err != nil {
 		return header, err
 	}
 	err = state.Store().Follow(g.index.Head, func(page []*store.Record) error {
@@ -255,9 +283,7 @@ func (g *System) catchUp(slots chan struct{}) (header Header, err error) {
 		g.indexLock.Lock()
 		defer g.indexLock.Unlock()
 		for _, record := range page {
-			if err := g.index.Add(record); err != nil {
-				return fmt.Errorf("record %d cannot be read: %w", record.Number, err)
-			}
+			g.index.Add(record)
 		}
 		return g.board.ctx.Err()
 	})

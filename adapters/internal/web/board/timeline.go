@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"continuum/adapters/internal/logindex"
 )
 
 // The size of a Timeline.
@@ -58,7 +60,7 @@ type RuleLine struct {
 // extent returns the times of the first and last checks.
 func (g *System) extent() (first, last int64, checked bool) {
 	first, last = math.MaxInt64, math.MinInt64
-	for _, marks := range [...]Marks{g.index.Passed, g.index.Failed, g.index.Undecided, g.old.marks} {
+	for _, marks := range [...]logindex.Marks{g.index.Passed, g.index.Failed, g.index.Undecided, g.old.marks} {
 		if len(marks) > 0 {
 			first, last, checked = min(first, marks[0].At), max(last, marks[len(marks)-1].At), true
 		}
@@ -66,7 +68,7 @@ func (g *System) extent() (first, last int64, checked bool) {
 	return first, last, checked
 }
 
-func countsOver(from, step int64, bars int, lists ...Marks) []int {
+func countsOver(from, step int64, bars int, lists ...logindex.Marks) []int {
 	counts := make([]int, bars)
 	for _, marks := range lists {
 		marks = marks.Between(from, math.MaxInt64)
@@ -124,7 +126,7 @@ func (g *System) Timeline(span Span) *Timeline {
 	from := floor(last) - int64(n-1)*step
 	t := &Timeline{Step: step, Bars: g.bars(from, step, n), Sampled: len(g.old.marks) > OldTracesByRule}
 	totals := map[string]int{}
-	for _, broken := range [...]map[string]Marks{g.index.Broken, g.old.broken} {
+	for _, broken := range [...]map[string]logindex.Marks{g.index.Broken, g.old.broken} {
 		for name, marks := range broken {
 			if count := len(marks.Between(from, from+int64(n)*step)); count > 0 {
 				totals[name] += count

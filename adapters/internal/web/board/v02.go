@@ -16,6 +16,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"continuum/adapters/govern"
+	"continuum/adapters/internal/logindex"
 	"continuum/adapters/internal/workspace"
 	"continuum/adapters/scrub"
 	"continuum/lang/plain"
@@ -34,8 +35,8 @@ const (
 type oldTraces struct {
 	listed time.Time // the folder's time, when it was listed
 	names  []string
-	marks  Marks
-	broken map[string]Marks
+	marks  logindex.Marks
+	broken map[string]logindex.Marks
 	domain string
 }
 
@@ -68,7 +69,7 @@ func (o *oldTraces) read(path string) error {
 	if err != nil {
 		return err
 	}
-	*o = (oldTraces{broken: map[string]Marks{}})
+	*o = (oldTraces{broken: map[string]logindex.Marks{}})
 	if time.Since(info.ModTime()) > time.Second {
 		o.listed = info.ModTime() // so no file is still being written
 	}
@@ -82,9 +83,9 @@ func (o *oldTraces) read(path string) error {
 				at = info.ModTime()
 			}
 		}
-		o.marks, o.names = append(o.marks, Mark{At: at.Unix(), Record: int64(len(o.names))}), append(o.names, entry.Name())
+		o.marks, o.names = append(o.marks, logindex.Mark{At: at.Unix(), Record: int64(len(o.names))}), append(o.names, entry.Name())
 	}
-	slices.SortStableFunc(o.marks, func(a, b Mark) int { return cmp.Compare(a.At, b.At) })
+	slices.SortStableFunc(o.marks, func(a, b logindex.Mark) int { return cmp.Compare(a.At, b.At) })
 	for _, mark := range o.marks[max(0, len(o.marks)-OldTracesByRule):] {
 		old, err := readOldTrace(folder, o.names[mark.Record])
 		if err != nil {

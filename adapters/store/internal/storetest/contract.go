@@ -5,10 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
 
 	"continuum/adapters/store"
 )
@@ -25,6 +28,11 @@ func Run(t *testing.T, place Place) {
 		"a failed change leaves nothing":      failedChangeLeavesNothing,
 		"writers lose no update":              writersLoseNoUpdate,
 		"a long log reads back":               longLogReadsBack,
+		"sealed records read back":            sealedRecordsReadBack,
+		"a removal keeps the values":          removalKeepsTheValues,
+		"writers go on during a removal":      writersGoOnDuringARemoval,
+		"a document is stored once":           documentIsStoredOnce,
+		"a summary lasts until a removal":     summaryLastsUntilARemoval,
 	} {
 		t.Run(name, func(t *testing.T) {
 			open := place(t)
@@ -63,7 +71,11 @@ func Increment(s *store.Store, key string) error {
 func Numbers(s *store.Store, prefix string) (map[string]int, error) {
 	numbers := map[string]int{}
 	return numbers, s.View(func(tx *store.Tx) error {
-		store.Scan(tx, prefix, func(key string, n int) { numbers[key] = n })
+		store.Scan(tx, prefix, func(key string, v jsontext.Value) {
+			if n, err := strconv.Atoi(string(v)); err == nil {
+				numbers[key] = n
+			}
+		})
 		return nil
 	})
 }

@@ -1,20 +1,15 @@
-package board
+package logindex
 
 import (
 	"cmp"
 	"container/list"
 	"iter"
-	"maps"
 	"slices"
 	"sort"
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
 	"continuum/adapters/govern"
-	"continuum/adapters/internal/schedule/runs"
 	"continuum/adapters/store"
 	"continuum/resolver"
 )
@@ -39,23 +34,17 @@ func (m Marks) Between(from, to int64) Marks {
 	return m[:sort.Search(len(m), func(i int) bool { return m[i].At >= to })]
 }
 
-// InstanceConditions lists those of an instance, the most pressing first. All
-// but the first two are of its last check.
-func InstanceConditions() []runs.Condition {
-	return []runs.Condition{runs.Frozen, runs.InReview, runs.Violated, runs.Undecided, runs.Warning, runs.Unchecked, runs.Passing}
-}
-
 // A Row is an instance in a list.
 type Row struct {
 	govern.Identity `json:",inline"`
-	Condition       runs.Condition `json:"condition"`
-	Checks          int64          `json:"checks"`
-	Failures        int64          `json:"failures"`
-	Reviews         int            `json:"waiting_reviews"`
-	Record          int64          `json:"last_record"`
-	Checked         time.Time      `json:"last_check,omitzero"`
+	Condition       Condition `json:"condition"`
+	Checks          int64     `json:"checks"`
+	Failures        int64     `json:"failures"`
+	Reviews         int       `json:"waiting_reviews"`
+	Record          int64     `json:"last_record"`
+	Checked         time.Time `json:"last_check,omitzero"`
 
-	verdict   runs.Condition
+	verdict   Condition
 	escalated bool // by its last check
 	trouble   Marks
 }
@@ -63,8 +52,8 @@ type Row struct {
 // Trouble returns the instance's checks that did not pass.
 func (r *Row) Trouble() Marks { return r.trouble }
 
-// A Index is a log in brief, so that any page of it takes the same time to
-// find however long it is. It keeps 16 bytes of a check, and stores nothing.
+// An Index is a log in brief, so that any page of it takes the same time to
+// find however long it is. It keeps 16 bytes of a check.
 // The zero value is that of an empty log.
 type Index struct {
 	Head store.Head
@@ -73,62 +62,51 @@ type Index struct {
 	Broken                          map[string]Marks // by constraint
 	Reviews                         int              // that wait
 
-	rows     map[string]*list.Element      // by ID
-	queues   map[runs.Condition]*list.List // of *Row, the latest first
+	rows     map[string]*list.Element // by ID
+	queues   map[Condition]*list.List // of *Row, the latest first
 	entities map[string]bool
 }
 
-// Add takes in the record that follows the head. After an error nothing has changed.
-func (c *Index) Add(record *store.Record) error {
-	var event struct {
-		Kind      govern.EventKind `json:"kind"`
-		At        time.Time        `json:"at"`
-		Time      time.Time        `json:"time"`
-		Outcomes  []govern.Outcome `json:"outcomes"`
-		Instances []string         `json:"instances"`
+func (c *Index) start() {
+	c.rows, c.queues, c.Broken, c.entities = map[string]*list.Element{}, map[Condition]*list.List{}, map[string]Marks{}, map[string]bool{}
+	for _, condition := range InstanceConditions() {
+		c.queues[condition] = list.New()
 	}
-	sound := jsontext.AllowDuplicateNames(true) // names were checked when the record was made
-	if err := json.Unmarshal(record.Event, &event, sound); err != nil {
-		return err
-	}
-	written, err := govern.InstancesWritten(record)
-	if err != nil {
-		return err
-	}
+}
+
+// Add takes in the record that follows the head.
+func (c *Index) Add(record *store.Record) {
+	event := govern.BriefOf(record)
 	c.Head = record.Head()
 	if c.rows == nil {
-		c.rows, c.queues, c.Broken, c.entities = map[string]*list.Element{}, map[runs.Condition]*list.List{}, map[string]Marks{}, map[string]bool{}
-		for _, condition := range InstanceConditions() {
-			c.queues[condition] = list.New()
-		}
+		c.start()
 	}
 	mark := Mark{cmp.Or(event.Time, event.At).Unix(), record.Number}
 	c.mark(event.Kind, event.Outcomes, mark)
-	for _, id := range slices.Sorted(maps.Keys(written)) {
-		s, row := written[id], c.take(id)
-		if s == nil {
+	for _, s := range event.Written {
+		id, row := s.ID, c.take(s.ID)
+		if s.Deleted {
 			continue
 		}
 		if at := slices.IndexFunc(event.Outcomes, func(o govern.Outcome) bool { return o.ID == id }); at >= 0 && event.Kind == govern.Checked {
 			row.check(event.Outcomes[at], event.Time, mark)
 		} else if event.Kind == govern.Cleared || row.escalated && (event.Kind == govern.Approved || event.Kind == govern.Declined) {
-			row.verdict = runs.Unchecked
+			row.verdict = Unchecked
 		}
 		row.Identity, row.Reviews, row.Condition = s.Identity, s.Waiting, row.verdict
-		if s.Freeze != nil {
-			row.Condition = runs.Frozen
+		if s.Frozen {
+			row.Condition = Frozen
 		} else if s.Waiting > 0 {
-			row.Condition = runs.InReview
+			row.Condition = InReview
 		}
 		c.Reviews, c.entities[row.Entity] = c.Reviews+row.Reviews, true
 		c.rows[id] = c.queues[row.Condition].PushFront(row)
 	}
-	return nil
 }
 
 func (c *Index) mark(kind govern.EventKind, outcomes []govern.Outcome, mark Mark) {
 	switch verdict := govern.WorstVerdict(outcomes); {
-	case kind == govern.Settled || kind == runs.Ran || kind == runs.Alerted:
+	case kind == govern.Settled || kind == govern.Ran || kind == govern.Alerted:
 	case kind != govern.Checked:
 		c.Acts.Add(mark)
 	case verdict == resolver.Passed.String():
@@ -153,7 +131,7 @@ func (c *Index) mark(kind govern.EventKind, outcomes []govern.Outcome, mark Mark
 func (c *Index) take(id string) *Row {
 	place := c.rows[id]
 	if place == nil {
-		return &Row{verdict: runs.Unchecked}
+		return &Row{verdict: Unchecked}
 	}
 	row := place.Value.(*Row)
 	c.queues[row.Condition].Remove(place)
@@ -167,15 +145,15 @@ func (r *Row) check(outcome govern.Outcome, at time.Time, mark Mark) {
 	r.escalated = strings.Contains(outcome.FinalAction, "escalate")
 	switch outcome.Verdict {
 	case resolver.Passed.String():
-		r.verdict = runs.Passing
+		r.verdict = Passing
 		return
 	case resolver.Failed.String():
-		r.verdict, r.Failures = runs.Violated, r.Failures+1
+		r.verdict, r.Failures = Violated, r.Failures+1
 		if onlyWarns(outcome) {
-			r.verdict = runs.Warning
+			r.verdict = Warning
 		}
 	default:
-		r.verdict = runs.Undecided
+		r.verdict = Undecided
 	}
 	r.trouble.Add(mark)
 }
@@ -193,7 +171,7 @@ func (c *Index) Row(id string) *Row {
 }
 
 // Count returns how many instances are in any of some conditions.
-func (c *Index) Count(conditions ...runs.Condition) (n int) {
+func (c *Index) Count(conditions ...Condition) (n int) {
 	for _, condition := range conditions {
 		if queue := c.queues[condition]; queue != nil {
 			n += queue.Len()
@@ -203,7 +181,7 @@ func (c *Index) Count(conditions ...runs.Condition) (n int) {
 }
 
 // Rows yields the instances in each condition in turn, the latest first.
-func (c *Index) Rows(conditions ...runs.Condition) iter.Seq[*Row] {
+func (c *Index) Rows(conditions ...Condition) iter.Seq[*Row] {
 	return func(yield func(*Row) bool) {
 		for _, condition := range conditions {
 			if c.queues[condition] == nil {
