@@ -1,7 +1,6 @@
 package toolcall
 
 import (
-	"os"
 	"path"
 	"path/filepath"
 	"slices"
@@ -21,7 +20,11 @@ func (p *program) changesFiles() bool {
 		p.writes(parse(p.args, "").operands...)
 		p.output = p.input
 	case english.Among(name, "touch truncate mkfifo"):
-		p.writes(parse(p.args, "-d -t -r -s -m --size --date --reference").operands...)
+		o := parse(p.args, "-d -t -r -s -m --size --date --reference")
+		p.writes(o.operands...)
+		if name == "truncate" && !strings.HasPrefix(o.value("-s --size"), "+") {
+			p.empties(p.state, o.operands...)
+		}
 	case name == "mkdir":
 		p.makeFolders(parse(p.args, "-m --mode").operands)
 	case english.Among(name, "chmod chown chgrp chattr"):
@@ -39,6 +42,7 @@ func (p *program) changesFiles() bool {
 				p.reads(file)
 			} else if key == "of" {
 				p.writes(file)
+				p.empties(p.state, file)
 			}
 		}
 	case english.Among(name, "tar gtar bsdtar zip unzip gzip gunzip bzip2 bunzip2 xz unxz zstd"):
@@ -168,12 +172,16 @@ func (p *program) place(source string, destinations []string, o options) {
 			p.deletes(source)
 		} else {
 			p.affect(replacing, p.state, source)
+			p.moves(source, destinations[0])
 		}
 		p.affect(replacing, p.state, destinations...)
 	case p.name == "ln" || p.name == "cp" && o.has("-l --link"):
 		p.reads(source)
 		p.writes(append(destinations, source)...) // a hard link is another way to write it
 	default:
+		if source == "/dev/null" {
+			p.empties(p.state, destinations...)
+		}
 		p.readsAll(sweep{except: o.values("--exclude")}, source)
 		p.writes(destinations...)
 	}
@@ -246,15 +254,15 @@ func (p *program) applyPatches(files []string) {
 	}
 	for _, file := range files {
 		for _, path := range p.state.paths(file) {
-			var text []byte
-			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Size() <= maxScriptBytes && len(p.Writes) == 0 {
-				text, _ = os.ReadFile(path) // with no text, no files are found
+			text := ""
+			if len(p.Writes) == 0 {
+				text = smallFile(path) // with no text, no files are found
 			}
-			texts = append(texts, string(text))
+			texts = append(texts, text)
 		}
 	}
 	for _, text := range texts {
-		if !patched(text, func(what effect, path string) { p.affect(what, p.state, path) }) {
+		if !patched(text, func(what access, path string) { p.affect(what, p.state, path) }) {
 			p.changes++
 			p.unclear("it applies a patch that cannot be read")
 		}
@@ -263,9 +271,9 @@ func (p *program) applyPatches(files []string) {
 
 // patched reports the files that a patch changes, and whether there are any.
 // It reads unified diffs, and the format that starts with "*** Begin Patch".
-func patched(patch string, report func(effect, string)) (found bool) {
+func patched(patch string, report func(access, string)) (found bool) {
 	var old string
-	named := func(what effect, path string) {
+	named := func(what access, path string) {
 		found = true
 		report(what, strings.TrimSpace(path))
 	}

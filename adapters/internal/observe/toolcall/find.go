@@ -257,10 +257,10 @@ func (p *program) takesMany(argv []string) bool {
 	return english.Among(argv[0], "grep wc cat head tail ls stat file du rm sed chmod touch") && !strings.Contains(strings.Join(argv[:len(argv)-1], " "), "{}")
 }
 
-func mapped[T any](words []string, f func(string) T) []T {
-	all := make([]T, len(words))
-	for i, word := range words {
-		all[i] = f(word)
+func mapped[From, To any](items []From, f func(From) To) []To {
+	all := make([]To, len(items))
+	for i, item := range items {
+		all[i] = f(item)
 	}
 	return all
 }

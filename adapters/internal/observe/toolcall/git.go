@@ -17,7 +17,7 @@ const (
 		check-ignore check-attr merge-base name-rev for-each-ref show-ref show-branch count-objects diff-tree diff-index diff-files
 		range-diff cherry whatchanged verify-commit verify-tag fsck var version help merge-tree hash-object archive format-patch`
 	gitRecords = `add stage commit commit-tree write-tree branch tag notes remote reflog config fetch push send-pack send-email gc prune repack
-		maintenance symbolic-ref update-ref update-index replace bundle lfs rerere`
+		maintenance prune-packed pack-refs symbolic-ref update-ref update-index replace bundle lfs rerere`
 	gitRewrites = `checkout switch restore reset stash merge rebase pull cherry-pick revert am apply bisect submodule subtree sparse-checkout
 		checkout-index read-tree filter-branch filter-repo mergetool rm mv clean clone init worktree`
 )
@@ -42,17 +42,42 @@ func (p *program) git() {
 		return
 	}
 	sub := p.args[0]
+	p.subcommand, p.parsed = sub, parse(p.args[1:], gitValued(sub))
+	if p.parsed.has("--help") || len(p.args) == 2 && p.args[1] == "-h" {
+		p.dryRun = true
+		return
+	}
 	switch {
 	case english.Among(sub, gitLooks):
 	case english.Among(sub, gitRecords), english.Among(sub, gitRewrites):
-		if folder := p.folderOf(p.state); isRooted(folder) && !english.Among(sub, "clone config remote branch tag reflog stash worktree") {
+		if dir := p.dirOf(p.state); dir != "" && p.worktreeOf(dir) == "" && !english.Among(sub, "clone config remote branch tag reflog stash worktree") {
 			p.writes(".") // another repository
 		}
 	default:
 		p.alias(sub, aliases)
 		return
 	}
-	p.subcommand(sub, p.args[1:])
+	p.gitFiles(sub, p.args[1:])
+	p.gitEffects(sub, p.parsed)
+}
+
+// gitValued lists the flags of a subcommand that take a value.
+func gitValued(sub string) string {
+	switch sub {
+	case "diff", "log", "show", "blame", "grep", "status", "rm", "ls-files", "config":
+		return "-e --output -S -G -L --file"
+	case "clean":
+		return "-e --exclude"
+	case "branch":
+		return "-u --set-upstream-to --format --sort --points-at"
+	case "tag":
+		return "-m --message -F --file -u --local-user --format --sort"
+	case "push":
+		return "-o --push-option --repo --receive-pack --exec"
+	case "checkout", "switch", "restore":
+		return "-b -B -c -C --create --force-create --orphan -s --source -U --unified --conflict --pathspec-from-file --inter-hunk-context"
+	}
+	return "-m --message -F --file -b -B -c -C -x --exec -s --source -e -o --output --output-directory --depth --branch --onto -X --author --date --reason"
 }
 
 const gitPrograms = "core.pager core.editor core.sshcommand core.fsmonitor sequence.editor diff.external"
@@ -90,11 +115,9 @@ func (p *program) alias(name string, given map[string]string) {
 	p.runs(script+` "$@"`, p.args[1:]...)
 }
 
-func (p *program) subcommand(sub string, args []string) {
-	o := parse(args, "-m --message -F --file -b -B -c -C -x --exec -s --source -e -o --output --output-directory --depth --branch --onto -X --author --date")
-	if english.Among(sub, "diff log show blame grep status clean rm branch tag ls-files config") {
-		o = parse(args, "-e --output -S -G -L --file")
-	}
+// gitFiles describes what a subcommand does to files.
+func (p *program) gitFiles(sub string, args []string) {
+	o := p.parsed
 	first := firstOf(o.operands)
 	p.Network = p.Network || english.Among(sub, "fetch pull push clone ls-remote send-pack send-email") ||
 		english.Among(sub, "remote submodule subtree lfs") && english.Among(first, "update add show prune push pull fetch") && (sub != "remote" || first != "add")
@@ -134,6 +157,7 @@ func (p *program) subcommand(sub string, args []string) {
 		}
 	case "clean":
 		// Without -x it spares what is ignored, as the gate's own state is.
+		deleted := len(p.deleted)
 		if paths := orElse(o.operands, "."); o.has("-n --dry-run") {
 			return
 		} else if o.has("-x -X") || len(o.operands) > 0 {
@@ -141,6 +165,7 @@ func (p *program) subcommand(sub string, args []string) {
 		} else {
 			p.deletes(anyName)
 		}
+		p.deleted = p.deleted[:deleted] // it spares tracked files too, so gitEffects tells what is lost
 	case "mv":
 		(&program{reader: p.reader, name: "mv", args: args, state: p.state}).transfer()
 	case "clone":
@@ -150,11 +175,11 @@ func (p *program) subcommand(sub string, args []string) {
 	case "worktree":
 		switch first {
 		case "add":
-			p.writes(firstOf(o.operands[1:]))
+			if dir := firstOf(o.operands[1:]); !p.isBesideClone(dir) {
+				p.writes(dir)
+			}
 		case "move":
 			p.writes(o.operands[1:]...)
-		case "remove":
-			p.deletes(o.operands[1:]...)
 		}
 	case "apply":
 		if !o.has("--check --stat --numstat --summary --cached") || o.has("--apply") {
@@ -215,7 +240,7 @@ func (p *program) gitRewrites(sub string, o options) {
 	var files []string
 	switch sub {
 	case "checkout", "switch":
-		if o.has("-b -B -c -C --create --orphan") && (len(o.operands) == 0 || first == "HEAD") {
+		if o.has("-b -B -c -C --create --orphan") && !o.has("-f --force") && (len(o.operands) == 0 || first == "HEAD") {
 			return
 		}
 		files = slices.DeleteFunc(slices.Clone(o.operands), func(word string) bool { return sub == "switch" || !p.state.has(word) })

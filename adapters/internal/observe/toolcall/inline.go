@@ -172,6 +172,7 @@ func (p *program) interpreter() {
 		}
 	}
 	p.mentions(texts)
+	p.embeddedSQL(code)
 	files := slices.DeleteFunc(slices.Clone(texts), func(text string) bool {
 		folder := path.Dir(text)
 		mayBeMade := looksHidden(folder) || uses("makedirs mkdir") && strings.HasPrefix(text, "../")
@@ -179,6 +180,9 @@ func (p *program) interpreter() {
 	})
 	if uses("os.remove unlink rmtree rmdir rmSync fs.rm( FileUtils.rm File.delete") {
 		p.deletes(orElse(files, anyName)...)
+		if len(files) == 0 && len(texts) == 0 || uses("glob walk listdir readdir iterdir scandir") {
+			p.cause("files", Destroys, "the files that its "+p.name+" code finds")
+		}
 	} else if uses("write_text write_bytes writeFile appendFile File.write file_put_contents shutil.copy shutil.move os.rename os.replace renameSync copyFile") ||
 		uses("open") && anyAmong(texts, "w wb w+ a ab r+ x > >>") {
 		p.writes(orElse(files, ".")...)

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"continuum/adapters/internal/fileuri"
 
@@ -19,17 +20,33 @@ type observer struct {
 	made               links
 	changes            int // counts the writes and deletes inside the root
 	swept              int // entries of the folders that are read whole
+
+	place     Place
+	worktrees []string          // the other ones of the repository
+	line      string            // of the step that is being described
+	written   []string          // absolute paths
+	deleted   []deletion        // likewise
+	moved     map[string]string // where each file that the call moves came from
+	proofs    []func()          // each tries to show that an effect is recoverable
+	sources   []pushSource      // one for each push
+	history   gitHistory
+	started   []string  // the names of the containers that it starts
+	deadline  time.Time // for all runs of git
+	own       *ownFiles // read when first needed
+	nesting   int       // of the scripts that are followed only for their effects
 }
 
 func (p Place) observe(session, tool string, input jsontext.Value) *observer {
 	here, _ := os.Getwd() // needed only for relative paths
-	o := &observer{Call: &Call{Session: session, Tool: tool, Input: input, Kind: Other}, made: links{}}
+	o := &observer{Call: &Call{Session: session, Tool: tool, Input: input, Kind: Other}, made: links{}, place: p, moved: map[string]string{}}
+	o.Call.observer = o
 	if len(input) == 0 {
 		o.Input = jsontext.Value("{}")
 	}
 	o.root = o.made.resolve(join(here, p.Root))
 	o.folder = o.made.resolve(join(here, cmp.Or(p.Folder, o.root)))
 	o.home, _ = os.UserHomeDir()
+	o.worktrees = otherWorktrees(o.root)
 	o.Root = filepath.ToSlash(o.root)
 	for _, file := range p.GateFiles {
 		o.GateFiles = append(o.GateFiles, o.names(join(here, file))...)
@@ -37,7 +54,10 @@ func (p Place) observe(session, tool string, input jsontext.Value) *observer {
 	return o
 }
 
+func (o *observer) wants(key string) bool { return o.place.Wants == nil || o.place.Wants(key) }
+
 func (o *observer) done() *Call {
+	o.addRepositoryFacts()
 	for _, list := range []*[]string{&o.Reads, &o.Writes, &o.Deletes, &o.Unclear} {
 		slices.Sort(*list)
 		*list = slices.Compact(*list)
@@ -47,8 +67,8 @@ func (o *observer) done() *Call {
 
 // shown writes a resolved path as the document has it.
 func (o *observer) shown(path string) string {
-	if relative, inside := within(o.root, path); inside {
-		path = relative
+	if worktree := o.worktreeOf(path); worktree != "" {
+		path, _ = within(worktree, path)
 	}
 	return filepath.ToSlash(path)
 }
@@ -57,24 +77,24 @@ func (o *observer) shown(path string) string {
 // as well, since a rule about ".env" is about that name, wherever it leads.
 func (o *observer) names(path string) []string {
 	target, entry := o.made.resolve(path), o.made.entry(path)
-	if _, inside := within(o.root, entry); inside && entry != target {
+	if entry != target && o.worktreeOf(entry) != "" {
 		return []string{o.shown(target), o.shown(entry)}
 	}
 	return []string{o.shown(target)}
 }
 
-// An effect is what is done to a file.
-type effect int
+// An access is what is done to a file.
+type access int
 
 const (
-	reading effect = iota
+	reading access = iota
 	writing
 	replacing // writing, of a link itself and not of what it leads to
 	deleting
 )
 
-// note records an effect on an absolute path.
-func (o *observer) note(what effect, path string) {
+// note records an access to an absolute path.
+func (o *observer) note(what access, path string) {
 	var names []string
 	if what >= replacing {
 		names = []string{o.shown(o.made.entry(path))}
@@ -89,6 +109,11 @@ func (o *observer) note(what effect, path string) {
 	}
 	list := [...]*[]string{reading: &o.Reads, writing: &o.Writes, replacing: &o.Writes, deleting: &o.Deletes}[what]
 	*list = append(*list, names...)
+	if what == deleting {
+		o.deleted = append(o.deleted, deletion{o.made.entry(path), o.line})
+	} else if what != reading {
+		o.written = append(o.written, o.made.entry(path))
+	}
 	if what != reading && slices.ContainsFunc(names, func(name string) bool { return !isRooted(name) }) {
 		o.changes++
 	}
@@ -105,7 +130,7 @@ func isStream(path string) bool {
 }
 
 // noteGiven is note for a path in a tool's arguments.
-func (o *observer) noteGiven(what effect, path string) {
+func (o *observer) noteGiven(what access, path string) {
 	if file, isFile := fileuri.Path(path); isFile {
 		o.note(what, join(o.folder, file))
 	}
@@ -118,6 +143,17 @@ func (o *observer) noteGiven(what effect, path string) {
 	if strings.Contains(path, "..") {
 		o.note(what, filepath.Clean(join(o.folder, path)))
 	}
+}
+
+// cause records an effect of the step that is being described, and returns its position.
+func (o *observer) cause(area string, action Action, what string) int {
+	o.Effects = append(o.Effects, Effect{Area: area, Action: action, What: visible(what), Line: o.line})
+	return len(o.Effects) - 1
+}
+
+// unless marks an effect as recoverable, if a rule asks and the proof succeeds.
+func (o *observer) unless(effect int, recoverable func() bool) {
+	o.proofs = append(o.proofs, func() { o.Effects[effect].Recoverable = recoverable() })
 }
 
 func (o *observer) unclear(why string) {

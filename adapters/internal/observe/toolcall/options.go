@@ -12,11 +12,15 @@ type options struct {
 	flags    []flag
 	operands []string
 	dashes   int // how many operands came before "--"; -1 if there was none
+	// follows has, by position, the operands that come straight after a flag which is not known
+	// to take a value. Each may be that flag's value.
+	follows map[int]string
 }
 
 type flag struct{ name, value string }
 
 // parse sorts arguments. valued lists the flags that take a value; "-i?" takes one only if it is attached.
+// With "-*" in the list, a word with one dash is one flag, as in "terraform -chdir=x".
 func parse(args []string, valued string) options { return parseUntil(args, valued, false) }
 
 // parseLeading is parse for a program whose options end at its first operand.
@@ -30,20 +34,30 @@ func parseUntil(args []string, valued string, leading bool) options {
 		}
 		return arg
 	}
+	oneDash, bare := english.Among("-*", valued), ""
 	for len(args) > 0 {
-		arg := next()
+		arg, previous := next(), bare
+		bare = ""
 		name, value, attached := strings.Cut(arg, "=")
 		switch {
 		case arg == "--":
 			o.dashes, o.operands, args = len(o.operands), append(o.operands, args...), nil
 		case len(arg) < 2 || arg[0] != '-':
+			if previous != "" {
+				if o.follows == nil {
+					o.follows = map[int]string{}
+				}
+				o.follows[len(o.operands)] = previous
+			}
 			o.operands = append(o.operands, arg)
 			if leading {
 				o.operands, args = append(o.operands, args...), nil
 			}
-		case arg[1] == '-' || len(name) > 2 && english.Among(name, valued):
-			if !attached && english.Among(name, valued) {
+		case arg[1] == '-' || len(name) > 2 && (oneDash || english.Among(name, valued)):
+			if !attached && (english.Among(name, valued) || takesSecret(name) && !strings.HasPrefix(firstOf(args), "-")) {
 				value = next()
+			} else if !attached {
+				bare = name
 			}
 			o.flags = append(o.flags, flag{name, value})
 		default:
@@ -54,12 +68,24 @@ func parseUntil(args []string, valued string, leading bool) options {
 					f.value = next()
 				} else if english.Among(f.name, valued) || english.Among(f.name+"?", valued) {
 					f.value, rest = rest, ""
+				} else if rest == "" {
+					bare = f.name
 				}
 				o.flags = append(o.flags, f)
 			}
 		}
 	}
 	return o
+}
+
+// takesSecret reports whether a flag is followed by a secret in any program, so that the secret is never an operand.
+func takesSecret(flag string) bool {
+	return english.Among(flag, "--password --passwd --token --api-key --access-token --auth-token --client-secret --secret-key")
+}
+
+// shifted returns the options without their first n operands.
+func (o options) shifted(n int) options {
+	return options{flags: o.flags, operands: after(n, o.operands), dashes: -1}
 }
 
 func (o options) has(names string) bool {

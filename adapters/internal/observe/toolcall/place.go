@@ -13,6 +13,13 @@ type Place struct {
 	Root      string   // of the repository
 	Folder    string   // where a call's relative paths start; by default, Root
 	GateFiles []string // the policy, and the files of its state
+
+	// Wants reports whether a rule reads a key of the document. Facts that take time or
+	// space are left out unless one does. If it is nil, every fact is wanted.
+	Wants func(key string) bool
+	Notes Notes // without them, no file is the agent's own, and no tests have run
+	// Revision, if it is set, stands for what the worktree holds. A replay of past calls sets it.
+	Revision string
 }
 
 // RepositoryOf returns the root of the repository that holds a folder, or else the folder itself.

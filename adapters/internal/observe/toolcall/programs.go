@@ -19,22 +19,56 @@ type program struct {
 	input   stream
 	output  stream
 	unknown bool // it may do more to files than is recorded
+
+	index      int     // of its step
+	stdinFile  string  // what it has after "<"
+	parsed     options // its arguments after the subcommand
+	subcommand string
+	role       Role
+	dryRun     bool
 }
 
 func (r *reader) program(name string, args []string, s state, input stream) result {
-	p, index, changes := &program{reader: r, name: name, args: args, state: s, input: input}, len(r.Steps), r.changes
+	index, changes, effects, outerLine := len(r.Steps), r.changes, len(r.Effects), r.line
+	p := &program{reader: r, name: name, args: args, state: s, input: input, index: index, stdinFile: r.inputFile, parsed: parse(args, "")}
 	r.step("", s)
+	r.line = visible(strings.Join(slices.Concat([]string{name}, args), " "))
 	p.describe()
+	p.findEffects()
+	r.line = outerLine
 	argv := slices.Concat([]string{p.name}, p.args)
 	if len(r.Steps) == index+1 {
 		r.record(argv)
 	}
+	for i := effects; i < len(r.Effects) && p.dryRun; i++ {
+		r.Effects[i].DryRun = true
+	}
 	step := &r.Steps[index]
 	step.Line, step.Known, step.Changes = visible(strings.Join(argv, " ")), !p.unknown, r.changes > changes
-	step.Folder = r.folderOf(p.state)
+	step.Folder, step.dir = r.folderOf(p.state), r.dirOf(p.state)
+	p.addArguments(step)
 	end := result{s, s, p.output}
 	end.ok.proof = s.proof.and(index)
 	return end
+}
+
+// addArguments fills in what a step's arguments mean.
+func (p *program) addArguments(step *Step) {
+	step.Program, step.Subcommand, step.Role, step.DryRun = visible(p.name), visible(p.subcommand), p.role, p.dryRun
+	if !p.wants("flags") && !p.wants("options") && !p.wants("operands") {
+		return
+	}
+	for _, f := range p.parsed.flags {
+		step.Flags = append(step.Flags, visible(f.name))
+		if f.value == "" {
+			continue
+		}
+		if step.Options == nil {
+			step.Options = map[string]string{}
+		}
+		step.Options[visible(f.name)] = visible(f.value)
+	}
+	step.Operands = mapped(p.parsed.operands, visible)
 }
 
 func (p *program) reads(words ...string) {
@@ -154,6 +188,8 @@ func (p *program) filters() bool {
 		p.writes(o.values("-o --output")...)
 		if len(o.operands) == 0 && !o.has("-c") {
 			p.output = p.input
+		} else if name == "cat" {
+			p.catFiles = o.operands
 		}
 	case english.Among(name, "tree base64 iconv shuf"):
 		o := parse(p.args, "-o --output -L -I -P -w -f -t -n")

@@ -8,6 +8,7 @@ package toolcall
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -34,6 +35,8 @@ type reader struct {
 	exits     []result        // the ways out of the current shell, before its end
 	jumps     []state         // at each break and continue of the current loop
 	inputFile string          // what the current command has after "<"
+	catFiles  []string // what the last "cat" printed, if it is on the left of a pipe
+	piped     bool // the current command is on the right of a pipe
 	late      bool            // something that changes files may outlast the last step
 	trapped   bool            // a trap may replace the exit status
 
@@ -47,7 +50,8 @@ type function struct {
 
 // shell describes a script. A detached one is still running when its call returns.
 func (o *observer) shell(script string, detached bool) {
-	r := &reader{observer: o, functions: map[string]*function{}, created: map[string]bool{}}
+	// A call may hold several scripts, and no step of an earlier one is a guard here.
+	r := &reader{observer: o, before: make([]*proof, len(o.Steps)), functions: map[string]*function{}, created: map[string]bool{}}
 	start := state{folders: []string{o.folder}, variables: map[string][]string{"IFS": {blanks}, "@": nil}}
 	// The rest of the environment may hold secrets, and may not be the shell's.
 	for _, name := range []string{"HOME", "TMPDIR", "USER", "CLAUDE_PROJECT_DIR"} {
@@ -109,7 +113,19 @@ func (r *reader) folderOf(s state) string {
 	} else if s.folders[0] == r.root {
 		return "."
 	}
-	return r.shown(r.made.resolve(s.folders[0]))
+	dir := r.made.resolve(s.folders[0])
+	if relative, inside := within(r.root, dir); inside {
+		dir = relative
+	}
+	return filepath.ToSlash(dir)
+}
+
+// dirOf returns the absolute directory that the shell is in, or "" if that cannot be told.
+func (r *reader) dirOf(s state) string {
+	if len(s.folders) != 1 || hasGap(s.folders[0]) {
+		return ""
+	}
+	return r.made.resolve(s.folders[0])
 }
 
 func (r *reader) script(text string, s state, input stream) result {
@@ -164,6 +180,7 @@ func (r *reader) statement(statement *syntax.Stmt, s state, input stream) result
 	run := func() result {
 		r.inputFile = ""
 		input := r.redirect(statement.Redirs, s, input)
+		r.emptying(statement, s)
 		return r.command(statement.Cmd, s, input)
 	}
 	if statement.Background {
@@ -277,8 +294,14 @@ func (r *reader) binary(c *syntax.BinaryCmd, s state, input stream) result {
 		right := r.statement(c.Y, left.failed, input)
 		return result{ok: left.ok.or(right.ok), failed: right.failed}
 	}
+	r.catFiles = nil
 	left := r.process(s, func() result { return r.statement(c.X, s, input) })
-	middle := len(r.Steps)
+	middle, wasPiped := len(r.Steps), r.piped
+	if !calls(c.X, "cat") {
+		r.catFiles = nil
+	}
+	r.piped = true
+	defer func() { r.piped = wasPiped }()
 	end := r.process(s, func() result { return r.statement(c.Y, s, left.output) })
 	if s.pipefail {
 		// The left side comes first in the text, and so in the proof.

@@ -73,7 +73,7 @@ func KindOf(tool string) Kind {
 	return Other
 }
 
-func (o *observer) changeAll(what effect, files []string) {
+func (o *observer) changeAll(what access, files []string) {
 	if len(files) == 0 {
 		o.unclear("it does not say which file it changes")
 	}

@@ -54,8 +54,8 @@ func (s state) paths(word string) (paths []string) {
 func (s state) hasFolder(word string) bool { return slices.ContainsFunc(s.paths(word), isFolder) }
 func (s state) has(word string) bool       { return word != "" && slices.ContainsFunc(s.paths(word), exists) }
 
-// affect records an effect on the files that words name.
-func (r *reader) affect(what effect, s state, words ...string) {
+// affect records an access to the files that words name.
+func (r *reader) affect(what access, s state, words ...string) {
 	for _, word := range words {
 		if word == "" || !r.spend(1, 0) {
 			continue

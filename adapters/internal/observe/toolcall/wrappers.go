@@ -85,7 +85,7 @@ func (r *reader) unwrap(name string, args []string, s state) (inner []string, wi
 			variable, value, _ := strings.Cut(inner[0], "=")
 			s, inner = s.set(variable, value).export(variable), inner[1:]
 		}
-	case english.Among(name, "nohup nice ionice stdbuf busybox caffeinate chronic unbuffer xvfb-run"):
+	case english.Among(name, "nohup nice ionice stdbuf busybox caffeinate chronic unbuffer xvfb-run corepack winpty"):
 		inner = parseLeading(args, "-n -c -o -e -s --adjustment --server-args").operands
 	case english.Among(name, "time strace ltrace"):
 		o := parseLeading(args, "-f? -o --output -e -s -p")
@@ -103,15 +103,29 @@ func (r *reader) unwrap(name string, args []string, s state) (inner []string, wi
 		if firstOf(inner) == "run" {
 			inner = parseLeading(inner[1:], "").operands
 		}
+	case name == "coverage" && sub == "run":
+		if o := parseLeading(args[1:], "--source --rcfile --include --omit"); o.has("-m") {
+			inner = o.operands
+		}
 	case name == "python":
 		if o := parseLeading(args, "-c -W -X"); o.has("-m") && !o.has("-c") {
 			inner = o.operands
 		}
 	case english.Among(name, "npx bunx pnpx uvx"):
 		return r.packaged(args, s)
-	case sub == "run" && english.Among(name, "uv poetry pipenv pdm hatch pipx conda"), english.Among(sub, "exec dlx") && english.Among(name, "npm pnpm yarn bundle"):
+	case sub == "run" && english.Among(name, "uv poetry pipenv pdm hatch pipx conda mamba micromamba rye"),
+		english.Among(sub, "exec dlx x") && english.Among(name, "npm pnpm yarn bun bundle composer pyenv rbenv asdf"):
 		return r.packaged(args[1:], s)
-	case english.Among(name, "mise asdf direnv nix-shell op doppler aws-vault") && slices.Contains(args, "--"):
+	case name == "direnv" && sub == "exec":
+		inner = after(2, args)
+	case english.Among(name, "nix nix-shell"):
+		if at := slices.IndexFunc(args, func(arg string) bool { return english.Among(arg, "-c --command --run") }); at >= 0 {
+			inner = args[at+1:]
+			if name == "nix-shell" {
+				inner = []string{"sh", "-c", firstOf(inner)}
+			}
+		}
+	case english.Among(name, "mise rtx op doppler aws-vault infisical dotenvx chamber fnm devbox flox") && slices.Contains(args, "--") && (name != "mise" || sub != "run"):
 		inner = args[slices.Index(args, "--")+1:]
 	}
 	return inner, s
