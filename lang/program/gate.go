@@ -41,7 +41,7 @@ func (c *Constraint) Ruling(effects Effects) Ruling {
 }
 
 // CallKeys are those of the document that a hook or the proxy makes of a tool call.
-const CallKeys = "session root tool server input kind commands steps reads writes deletes network opaque unclear gate_files annotations phase result"
+const CallKeys = "session root tool server input kind commands steps reads writes deletes network opaque unclear gate_files annotations phase result client user host branch effects pushes"
 
 // InCalls reports whether the document of a tool call can have a field.
 func InCalls(field *eval.Field) bool {
@@ -59,6 +59,13 @@ func (e *Entity) ReadsCalls() bool {
 	inputs := e.Inputs()
 	return slices.ContainsFunc(inputs, InCalls) && !slices.ContainsFunc(inputs, func(field *eval.Field) bool {
 		return !InCalls(field) && !field.Type.Optional && field.Default.Kind() == value.Absent
+	})
+}
+
+// ReadsKey reports whether the policy has a field for a key, at any depth of a document.
+func (p *Program) ReadsKey(key string) bool {
+	return slices.ContainsFunc(p.Entities, func(entity *Entity) bool {
+		return slices.ContainsFunc(entity.Fields, func(field *eval.Field) bool { return slices.Contains(field.Path, key) })
 	})
 }
 

@@ -17,10 +17,21 @@ const (
 	Cursor Client = "cursor"
 	Codex  Client = "codex"
 	Gemini Client = "gemini"
+	// Copilot CLI and VS Code also run the hooks in Claude Code's settings.
+	Copilot Client = "copilot"
+	VSCode  Client = "vscode"
 )
 
 // Clients lists their names.
-func Clients() []string { return []string{"claude", "cursor", "codex", "gemini"} }
+func Clients() []string { return []string{"claude", "cursor", "codex", "gemini", "copilot", "vscode"} }
+
+// Title returns the client's own name.
+func (c Client) Title() string {
+	return map[Client]string{Claude: "Claude Code", Cursor: "Cursor", Codex: "Codex", Gemini: "Gemini CLI", Copilot: "Copilot CLI", VSCode: "VS Code"}[c]
+}
+
+// canAsk reports whether the client puts a hook's question to its user.
+func (c Client) canAsk() bool { return c == Claude || c == Copilot || c == VSCode }
 
 // ParseClient returns the client of that name.
 func ParseClient(name string) (Client, error) {
@@ -45,7 +56,7 @@ const (
 // hooks in Claude Code's settings too, so the event counts for more than the command line.
 func momentOf(event string) (moment, Client) {
 	switch event {
-	case "PreToolUse":
+	case "PreToolUse", "PreSkillShellCommand":
 		return before, ""
 	case "PostToolUse":
 		return after, ""

@@ -23,7 +23,7 @@ import (
 // maxEventBytes is the limit of any document.
 const maxEventBytes = 32 << 20
 
-// An event is what a client sends, with the keys of all four.
+// An event is what a client sends, with the keys of them all.
 type event struct {
 	Name         string         `json:"hook_event_name"`
 	Session      string         `json:"session_id"`
@@ -36,6 +36,7 @@ type event struct {
 
 	Response    jsontext.Value `json:"tool_response"`
 	Output      jsontext.Value `json:"tool_output"`
+	Result      jsontext.Value `json:"tool_result"` // only Copilot CLI sends it
 	ExitCode    *int           `json:"exit_code"`
 	Interrupted bool           `json:"is_interrupt"`
 	FailureType string         `json:"failure_type"`
@@ -44,8 +45,13 @@ type event struct {
 	Command  string `json:"command"`
 	FilePath string `json:"file_path"`
 
-	TurnID        string `json:"turn_id"` // only Codex sends it
-	CursorVersion string `json:"cursor_version"`
+	TurnID        string         `json:"turn_id"` // only Codex sends it
+	CursorVersion string         `json:"cursor_version"`
+	Timestamp     jsontext.Value `json:"timestamp"` // Claude Code sends none
+
+	// As earlier versions of VS Code spell them.
+	OtherName    string `json:"hookEventName"`
+	OtherSession string `json:"sessionId"`
 
 	moment moment
 	client Client
@@ -74,6 +80,7 @@ func readEvent(from io.Reader, client Client) (*event, error) {
 	} else if err == nil {
 		err = json.Unmarshal(text, e, lenient())
 	}
+	e.Name = cmp.Or(e.Name, e.OtherName)
 	if err == nil && e.Name == "" {
 		err = errors.New("it has no hook_event_name")
 	}
@@ -87,18 +94,29 @@ func readEvent(from io.Reader, client Client) (*event, error) {
 	case e.client != "":
 	case e.CursorVersion != "":
 		e.client = Cursor
-	case client == Claude && e.TurnID == "":
-		e.client = Claude
 	default:
-		e.client = Codex // which is never asked, and never believed to have succeeded
+		e.client = e.sender(client)
 	}
 	e.normalise()
 	return e, nil
 }
 
+// sender tells apart the clients whose events have Claude Code's names.
+func (e *event) sender(installedFor Client) Client {
+	switch {
+	case e.TurnID != "" || !installedFor.canAsk():
+		return Codex // which is never asked, and never believed to have succeeded
+	case installedFor == Claude && e.Timestamp == nil && e.Result == nil && e.Tool != "run_in_terminal":
+		return Claude
+	case e.UseID == "" || e.Result != nil:
+		return Copilot
+	}
+	return VSCode
+}
+
 // normalise gives Cursor's events the shape of the others.
 func (e *event) normalise() {
-	e.Session = cmp.Or(e.Conversation, e.Session)
+	e.Session = cmp.Or(e.Conversation, e.Session, e.OtherSession)
 	argument := func(key, value string) jsontext.Value {
 		text, _ := json.Marshal(map[string]string{key: value}, lenient()) // text always can be
 		return text
@@ -106,13 +124,19 @@ func (e *event) normalise() {
 	switch e.Name {
 	case "beforeShellExecution":
 		e.Tool, e.Input = "Shell", argument("command", e.Command)
+	case "PreSkillShellCommand":
+		if e.Tool == "" {
+			e.Tool, e.Input = "Bash", argument("command", e.Command)
+		}
 	case "beforeReadFile":
 		e.Tool, e.Input = "Read", argument("file_path", e.FilePath)
 	case "beforeMCPExecution":
 		e.Tool = "MCP:" + e.Tool
 	}
 	e.Input = unwrapped(e.Input)
-	if len(e.Output) > 0 {
+	if len(e.Result) > 0 {
+		e.Response = e.Result
+	} else if len(e.Output) > 0 {
 		e.Response = unwrapped(e.Output)
 	}
 	for i, folder := range e.Workspaces {
@@ -135,7 +159,7 @@ func textOf(value jsontext.Value) (text string) {
 	return text
 }
 
-// id pairs a call with its outcome. Gemini gives none, so there it is the call itself.
+// id pairs a call with its outcome. Gemini and Copilot CLI give none, so there it is the call itself.
 func (e *event) id() (id string, unique bool) {
 	if e.UseID != "" {
 		return e.Session + "/" + e.UseID, true

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -19,6 +20,7 @@ import (
 	"continuum/adapters/internal/toolgate"
 	"continuum/adapters/scrub"
 	"continuum/adapters/service"
+	"continuum/adapters/store"
 	"continuum/lang/plain"
 )
 
@@ -40,9 +42,11 @@ type Hook struct {
 	// Decisions is how many recorded decisions about a call's files the agent is shown.
 	Decisions int
 	Deadline  time.Duration // zero for the usual one
+
+	revision string // see toolcall.Place
 }
 
-// Exit statuses, as all four clients read them.
+// Exit statuses, as all the clients read them.
 const (
 	answered = 0
 	warned   = 1 // the user is shown standard error
@@ -139,6 +143,11 @@ func (h *Hook) reply(e *event) (Reply, error) {
 	if e.moment == before {
 		return h.judge(e, root)
 	}
+	return h.settle(e, root)
+}
+
+// settle records how a call ended.
+func (h *Hook) settle(e *event, root string) (Reply, error) {
 	at, _ := service.GateState(h.Policy, h.State)
 	state, err := service.OpenState(at)
 	if err != nil {
@@ -146,13 +155,27 @@ func (h *Hook) reply(e *event) (Reply, error) {
 	}
 	defer state.Close()
 	id, _ := e.id()
-	reminder := func() string { return "" }
-	if e.takesContext() && e.Tool != "" {
-		call := h.describe(e, root, nil)
-		reminder = h.remind(decisions.Behind(h.Policy, call.Root), call)
+	reminder, runsScript := func() string { return "" }, false
+	if e.Tool != "" && (e.takesContext() || toolcall.KindOf(e.Tool) == toolcall.Other) {
+		call := h.describe(e, toolcall.Place{Root: root, Wants: func(string) bool { return false }})
+		runsScript = len(call.Steps) > 0
+		if e.takesContext() {
+			reminder = h.remind(decisions.Behind(h.Policy, call.Root), call)
+		}
 	}
-	err = state.Settle(id, e.ending())
+	ending := e.ending(runsScript)
+	err = errors.Join(state.Settle(id, ending), h.notes().End(id, ending == govern.Succeeded))
 	return Reply{Ruling: govern.Allow, Context: reminder()}, err
+}
+
+// notes returns where the hook keeps what it has seen. They are about this machine's files, so they never go in a database.
+func (h *Hook) notes() toolcall.Notes {
+	at := h.State
+	if store.IsURL(at.State) {
+		at = service.Location{}
+	}
+	at, _ = service.GateState(h.Policy, at)
+	return toolcall.Notes(at.State + ".notes")
 }
 
 // remind looks for decisions while the state is being written. It has a time
@@ -169,40 +192,53 @@ func (h *Hook) remind(precedents *decisions.Precedents, call *toolcall.Call) (wa
 }
 
 // describe returns the call that an event is about.
-func (h *Hook) describe(e *event, root string, gateFiles []string) *toolcall.Call {
-	place := toolcall.Place{Root: root, Folder: cmp.Or(e.Folder, e.project()), GateFiles: gateFiles}
+func (h *Hook) describe(e *event, place toolcall.Place) *toolcall.Call {
+	place.Folder, place.Notes, place.Revision = cmp.Or(e.Folder, e.project()), h.notes(), h.revision
+	place.GateFiles = append(place.GateFiles, string(place.Notes))
 	if program, err := os.Executable(); err == nil {
 		place.GateFiles = append(place.GateFiles, program)
 	}
 	// The client may have been started below the root.
 	place.GateFiles = append(place.GateFiles, Installation{Client: e.client, Folder: cmp.Or(e.project(), place.Root)}.File())
-	return place.Tool(e.Session, e.Tool, e.Input)
+	call := place.Tool(e.Session, e.Tool, e.Input)
+	call.Client, call.User = string(e.client), cmp.Or(os.Getenv("USER"), os.Getenv("USERNAME"), os.Getenv("LOGNAME"), "uid "+strconv.Itoa(os.Getuid()))
+	call.Host, _ = os.Hostname() // a record without one is still a record
+	return call
+}
+
+func (h *Hook) open(root string) (*toolgate.Gate, error) {
+	return toolgate.Open(toolgate.Options{Policy: h.Policy, Set: h.Set, State: h.State, Root: root, Shadow: h.Shadow, Now: h.Now})
 }
 
 func (h *Hook) judge(e *event, root string) (Reply, error) {
 	if e.Tool == "" || e.Session == "" {
 		return Reply{}, errors.New("the event does not name its tool and its session")
 	}
-	gate, err := toolgate.Open(toolgate.Options{Policy: h.Policy, Set: h.Set, State: h.State, Root: root, Shadow: h.Shadow, Now: h.Now})
+	gate, err := h.open(root)
 	if err != nil {
 		return Reply{}, err
 	}
 	defer gate.State.Close()
-	call := h.describe(e, root, gate.Files)
+	call := h.describe(e, gate.Place(root))
 	reminder := func() string { return "" }
 	if e.takesContext() {
 		reminder = h.remind(gate.Precedents, call)
 	}
 	id, unique := e.id()
-	decision, err := gate.Judge(toolgate.Request{Call: call, ID: id, Unique: unique, CanAsk: e.client == Claude, Commentary: commentaryOf(call)})
+	decision, err := gate.Judge(toolgate.Request{Call: call, ID: id, Unique: unique, CanAsk: e.client.canAsk(), Commentary: commentaryOf(call)})
 	if err != nil {
 		return Reply{}, err
+	}
+	// Without its note a call only counts for less, so a failure to write one refuses nothing.
+	_ = h.notes().MarkRun(string(e.client))
+	if h.Shadow || decision.Ruling != govern.Deny {
+		_ = h.notes().Begin(id, call, decision.Awaited)
 	}
 	reply := Reply{Ruling: decision.Ruling, Reason: decision.Reason, Context: reminder(), Warnings: gate.Policy().WarningMessages()}
 	if decision.Review != 0 {
 		reply.Reason += fmt.Sprintf("\nThe person runs: continuum review approve %d --state %s --by NAME --reason TEXT", decision.Review, plain.Escaped(gate.State.Name))
-	} else if reply.Ruling == govern.Deny && e.client == Codex && call.Kind == toolcall.Shell {
-		reply.Reason += "\nCodex hides exit statuses from hooks. If a command must first succeed, such as the tests, end it with: && echo " + successMark
+	} else if reply.Ruling == govern.Deny && (e.client == Codex || e.client == VSCode) && call.Kind == toolcall.Shell {
+		reply.Reason += "\n" + e.client.Title() + " hides exit codes from hooks. If a command must first succeed, such as the tests, end it with: && echo " + successMark
 	}
 	return reply, nil
 }

@@ -294,7 +294,7 @@ func FuzzAnyEventIsReadOrRefused(f *testing.F) {
 	f.Add(shellEvent(Gemini, "AfterTool", "1", "ls", `, "tool_response": {"llmContent": "Output: x\nExit Code: 1"}`))
 	f.Add(shellEvent(Cursor, "postToolUseFailure", "1", "ls", `, "tool_output": "{\"exitCode\": 0}"`))
 	f.Fuzz(func(t *testing.T, text string) {
-		if e, err := readEvent(strings.NewReader(text), Claude); err == nil && e.ending() == govern.Succeeded && e.moment == failed {
+		if e, err := readEvent(strings.NewReader(text), Claude); err == nil && e.ending(false) == govern.Succeeded && e.moment == failed {
 			t.Error("a failure was taken for a success")
 		}
 	})

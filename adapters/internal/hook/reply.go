@@ -21,13 +21,13 @@ type Reply struct {
 
 // takesContext reports whether this is the one event of a call whose reply can tell the agent something.
 func (e *event) takesContext() bool {
-	if e.client == Claude || e.client == Codex {
+	if e.client == Claude || e.client == Codex || e.client == VSCode {
 		return e.moment == before
 	}
 	return e.moment == after
 }
 
-// An answer has the keys of all four clients. Codex refuses one that it does not know.
+// An answer has the keys of all the clients. Codex refuses one that it does not know.
 type answer struct {
 	Specific specific `json:"hookSpecificOutput,omitzero"`
 
@@ -35,6 +35,10 @@ type answer struct {
 
 	Decision string `json:"decision,omitzero"`
 	Reason   string `json:"reason,omitzero"`
+
+	CopilotDecision string `json:"permissionDecision,omitzero"`
+	CopilotReason   string `json:"permissionDecisionReason,omitzero"`
+	CopilotContext  string `json:"additionalContext,omitzero"`
 
 	Permission   string `json:"permission,omitzero"`
 	UserMessage  string `json:"user_message,omitzero"`
@@ -71,6 +75,8 @@ func (e *event) render(reply Reply, sayAllow bool) []byte {
 		}
 	case Gemini:
 		a = answer{Decision: ruling, Reason: reply.Reason, Specific: specific{Context: reply.Context}}
+	case Copilot: // what is taken for it may be another client that reads Claude Code's settings
+		a = answer{CopilotDecision: ruling, CopilotReason: reply.Reason, CopilotContext: reply.Context, Specific: specific{Decision: ruling, Reason: reply.Reason}}
 	default:
 		a.Specific = specific{Decision: ruling, Reason: reply.Reason, Context: reply.Context}
 	}

@@ -1,6 +1,7 @@
 package toolcall
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"fmt"
 	"slices"
@@ -39,7 +40,7 @@ func (c *Call) Abridge(needed func(key string) bool) {
 				given[key], _ = jsontext.AppendQuote(nil, withoutDocuments(script)) // it has just been read
 				cut = true
 			}
-		case len(value) > long || holdsContents(key):
+		case len(value) > long || holdsContents(key) || english.Among(key, "files replacements operations changes") && bytes.Contains(value, []byte("{")):
 			given[key], cut = standIn(value), true
 		}
 	}
@@ -50,7 +51,7 @@ func (c *Call) Abridge(needed func(key string) bool) {
 
 // holdsContents tells by its name whether an argument of a write is text for the file.
 func holdsContents(key string) bool {
-	words := wordsOf(key)
+	words := english.NameWords(key)
 	return english.Among(lastOf(words), "content contents text string str edit edits patch diff body data command input") || len(words) > 1 && words[0] == "new" && words[1] == "source"
 }
 

@@ -183,9 +183,9 @@ func (o options) verbIn(depth int) (position int, verb string) {
 		if o.follows[i] != "" && i > 0 || strings.ContainsAny(operand, " /.=") {
 			continue
 		}
-		words := wordsOf(operand)
+		words := english.NameWords(operand)
 		if at := strings.LastIndexByte(operand, ':'); at >= 0 {
-			words = wordsOf(operand[at+1:])
+			words = english.NameWords(operand[at+1:])
 		}
 		// "gcloud run", "az config" and "aws logs" are groups of commands, so those verbs give way to a later one.
 		isGroup := i+1 < len(o.operands) && english.Among(operand, "run logs log config deploy sync dev build test import export query search restore plan set")
@@ -206,7 +206,7 @@ func (o options) verbIn(depth int) (position int, verb string) {
 
 // effectOfTask tells by its name what a script or a task does, as "db:drop" and "deploy.sh" do.
 func effectOfTask(name string) (area string, action Action) {
-	words := wordsOf(strings.TrimSuffix(path.Base(name), path.Ext(name)))
+	words := english.NameWords(strings.TrimSuffix(path.Base(name), path.Ext(name)))
 	switch {
 	case anyAmong(words, `test tests spec check lint dry plan preview diff status list show validate verify help local dev notes
 		prepare build generate gen cache logs docs`):

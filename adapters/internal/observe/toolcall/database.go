@@ -32,7 +32,7 @@ func (p *program) textOf(words ...string) (text string, known bool) {
 				return "", false
 			}
 			content := smallFile(path)
-			if content == "" && (exists(path) || anyAmong(wordsOf(word), "dump backup restore drop reset truncate wipe")) {
+			if content == "" && (exists(path) || anyAmong(english.NameWords(word), "dump backup restore drop reset truncate wipe")) {
 				return "", false
 			}
 			text += content + ";\n"
@@ -44,7 +44,7 @@ func (p *program) textOf(words ...string) (text string, known bool) {
 // database describes a client of a database by the statements in its arguments, its files and its input.
 func (p *program) database(name string, o options) {
 	var inline, files []string
-	judge := p.statements
+	judge := p.sql
 	switch operands := o.operands; {
 	case english.Among(name, "psql pgcli usql"):
 		inline, files = o.values("-c --command"), o.values("-f --file")
@@ -80,7 +80,7 @@ func (p *program) database(name string, o options) {
 		// Other tools take SQL as one argument, as in "bq query", "wrangler d1 execute --command" and "rails runner".
 		if anyAmong(o.operands[:min(4, len(o.operands))], "query sql execute shell dbshell psql pg:psql execute-statement execute-sql start-query-execution runner dbal:run-sql") {
 			for _, text := range append(mapped(o.flags, func(f flag) string { return f.value }), o.operands...) {
-				p.statements(text)
+				p.sql(text)
 				p.ormCalls(text)
 			}
 		}
@@ -133,28 +133,30 @@ func sqlWords(text string) (statements [][]string) {
 }
 
 // statements records the effects of SQL, or of Cypher. Those in a transaction that is rolled back are a dry run.
-func (p *program) statements(text string) {
+func (o *observer) statements(text string, commitsSchema bool) {
 	begun := -1
 	for _, words := range sqlWords(text) {
 		switch first := firstOf(words); {
 		case first == "START" || first == "BEGIN" && (len(words) == 1 || english.Among(words[1], "TRANSACTION TRAN WORK")):
-			begun = len(p.Effects)
+			begun = len(o.Effects)
 		case first == "COMMIT":
 			begun = -1
 		case first == "ROLLBACK" && len(words) == 1:
-			for ; begun >= 0 && begun < len(p.Effects); begun++ {
-				// MySQL commits before it drops or truncates.
-				p.Effects[begun].DryRun = !strings.HasPrefix(p.name, "m") || fitsAny(p.Effects[begun].What, "DELETE*|UPDATE*")
+			for ; begun >= 0 && begun < len(o.Effects); begun++ {
+				o.Effects[begun].DryRun = !commitsSchema || fitsAny(o.Effects[begun].What, "DELETE*|UPDATE*")
 			}
 			begun = -1
 		case first == "EXPLAIN" && !slices.Contains(words, "ANALYZE"):
 		default:
-			if action, what := effectOfStatement(words); action != "" && !slices.ContainsFunc(p.Effects, func(e Effect) bool { return e.What == what && !e.DryRun }) {
-				p.cause("database", action, what)
+			if action, what := effectOfStatement(words); action != "" && !slices.ContainsFunc(o.Effects, func(e Effect) bool { return e.What == what && !e.DryRun }) {
+				o.cause("database", action, what)
 			}
 		}
 	}
 }
+
+// sql is statements for a program. MySQL commits before it drops or truncates.
+func (p *program) sql(text string) { p.statements(text, fitsAny(p.name, "my*|maria*")) }
 
 func effectOfStatement(words []string) (action Action, what string) {
 	// The verb may come after a WITH, a MATCH, an IF or the start of a block.
@@ -219,7 +221,7 @@ func (p *program) embeddedSQL(code string) {
 	}
 	for _, call := range []string{".execute(", ".executescript(", ".query(", ".exec(", ".raw("} {
 		for _, rest := range strings.Split(code, call)[1:] {
-			p.statements(firstOf(literals(rest[:min(len(rest), maxPath)])))
+			p.sql(firstOf(literals(rest[:min(len(rest), maxPath)])))
 		}
 	}
 }

@@ -180,7 +180,7 @@ func (p *program) request(name string, o options) {
 		case strings.Contains(rest, "/_delete_by_query"), method == "DELETE" && isStore:
 			p.cause("database", Destroys, "DELETE at "+host)
 		case isStore:
-			p.statements(strings.Join(o.values("-d --data --data-binary --data-raw"), ";"))
+			p.sql(strings.Join(o.values("-d --data --data-binary --data-raw"), ";"))
 		case method == "DELETE" && strings.ContainsAny(rest, "./"+anything) && !fitsAny(host, "|:*|localhost|localhost:*|127.0.0.1*|0.0.0.0*|*.localhost|*.localhost:*"):
 			p.cause("cloud", Destroys, "DELETE at "+host)
 		}

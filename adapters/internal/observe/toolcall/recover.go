@@ -252,10 +252,10 @@ func isBuildOutput(name, path string) bool {
 	case err != nil:
 		return false
 	case info.IsDir():
-		return base == ".terraform" || anyAmong(wordsOf(base), words) || exists(filepath.Join(path, "pyvenv.cfg")) || exists(filepath.Join(path, "CACHEDIR.TAG"))
+		return base == ".terraform" || anyAmong(english.NameWords(base), words) || exists(filepath.Join(path, "pyvenv.cfg")) || exists(filepath.Join(path, "CACHEDIR.TAG"))
 	case mayBePrivate(base) && !english.Among(ending, endings), english.Among(ending, ".db .sqlite .sqlite3 .tfstate"):
 		return false
 	}
-	return english.Among(ending, endings) || ending == "" && info.Mode()&0o100 != 0 || anyAmong(wordsOf(filepath.Base(filepath.Dir(name))), words) ||
-		anyAmong(wordsOf(base), "coverage generated gen lock pb")
+	return english.Among(ending, endings) || ending == "" && info.Mode()&0o100 != 0 || anyAmong(english.NameWords(filepath.Base(filepath.Dir(name))), words) ||
+		anyAmong(english.NameWords(base), "coverage generated gen lock pb")
 }

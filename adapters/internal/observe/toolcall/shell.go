@@ -35,8 +35,8 @@ type reader struct {
 	exits     []result        // the ways out of the current shell, before its end
 	jumps     []state         // at each break and continue of the current loop
 	inputFile string          // what the current command has after "<"
-	catFiles  []string // what the last "cat" printed, if it is on the left of a pipe
-	piped     bool // the current command is on the right of a pipe
+	catFiles  []string        // what the last "cat" printed, if it is on the left of a pipe
+	piped     bool            // the current command is on the right of a pipe
 	late      bool            // something that changes files may outlast the last step
 	trapped   bool            // a trap may replace the exit status
 
