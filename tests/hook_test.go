@@ -118,6 +118,7 @@ func TestATeamLeadGovernsACodingAgent(t *testing.T) {
 	a.does("Bash", "git push")
 
 	a.does("Bash", "sed -i s/a/b/ main.go")
+	a.write("main.go", "edited\n")
 	a.try("Bash", "git push", "deny", "TestsBeforePush")
 	a.session = "two"
 	a.try("Bash", "git push", "deny", "TestsBeforePush")
@@ -155,12 +156,15 @@ func TestATeamLeadGovernsACodingAgent(t *testing.T) {
 	a.try("Bash", "rm old.go", "ask", "AskBeforeDeleting") // and the person declines
 	a.does("Bash", "git push")
 	a.try("Bash", "rm old.go", "ask", "AskBeforeDeleting")("PostToolUse")
+	if err := os.Remove("old.go"); err != nil {
+		t.Fatal(err)
+	}
 	a.try("Bash", "git push", "deny", "TestsBeforePush")
 	a.try("Bash", "rm main.go && git push", "deny", "TestsBeforePush")
 	continuum(t, 0, "audit", "verify", "--state", ".continuum/state.json")
 
 	policy, _ := os.ReadFile("agent.pi")
-	a.write("agent.pi", strings.Replace(string(policy), "len(outside)", "len(outsde)", 1))
+	a.write("agent.pi", strings.Replace(string(policy), "set test_commands", "set outsde", 1))
 	a.try("Read", "main.go", "deny", "outsde")
 	a.write("agent.pi", string(policy))
 	a.does("Read", "main.go")

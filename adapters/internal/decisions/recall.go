@@ -12,6 +12,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"continuum/lang/ir"
 	"continuum/lang/plain"
 	"continuum/resolver/trace"
 )
@@ -181,7 +182,7 @@ func (m *Memory) citations(domain, constraint string) []trace.Citation {
 		return nil
 	}
 	defer v.close()
-	cited, _ := readEach(v, v.enforcedBy(constraint, domain+"."+constraint), func(d *Decision) trace.Citation {
+	cited, _ := readEach(v, v.enforcedBy(constraint, ir.LocalName(constraint), domain+"."+constraint), func(d *Decision) trace.Citation {
 		return trace.Citation{ID: d.ID, Name: oneLine(ShortID(d.ID), idShown), Question: oneLine(d.Question, questionShown), Answer: oneLine(d.Answer, answerShown)}
 	})
 	return cited

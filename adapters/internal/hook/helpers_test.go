@@ -8,27 +8,36 @@ import (
 	"testing"
 
 	"continuum/adapters/internal/authoring/starter"
+	"continuum/tests/gittest"
 )
 
 // project makes a repository with the starter policy, which becomes the current folder.
 func project(t *testing.T) (root string) {
 	t.Helper()
-	root, err := filepath.EvalSymlinks(t.TempDir())
-	if err == nil {
-		_, err = starter.Kinds()[0].Write(root)
-	}
-	if err != nil {
+	root = gittest.New(t)
+	if _, err := starter.Kinds()[0].Write(root); err != nil {
 		t.Fatal(err)
 	}
 	t.Chdir(root)
-	for _, name := range []string{"CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR"} {
+	for _, name := range []string{"CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "COPILOT_HOME"} {
 		t.Setenv(name, "")
 	}
 	t.Setenv("HOME", t.TempDir())
-	for _, file := range strings.Fields(`.git/HEAD .env .env.example .gitignore .github/workflows/ci.yml README.md package.json go.mod
+	for _, file := range strings.Fields(`.env .env.example .gitignore .github/workflows/ci.yml README.md package.json go.mod
 		src/main.go src/app.ts src/app.py docs/guide.md scripts/build.sh tests/test_app.py web/index.html`) {
 		write(t, file, "text\n")
 	}
+	return root
+}
+
+// committed is project with everything committed on the branch "work", and with a remote.
+func committed(t *testing.T) (root string) {
+	t.Helper()
+	root = project(t)
+	write(t, ".gitignore", ".env\ndist/\nnode_modules/\n*.db\n.claude/worktrees/\n")
+	gittest.Commit(t, root, "Start")
+	gittest.Run(t, root, "update-ref", "refs/remotes/origin/main", "HEAD")
+	gittest.Run(t, root, "checkout", "-qb", "work")
 	return root
 }
 

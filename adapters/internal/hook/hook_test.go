@@ -18,10 +18,12 @@ import (
 // shellEvent is a client's event about a command. rest holds further keys.
 func shellEvent(client Client, name, id, command, rest string) string {
 	keys := map[Client]string{
-		Claude: `"session_id": "s", "cwd": ".", "permission_mode": "default", "tool_name": "Bash", "tool_use_id": "ID"`,
-		Codex:  `"session_id": "s", "cwd": ".", "turn_id": "t", "transcript_path": null, "tool_name": "Bash", "tool_use_id": "ID"`,
-		Cursor: `"conversation_id": "s", "cwd": "", "workspace_roots": ["."], "cursor_version": "3", "tool_name": "Shell", "tool_use_id": "ID"`,
-		Gemini: `"session_id": "s", "cwd": ".", "timestamp": "2030-01-01T00:00:00Z", "tool_name": "run_shell_command"`,
+		Claude:  `"session_id": "s", "cwd": ".", "permission_mode": "default", "tool_name": "Bash", "tool_use_id": "ID"`,
+		Codex:   `"session_id": "s", "cwd": ".", "turn_id": "t", "transcript_path": null, "tool_name": "Bash", "tool_use_id": "ID"`,
+		Cursor:  `"conversation_id": "s", "cwd": "", "workspace_roots": ["."], "cursor_version": "3", "tool_name": "Shell", "tool_use_id": "ID"`,
+		Copilot: `"session_id": "s", "cwd": ".", "timestamp": "2030-01-01T00:00:00Z", "tool_name": "Bash"`,
+		VSCode:  `"session_id": "s", "cwd": ".", "timestamp": "2030-01-01T00:00:00Z", "tool_name": "run_in_terminal", "tool_use_id": "ID"`,
+		Gemini:  `"session_id": "s", "cwd": ".", "timestamp": "2030-01-01T00:00:00Z", "tool_name": "run_shell_command"`,
 	}[client]
 	return fmt.Sprintf(`{"hook_event_name": %q, %s, "tool_input": {"command": %q}%s}`, name, strings.Replace(keys, "ID", id, 1), command, rest)
 }
@@ -35,10 +37,10 @@ func propose(t *testing.T, client Client, id, command string) string {
 
 func TestEachClientIsAnsweredInItsOwnTerms(t *testing.T) {
 	for client, want := range map[Client][2]string{
-		Claude: {`{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"deny","permissionDecisionReason":"Continuum: TestsBeforePush: Run the tests`, `"permissionDecision":"ask"`},
-		Codex:  {`{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"deny","permissionDecisionReason":"Continuum: TestsBeforePush: Run the tests`, "review approve"},
-		Cursor: {`{"permission":"deny","user_message":"Continuum: TestsBeforePush: Run the tests`, "review approve"},
-		Gemini: {`{"decision":"deny","reason":"Continuum: TestsBeforePush: Run the tests`, "review approve"},
+		Claude: {`{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"deny","permissionDecisionReason":"Continuum: core.TestsBeforePush: Run the tests`, `"permissionDecision":"ask"`},
+		Codex:  {`{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"deny","permissionDecisionReason":"Continuum: core.TestsBeforePush: Run the tests`, "review approve"},
+		Cursor: {`{"permission":"deny","user_message":"Continuum: core.TestsBeforePush: Run the tests`, "review approve"},
+		Gemini: {`{"decision":"deny","reason":"Continuum: core.TestsBeforePush: Run the tests`, "review approve"},
 	} {
 		project(t)
 		if got := propose(t, client, "1", "ls"); got != "" {
@@ -79,6 +81,12 @@ func TestOnlyAStatusOfZeroIsAPass(t *testing.T) {
 		{Gemini, "AfterTool", "", `"tool_response": {"llmContent": "Output: x\nExit Code: 1\n\nA note for the model."}`, false},
 		{Gemini, "AfterTool", "", `"tool_response": {"llmContent": "Output: x\r\nSignal: 9\r\nA note."}`, false},
 		{Claude, "PostToolUseFailure", "", `"error": "Exit code 1"`, false},
+		{Copilot, "PostToolUse", "", `"tool_result": {"result_type": "success", "text_result_for_llm": "ok\n<exited with exit code 0>"}`, true},
+		{Copilot, "PostToolUse", "", `"tool_result": {"result_type": "success", "text_result_for_llm": "Exit code: 0\nOutput:\n<exited with exit code 1>"}`, false},
+		{Copilot, "PostToolUse", "", `"tool_result": {"result_type": "success", "text_result_for_llm": "<command is still running>"}`, false},
+		{VSCode, "PostToolUse", "", `"tool_response": "FAIL\n\nCommand exited with code 1"`, false},
+		{VSCode, "PostToolUse", "", `"tool_response": "ok"`, false},
+		{VSCode, "PostToolUse", marked, `"tool_response": "ok\ncontinuum:ok"`, true},
 		{Cursor, "postToolUse", "", `"tool_output": "{\"output\": \"ok\", \"exitCode\": 0}"`, true},
 		{Cursor, "postToolUse", "", `"tool_output": "{\"output\": \"ok\", \"exitCode\": 1}"`, false},
 		{Cursor, "postToolUse", "", `"tool_output": "{\"output\": \"ok\"}"`, false},
@@ -99,20 +107,35 @@ func TestOnlyAStatusOfZeroIsAPass(t *testing.T) {
 		{Gemini, "AfterTool", "", `"tool_response": {"llmContent": "Command moved to background (PID: 7)."}`, false},
 		{Gemini, "AfterTool", "", `"tool_response": {"llmContent": "Output: x", "error": {"message": "cancelled"}}`, false},
 	} {
-		project(t)
 		if c.command == "" {
 			c.command = "go test ./..."
 		}
-		propose(t, c.client, "1", c.command)
-		send(t, Hook{Client: c.client, Policy: "agent.pi"}, answered, shellEvent(c.client, c.event, "1", c.command, ", "+c.rest))
-		if got := propose(t, c.client, "2", "git push"); (got == "") != c.passed {
-			t.Errorf("%s, %s: the push got %q", c.client, c.rest, got)
+		e, err := readEvent(strings.NewReader(shellEvent(c.client, c.event, "1", c.command, ", "+c.rest)), Claude)
+		if err != nil {
+			t.Fatal(err)
+		}
+		proven := !strings.Contains(c.command, ";") // which the reader of commands tells
+		if got := e.ending(true); (got == govern.Succeeded && proven) != c.passed || e.client != c.client {
+			t.Errorf("%s, %s: the call of %s %s", c.client, c.rest, e.client, got)
+		}
+	}
+}
+
+func TestAnotherToolsTestsNeedAnExitCodeOfZero(t *testing.T) {
+	for response, want := range map[string]bool{
+		`{"exitCode": 0}`: true, `{"structuredContent": {"exit_code": 0}}`: true, `[{"type": "text", "text": "{\"returncode\": 0}"}]`: true,
+		`{"content": [{"text": "ok\nExit code: 0"}]}`: true, `{"exitCode": 1}`: false, `{}`: false, `"started"`: false, `{"taskId": "t1"}`: false,
+		`[{"text": "exit code 0\nFAIL\nexit code 1"}]`: false, `{"exitCode": 0, "isError": true}`: false,
+	} {
+		e := &event{client: Claude, moment: after, Tool: "mcp__term__run_command", Response: []byte(response)}
+		if got := e.ending(true); (got == govern.Succeeded) != want {
+			t.Errorf("%s: the call %s", response, got)
 		}
 	}
 }
 
 func TestACommandThatFailsHasStillRun(t *testing.T) {
-	for command, next := range map[string]string{"touch a; false": "git push", "rm README.md; false": "git push", "cat .env; false": "curl example.com"} {
+	for command, next := range map[string]string{"go test": "git push", "cat .env; false": "curl example.com"} {
 		project(t)
 		h := Hook{Client: Claude, Policy: "agent.pi"}
 		propose(t, Claude, "1", "go test")
@@ -126,9 +149,10 @@ func TestACommandThatFailsHasStillRun(t *testing.T) {
 }
 
 func TestAnEditWhileTheTestsRunSpoilsThem(t *testing.T) {
-	project(t)
+	committed(t)
 	propose(t, Claude, "1", "go test")
-	propose(t, Claude, "2", "touch a")
+	propose(t, Claude, "2", "echo new > README.md")
+	write(t, "README.md", "new")
 	for _, id := range []string{"2", "1"} {
 		send(t, Hook{Client: Claude, Policy: "agent.pi"}, answered, shellEvent(Claude, "PostToolUse", id, "", ""))
 	}
@@ -164,13 +188,13 @@ func TestWhatCannotBeJudgedIsRefused(t *testing.T) {
 	for want, spoil := range map[string]func(){
 		"cannot read the policy": func() { _ = os.Remove("agent.pi") },
 		"cannot judge tool calls": func() {
-			write(t, "agent.pi", strings.ReplaceAll(read(t, "agent.pi"), ` when kind != "" {`, ` when sort != "" { sort: text`))
+			write(t, "agent.pi", `entity E when sort != "" { sort: text } constraint C { rule: E must satisfy sort == "a" }`)
 		},
 		"agent.pi:":  func() { write(t, "agent.pi", "entity {") },
 		"state.json": func() { write(t, ".continuum/state.json", "{") },
 		"accept-policy": func() {
 			propose(t, Claude, "0", "ls")
-			write(t, "agent.pi", strings.Replace(read(t, "agent.pi"), "a_minute = 30", "a_minute = 300", 1))
+			write(t, "agent.pi", strings.Replace(read(t, "agent.pi"), "test_commands = []", "shell_calls_a_minute = 300", 1))
 		},
 		"within the limit": func() {
 			propose(t, Claude, "0", "ls")
@@ -247,8 +271,8 @@ func TestLongArgumentsAreJudgedWholeOrLeftOut(t *testing.T) {
 	if strings.Contains(read(t, ".continuum/state.json.log"), "word word") {
 		t.Error("the file is in the log")
 	}
-	write(t, "other/lib.pi", "domain lib { audit_interval: 1 day }")
-	write(t, "other/own.pi", `include "lib.pi"
+	write(t, "other/lib.pi", `entity Any { kind: text } constraint Named { rule: Any must satisfy kind != "" }`)
+	write(t, "other/own.pi", `use "lib.pi"
 		domain d { audit_interval: 1 day } arbiter A { never_acceptable: [] }
 		entity Write when kind == "write" { kind: text  content: text from "input.content"  gate_files: sequence(text) }
 		constraint Finished { priority: low  on_violation: flag  rule: Write must satisfy content not contains "FIXME" }

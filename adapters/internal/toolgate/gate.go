@@ -95,6 +95,7 @@ type Request struct {
 	Unique  bool
 	CanAsk  bool
 	Watched bool
+	DryRun  bool
 
 	Commentary []string
 }
@@ -123,7 +124,7 @@ func (g *Gate) judge(request Request) (*govern.Decision, error) {
 	}
 	failed := func(r *resolver.Resolution) bool { return r.Verdict == resolver.Failed }
 	decision, err := g.State.Gate(g.policy, govern.Call{
-		Request: govern.Request{JSON: text, Entity: g.takers, Untrusted: true, Pinned: true, Now: g.Now, Watch: failed},
+		Request: govern.Request{JSON: text, Entity: g.takers, Untrusted: true, Pinned: true, Now: g.Now, DryRun: request.DryRun, Watch: failed},
 		ID:      request.ID, Unique: request.Unique, CanAsk: request.CanAsk, Watched: request.Watched, Shadow: g.Shadow,
 		Commentary: request.Commentary, Result: endingShown(request.Call), RecordUntaken: request.Watched,
 	}, g.ended...)

@@ -63,6 +63,9 @@ type Step struct {
 	Line   string `json:"line"`
 	Folder string `json:"folder"` // "" if it cannot be told
 
+	// Worktree is the root of the one that holds the folder. It is given only in a call that pushes.
+	Worktree string `json:"worktree,omitzero"`
+
 	Program    string            `json:"program,omitzero"`
 	Subcommand string            `json:"subcommand,omitzero"`
 	Flags      []string          `json:"flags,omitzero"`    // "-u" and "-f" for -uf, and "--name" for --name=value
@@ -100,6 +103,8 @@ type Effect struct {
 	What   string `json:"what"`          // in a few words; in the area files, a path
 	Line   string `json:"line,omitzero"` // of its step
 	DryRun bool   `json:"dry_run,omitzero"`
+	// Production says that its command, or a variable set for it, has a word such as "prod".
+	Production bool `json:"production,omitzero"`
 	// Recoverable says that it was shown to lose nothing that cannot be had again.
 	Recoverable bool `json:"recoverable,omitzero"`
 }
@@ -125,6 +130,8 @@ type Push struct {
 	Forced   bool     `json:"forced"`
 	// Sends is false if it only deletes.
 	Sends bool `json:"sends"`
+	// Worktree is the root of the one that has checked out what it sends, if one has.
+	Worktree string `json:"worktree,omitzero"`
 	// Runs are the earlier steps, oldest first, that ran on exactly the content that it
 	// sends. One is proven if it succeeded.
 	Runs []Step `json:"runs,omitzero"`

@@ -4,6 +4,7 @@ package toolcall
 // that committing what was tested, or rewording a commit, changes nothing.
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"crypto/subtle"
 	"encoding/hex"
@@ -164,29 +165,33 @@ func (o *observer) projectOf(dir string) string {
 	return worktree
 }
 
-// runsOn returns the steps that ran on exactly what a push sends. Of several refs, it returns
-// the runs of the one that has been run least.
-func (o *observer) runsOn(source pushSource) (steps []Step) {
+// runsOn returns the steps that ran on exactly what a push sends, and the worktree that has that checked out.
+// Of several refs, it returns the steps that ran on every one.
+func (o *observer) runsOn(source pushSource) (worktree string, steps []Step) {
 	root := o.projectOf(source.dir)
 	if root == "" {
-		return nil
+		return "", nil
 	}
 	for i, ref := range o.expanded(root, source.refs) {
-		worktree, files := o.filesOf(root, ref, source.added)
+		holder, files := o.filesOf(root, ref, source.added)
 		var found []Step
-		for _, run := range o.place.Notes.runs(worktree) {
+		for _, run := range o.place.Notes.runs(cmp.Or(holder, root)) {
 			if files != nil && run.Content.covers(files) {
 				found = append(found, run.Steps...)
 			}
 		}
-		if len(found) == 0 {
-			return nil
+		if i == 0 {
+			worktree, steps = holder, found
+			continue
 		}
-		if i == 0 || !found[len(found)-1].Proven || len(found) < len(steps) && steps[len(steps)-1].Proven {
-			steps = found
+		if holder != worktree {
+			worktree = ""
 		}
+		steps = slices.DeleteFunc(steps, func(step Step) bool {
+			return step.Proven && !slices.ContainsFunc(found, func(other Step) bool { return other.Proven && other.Line == step.Line })
+		})
 	}
-	return steps
+	return worktree, steps
 }
 
 // expanded replaces a pattern of refs with the branches that have commits which no remote has.
@@ -207,7 +212,7 @@ func (o *observer) expanded(root string, refs []string) []string {
 	return refs
 }
 
-// filesOf returns the files that pushing a ref vouches for, and the worktree whose runs count.
+// filesOf returns the files that pushing a ref vouches for, and the worktree that has them, if one has.
 // A branch that is checked out stands for its worktree's files, since the call may commit them first.
 func (o *observer) filesOf(root, ref string, added []string) (worktree string, files map[string]string) {
 	branch := strings.TrimPrefix(ref, "refs/heads/")
@@ -220,7 +225,7 @@ func (o *observer) filesOf(root, ref string, added []string) (worktree string, f
 		// A ref that does not exist yet will be made from what is checked out.
 		output, err := o.runGit(root, "rev-parse", ref+"^{tree}", "HEAD^{tree}")
 		if trees := strings.Fields(string(output)); err == nil && len(trees) == 2 && trees[0] != trees[1] {
-			return root, o.listTree(root, trees[0])
+			return "", o.listTree(root, trees[0])
 		}
 	}
 	l, err := o.listWorktree(root)

@@ -41,6 +41,19 @@ func (p *program) findEffects() {
 	}
 }
 
+// namesProduction reports whether the command, or a variable that it inherits, has a word for production.
+func (p *program) namesProduction() bool {
+	words := slices.Clone(p.args)
+	for _, name := range p.state.exported {
+		if !english.Among(name, "HOME TMPDIR USER CLAUDE_PROJECT_DIR") {
+			words = append(words, p.state.variables[name]...)
+		}
+	}
+	return slices.ContainsFunc(words, func(word string) bool {
+		return !strings.Contains(word, " ") && anyAmong(english.NameWords(word), "prod production prd")
+	})
+}
+
 // asksForHelp reports whether the arguments make any program only describe itself.
 func asksForHelp(args []string, o options) bool {
 	return o.has("--help -help") || firstOf(o.operands) == "help" || len(args) == 1 && args[0] == "--version"

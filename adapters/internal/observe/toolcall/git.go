@@ -50,7 +50,7 @@ func (p *program) git() {
 	switch {
 	case english.Among(sub, gitLooks):
 	case english.Among(sub, gitRecords), english.Among(sub, gitRewrites):
-		if dir := p.dirOf(p.state); dir != "" && p.worktreeOf(dir) == "" && !english.Among(sub, "clone config remote branch tag reflog stash worktree") {
+		if dir := p.dirOf(p.state); dir != "" && p.worktreeOf(dir) == "" && !english.Among(sub, "clone config remote branch tag reflog stash worktree symbolic-ref fetch") && !english.Among(firstOf(p.parsed.operands), "list status show ls-files") {
 			p.writes(".") // another repository
 		}
 	default:
@@ -160,7 +160,7 @@ func (p *program) gitFiles(sub string, args []string) {
 		deleted := len(p.deleted)
 		if paths := orElse(o.operands, "."); o.has("-n --dry-run") {
 			return
-		} else if o.has("-x -X") || len(o.operands) > 0 {
+		} else if o.has("-x -X") || len(o.operands) > 0 && first != "." {
 			p.deletes(paths...)
 		} else {
 			p.deletes(anyName)

@@ -40,8 +40,9 @@ func (r *reader) program(name string, args []string, s state, input stream) resu
 	if len(r.Steps) == index+1 {
 		r.record(argv)
 	}
-	for i := effects; i < len(r.Effects) && p.dryRun; i++ {
-		r.Effects[i].DryRun = true
+	for i := effects; i < len(r.Effects); i++ {
+		effect := &r.Effects[i]
+		effect.DryRun, effect.Production = effect.DryRun || p.dryRun, effect.Production || p.namesProduction()
 	}
 	step := &r.Steps[index]
 	step.Line, step.Known, step.Changes = visible(strings.Join(argv, " ")), !p.unknown, r.changes > changes

@@ -43,7 +43,10 @@ func (o *observer) addRepositoryFacts() {
 	}
 	if len(o.Pushes) > 0 && o.wants("runs") {
 		for i := range o.Pushes {
-			o.Pushes[i].Runs = o.runsOn(o.sources[i])
+			o.Pushes[i].Worktree, o.Pushes[i].Runs = o.runsOn(o.sources[i])
+		}
+		for i := range o.Steps {
+			o.Steps[i].Worktree = o.projectOf(o.Steps[i].dir)
 		}
 	}
 	if len(o.Effects)+len(o.deleted) == 0 {
