@@ -18,7 +18,7 @@ func (a *app) topics() []topic {
 		{"Check:", commands{"init": a.initCommand, "check": a.checkCommand, "reach": a.reachCommand, "observe": a.observeCommand}},
 		{"Write policies:", commands{
 			"test": a.testCommand, "lint": a.lintCommand, "fmt": a.fmtCommand, "diff": a.diffCommand, "compile": a.compileCommand, "lsp": a.lspCommand,
-			"pack": a.packCommand,
+			"pack": a.packCommand, "infer": a.inferCommand,
 		}},
 		{"Govern agents:", commands{
 			"hook": a.hookCommand, "proxy": a.proxyCommand, "mcp": a.mcpCommand, "gate": a.gateCommand, "checklist": a.checklistCommand, "scrub": a.scrubCommand,

@@ -35,7 +35,7 @@ Exit status: 0 every test passed; 1 one failed; 2 bad input;
   continuum test --format junit > tests.xml`,
 	}
 	test, format := authoring.Test{Set: setFlag(command)}, reportFlag(command, "how results are written")
-	command.Flags().BoolVar(&test.Coverage, "coverage", false, "name each constraint that no test shows both holding and failing")
+	command.Flags().BoolVar(&test.Coverage, "coverage", false, "name each constraint that no test shows both holding and failing, and each from path that no test's file has")
 	verbose := command.Flags().BoolP("verbose", "v", false, "name the tests that pass too")
 	return a.command(command, func(args []string) (_ service.ExitCode, err error) {
 		if len(args) == 0 {

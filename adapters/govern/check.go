@@ -36,6 +36,8 @@ type Request struct {
 	Brief bool   // with no state, leave out the trace of a pass and the text of any trace
 	File  string // for the trace
 	Line  int
+	// FromFile and FromYAML are those of resolver.Options. The log does not keep them, so they are only for a state that is thrown away.
+	FromFile, FromYAML bool
 	// Watch, unless it is nil, sees each resolution, and says whether to put it in words.
 	Watch func(*resolver.Resolution) bool
 
@@ -102,7 +104,7 @@ func (c *Check) read() (err error) {
 	}
 	r := c.policy.borrow()
 	defer c.policy.giveBack(r)
-	resolutions, err := r.Resolve(text, resolver.Options{Entity: c.Entity, Done: c.Done})
+	resolutions, err := r.Resolve(text, resolver.Options{Entity: c.Entity, Done: c.Done, File: c.FromFile, YAML: c.FromYAML})
 	if err != nil || len(resolutions) == 0 {
 		return err
 	}

@@ -52,6 +52,8 @@ type EntityDetails struct {
 	From     Table[Name]    `json:"from,omitempty"`
 	Defaults Table[Literal] `json:"defaults,omitempty"`
 	Lets     Table[Name]    `json:"lets,omitempty"`
+	// KnownKeys are paths that the entity's schema has, and that are spelt nearly as a field's is.
+	KnownKeys [][]string `json:"known_keys,omitempty"`
 
 	// These are about tool calls.
 	ErrorsHaveNoEffect bool   `json:"errors_have_no_effect,omitzero"`

@@ -117,6 +117,7 @@ func (c *checker) ownField(entity *Entity, name ir.Name) *eval.Field {
 }
 
 func (c *checker) details(entity *Entity, details *ir.EntityDetails) {
+	entity.KnownKeys = details.KnownKeys
 	if details.In.Given() {
 		entity.In = c.glob(details.In)
 	}

@@ -37,7 +37,8 @@ type TestStep struct {
 	Kind StepKind
 	At   diag.Span
 
-	Entity   *Entity
+	Entity   *Entity   // may be nil with a File
+	File     *TestFile // in place of Settings
 	Settings []Setting
 	With     value.Value // a map of more members for the snapshot; may be absent
 	Wait     time.Duration
@@ -47,6 +48,12 @@ type TestStep struct {
 	Registry   *Registry
 	Goal       *Goal
 	Want       string // as a trace would word it
+}
+
+// A TestFile holds documents for a test.
+type TestFile struct {
+	Name string
+	Read func() ([]byte, error)
 }
 
 // A Setting gives a field a value, or with Nil takes it away. The keys of a record are its fields' names.

@@ -115,7 +115,7 @@ func itemForms(block string) Outline {
 	case "test":
 		return Outline{
 			{"entity", "entity: Name"},
-			{"given", `given { refund: 900  note: "late" }, which may go on: with { completed: ["review"] }`},
+			{"given", `given { refund: 900  note: "late" }, which may go on: with { completed: ["review"] }, or given file "pod.yaml"`},
 			{"heartbeat", "heartbeat"},
 			{"after", "after 2 hours"},
 			{"declare", `declare "I shelved Veritas"`},

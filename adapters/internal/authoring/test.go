@@ -2,6 +2,7 @@ package authoring
 
 import (
 	"errors"
+	"maps"
 	"runtime"
 	"slices"
 
@@ -45,8 +46,9 @@ func (t Test) Run(files []PolicyFile) *Tested {
 			tested.Untested = append(tested.Untested, shown(file.Path))
 		}
 		tested.Warnings = append(tested.Warnings, service.RenderDiagnostics(govern.WarningsOf(compiled))...)
-		if passed := tested.run(compiled, unowned(compiled, owned)); t.Coverage {
+		if passed, given := tested.run(compiled, unowned(compiled, owned)); t.Coverage {
 			tested.cover(testrun.Cover(compiled, passed, library))
+			tested.coverPaths(testrun.UntriedPaths(compiled, given), len(given) > 0)
 		}
 	}
 	return tested
@@ -76,8 +78,9 @@ func unowned(compiled *program.Program, owned map[string]bool) []*program.Test {
 	})
 }
 
-// run returns the tests that passed.
-func (t *Tested) run(compiled *program.Program, tests []*program.Test) (passed []*program.Test) {
+// run returns the tests that passed, and the fields that their files gave.
+func (t *Tested) run(compiled *program.Program, tests []*program.Test) (passed []*program.Test, given testrun.Given) {
+	given = testrun.Given{}
 	stages := map[*program.Program]*testrun.Stage{}
 	for _, test := range tests {
 		if stages[test.Program] == nil {
@@ -98,7 +101,8 @@ func (t *Tested) run(compiled *program.Program, tests []*program.Test) (passed [
 		t.add(test.Name, compiled.Place(test.At), results[i])
 		if results[i].Failures == nil {
 			passed = append(passed, test)
+			maps.Copy(given, results[i].Given)
 		}
 	}
-	return passed
+	return passed, given
 }

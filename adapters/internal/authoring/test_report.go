@@ -62,6 +62,33 @@ type Coverage struct {
 	Constraints int         `json:"constraints"`
 	Covered     int         `json:"covered"`
 	Uncovered   []Uncovered `json:"uncovered"`
+	Untried     []Untried   `json:"untried_paths,omitempty"`
+}
+
+// An Untried is a "from" path that no test's file had, of a field that has a value without it.
+type Untried struct {
+	Field      string `json:"field"`
+	Path       string `json:"path"`
+	PolicyLine `json:",inline"`
+	// Gap is false if the policy's tests give no file at all, which is only noted.
+	Gap bool `json:"gap"`
+}
+
+func (u Untried) message() string {
+	return fmt.Sprintf("no file that a passing test gives has %s, so a mistake in the path of %s would go unseen", u.Path, u.Field)
+}
+
+func (t *Tested) coverPaths(paths []testrun.UntriedPath, gaveFiles bool) {
+	for _, path := range paths {
+		t.Coverage.Untried = append(t.Coverage.Untried, Untried{path.Field, shown(path.Path), lineOf(path.At), gaveFiles})
+	}
+}
+
+func (t *Tested) untried() []Untried {
+	if t.Coverage == nil {
+		return nil
+	}
+	return t.Coverage.Untried
 }
 
 // An Uncovered is one of the rest.
@@ -131,7 +158,7 @@ func (t *Tested) Status() service.ExitCode {
 		return service.BadInput
 	case t.Failed > 0:
 		return service.Violation
-	case t.Passed == 0 || t.EmptyFolders != nil || t.uncovered() != nil:
+	case t.Passed == 0 || t.EmptyFolders != nil || t.uncovered() != nil || slices.ContainsFunc(t.untried(), func(u Untried) bool { return u.Gap }):
 		return service.Undecided
 	}
 	return service.Holds
@@ -151,6 +178,9 @@ func (t *Tested) Text(all bool) string {
 	}
 	for _, gap := range t.uncovered() {
 		fmt.Fprintf(&out, "%s: %s\n", gap.PolicyLine, gap.message())
+	}
+	for _, path := range t.untried() {
+		fmt.Fprintf(&out, "%s: %s\n", path.PolicyLine, path.message())
 	}
 	for _, path := range t.Untested {
 		fmt.Fprintf(&out, "%s has no tests\n", path)
@@ -200,6 +230,13 @@ func (t *Tested) Report(w *report.Writer) error {
 	}
 	for _, gap := range t.uncovered() {
 		w.Add(report.Finding{Rule: "coverage", Name: "coverage of " + gap.Constraint, File: gap.File, At: gap.Position, Message: gap.message()})
+	}
+	for _, path := range t.untried() {
+		f := report.Finding{Rule: "coverage", Name: "coverage of " + path.Field, File: path.File, At: path.Position, Message: path.message()}
+		if !path.Gap {
+			f.Outcome = report.Notice
+		}
+		w.Add(f)
 	}
 	for _, path := range t.EmptyFolders {
 		w.Add(report.Finding{Rule: "no-tests", File: path, Message: ErrNoPolicy.Error()})

@@ -68,6 +68,24 @@ func (d *Document) Items() iter.Seq[*Document] {
 	}
 }
 
+// Objects yields the document or, if it is a List, the objects in it.
+func (d *Document) Objects() iter.Seq[*Document] {
+	return func(yield func(*Document) bool) {
+		items := d.Items()
+		if items == nil {
+			yield(d)
+			return
+		}
+		for item := range items {
+			for object := range item.Objects() {
+				if !yield(object) {
+					return
+				}
+			}
+		}
+	}
+}
+
 // itemSpans returns where each of "items" starts and ends. Unless it is sure that
 // the document is a list, it returns nil if none of them is an object.
 func (d *Document) itemSpans(sure bool) (spans [][2]int) {

@@ -23,10 +23,11 @@ type tester struct {
 	only      *program.Entity            // the one entity with constraints, if there is just one
 
 	// Of the test in hand.
-	entity  *program.Entity
-	unknown bool // the entity was misnamed, which has been reported
-	checked *program.Entity
-	keyed   map[*program.Entity]bool
+	entity    *program.Entity
+	unknown   bool // the entity was misnamed, which has been reported
+	checked   *program.Entity
+	afterFile bool // the last step that checked something gave a file
+	keyed     map[*program.Entity]bool
 }
 
 func (s *section) tests() (tests []*program.Test) {
@@ -73,7 +74,7 @@ func (t *tester) test(block *syntax.Test) *program.Test {
 	} else {
 		t.declare("test", ir.Name{Text: plain.Quoted(test.Name), At: test.At})
 	}
-	t.entity, t.unknown, t.checked = t.only, false, nil
+	t.entity, t.unknown, t.checked, t.afterFile = t.only, false, nil, false
 	clear(t.keyed)
 	expects, stale := false, false
 	test.Steps = make([]program.TestStep, 0, len(block.Items))
@@ -83,6 +84,8 @@ func (t *tester) test(block *syntax.Test) *program.Test {
 		case item.Entity != nil:
 			t.choose(t.ref(item.Entity))
 			continue
+		case item.Check != nil && item.Check.File != nil:
+			t.givenFile(&step, item.Check)
 		case item.Check != nil:
 			t.check(&step, item.Check)
 		case item.After != nil:
@@ -98,7 +101,9 @@ func (t *tester) test(block *syntax.Test) *program.Test {
 		}
 		if step.Kind != program.ExpectVerdict {
 			// The last verdict says nothing of time that has passed since, or of what was declared.
-			if stale && item.Expect != nil {
+			if stale && item.Expect != nil && t.afterFile {
+				t.diags.Errorf(step.At, "nothing has been checked since that step").WithFix("give the file again")
+			} else if stale && item.Expect != nil {
 				test.Steps = append(test.Steps, program.TestStep{Kind: program.Heartbeat, At: step.At, Entity: t.checked})
 			}
 			stale = step.Kind == program.After || step.Kind == program.Declare
@@ -153,7 +158,7 @@ func (t *tester) check(step *program.TestStep, check *syntax.Check) {
 		t.unknown = true
 		return
 	}
-	step.Entity, t.checked = t.entity, t.entity
+	step.Entity, t.checked, t.afterFile = t.entity, t.entity, false
 	if check.Fields != nil {
 		t.settings(step, check.Fields)
 	}
@@ -279,7 +284,7 @@ func (t *tester) expect(step *program.TestStep, e *syntax.Expectation) {
 		t.status(step, subject)
 		t.among(want, "how a constraint ends", "satisfied", "violated", "suspended", "inactive", "waived")
 	}
-	if t.checked == nil && !t.unknown {
+	if t.checked == nil && !t.unknown && !t.afterFile {
 		t.diags.Errorf(step.At, "nothing has been checked yet").WithFix("steps run in order: put given { … } above this")
 	}
 }

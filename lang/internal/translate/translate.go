@@ -11,6 +11,7 @@ import (
 	"continuum/lang/diag"
 	"continuum/lang/ir"
 	"continuum/lang/program"
+	"continuum/lang/schema"
 	"continuum/lang/syntax"
 	"continuum/lang/value"
 )
@@ -42,7 +43,8 @@ type section struct {
 	reliances    []*reliance
 	functions    map[string]*ir.Function
 	uses         []*syntax.Use
-	usedInterval *ir.Duration // the shortest audit_interval of the policies that it uses
+	schemas      ir.Table[ir.Name] // by entity
+	usedInterval *ir.Duration      // the shortest audit_interval of the policies that it uses
 }
 
 type progress uint8
@@ -71,6 +73,10 @@ type Files interface {
 	Cite(file, quote ir.Name) int
 	// Data returns the value in a file, or an unusable one.
 	Data(file ir.Name) value.Value
+	// Schema returns the JSON Schema at a reference, and whether it could be read.
+	Schema(reference ir.Name) (schema.Schema, bool)
+	// TestFile returns a file that a test gives.
+	TestFile(file ir.Name) *program.TestFile
 	// Use returns the IR of another policy, for the caller to change, or nil.
 	Use(file ir.Name, set []Setting) *ir.Policy
 }
@@ -259,6 +265,9 @@ func (s *section) translate() {
 	}
 	s.traceBounds()
 	s.program = program.Check(s.policy, program.Context{Library: s != s.primary, Included: s.included, FromSource: true, Excused: s.excused}, s.diags)
+	if s.diags.Errors() == before {
+		s.conform()
+	}
 	s.state, s.sound = finished, s.diags.Errors() == before && len(s.excused) == 0
 }
 

@@ -25,7 +25,8 @@ import (
 type Result struct {
 	Failures []Failure
 	Trace    string // of what the failures are about; may be empty
-	BadInput bool   // a step could not be taken
+	Given    Given
+	BadInput bool // a step could not be taken
 }
 
 // A Failure is an expectation that was not met, or a step that could not be taken.
@@ -97,6 +98,9 @@ func (r *run) fail(at diag.Span, format string, args ...any) {
 func (r *run) take(step *program.TestStep, later []program.TestStep) error {
 	switch step.Kind {
 	case program.Given, program.Heartbeat:
+		if step.File != nil {
+			return r.checkFile(step, later)
+		}
 		return r.check(step, later)
 	case program.After:
 		r.now = r.now.Add(step.Wait)
@@ -143,6 +147,13 @@ func (r *run) check(step *program.TestStep, later []program.TestStep) error {
 	return nil
 }
 
+func statusOf(resolution *resolver.Resolution, i int) string {
+	if resolution.Waiver(i) != nil {
+		return "waived"
+	}
+	return resolution.Results[i].Status.String()
+}
+
 // compare reports whether an expectation before the next snapshot is not met.
 func (r *run) compare(resolution *resolver.Resolution, later []program.TestStep) (failed bool) {
 	var calm *program.TestStep // expects only that nothing happened, as is so when nothing is judged
@@ -151,12 +162,7 @@ func (r *run) compare(resolution *resolver.Resolution, later []program.TestStep)
 		switch step := &later[i]; step.Kind {
 		case program.ExpectStatus:
 			named[r.places[step.Constraint.Name]] = true
-			place := r.places[step.Constraint.Name]
-			got := resolution.Results[place].Status.String()
-			if resolution.Waiver(place) != nil {
-				got = "waived"
-			}
-			if got != step.Want {
+			if got := statusOf(resolution, r.places[step.Constraint.Name]); got != step.Want {
 				r.fail(step.At, "expected %s to be %s, and it is %s", step.Constraint.Name, step.Want, got)
 			}
 		case program.ExpectState:
