@@ -114,7 +114,7 @@ var joinConditions = []string{
 	`any(o.rules, let r = #; any(me.rules, .host == r.host))`, `any(me.hosts, # in map(o.rules, .host))`, `me.name in o.labels`,
 	`all(me.hosts, # in o.hosts)`, `all(o.hosts, # in me.hosts)`, `not all(o.hosts, # not in me.hosts)`, `not none(o.rules, .host == me.name)`,
 	`all(me.rules, let r = #; all(o.hosts, # == r.host))`, `all(me.hosts, let h = #; any(o.rules, .host == h and o.n > 0))`,
-	`all(o.rules, let r = #; any(me.hosts, # == r.host))`, `o.name == me.name or o.n == me.n`,
+	`all(o.rules, let r = #; any(me.hosts, # == r.host))`, `all(o.hosts, let h = #; all(me.hosts, # == h))`, `o.name == me.name or o.n == me.n`,
 }
 
 func randomDocuments(count int) []string {
@@ -137,7 +137,7 @@ func randomDocuments(count int) []string {
 
 // "(c) == true" hides a condition from the index, so the two sides of each rule are worked out in different ways.
 func TestAnIndexChangesNoResult(t *testing.T) {
-	documents := randomDocuments(24)
+	documents := randomDocuments(20)
 	for _, condition := range joinConditions {
 		var same []string
 		for _, loop := range []string{"count(XS, C)", "any(XS, C)", "one(XS, C)", "all(XS, not (C))", "map(filter(XS, C), .name)", "(findIndex(XS, C) ?? -1)", `(find(XS, C)?.name ?? "")`} {

@@ -38,6 +38,25 @@ func (t *table) add(position int, keys []uint64) {
 	}
 }
 
+// thin keeps each element only under its rarest key. That is enough where all of its
+// keys must be sought, and it stops a key that many share from bringing them all.
+func (t *table) thin(length int) {
+	rarest, sizes := make([]uint64, length), make([]int, length)
+	for key, bucket := range t.buckets {
+		for _, position := range bucket {
+			if sizes[position] == 0 || len(bucket) < sizes[position] {
+				rarest[position], sizes[position] = key, len(bucket)
+			}
+		}
+	}
+	clear(t.buckets)
+	for position, size := range sizes {
+		if size > 0 {
+			t.add(position, rarest[position:position+1])
+		}
+	}
+}
+
 // A searched is the list that a node last searched, while the outermost loop runs.
 type searched struct {
 	first  *value.Value
@@ -73,7 +92,7 @@ func (f *Frame) hash(n *node, hash uint64, v value.Value) uint64 {
 
 // tableOf returns the table of a list that a node searches, or nil if it is better scanned.
 // fill gives each element its keys. shared says that the list is the same for a whole run.
-func (f *Frame) tableOf(n *node, items []value.Value, shared bool, fill func(t *table, position int)) *table {
+func (f *Frame) tableOf(n *node, items []value.Value, shared, thin bool, fill func(t *table, position int)) *table {
 	build := func() *table {
 		t := &table{buckets: make(map[uint64][]int32, len(items))}
 		for position := range items {
@@ -84,6 +103,9 @@ func (f *Frame) tableOf(n *node, items []value.Value, shared bool, fill func(t *
 			if f.steps > MaxSteps {
 				return nil
 			}
+		}
+		if thin {
+			t.thin(len(items))
 		}
 		return t
 	}
@@ -158,7 +180,7 @@ func (l *loop) candidates(f *Frame, m *match, shared bool, items []value.Value, 
 		all, own = f.Run.members[entity].list, f.Run.members[entity].position(f.Document)
 	}
 	var keys []uint64
-	t := f.tableOf(l.node, all, shared, func(t *table, position int) {
+	t := f.tableOf(l.node, all, shared, m.overlap != nil && m.overlap.element.needsEach(ofElement), func(t *table, position int) {
 		if !l.enter(f, all, position) || m.excludes(f) {
 			return
 		}
@@ -178,7 +200,7 @@ func (l *loop) candidates(f *Frame, m *match, shared bool, items []value.Value, 
 		f.fault = fault{} // the scan meets it again, if it matters
 		return nil
 	}
-	if needsAll && !m.overlap.outer.many && loopsOn(m.overlap.outer.route, ofOuter) == 1 {
+	if needsAll && m.overlap.outer.needsEach(ofOuter) {
 		keys = []uint64{slices.MinFunc(keys, func(a, b uint64) int { return len(t.buckets[a]) - len(t.buckets[b]) })}
 	}
 	positions := t.positions(keys, own, len(all))
@@ -257,7 +279,7 @@ func search(n, left, right *node) func(*Frame) bool {
 
 func (f *Frame) searchTable(n *node, v value.Value, items []value.Value, shared bool) bool {
 	var positions iter.Seq[int]
-	if t := f.tableOf(n, items, shared, func(t *table, position int) { t.add(position, []uint64{f.hash(n, 0, items[position])}) }); t != nil {
+	if t := f.tableOf(n, items, shared, false, func(t *table, position int) { t.add(position, []uint64{f.hash(n, 0, items[position])}) }); t != nil {
 		positions = t.positions([]uint64{f.hash(n, 0, v)}, -1, len(items))
 	}
 	for i := range orAll(positions, len(items)) {

@@ -140,6 +140,9 @@ func loopsOn(route []routeStep, of party) (count int) {
 	return count
 }
 
+// needsEach reports whether every value of the side must be one of the other's.
+func (s *side) needsEach(of party) bool { return s.all && !s.many && loopsOn(s.route, of) == 1 }
+
 // each calls yield with the values of one party's side. It may leave a fault.
 func (s *side) each(f *Frame, of party, route []routeStep, yield func(value.Value)) {
 	if len(route) == 0 {

@@ -174,6 +174,9 @@ func (e *encoder) condition(expr *eval.Expr, t term) condition {
 	for _, name := range e.flaws(reliance) {
 		doubts = append(doubts, e.fault(e.name("flawed", name), false))
 	}
+	if expr.Joins() {
+		doubts = append(doubts, e.fault("incomplete run", false))
+	}
 	for _, measure := range overTime {
 		window, _, _ := measure.Window()
 		names := e.flaws(measure.Measured())

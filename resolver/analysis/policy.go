@@ -276,6 +276,9 @@ func (c *comparison) entity(name string) {
 	if old.In != next.In {
 		c.add(ScopeChange, Undecided, name, arrow("in", old.In, next.In), "files that were checked may no longer be")
 	}
+	if old.Joined && (!sameExpression(was.When, is.When) || c.causes(was.When, is.When) != nil) {
+		c.add(ScopeChange, Undecided, name, arrow("when", syntax.Compact(was.When.Text), syntax.Compact(is.When.Text)), "joins may find other documents")
+	}
 	c.when(old, next)
 	c.calls(old, next)
 	for _, field := range next.Fields {

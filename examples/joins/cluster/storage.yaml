@@ -1,0 +1,3 @@
+apiVersion: storage.k8s.io/v1
+kind: StorageClass
+metadata: {name: fast}
