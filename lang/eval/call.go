@@ -17,7 +17,7 @@ func Functions() []string {
 		"len", "first", "last", "get", "take", "keys", "values", "concat", "flatten", "reverse", "sort", "uniq",
 		"sum", "mean", "median", "min", "max", "abs", "ceil", "floor", "round", "div", "int", "float", "string",
 		"lower", "upper", "trim", "trimPrefix", "trimSuffix", "hasPrefix", "hasSuffix", "indexOf", "lastIndexOf",
-		"split", "join", "replace", "glob", "now", "date", "duration",
+		"split", "join", "replace", "glob", "now", "date", "duration", "quantity", "version", "in_cidr", "capture",
 		"previous", "sum_over", "min_over", "max_over", "avg_over", "count_over", "happened", "happened_since",
 		"every", "others",
 	}
@@ -73,6 +73,12 @@ func (l *lowering) call(c call) *node {
 		return c.textFunction()
 	case "split", "join", "replace":
 		return c.textBuilder()
+	case "quantity", "version":
+		return c.parser()
+	case "in_cidr":
+		return c.inCIDR()
+	case "capture":
+		return c.capture()
 	case "glob":
 		return c.glob()
 	case "now", "date", "duration":

@@ -123,7 +123,7 @@ func comparison(source ast.Node, op string, left, right *node) *node {
 		n.test = func(f *Frame) bool { return value.Equal(a(f), fixed) == equal }
 	case equality:
 		n.test = func(f *Frame) bool { return f.equal(n, a(f), b(f)) == equal }
-	case left.typ.Textual() || right.typ.Textual():
+	case left.typ.Textual() || right.typ.Textual() || left.typ.Kind == ir.VersionType:
 		n.test = func(f *Frame) bool {
 			x, y := a(f), b(f)
 			return f.spend(n, len(x.Text())/bytesReadPerStep) && wanted.has(value.Order(x, y))

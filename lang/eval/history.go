@@ -16,8 +16,9 @@ import (
 // window is all of it.
 type window struct {
 	length time.Duration
-	day    *time.Location // since midnight there
-	last   bool           // only the latest entry
+	zone   *time.Location // if not nil, it covers the current period there
+	period period
+	last   bool // only the latest entry
 }
 
 // entries returns the history within the window that ends at f.Time, or the
@@ -43,8 +44,8 @@ func (w window) entries(f *Frame) (entries []State, reason string) {
 
 // start returns the last moment before the window that ends now, if it has one.
 func (w window) start(now time.Time) (before time.Time, bounded bool) {
-	if w.day != nil {
-		return startOfDay(now.In(w.day)).Add(-time.Nanosecond), true
+	if w.zone != nil {
+		return w.period.start(now.In(w.zone)).Add(-time.Nanosecond), true
 	}
 	return now.Add(-w.length), w.length > 0
 }
@@ -61,14 +62,6 @@ func (f *Frame) entries(n *node) []State {
 	return entries
 }
 
-// startOfDay searches, since a change of clocks can skip or repeat midnight.
-func startOfDay(t time.Time) time.Time {
-	const span = 26 * 60 * 60
-	earliest := t.Truncate(time.Second).Add(-span * time.Second)
-	at := func(second int) time.Time { return earliest.Add(time.Duration(second) * time.Second) }
-	return at(sort.Search(span, func(second int) bool { return at(second).Day() == t.Day() }))
-}
-
 // window sets the window of n from an optional argument.
 func (c call) window(n *node, position int) (ok bool) {
 	if position >= len(c.inputs) {
@@ -79,19 +72,18 @@ func (c call) window(n *node, position int) (ok bool) {
 		return false
 	}
 	text := arg.value.Text()
-	if words := strings.Fields(text); len(words) > 0 && len(words) <= 2 && words[0] == "today" {
-		zone := append(words, "UTC")[1]
-		day, err := time.LoadLocation(zone)
+	if period, zone, ok := parsePeriod(text); ok {
+		location, err := time.LoadLocation(zone)
 		if err != nil || zone == "Local" {
 			c.errorf(arg.source, "%q is not a time zone", zone).WithFix(`name one such as "today Europe/Paris"`)
 			return false
 		}
-		n.window.day = day
+		n.window.zone, n.window.period = location, period
 		return true
 	}
 	n.window.length, _ = parseLength(text)
 	if n.window.length <= 0 {
-		c.errorIn(arg, "%s is not a window", arg.text()).WithFix(`write fixed text: "24 hours", "today" or "today Europe/Paris"`)
+		c.errorIn(arg, "%s is not a window", arg.text()).WithFix(`write fixed text: "24 hours", "today", "this week", "this month" or "today Europe/Paris"`)
 	}
 	return n.window.length > 0
 }

@@ -198,7 +198,7 @@ func (c call) conversion() *node {
 	return c.apply(typ, args, func(f *Frame, n *node, v arguments) value.Value {
 		x := v[0]
 		switch {
-		case typ == textType && x.Kind() == value.Text:
+		case typ == textType && args[0].typ.Textual():
 			return x
 		case !f.spend(n, stepsPerParse+weight(x)+min(len(x.Text()), value.MaxNumberLength)):
 			return value.Value{}

@@ -25,6 +25,9 @@ func AppendValue(dst []byte, v value.Value, typ *ir.Type) []byte {
 		if typ != nil && typ.Kind == ir.AnyType {
 			return appendAny(dst, v.Text())
 		}
+		if typ != nil && typ.Kind == ir.VersionType {
+			return appendVersion(dst, v.Text())
+		}
 		return plain.AppendQuoted(dst, v.Text(), '"')
 	case value.Number:
 		return appendQuantity(dst, v, typ)

@@ -111,7 +111,7 @@ func (t Tree) Chained() bool { return t.node.args[0].typ.Optional || t.node.args
 // Window names the window of a function over time, and gives its length if it has one.
 func (t Tree) Window() (name string, length time.Duration, overTime bool) {
 	w := t.node.window
-	return fmt.Sprint(w.length, w.last, w.day != nil, w.day), w.length, t.node.measured != nil
+	return fmt.Sprint(w.length, w.last, w.zone != nil, w.zone, w.period), w.length, t.node.measured != nil
 }
 
 // Spelling returns the part as source, and what each name in it stands for. With

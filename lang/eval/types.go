@@ -106,8 +106,8 @@ var (
 	numbers   = class{"a number", numericKinds}
 	amounts   = class{"a number or a duration", numericKinds | 1<<ir.DurationType}
 	texts     = class{"text", textKinds}
-	ordered   = class{"a number, text or a time", numericKinds | textKinds | timeKinds}
-	scalars   = class{"a number, text, a time or a boolean", numericKinds | textKinds | timeKinds | 1<<ir.BooleanType}
+	ordered   = class{"a number, text or a time", numericKinds | textKinds | timeKinds | 1<<ir.VersionType}
+	scalars   = class{"a number, text, a time or a boolean", numericKinds | textKinds | timeKinds | 1<<ir.BooleanType | 1<<ir.VersionType}
 	sequences = class{"a sequence", 1 << ir.SequenceType}
 	tables    = class{"a map", 1 << ir.MapType}
 	sized     = class{"text, a sequence or a map", textKinds | 1<<ir.SequenceType | 1<<ir.MapType}

@@ -11,7 +11,7 @@ import (
 // A TypeKind is the shape of a type.
 type TypeKind uint8
 
-// The kinds of type. Only expressions have Nothing and DurationType.
+// The kinds of type. Only expressions have Nothing, DurationType and VersionType.
 const (
 	Nothing TypeKind = iota // of nil, and of the elements of []
 	BooleanType
@@ -25,6 +25,7 @@ const (
 	MapType
 	RecordType
 	AnyType // of a value that can only be present
+	VersionType
 )
 
 // A Type is the type of a field or of an expression.
@@ -70,7 +71,7 @@ func (t *Type) Admits(v value.Value) bool {
 func (t *Type) String() string {
 	word := t.Word
 	if word == "" {
-		word = [...]string{"nil", "boolean", "integer", "number", "text", "scalar", "timestamp", "duration", "sequence", "map", "", "any"}[t.Kind]
+		word = [...]string{"nil", "boolean", "integer", "number", "text", "scalar", "timestamp", "duration", "sequence", "map", "", "any", "version"}[t.Kind]
 	}
 	switch {
 	case t.Arms != nil:

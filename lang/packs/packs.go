@@ -21,7 +21,7 @@ import (
 // Prefix starts the path of a pack.
 const Prefix = "pack:"
 
-//go:embed *.pi agent/*.pi
+//go:embed *.pi */*.pi
 var files embed.FS
 
 // Is reports whether a policy's path names a pack, whether or not there is such a pack.

@@ -92,8 +92,9 @@ func (r *Reader) fieldType() (s shape) {
 		})
 	case "":
 		if r.AtName() && r.Peek(0) != "let" {
+			s.home = r.prefixes(r.Domain)
 			s.record = r.Peek(0)
-			r.Use(r.Domain, Entity)
+			r.Use(s.home, Entity)
 		}
 	default:
 		r.bounds()
@@ -111,7 +112,7 @@ func (r *Reader) literal(s shape) {
 	case r.Peek(0) == "[":
 		r.List("[", "]", func() { r.literal(s.element()) })
 	case r.Peek(0) == "{" && s.depth == 0:
-		r.table(r.Domain.Member(Entity, s.record), shape{})
+		r.table(r.recordOf(s), shape{})
 	case r.Peek(0) == "{":
 		r.table(nil, s.element())
 	case kind == syntax.Number || kind == syntax.String:
@@ -130,7 +131,7 @@ func (r *Reader) literal(s shape) {
 func (r *Reader) constant() *Symbol {
 	defer func(user *Symbol) { r.user = user }(r.user)
 	r.user = nil
-	return r.Use(r.Domain, Constant)
+	return r.Use(r.prefixes(r.Domain), Constant)
 }
 
 // A reading is one way in which the value of a constant has been read.
@@ -201,6 +202,7 @@ func (r *Reader) Action() {
 
 func (r *Reader) constraint(constraint *Symbol) {
 	r.user, r.Entity = constraint, r.Domain.Member(Entity, r.ahead("rule"))
+	defer func() { constraint.subject, r.Domain.subject = r.Entity, r.Entity }()
 	r.Items(syntax.Forms("constraint"), func(_ diag.Span, item string) {
 		switch item {
 		case "priority":
@@ -249,7 +251,7 @@ func (r *Reader) step() {
 
 // target reads Entity or Entity.field.
 func (r *Reader) target() (entity *Symbol, s shape, isField bool) {
-	entity = r.Use(r.Domain, Entity)
+	entity = r.Use(r.prefixes(r.Domain), Entity)
 	isField = r.Skip(".")
 	if isField {
 		s = r.shapeOf(r.Use(entity, Field))
@@ -338,7 +340,7 @@ func (r *Reader) condition(subject shape) {
 func (r *Reader) operand(subject shape) {
 	r.OfferMembers(r.Entity, Field)
 	switch {
-	case r.Peek(1) == ".":
+	case r.Peek(1) == "." && r.Domain.Member(Domain, r.Peek(0)) == nil:
 		r.target()
 	case r.Entity.Member(Field, r.Peek(0)) != nil:
 		r.Use(r.Entity, Field)
@@ -371,13 +373,13 @@ func (r *Reader) valueMap(*Symbol) {
 	})
 }
 
-func (r *Reader) constraintName() { r.Use(r.Domain, Constraint) }
+func (r *Reader) constraintName() { r.Qualified(r.Domain, Constraint) }
 
 func (r *Reader) enforce() {
 	r.Items(syntax.Forms("enforce"), func(_ diag.Span, item string) {
 		if item == "entity" {
 			r.Domain.shape.record = r.Peek(0) // which a test need not name
-			r.Use(r.Domain, Entity)
+			r.Qualified(r.Domain, Entity)
 		} else {
 			r.List("[", "]", r.constraintName)
 		}

@@ -1,6 +1,7 @@
 package symbols
 
 import (
+	"cmp"
 	"slices"
 
 	"continuum/lang/eval"
@@ -36,7 +37,7 @@ func (r *Reader) expression() (whole shape) {
 		}
 		for r.Skip("|") && r.AtName() {
 			piped := s
-			s = r.postfix(r.call(&piped))
+			s = r.postfix(r.call(r.Domain, &piped))
 		}
 		for ifs > 0 && r.Peek(0) == "{" && r.depth <= maxDepth {
 			s = r.bracketed("{", "}")
@@ -153,6 +154,8 @@ func (r *Reader) name() shape {
 		r.offerSymbols(r.locals)
 		r.OfferMembers(r.Entity, Field)
 		r.OfferMembers(r.Domain, Constant)
+		r.OfferMembers(r.Domain, Function)
+		r.OfferMembers(r.Domain, Domain)
 		r.Offer(Function, eval.Functions()...)
 		r.Offer(Choice, "true", "false", "nil")
 		r.Offer(Keyword, "not", "if", "let")
@@ -160,7 +163,14 @@ func (r *Reader) name() shape {
 	word := r.Peek(0)
 	switch {
 	case r.Peek(1) == "(" && !r.token(1).NewLine:
-		return r.call(nil)
+		return r.call(r.Domain, nil)
+	case r.Peek(1) == "." && r.Domain.Member(Domain, word) != nil && r.Entity.Member(Field, word) == nil:
+		used := r.prefixes(r.Domain)
+		r.OfferMembers(used, Function)
+		if r.Peek(1) == "(" {
+			return r.call(used, nil)
+		}
+		return r.shapeOf(r.Use(used, Constant))
 	case word == "true" || word == "false" || word == "nil":
 		r.note(Word{At: r.Next(), Kind: Choice})
 		return shape{}
@@ -183,7 +193,7 @@ func (r *Reader) shapeOf(s *Symbol) shape {
 	}
 	if s.Kind == Field && len(s.value) > 0 { // a named expression, met for the first time
 		inner := r.over(s)
-		s.value, inner.Entity, inner.quiet = s.value[:0], s.Parent, true
+		s.value, inner.Entity, inner.Domain, inner.quiet = s.value[:0], s.Parent, cmp.Or(s.Parent.Parent, r.Domain), true
 		s.shape = inner.expression()
 	}
 	return s.shape
@@ -193,7 +203,7 @@ func (r *Reader) postfix(s shape) shape {
 	for r.brackets > 0 || r.OnLine() {
 		var record *Symbol
 		if s.depth == 0 {
-			record = r.Domain.Member(Entity, s.record)
+			record = r.recordOf(s)
 		}
 		dotted := r.Skip(".", "?.")
 		switch left := len(r.Tokens); {
@@ -252,10 +262,15 @@ func (r *Reader) slices() bool {
 }
 
 // call reads a function and its arguments, of which the first may be piped in.
-func (r *Reader) call(piped *shape) shape {
+func (r *Reader) call(domain *Symbol, piped *shape) shape {
 	r.Offer(Function, eval.Functions()...)
 	name := r.Peek(0)
-	r.note(Word{At: r.Next(), Kind: Function, Help: meaning(Function, name)})
+	declared := domain.Member(Function, name)
+	if declared != nil {
+		r.Bind(r.Next(), declared)
+	} else {
+		r.note(Word{At: r.Next(), Kind: Function, Help: meaning(Function, name)})
+	}
 	var arguments []shape
 	if piped != nil {
 		arguments = append(arguments, *piped)
@@ -270,6 +285,9 @@ func (r *Reader) call(piped *shape) shape {
 		arguments, r.elements = append(arguments, r.expression()), outer
 	})
 	r.brackets--
+	if declared != nil {
+		return declared.shape
+	}
 	arguments = append(arguments, shape{}, shape{})
 	switch name {
 	case "filter", "sortBy", "sort", "take", "reverse", "uniq", "concat", "values", "previous":
@@ -283,4 +301,9 @@ func (r *Reader) call(piped *shape) shape {
 		return arguments[0]
 	}
 	return shape{}
+}
+
+// recordOf returns the entity of a shape's innermost values, or nil.
+func (r *Reader) recordOf(s shape) *Symbol {
+	return cmp.Or(s.home.Member(Entity, s.record), r.Domain.Member(Entity, s.record))
 }

@@ -42,7 +42,7 @@ const (
 	Keyword  Kind = "keyword"
 	Choice   Kind = "value"
 	Type     Kind = "type"
-	Function Kind = "function"
+	Function Kind = "function" // a file may declare one too
 	Text     Kind = "text"
 	Number   Kind = "number"
 	Comment  Kind = "comment"
@@ -95,6 +95,7 @@ type Symbol struct {
 	order   []*Symbol
 	same    *Symbol   // one that must keep the same name
 	uses    []*Symbol // by a constraint or a named expression, which an import brings
+	subject *Symbol   // the entity of a constraint, or of a domain's last constraint
 	shape   shape
 	value   []syntax.Token // of a constant or a named expression
 	keyAt   int            // where a field that reads the key of its own name would say "from"
@@ -110,6 +111,7 @@ type shape struct {
 	record  string // the entity of the innermost values
 	depth   int    // of the sequences and maps around them
 	choices []string
+	home    *Symbol          // the domain that declares record; nil for the reader's own
 	arms    map[string]shape // of an either(..), by the field that gives each
 }
 

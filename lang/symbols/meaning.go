@@ -94,6 +94,10 @@ split(s, sep): the parts between each sep
 join(xs, sep): the texts, with sep between them
 replace(s, old, new): with every old changed to new
 glob(path, pattern): whether the cleaned path fits *, **, ?, [a-z] and {a,b}
+quantity(s): a Kubernetes quantity such as "500m" or "2Gi", as an exact number
+version(s): a semantic version such as "1.10.0", to compare with another
+in_cidr(address, network): whether an address, or all of a network, is in a network such as "10.0.0.0/8"
+capture(s, regex): the text of the regex's first group, if it matches
 now(): the snapshot's time
 date(s): a day, or an RFC 3339 time
 duration(s): such as "24 hours" or "1h30m"

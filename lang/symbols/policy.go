@@ -1,22 +1,25 @@
 package symbols
 
 import (
+	"cmp"
 	"path"
 
 	"continuum/lang/diag"
+	"continuum/lang/packs"
 	"continuum/lang/syntax"
 )
 
 // Files gives the text of a file, or nil. It gives one *diag.File for one path.
 type Files func(path string) *diag.File
 
-// An Include is a file that another names.
+// An Include is a file that another includes or uses.
 type Include struct {
 	At   diag.Span
 	Path string
+	Used bool
 }
 
-// Includes returns what a file includes.
+// Includes returns what a file includes or uses.
 func Includes(file *diag.File) []Include {
 	var includes []Include
 	last := ""
@@ -25,18 +28,20 @@ func Includes(file *diag.File) []Include {
 		switch {
 		case token.Kind == syntax.Comment:
 			continue
-		case word == "{":
+		case word == "domain" || word == "entity":
 			return includes
-		case last == "include" && token.Kind == syntax.String && path.Ext(syntax.Unquote(word)) == ".pi":
-			at := diag.Span{File: file, Start: int(token.Start), End: int(token.End)}
-			includes = append(includes, Include{at, path.Join(path.Dir(file.Path), syntax.Unquote(word))})
+		case (last == "include" || last == "use") && token.Kind == syntax.String:
+			if written := syntax.Unquote(word); path.Ext(written) == ".pi" || packs.Is(written) {
+				at := diag.Span{File: file, Start: int(token.Start), End: int(token.End)}
+				includes = append(includes, Include{at, usedPath(file, written), last == "use"})
+			}
 		}
 		last = word
 	}
 	return includes
 }
 
-// Closure returns all that a file includes, however indirectly, and then the file.
+// Closure returns all that a file includes or uses, however indirectly, and then the file.
 func Closure(root *diag.File, files Files) []*diag.File {
 	var all []*diag.File
 	seen := map[*diag.File]bool{nil: true}
@@ -64,23 +69,34 @@ type section struct {
 
 type policy struct {
 	*Index
-	sections map[*Symbol]*section
+	sections  map[*Symbol]*section
+	primaries map[string]*Symbol // the last domain of each file, by its path
 }
 
 // Policy indexes Pi Script. The cursor is an offset in root, or NoCursor.
 func Policy(root *diag.File, files Files, cursor int) *Index {
-	p := policy{New(root, cursor), map[*Symbol]*section{}}
+	p := policy{New(root, cursor), map[*Symbol]*section{}, map[string]*Symbol{}}
 	var domains []*Symbol
 	for _, file := range Closure(root, files) {
 		r := Reader{Index: p.Index, File: file, Domain: new(Symbol)}
+		// A use stands first, and belongs to the file's last domain.
+		var own, uses [][]syntax.Token
 		for _, block := range syntax.Split(file.Text, p.Lex(diag.Span{File: file, End: len(file.Text)})) {
-			r.Tokens = block
+			if block[0].In(file.Text) == "use" {
+				uses = append(uses, block)
+			} else {
+				own = append(own, block)
+			}
+		}
+		for _, block := range append(own, uses...) {
+			r.Tokens, r.locals = block, nil
 			p.block(&r)
 			if p.sections[r.Domain] == nil {
 				p.sections[r.Domain], domains = &section{file: file}, append(domains, r.Domain)
 			}
 			p.sections[r.Domain].blocks = append(p.sections[r.Domain].blocks, block)
 		}
+		p.primaries[path.Clean(file.Path)] = r.Domain
 	}
 	for _, domain := range domains {
 		p.resolve(domain)
@@ -103,11 +119,11 @@ func (p policy) block(r *Reader) {
 	case "domain":
 		r.Declare(p.domains, Domain, head, func(domain *Symbol) { r.Domain = domain; p.domain(r) })
 	case "const":
-		r.Declare(r.Domain, Constant, head, func(constant *Symbol) {
-			r.Skip("=")
-			constant.value = r.Tokens
-			r.literal(shape{})
-		})
+		r.Declare(r.Domain, Constant, head, r.constantBlock)
+	case "fn":
+		r.Declare(r.Domain, Function, head, r.function)
+	case "use":
+		p.use(r, head)
 	case "entity":
 		r.Declare(r.Domain, Entity, head, r.entity)
 	case "constraint":
@@ -123,7 +139,7 @@ func (p policy) block(r *Reader) {
 	case "registry":
 		r.Declare(r.Domain, Registry, head, r.registry)
 	case "test":
-		r.Entity = r.Domain.Member(Entity, r.Domain.shape.record)
+		r.Entity = cmp.Or(r.Domain.Member(Entity, r.Domain.shape.record), r.Domain.subject)
 		r.Test(r.constraintName)
 	}
 }
@@ -171,7 +187,7 @@ func bring(domain, user *Symbol, seen map[*Symbol]bool) {
 		} else if used.value != nil {
 			owner.adopt(used)
 		}
-		if used.Kind == Field {
+		if used.Kind == Field || used.Kind == Function {
 			bring(domain, used, seen)
 		}
 	}

@@ -111,7 +111,7 @@ func (r *Reader) AtName() bool {
 	switch after := r.token(1); r.Peek(0) {
 	case "escalation", "initial", "given":
 		return r.Peek(1) != "{"
-	case "transition", "outcome", "goal", "ending", "expect", "when", "after", "declare":
+	case "transition", "outcome", "goal", "ending", "expect", "when", "after", "declare", "set", "waive":
 		return after.NewLine || after.Kind == syntax.Punct || syntax.IsOperatorWord(r.Peek(1))
 	}
 	return true

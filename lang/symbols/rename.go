@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"continuum/lang/diag"
+	"continuum/lang/packs"
 	"continuum/lang/plain"
 	"continuum/lang/syntax"
 )
@@ -53,6 +54,9 @@ func (w Word) Renamable() error {
 	if w.Symbol == nil || w.Kind == Choice {
 		return errors.New("only a name that is declared can be renamed")
 	}
+	if packs.Is(w.Symbol.At.File.Path) {
+		return errors.New("this name is declared in a pack, which cannot be changed")
+	}
 	return nil
 }
 
@@ -90,7 +94,7 @@ func (x *Index) Rename(word Word, uses []Word, name string) ([]diag.Edit, error)
 func wellFormed(word Word, name string) error {
 	style, pattern := "snake_case", `^[a-z_][a-z0-9_]*$`
 	switch word.Kind {
-	case Domain, Constant, Field, Local, Capture:
+	case Domain, Constant, Field, Local, Capture, Function:
 	default:
 		// Rift may write an entity either way.
 		if word.Kind != Entity || word.At.Text()[0] <= 'Z' {

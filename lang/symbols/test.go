@@ -11,7 +11,7 @@ func (r *Reader) Test(constraint func()) {
 	r.Items(syntax.Forms("test"), func(_ diag.Span, item string) {
 		switch item {
 		case "entity":
-			r.Entity = r.Use(r.Domain, Entity)
+			r.Entity = r.Qualified(r.Domain, Entity)
 		case "given", "heartbeat":
 			if item == "given" && r.Maybe(Keyword, "file") != "" {
 				r.Quoted()
@@ -56,13 +56,13 @@ func (r *Reader) expectation(constraint func()) {
 		if r.Maybe(Choice, "none") == "" {
 			r.Action()
 		}
-	case r.Peek(1) == ".":
+	case r.Peek(1) == "." && r.Domain.Member(Domain, r.Peek(0)) == nil:
 		registry := r.Use(r.Domain, Registry)
 		r.Skip(".")
 		r.Use(registry, Goal)
 		r.Choose(Choice, "reachable", "conditional", "unreachable", "unknown")
 	default:
 		constraint()
-		r.Choose(Choice, "satisfied", "violated", "suspended", "inactive")
+		r.Choose(Choice, "satisfied", "violated", "suspended", "inactive", "waived")
 	}
 }

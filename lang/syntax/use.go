@@ -95,3 +95,10 @@ func Names(expression string) iter.Seq[string] {
 		}
 	}
 }
+
+// DefaultPrefix returns the prefix of a policy that is used with no "as": the
+// last part of its name, in snake_case.
+func DefaultPrefix(written string) string {
+	last := strings.TrimSuffix(written[strings.LastIndexAny(written, ":/")+1:], ".pi")
+	return strings.NewReplacer("-", "_", ".", "_", " ", "_").Replace(strings.ToLower(last))
+}

@@ -104,17 +104,18 @@ func lacksArbiter(d diag.Diagnostic) bool { return strings.Contains(d.Message, "
 
 func onlyForPolicies(d diag.Diagnostic) bool { return lacksArbiter(d) || d.ID == program.NotEnforced }
 
-// onlyOffers reports whether a file has constraints, but neither an arbiter nor an enforce block.
+// onlyOffers reports whether a file has a domain and constraints, but neither an arbiter nor an enforce block.
 func onlyOffers(text string) (offers bool) {
-	last := ""
+	last, hasDomain := "", false
 	for token := range syntax.Tokens(text) {
 		word := token.In(text)
+		hasDomain = hasDomain || last == "domain" && token.Kind == syntax.Ident
 		if last == "enforce" && word == "{" || last == "arbiter" && token.Kind == syntax.Ident {
 			return false
 		}
 		offers, last = offers || last == "constraint" && token.Kind == syntax.Ident, word
 	}
-	return offers
+	return offers && hasDomain
 }
 
 // includedUnder returns the paths that policies include.
@@ -123,7 +124,7 @@ func (v *view) includedUnder(folders []string) map[string]bool {
 	included := map[string]bool{}
 	for _, policy := range policies {
 		for _, include := range symbols.Includes(policy.File) {
-			included[include.Path] = true
+			included[include.Path] = included[include.Path] || !include.Used
 		}
 	}
 	return included

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"continuum/lang/diag"
+	"continuum/lang/packs"
 	"continuum/lang/symbols"
 	"continuum/rift"
 )
@@ -99,11 +100,11 @@ func (r request) hover() (*hover, error) {
 func (r request) definition() (*location, error) {
 	cursor := r.cursor()
 	for _, include := range symbols.Includes(r.d.File) {
-		if file := r.file(include.Path); file != nil && include.At.Start <= cursor && cursor <= include.At.End {
+		if file := r.file(include.Path); file != nil && !packs.Is(file.Path) && include.At.Start <= cursor && cursor <= include.At.End {
 			return new(r.location(diag.Span{File: file})), nil
 		}
 	}
-	if word, _ := r.index(r.d, symbols.NoCursor).WordAt(cursor); word.Symbol != nil {
+	if word, _ := r.index(r.d, symbols.NoCursor).WordAt(cursor); word.Symbol != nil && !packs.Is(word.Symbol.At.File.Path) { // a pack is no file that an editor could open
 		return new(r.location(word.Symbol.At)), nil
 	}
 	return nil, nil

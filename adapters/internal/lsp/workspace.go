@@ -15,6 +15,7 @@ import (
 	"continuum/adapters/internal/fileuri"
 	"continuum/lang"
 	"continuum/lang/diag"
+	"continuum/lang/packs"
 	"continuum/lang/symbols"
 	"continuum/rift"
 )
@@ -36,6 +37,10 @@ func (v *view) Open(name string) (fs.File, error) {
 	v.opened[name] = true
 	if d := v.documents[name]; d != nil {
 		return buffer{strings.NewReader(d.Text)}, nil
+	}
+	if packs.Is(name) {
+		source, err := packs.Rules(name)
+		return buffer{strings.NewReader(string(source))}, err
 	}
 	if strings.HasPrefix(name, unsaved) {
 		return nil, errors.New("save this file first")

@@ -22,7 +22,7 @@ func (u *unit) newShortSection(file *syntax.File, blocks []*syntax.Block) *secti
 	s.short, s.blocks = true, blocks
 	s.policy.Domain = ir.Name{Text: shortDomain, At: diag.Span{File: file.Source}}
 	if name, isPack := strings.CutPrefix(file.Source.Path, packs.Prefix); isPack {
-		s.policy.Domain.Text = DefaultPrefix(strings.ReplaceAll(name, "/", "_"))
+		s.policy.Domain.Text = syntax.DefaultPrefix(strings.ReplaceAll(name, "/", "_"))
 	}
 	return s
 }

@@ -3,14 +3,12 @@ package translate
 import (
 	"cmp"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 
 	"continuum/lang/diag"
 	"continuum/lang/english"
 	"continuum/lang/ir"
-	"continuum/lang/packs"
 	"continuum/lang/syntax"
 )
 
@@ -24,7 +22,7 @@ type Setting struct {
 // each name. It reports whether it could.
 func (s *section) use(block *syntax.Use) bool {
 	written := ir.Name{Text: syntax.Unquote(block.Path.Value), At: s.file.Span(block.Path)}
-	prefix := ir.Name{Text: DefaultPrefix(written.Text), At: written.At}
+	prefix := ir.Name{Text: syntax.DefaultPrefix(written.Text), At: written.At}
 	if block.As != nil {
 		prefix = s.name(*block.As)
 	}
@@ -55,12 +53,6 @@ func (s *section) use(block *syntax.Use) bool {
 	qualify(used, prefix.Text+".")
 	s.adopt(used)
 	return s.diags.Errors() == before
-}
-
-// DefaultPrefix returns the prefix of a policy that is used with no "as".
-func DefaultPrefix(written string) string {
-	last := strings.TrimSuffix(path.Base(strings.TrimPrefix(written, packs.Prefix)), ".pi")
-	return strings.NewReplacer("-", "_", ".", "_", " ", "_").Replace(strings.ToLower(last))
 }
 
 // settings returns what a use block sets, and then what is set from outside, which so takes precedence.
