@@ -123,7 +123,7 @@ func (r *run) check(step *program.TestStep, later []program.TestStep) error {
 	at := r.place(step.At)
 	judged := false
 	check, err := r.policy.Prepare(govern.Request{
-		JSON: r.snapshot(step), Now: r.now, File: at.File.Path, Line: at.Position().Line,
+		JSON: r.snapshot(step), Entity: step.Entity.Name, Now: r.now, File: at.File.Path, Line: at.Position().Line,
 		Watch: func(resolution *resolver.Resolution) bool {
 			own := resolution.Snapshot.Entity == step.Entity // a used policy's entity of the same name is judged too
 			judged = judged || own

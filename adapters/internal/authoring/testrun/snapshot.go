@@ -25,6 +25,9 @@ func (r *run) snapshot(step *program.TestStep) []byte {
 			state.put(field.Path, laidOut(setting.Value, field.Type, field.Record))
 		}
 	}
+	if list := state[whole].leaf; list.Kind() == value.List {
+		return ir.AppendJSON(nil, list) // a snapshot's state is an object, so this goes as a bare document
+	}
 	text := fmt.Appendf(nil, `{"trigger_type":"%s","entity":"%s","entity_state":`, trigger, step.Entity.Name)
 	text = ir.AppendJSON(text, state.value())
 	for _, member := range step.With.Entries() {
@@ -76,17 +79,30 @@ type member struct {
 	inner object // in place of leaf
 }
 
+// whole is the path of a field that is declared with from ".".
+const whole = ""
+
 func (o object) put(path []string, v value.Value) {
+	if path[0] == whole && v.Kind() != value.List {
+		for _, entry := range v.Entries() {
+			o.putMember([]string{entry.Key.Text()}, entry.Value)
+		}
+		return
+	}
+	o.putMember(path, v)
+}
+
+func (o object) putMember(path []string, v value.Value) {
 	m := o[path[0]]
 	if m.inner == nil && (len(path) > 1 || v.Kind() == value.Map) {
 		m.inner = object{}
 	}
 	if len(path) > 1 {
-		m.inner.put(path[1:], v)
+		m.inner.putMember(path[1:], v)
 	} else {
 		m.leaf = v
 		for _, entry := range v.Entries() {
-			m.inner.put([]string{entry.Key.Text()}, entry.Value)
+			m.inner.putMember([]string{entry.Key.Text()}, entry.Value)
 		}
 	}
 	o[path[0]] = m
