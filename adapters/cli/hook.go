@@ -69,6 +69,7 @@ A call that cannot be judged, for whatever reason, is refused.`,
 	return a.command(command, func(args []string) (service.ExitCode, error) {
 		debug.SetGCPercent(shortRunGC)
 		h.Client, h.Policy, h.State, h.Now = hook.Client(args[0]), args[1], *at, now.fixed()
+		h.Background = func() { proposeInBackground(h.Policy, h.Set, h.State) }
 		return service.ExitCode(h.Run(os.Stdin, os.Stdout, os.Stderr)), nil
 	})
 }

@@ -35,7 +35,7 @@ func (a *app) reviewCommand() *cobra.Command {
 		a.selectionCommand("retire", "Expect no more snapshots of an instance, so that it is not stale", govern.RetireInstances),
 		a.decisionCommand("approve", "Close a review, and let its snapshot through once", true),
 		a.decisionCommand("decline", "Close a review, and let nothing through", false),
-		a.acceptPolicyCommand(), a.assignCommand())
+		a.acceptPolicyCommand(), a.trustCommand(), a.distrustCommand(), a.proposeCommand(), a.assignCommand())
 }
 
 // signedCommand makes a command that the log records with a name and a reason.

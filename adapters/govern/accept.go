@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"continuum/adapters/scrub"
 	"continuum/adapters/store"
 	"continuum/lang/english"
 )
@@ -57,7 +58,7 @@ func (p *Policy) Accept(tx *store.Tx, by Signature) ([]string, error) {
 		_, what, err := p.bindFirst(tx, tx.Inherited(), by.scrubbed())
 		return []string{english.Sentence(what)}, err
 	case old.Policy == p.meaning().hash:
-		return []string{"The state is already bound to this policy."}, nil
+		return []string{"The state is already bound to this policy."}, p.endWait(tx, old)
 	}
 	what, err := p.rebind(tx, old, by.scrubbed(), p.submit(tx, old))
 	if err != nil {
@@ -68,37 +69,101 @@ func (p *Policy) Accept(tx *store.Tx, by Signature) ([]string, error) {
 
 // rebind moves a state to this policy, and says what that did.
 func (p *Policy) rebind(tx *store.Tx, old *binding, by Signature, j *Judgement) (string, error) {
+	bound, change, err := p.prepareBinding(tx, old)
+	if err != nil {
+		return "", err
+	}
+	a, _ := store.Get[arbitration](tx, arbitrationKey)
+	event := &Event{Kind: Bound, Signature: by, What: "the change of policy that waited has been withdrawn, with the rules that it added"}
+	if bound.Policy != old.accepted() {
+		a.count(tx, old.accepted(), j)
+		a.Former, a.Monitor = keepLast(append(a.Former, old.accepted()), maxRemembered), monitorOf(p.Program())
+		what := slices.Concat([]string{"accepted a new policy for " + bound.Domain}, change.effects, p.orphans(tx), []string{j.String()})
+		if j.Monitor != "" {
+			what = append(what, j.Monitor)
+		}
+		event.What, event.Judgement = strings.Join(what, "; "), j
+	}
+	change.arbitration = a
+	return event.What, p.commitBinding(tx, bound, event, change)
+}
+
+// A rebinding is what binding another policy changes, besides the binding.
+type rebinding struct {
+	old         *binding
+	effects     []string    // on counts and history, in words
+	dropped     []*instance // whose entity has another key, or came with a waiting change
+	arbitration arbitration
+}
+
+// prepareBinding stages nothing.
+func (p *Policy) prepareBinding(tx *store.Tx, old *binding) (*binding, *rebinding, error) {
 	before, _ := store.Get[outline](tx, policyKey)
 	bound, err := p.newBinding(tx)
 	after, _ := store.Get[outline](tx, policyKey)
 	tx.Discard()
-	var rekeyed []*instance
-	store.Scan(tx, instancePrefix, func(_ string, in *instance) {
-		switch key := after.keyOf(in.Entity); {
-		case key == before.keyOf(in.Entity):
-		case in.Freeze != nil:
-			err = fmt.Errorf("%v is frozen, and under this policy it would no longer be checked, or would have another key; clear it first", in.Identity)
-		case key != "" && before.keyOf(in.Entity) != "":
-			rekeyed = append(rekeyed, in)
+	change := &rebinding{old: old}
+	isPending := func(name string) bool { return old.Accepted != "" && strings.HasPrefix(name, PendingPrefix+".") }
+	if slices.ContainsFunc(slices.Collect(maps.Keys(before.Enforce)), func(entity string) bool { return after.keyOf(entity) != before.keyOf(entity) }) {
+		store.Scan(tx, instancePrefix, func(_ string, in *instance) {
+			switch key := after.keyOf(in.Entity); {
+			case key == before.keyOf(in.Entity):
+			case in.Freeze != nil:
+				err = fmt.Errorf("%v is frozen, and under this policy it would no longer be checked, or would have another key; clear it first", in.Identity)
+			case key != "" && before.keyOf(in.Entity) != "" || isPending(in.Entity):
+				change.dropped = append(change.dropped, in)
+			}
+		})
+	}
+	change.effects = slices.DeleteFunc(append(carryCounters(old, bound, &before, &after, tx.Head().Records), carryEntities(old, bound, &before, &after)...), isPending)
+	return bound, change, cmp.Or(err, tx.Err())
+}
+
+// commitBinding binds the policy in one record, after those that summarise the history for it.
+func (p *Policy) commitBinding(tx *store.Tx, bound *binding, event *Event, change *rebinding) error {
+	if err := p.measure(tx, change.old, bound); err != nil {
+		return err
+	}
+	switch {
+	case bound.Accepted == "" && change.old.Accepted != "":
+		tx.Delete(acceptedKey)
+	case bound.Accepted != "" && change.old.Accepted == "":
+		accepted, _ := store.Get[jsontext.Value](tx, compiledKey)
+		store.Put(tx, acceptedKey, accepted)
+	}
+	store.Put(tx, policyKey, jsontext.Value(scrub.JSON(p.meaning().ir)))
+	store.Put(tx, arbitrationKey, change.arbitration)
+	p.keepCompiled(tx)
+	for _, in := range change.dropped {
+		in.setReviews(tx, nil)
+		tx.Delete(instancePrefix + in.ID)
+	}
+	if l, _ := store.Get[ledger](tx, ledgerKey); len(change.dropped) > 0 {
+		l.Instances -= len(change.dropped)
+		store.Put(tx, ledgerKey, l)
+	}
+	store.Put(tx, bindingKey, bound)
+	record(tx, event, store.Traces{})
+	p.dropOutdated(tx, change.old)
+	return tx.Err()
+}
+
+// dropOutdated deletes the points of the windows that the policy no longer has.
+func (p *Policy) dropOutdated(tx *store.Tx, old *binding) {
+	if !slices.ContainsFunc(old.Measures, func(id string) bool { return !slices.Contains(p.allMeasures, id) }) {
+		return
+	}
+	var outdated []string
+	store.Scan(tx, pastPrefix, func(key string, _ jsontext.Value) {
+		if isPoint(key) && !slices.Contains(p.allMeasures, strings.Split(key, "/")[2]) {
+			outdated = append(outdated, key)
 		}
 	})
-	if err != nil {
-		return "", err
+	for _, key := range outdated {
+		tx.Delete(key)
+		flush(tx, writesInRecord)
 	}
-	bound.Measures = old.Measures // until they have been brought up to date
-	what := slices.Concat([]string{"accepted a new policy for " + bound.Domain},
-		carryCounters(old, bound, &before, &after, tx.Head().Records), carryEntities(old, bound, &before, &after))
-	what = append(what, p.orphans(tx)...)
-	a, _ := store.Get[arbitration](tx, arbitrationKey)
-	a.count(tx, old.Policy, j)
-	a.Former, a.Monitor = keepLast(append(a.Former, old.Policy), maxRemembered), monitorOf(p.Program())
-	what = append(what, j.String())
-	if j.Monitor != "" {
-		what = append(what, j.Monitor)
-	}
-	event := &Event{Kind: Bound, Signature: by, What: strings.Join(what, "; "), Judgement: j}
-	p.remeasure(tx, bound, event, rekeyed, a)
-	return event.What, tx.Err()
+	flush(tx, 1)
 }
 
 // carryCounters takes a constraint that has gone, and a new one with its rule,

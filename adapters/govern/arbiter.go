@@ -6,11 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"continuum/adapters/scrub"
 	"continuum/adapters/store"
-	"continuum/lang"
 	"continuum/lang/english"
 	"continuum/lang/program"
 	"continuum/lang/value"
@@ -47,7 +44,10 @@ type Judgement struct {
 	Changes []string        `json:"changes"`           // the gravest, in words
 	Monitor string          `json:"monitor,omitempty"` // if this ruling left it flagged
 
-	monitor *monitor // of the arbiter that ruled
+	monitor  *monitor         // of the arbiter that ruled
+	accepted *program.Program // whose arbiter that is; nil if the state has no exact copy
+	report   *analysis.Report
+	goesBack bool // to a policy that the state has left
 }
 
 func (j *Judgement) String() string {
@@ -58,23 +58,25 @@ func (j *Judgement) String() string {
 // TurnedAway is the error of a check whose policy the arbiter does not accept. It is an ErrOtherPolicy.
 type TurnedAway struct {
 	*Judgement
-	bound string
+	Offered *Policy
+	Trust   *Trust // nil unless the state trusts a branch
+	bound   string
+}
+
+func (p *Policy) turnAway(tx *store.Tx, bound *binding, j *Judgement) *TurnedAway {
+	trust, _ := store.Get[*Trust](tx, trustKey)
+	return &TurnedAway{j, p, trust, bound.Policy}
 }
 
 func (t *TurnedAway) Error() string { return otherPolicy + ", and " + t.String() + ". " + howToAccept }
 
 func (t *TurnedAway) Unwrap() error { return ErrOtherPolicy }
 
-// Monitored reports whether an acceptance monitor wants to hear of the ruling, through Record.
-func (t *TurnedAway) Monitored() bool { return t.monitor != nil }
-
-// Record counts the ruling for the monitor, once however often the policy is tried.
+// Record notes that the change waits, once however often the policy is tried.
 func (t *TurnedAway) Record(tx *store.Tx) error {
 	bound, err := loadBinding(tx)
-	a, _ := store.Get[arbitration](tx, arbitrationKey)
-	if err == nil && bound != nil && bound.Policy == t.bound && a.count(tx, t.bound, t.Judgement) {
-		store.Put(tx, arbitrationKey, a)
-		record(tx, &Event{Kind: Ruled, Judgement: t.Judgement, What: "did not bind a new policy, since " + t.String()}, store.Traces{})
+	if err == nil && bound != nil && bound.Policy == t.bound && (bound.Waiting == nil || bound.Waiting.Policy != t.Policy) {
+		recordWait(tx, t.Judgement, t.wait(tx, bound))
 	}
 	return err
 }
@@ -141,16 +143,27 @@ func (a *arbitration) flag(now time.Time) string {
 func (p *Policy) submit(tx *store.Tx, bound *binding) *Judgement {
 	const mostShown = 10
 	j := &Judgement{Ruling: analysis.Review, Policy: p.meaning().hash}
-	stored, _ := store.Get[jsontext.Value](tx, compiledKey)
-	old, err := lang.Compile("policy.json", stored, lang.Options{})
-	if err == nil {
-		j.monitor = monitorOf(old)
+	if j.Policy == bound.Accepted {
+		j.Ruling, j.Changes = analysis.Accepted, []string{"it is the accepted policy again"}
+		return j
 	}
-	if err != nil || meaningOf(old.IR).hash != bound.Policy {
+	key := compiledKey
+	if bound.Accepted != "" {
+		key = acceptedKey
+	}
+	a, _ := store.Get[arbitration](tx, arbitrationKey)
+	j.goesBack = slices.Contains(a.Former, j.Policy)
+	released := p.Sources != "" && p.Sources == bound.Sources && !j.goesBack
+	const byRelease = "it comes with this release of continuum, and the policy's own files are as they were"
+	if j.accepted = p.storedPolicy(tx, key, bound.accepted()); j.accepted == nil && released {
+		j.Ruling, j.Changes = analysis.Accepted, []string{byRelease}
+		return j
+	} else if j.accepted == nil {
 		j.Changes = []string{"the two cannot be compared, since the state has no exact copy of its policy (what looks like a secret is never stored)"}
 		return j
 	}
-	report := Compare(old, p.Program())
+	report := Compare(j.accepted, p.Program())
+	j.report, j.monitor = report, monitorOf(j.accepted)
 	for _, change := range report.Changes[:min(len(report.Changes), mostShown)] {
 		j.Changes = append(j.Changes, change.Summary())
 	}
@@ -160,10 +173,15 @@ func (p *Policy) submit(tx *store.Tx, bound *binding) *Judgement {
 		j.Changes = []string{"it is only written otherwise"}
 	}
 	j.Ruling = report.Ruling
+	if released {
+		j.Ruling, j.Changes = analysis.Accepted, append([]string{byRelease}, j.Changes...)
+	}
 	// Else two processes, each with a policy that the other's arbiter accepts, would take turns for ever.
-	if a, _ := store.Get[arbitration](tx, arbitrationKey); j.Ruling == analysis.Accepted && slices.Contains(a.Former, j.Policy) {
-		j.Ruling = analysis.Review
-		j.Changes = append([]string{"it goes back to a policy that this state has left, as a process with a stale copy would"}, j.Changes...)
+	if j.goesBack {
+		if j.Ruling == analysis.Accepted {
+			j.Ruling = analysis.Review
+		}
+		j.Changes = append([]string{"it goes back to a policy that this state has left, as an older branch or a process with a stale copy would"}, j.Changes...)
 	}
 	return j
 }
@@ -172,7 +190,7 @@ func (p *Policy) submit(tx *store.Tx, bound *binding) *Judgement {
 func (p *Policy) offer(tx *store.Tx, old *binding, dryRun bool) (notices []string, err error) {
 	j := p.submit(tx, old)
 	if j.Ruling != analysis.Accepted {
-		return nil, &TurnedAway{j, old.Policy}
+		return nil, p.turnAway(tx, old, j)
 	}
 	what, err := p.rebind(tx, old, Signature{}, j)
 	if dryRun {

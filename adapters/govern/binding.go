@@ -18,6 +18,7 @@ const (
 	bindingKey    = "binding"
 	policyKey     = "policy"
 	compiledKey   = "compiled" // the IR as it was compiled, for its arbiter to judge by
+	acceptedKey   = "accepted" // the same of the accepted policy, while a waiting change adds to it
 	unassignedKey = "unassigned"
 )
 
@@ -33,7 +34,14 @@ type binding struct {
 	// Formerly maps the old name of each renamed entity to its present one.
 	Formerly map[string]string `json:"formerly,omitempty"`
 	MovedTo  string            `json:"moved_to,omitempty"`
+	Sources  string            `json:"sources,omitempty"` // see Policy.Sources
+	Waiting  *Wait             `json:"waiting,omitzero"`
+	// Accepted is set while Policy also holds what a waiting change adds.
+	Accepted string `json:"accepted,omitempty"`
 }
+
+// accepted returns the policy whose arbiter judges changes.
+func (b *binding) accepted() string { return cmp.Or(b.Accepted, b.Policy) }
 
 func (b *binding) counter(constraint string) string {
 	return cmp.Or(b.Counters[constraint], constraint)
@@ -71,21 +79,20 @@ func loadBinding(tx *store.Tx) (*binding, error) {
 func (p *Policy) newBinding(tx *store.Tx) (*binding, error) {
 	m := p.meaning()
 	store.Put(tx, policyKey, jsontext.Value(scrub.JSON(m.ir)))
-	return &binding{Policy: m.hash, Domain: p.Program().IR.Domain.Text, Since: tx.Now(), Measures: p.allMeasures}, m.err
-}
-
-func (p *Policy) keepCompiled(tx *store.Tx) {
-	text, err := json.Marshal(p.Program().IR)
-	tx.Fail(err)
-	if err == nil {
-		store.Put(tx, compiledKey, jsontext.Value(scrub.JSON(text)))
-	}
+	return &binding{Policy: m.hash, Domain: p.Program().IR.Domain.Text, Since: tx.Now(), Measures: p.allMeasures, Sources: p.Sources}, m.err
 }
 
 // bind is Policy.bind, after the arbiter has ruled on a policy that a person chose.
 func (c *Check) bind(tx *store.Tx, answer *Answer) (*binding, string, error) {
 	bound, notice, err := c.policy.bind(tx)
-	if !errors.Is(err, ErrOtherPolicy) || c.Untrusted && !c.Pinned {
+	switch chosen := !c.Untrusted || c.Pinned; {
+	case c.Proposes && err == nil && !c.DryRun && cmp.Or(bound.Waiting, new(Wait)).Policy != c.policy.standsInFor:
+		return nil, "", ErrOtherPolicy
+	case c.Proposes && !c.DryRun || !chosen || c.policy.StandsIn():
+		return bound, notice, err
+	case err == nil && !c.DryRun:
+		return bound, notice, c.policy.endWait(tx, bound)
+	case !errors.Is(err, ErrOtherPolicy):
 		return bound, notice, err
 	}
 	if bound, err = loadBinding(tx); err == nil {
@@ -95,6 +102,14 @@ func (c *Check) bind(tx *store.Tx, answer *Answer) (*binding, string, error) {
 		return nil, "", err
 	}
 	return c.policy.bind(tx)
+}
+
+// noteSources keeps the binding's digest of the sources up to date, when a comment or the layout has changed.
+func (c *Check) noteSources(tx *store.Tx, bound *binding) {
+	if sources := c.policy.Sources; sources != "" && sources != bound.Sources && (!c.Untrusted || c.Pinned) {
+		bound.Sources = sources
+		store.Put(tx, bindingKey, bound)
+	}
 }
 
 // bind returns the state's binding, making one if this is the first check.
@@ -109,8 +124,12 @@ func (p *Policy) bind(tx *store.Tx) (bound *binding, notice string, err error) {
 		return nil, "", ErrOtherPolicy
 	case !slices.Equal(bound.Measures, p.allMeasures):
 		// A release that names measures differently must not find them all empty.
-		a, _ := store.Get[arbitration](tx, arbitrationKey)
-		p.remeasure(tx, bound, &Event{Kind: Summarised}, nil, a)
+		old := *bound
+		bound.Measures = p.allMeasures
+		tx.Fail(p.measure(tx, &old, bound))
+		store.Put(tx, bindingKey, bound)
+		record(tx, &Event{Kind: Summarised}, store.Traces{})
+		p.dropOutdated(tx, &old)
 	}
 	return bound, "", tx.Err()
 }

@@ -27,6 +27,8 @@ type Request struct {
 	// Pinned says that a person chose both the policy and the state, so that the
 	// arbiter may bind the one to the other though the caller is untrusted.
 	Pinned bool
+	// Proposes says that the caller answers ErrOtherPolicy with Policy.Propose, so the check itself changes no policy.
+	Proposes bool
 	// MayRelease lets what an untrusted caller lists as completed lift a declaration.
 	MayRelease bool
 	Now        time.Time // for a document with no timestamp; zero for the clock
@@ -170,6 +172,7 @@ func (c *Check) Apply(tx *store.Tx) (*Answer, error) {
 		answer.Notices = append(answer.Notices, notice)
 	}
 	defer tx.Discard()
+	c.noteSources(tx, bound)
 	run := &run{Check: c, tx: tx, binding: bound}
 	run.ledger, _ = store.Get[ledger](tx, ledgerKey)
 	if repeated, err := run.repeated(); repeated != nil || err != nil {

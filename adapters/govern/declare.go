@@ -127,7 +127,7 @@ func (p *Policy) Declarations(tx *store.Tx) (*Declarations, error) {
 		return nil, err
 	}
 	bound, err := loadBinding(tx)
-	if bound != nil && bound.Policy != p.meaning().hash {
+	if bound != nil && bound.Policy != p.meaning().hash && bound.Accepted != p.meaning().hash {
 		return nil, ErrOtherPolicy
 	}
 	return loadMemory(tx), cmp.Or(err, tx.Err())

@@ -17,6 +17,7 @@ const (
 	Settled    EventKind = "ending" // of a call that a gate let through
 	Bound      EventKind = "policy"
 	Ruled      EventKind = "ruling"  // on a policy that was not bound
+	Trusted    EventKind = "trust"   // of a remote's branch, given or ended
 	Summarised EventKind = "history" // part of the history, measured again for a new policy
 	Cleared    EventKind = "clear"
 	Reset      EventKind = "reset"

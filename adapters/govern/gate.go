@@ -54,6 +54,8 @@ type Decision struct {
 	Review int64  // that a person can approve to let the call through, or zero
 	// Awaited says that the call's success could change a later verdict.
 	Awaited bool
+	// PolicyNotices are those of the Notices that say what became of a changed policy.
+	PolicyNotices []string
 	// Askable says that only the want of a user to ask has denied the call.
 	Askable bool
 	// ErrorsHaveNoEffect says that the policy says so of this call.

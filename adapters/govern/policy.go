@@ -26,6 +26,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -50,6 +51,12 @@ type Policy struct {
 	// Citer, unless it is nil, is asked for the decisions behind constraints, and
 	// only once one is violated. It is set before the policy is shared.
 	Citer func() trace.Citer
+	// Sources, unless it is empty, is a digest of the user's own files and settings that
+	// it was compiled from. If only the rest has changed, the change comes from a new release.
+	Sources string
+
+	standsInFor string                       // see standIn
+	measured    *atomic.Pointer[measurement] // nil inside, unless a long log has just been read for it
 
 	// trusting believes a document's declared fields, so it sees only documents that this package has filled.
 	trusting    *resolver.Policy
@@ -85,6 +92,7 @@ func NewPolicy(compiled *program.Program) *Policy {
 	base := resolver.New(compiled).WithEmbedder(embedder())
 	p := &Policy{trusting: base.TrustingDeclared(), measures: map[*program.Entity][]measure{}, measureIDs: map[eval.Measure]string{}}
 	p.Policy = base.WithFill(p.fill)
+	p.measured = new(atomic.Pointer[measurement])
 	p.meaning = sync.OnceValue(func() meaning { return meaningOf(compiled.IR) })
 	p.scrubRules = sync.OnceValue(func() *scrub.Rules { return scrubRulesOf(compiled) })
 	p.hasSecrets = sync.OnceValue(func() bool { return holdsSecrets(compiled.IR) })

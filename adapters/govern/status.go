@@ -29,6 +29,8 @@ type Status struct {
 	Frozen     int              `json:"frozen"`
 	Waiting    int              `json:"waiting"`                      // reviews
 	Monitor    string           `json:"acceptance_monitor,omitempty"` // while it is flagged
+	Change     *Wait            `json:"waiting_change,omitzero"`      // of policy
+	Trust      *Trust           `json:"trusted_branch,omitzero"`
 	Instances  []InstanceStatus `json:"instances"`
 	// Requests are the sentences by which an agent asked to lift a declaration.
 	Requests []string `json:"waiting_declarations,omitempty"`
@@ -69,7 +71,8 @@ func ReadStatus(tx *store.Tx, keep func(id Identity, systemState string) bool) (
 		status.Domain, status.Policy = bound.Domain, bound.Policy
 		old, _ = store.Get[unassigned](tx, unassignedKey)
 		a, _ := store.Get[arbitration](tx, arbitrationKey)
-		status.Monitor = a.flag(tx.Now())
+		status.Monitor, status.Change = a.flag(tx.Now()), bound.Waiting
+		status.Trust, _ = store.Get[*Trust](tx, trustKey)
 	}
 	var kept []*instance
 	store.Scan(tx, instancePrefix, func(_ string, in *instance) {
@@ -130,7 +133,15 @@ func (s *Status) String() string {
 	for _, said := range s.Requests {
 		fmt.Fprintf(&out, "WAITING an agent asks to declare %s\n  To agree, give these words to continuum declare; to decline, add --withdraw.\n\n", shownForReview(strconv.Quote(said)))
 	}
-	fmt.Fprintf(&out, "%s: %d frozen, %s waiting.\n", english.Count(s.Total, "instance"), s.Frozen, english.Count(s.Waiting+len(s.Requests), "review"))
+	waiting := s.Waiting + len(s.Requests)
+	if s.Change != nil {
+		s.Change.write(&out)
+		waiting++
+	}
+	fmt.Fprintf(&out, "%s: %d frozen, %s waiting.\n", english.Count(s.Total, "instance"), s.Frozen, english.Count(waiting, "review"))
+	if s.Trust != nil {
+		out.WriteString(plain.Escaped("It trusts "+s.Trust.String()+".") + "\n")
+	}
 	if s.Monitor != "" {
 		out.WriteString(plain.Escaped(english.Sentence(s.Monitor)) + "\n")
 	}
@@ -223,6 +234,7 @@ type Header struct {
 	Domain   string   `json:"domain,omitempty"`
 	Monitor  string   `json:"acceptance_monitor,omitempty"`
 	Requests []string `json:"waiting_declarations,omitempty"`
+	Change   *Wait    `json:"waiting_change,omitzero"` // of policy
 	// V02 is what v0.2 left, until every count of it belongs to an instance.
 	V02 *V02 `json:"v0_2,omitzero"`
 }
@@ -244,6 +256,7 @@ func ReadHeader(tx *store.Tx) (header Header, err error) {
 	} else if bound != nil {
 		a, _ := store.Get[arbitration](tx, arbitrationKey)
 		declared, _ := store.Get[declaring](tx, declaringKey)
+		header.Change = bound.Waiting
 		header.Domain, header.Monitor, header.Requests = bound.Domain, a.flag(tx.Now()), declared.Waiting
 		header.V02, _ = store.Get[*V02](tx, unassignedKey)
 	}

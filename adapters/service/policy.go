@@ -1,12 +1,15 @@
 package service
 
 import (
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"syscall"
 
 	"continuum/adapters/govern"
@@ -43,11 +46,15 @@ type LoadOptions struct {
 
 // Load is how every entry point gets a policy: compiled, with its warnings, its citations and the embedder.
 func Load(path string, options LoadOptions) (*govern.Policy, error) {
-	compiled, err := Compile(path, options)
+	compiled, sources, err := compileSources(path, options)
 	if err != nil {
 		return nil, err
 	}
 	policy := govern.NewPolicy(compiled)
+	if sources != nil {
+		// Clones lie in different places, so only the contents count.
+		policy.Sources = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q", slices.Sorted(maps.Values(sources)), options.Set)))[:32]
+	}
 	policy.Citer = options.Citer
 	if policy.Citer == nil {
 		policy.Citer = decisions.Behind(path, ".").Citer
@@ -62,18 +69,28 @@ func CompilePolicy(path string, set map[string]string) (*program.Program, error)
 
 // Compile is the first half of Load, for tools that read a policy and judge nothing by it.
 func Compile(path string, options LoadOptions) (*program.Program, error) {
+	compiled, _, err := compileSources(path, options)
+	return compiled, err
+}
+
+// compileSources also returns a digest of each file that was read, if the policy is a file on this machine.
+func compileSources(path string, options LoadOptions) (compiled *program.Program, sources map[string]string, err error) {
 	if options.CacheBeside != "" {
 		return compileCached(path, options)
 	}
-	settings := compiler.Options(options.Files, options.Set)
+	settings, read := compiler.Options(options.Files, options.Set), hashingFiles{}
 	settings.Included, settings.QuotesOnlyProse = options.Library, options.Files != nil
 	if settings.Files == nil {
-		settings.Files = hostFiles{}
+		settings.Files = read
 	}
 	if options.OnRead != nil {
 		settings.Files = reportedFiles{settings.Files, options.OnRead}
 	}
-	return compile(path, options.Source, settings)
+	compiled, err = compile(path, options.Source, settings)
+	if options.Files == nil && options.Source == nil {
+		sources = read.digests()
+	}
+	return compiled, sources, err
 }
 
 func compile(path string, source []byte, options lang.Options) (compiled *program.Program, err error) {

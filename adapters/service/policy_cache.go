@@ -39,18 +39,18 @@ type compiledFile struct {
 }
 
 // compileCached takes the policy that was kept beside the state, if none of its sources has changed.
-func compileCached(path string, options LoadOptions) (*program.Program, error) {
+func compileCached(path string, options LoadOptions) (*program.Program, map[string]string, error) {
 	state, made := options.CacheBeside, madeBy(path, options.Set)
 	options.CacheBeside = ""
 	if made == "" || filepath.Ext(path) != ".pi" && !packs.Is(path) || store.IsURL(state) {
-		return Compile(path, options)
+		return compileSources(path, options)
 	}
 	compiled, sources := readCached(state+compiledSuffix, made, path)
 	if compiled == nil {
 		var err error
 		read := hashingFiles{}
 		if compiled, err = compile(path, nil, compiler.Options(read, options.Set)); err != nil {
-			return nil, err
+			return nil, nil, err
 		}
 		sources = read.digests()
 		// A path with no state may be mistyped, and nothing is written there.
@@ -63,7 +63,7 @@ func compileCached(path string, options LoadOptions) (*program.Program, error) {
 			options.OnRead(file)
 		}
 	}
-	return compiled, nil
+	return compiled, sources, nil
 }
 
 // readCached returns nil if the cache is missing, stale or corrupt.

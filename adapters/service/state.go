@@ -34,7 +34,8 @@ type State struct {
 	upkeep  upkeep
 	files   *file.Backend // nil for a database
 
-	ignored atomic.Bool // see keepOutOfGit
+	asked   atomic.Pointer[question] // see acceptIfTrusted
+	ignored atomic.Bool              // see keepOutOfGit
 }
 
 // stateFolder is where states lie unless they are told otherwise.
@@ -119,7 +120,7 @@ func (s *State) Path() string {
 // Transact runs a change. A dry run throws the change away, and makes no state.
 func (s *State) Transact(dryRun bool, change func(*store.Tx) error) (warning, err error) {
 	if !dryRun {
-		warning, err = s.store.Update(func(tx *store.Tx) error {
+		warning, err = s.update(func(tx *store.Tx) error {
 			before := tx.Head().Records
 			err := change(tx)
 			if err == nil && tx.Head().Records > before {
@@ -128,16 +129,12 @@ func (s *State) Transact(dryRun bool, change func(*store.Tx) error) (warning, er
 			return err
 		})
 		warning = errors.Join(warning, s.upkeep.start(s.store))
-		if turned, ok := errors.AsType[*govern.TurnedAway](err); ok && turned.Monitored() {
-			_, unrecorded := s.store.Update(turned.Record)
-			err = errors.Join(err, unrecorded)
-		}
 		if err == nil && s.files != nil && !s.ignored.Load() {
 			s.ignored.Store(s.keepOutOfGit())
 		}
 		return warning, err
 	}
-	if err = s.store.View(change); errors.Is(err, store.ErrNoState) {
+	if err = s.measuring(true, func() error { return s.store.View(change) }); errors.Is(err, store.ErrNoState) {
 		err = store.ViewEmpty(change)
 	}
 	return nil, err
@@ -190,7 +187,7 @@ func (s *State) Status(keep func(id govern.Identity, systemState string) bool) (
 // the instances that are listed.
 func StatusOf(status *govern.Status) ExitCode {
 	worst := Holds
-	if len(status.Requests) > 0 {
+	if len(status.Requests) > 0 || status.Change != nil {
 		worst = Undecided
 	}
 	for _, in := range status.Instances {
@@ -216,7 +213,7 @@ func (s *State) Do(by govern.Signature, act Act) (lines []string, err error) {
 	if err := s.store.View(func(*store.Tx) error { return nil }); err != nil {
 		return nil, err
 	}
-	warning, err := s.store.Update(func(tx *store.Tx) (err error) {
+	warning, err := s.updateMeasured(func(tx *store.Tx) (err error) {
 		lines, err = act(tx, by)
 		return err
 	})

@@ -40,8 +40,9 @@ type Hook struct {
 	// SayAllow answers Cursor even with no objection, since with failClosed it takes silence for a failure.
 	SayAllow bool
 	// Decisions is how many recorded decisions about a call's files the agent is shown.
-	Decisions int
-	Deadline  time.Duration // zero for the usual one
+	Decisions  int
+	Deadline   time.Duration // zero for the usual one
+	Background func()        // see toolgate.Options
 
 	revision string // see toolcall.Place
 }
@@ -207,7 +208,7 @@ func (h *Hook) describe(e *event, place toolcall.Place) *toolcall.Call {
 }
 
 func (h *Hook) open(root string) (*toolgate.Gate, error) {
-	return toolgate.Open(toolgate.Options{Policy: h.Policy, Set: h.Set, State: h.State, Root: root, Shadow: h.Shadow, Now: h.Now})
+	return toolgate.Open(toolgate.Options{Policy: h.Policy, Set: h.Set, State: h.State, Root: root, Shadow: h.Shadow, Now: h.Now, Background: h.Background})
 }
 
 func (h *Hook) judge(e *event, root string) (Reply, error) {
@@ -225,7 +226,11 @@ func (h *Hook) judge(e *event, root string) (Reply, error) {
 		reminder = h.remind(gate.Precedents, call)
 	}
 	id, unique := e.id()
-	decision, err := gate.Judge(toolgate.Request{Call: call, ID: id, Unique: unique, CanAsk: e.client.canAsk(), Commentary: commentaryOf(call)})
+	describeAgain := func() *toolcall.Call {
+		call = h.describe(e, gate.Place(root))
+		return call
+	}
+	decision, err := gate.Judge(toolgate.Request{Call: call, Describe: describeAgain, ID: id, Unique: unique, CanAsk: e.client.canAsk(), Commentary: commentaryOf(call)})
 	if err != nil {
 		return Reply{}, err
 	}
@@ -235,6 +240,7 @@ func (h *Hook) judge(e *event, root string) (Reply, error) {
 		_ = h.notes().Begin(id, call, decision.Awaited)
 	}
 	reply := Reply{Ruling: decision.Ruling, Reason: decision.Reason, Context: reminder(), Warnings: gate.Policy().WarningMessages()}
+	reply.Warnings = append(reply.Warnings, decision.PolicyNotices...)
 	if decision.Review != 0 {
 		reply.Reason += fmt.Sprintf("\nThe person runs: continuum review approve %d --state %s --by NAME --reason TEXT", decision.Review, plain.Escaped(gate.State.Name))
 	} else if reply.Ruling == govern.Deny && (e.client == Codex || e.client == VSCode) && call.Kind == toolcall.Shell {

@@ -137,6 +137,16 @@ func (j *job) run(ctx context.Context, before runs.Before, onlyNews bool) (resul
 		System: j.Name, Policy: j.policy, Observed: j.Observe != nil, Channels: alert.IDs(j.config.Notify), Failure: j.fault,
 		StaleAfter: j.StaleAfter, AlertOn: j.AlertOn, Before: before, OnlyNews: onlyNews, Traces: j.allTraces,
 	}
+	var notices []string
+	if j.policy != nil {
+		err = j.use(func(s *service.State) (err error) {
+			input.Policy, notices, err = runs.InForce(s, j.policy, input.Observed)
+			return err
+		})
+		if err != nil && !errors.Is(err, govern.ErrOtherPolicy) { // which Conclude reports
+			return nil, err
+		}
+	}
 	if input.Observed && j.policy != nil {
 		seen, err := j.observe(ctx)
 		if err == nil {
@@ -152,6 +162,9 @@ func (j *job) run(ctx context.Context, before runs.Before, onlyNews bool) (resul
 		result, err = runs.Conclude(s, input)
 		return err
 	})
+	if result != nil {
+		result.Notices = append(notices, result.Notices...)
+	}
 	return result, err
 }
 

@@ -25,6 +25,8 @@ type Options struct {
 	Root   string           // the project whose decisions are cited
 	Shadow bool             // record each ruling, and stop nothing
 	Now    time.Time        // zero for the clock
+	// Background, unless it is nil, runs service.State.Propose in a way that outlasts this process.
+	Background func()
 }
 
 // A Gate rules on tool calls. Goroutines may share it, once Load has succeeded.
@@ -33,15 +35,19 @@ type Gate struct {
 	State      *service.State
 	Precedents *decisions.Precedents
 	// Files are the policy's and the state's, which the agent must leave alone.
-	Files  []string
-	Shadow bool
-	Now    time.Time
+	Files      []string
+	Shadow     bool
+	Now        time.Time
+	Background func() // see Options
 
-	mutex  sync.Mutex
-	policy *govern.Policy
-	takers string
-	ended  []service.Ended // not yet recorded
-	timer  *time.Timer
+	at       service.Location
+	loaded   *govern.Policy // from its file, while policy is the one in force
+	followed time.Time
+	mutex    sync.Mutex
+	policy   *govern.Policy
+	takers   string
+	ended    []service.Ended // not yet recorded
+	timer    *time.Timer
 }
 
 // Open loads a gate's policy. It does not touch the state, which the caller must close.
@@ -51,7 +57,7 @@ func Open(options Options) (*Gate, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := &Gate{State: state, Precedents: decisions.Behind(options.Policy, options.Root), Shadow: options.Shadow, Now: options.Now}
+	g := &Gate{State: state, Precedents: decisions.Behind(options.Policy, options.Root), Shadow: options.Shadow, Now: options.Now, Background: options.Background, at: at}
 	protect := func(path string) {
 		if filepath.Ext(path) == ".pi" && !slices.Contains(files, path) {
 			files = append(files, path)
@@ -77,11 +83,14 @@ func (g *Gate) Load() error {
 	if err != nil {
 		return err
 	}
-	g.policy, g.takers = policy, takers
+	g.loaded = policy
+	if g.policy == nil {
+		g.policy, g.takers = policy, takers
+	}
 	return nil
 }
 
-// Policy returns the policy that was loaded last.
+// Policy returns the policy that the gate judges by.
 func (g *Gate) Policy() *govern.Policy {
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
@@ -90,31 +99,50 @@ func (g *Gate) Policy() *govern.Policy {
 
 // A Request is one call, and what its protocol can do. See [govern.Call] for the fields.
 type Request struct {
-	Call    *toolcall.Call
-	ID      string
-	Unique  bool
-	CanAsk  bool
-	Watched bool
-	DryRun  bool
+	Call *toolcall.Call
+	// Describe, unless it is nil, gives the call again for another policy, which may want other facts.
+	Describe func() *toolcall.Call
+	ID       string
+	Unique   bool
+	CanAsk   bool
+	Watched  bool
+	DryRun   bool
 
 	Commentary []string
 }
 
-// Judge rules on a call, after recording the endings that wait. If the state has moved to another policy, the gate
-// reads its own again.
-func (g *Gate) Judge(request Request) (*govern.Decision, error) {
-	g.mutex.Lock()
-	defer g.mutex.Unlock()
-	decision, err := g.judge(request)
-	if errors.Is(err, govern.ErrOtherPolicy) && g.reloadChanged() {
-		return g.judge(request)
+// Judge rules on a call, after recording the endings that wait. If its policy is not the state's, the gate
+// reads its own again, and goes on under whichever is then in force.
+func (g *Gate) Judge(request Request) (decision *govern.Decision, err error) {
+	var notices []string
+	for range 3 { // other processes may change the policy meanwhile
+		var more []string
+		decision, more, err = g.judgeOrFollow(request)
+		notices = append(notices, more...)
+		if decision != nil {
+			decision.Notices, decision.PolicyNotices = slices.Concat(notices, decision.Notices), notices
+		}
+		if decision != nil || err != nil {
+			return decision, err
+		}
+		if request.Describe != nil {
+			request.Call = request.Describe()
+		}
 	}
-	return decision, err
+	return nil, govern.ErrOtherPolicy
 }
 
-func (g *Gate) reloadChanged() bool {
-	before := g.policy.Meaning()
-	return g.Load() == nil && g.policy.Meaning() != before
+// judgeOrFollow returns neither a decision nor an error if the gate has had to look for the policy in force.
+func (g *Gate) judgeOrFollow(request Request) (decision *govern.Decision, notices []string, err error) {
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	if !g.policy.StandsIn() || time.Since(g.followed) < rereadAfter {
+		if decision, err = g.judge(request); !errors.Is(err, govern.ErrOtherPolicy) {
+			return decision, nil, err
+		}
+	}
+	notices, err = g.follow(request.DryRun)
+	return nil, notices, err
 }
 
 func (g *Gate) judge(request Request) (*govern.Decision, error) {
@@ -124,7 +152,7 @@ func (g *Gate) judge(request Request) (*govern.Decision, error) {
 	}
 	failed := func(r *resolver.Resolution) bool { return r.Verdict == resolver.Failed }
 	decision, err := g.State.Gate(g.policy, govern.Call{
-		Request: govern.Request{JSON: text, Entity: g.takers, Untrusted: true, Pinned: true, Now: g.Now, DryRun: request.DryRun, Watch: failed},
+		Request: govern.Request{JSON: text, Entity: g.takers, Untrusted: true, Pinned: true, Proposes: true, Now: g.Now, DryRun: request.DryRun, Watch: failed},
 		ID:      request.ID, Unique: request.Unique, CanAsk: request.CanAsk, Watched: request.Watched, Shadow: g.Shadow,
 		Commentary: request.Commentary, Result: endingShown(request.Call), RecordUntaken: request.Watched,
 	}, g.ended...)

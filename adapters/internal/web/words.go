@@ -148,7 +148,7 @@ func labelOf(label string) string {
 
 func kindOf(kind govern.EventKind) string {
 	return cmp.Or(map[govern.EventKind]string{
-		govern.Bound: "Policy set", govern.Ruled: "Change judged", govern.Cleared: "Freeze cleared", govern.Reset: "Counts reset",
+		govern.Bound: "Policy set", govern.Ruled: "Change judged", govern.Trusted: "Trust changed", govern.Cleared: "Freeze cleared", govern.Reset: "Counts reset",
 		govern.Approved: "Approved", govern.Declined: "Declined", govern.Declared: "Declared", govern.Repaired: "Repaired",
 	}[kind], strings.TrimSuffix(english.Sentence(strings.ReplaceAll(string(kind), "_", " ")), "."))
 }

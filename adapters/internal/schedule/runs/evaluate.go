@@ -114,6 +114,7 @@ func (r *Input) Apply(tx *store.Tx) (*Result, error) {
 		return nil, err
 	}
 	s.scan()
+	s.noteWaitingChange()
 	if s.failure != nil {
 		s.found[s.failure.Subject] = activeAlert{Problem: *s.failure}
 	}

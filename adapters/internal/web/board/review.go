@@ -49,13 +49,14 @@ func (g *System) Instances(q InstanceQuery) *Listed[logindex.Row] {
 }
 
 // A Case is all that a person needs to decide about an instance; or else a
-// system's waiting declarations.
+// system's waiting declarations, or its waiting change of policy.
 type Case struct {
 	System                 string         `json:"system"`
 	AsOf                   int64          `json:"as_of"` // the last record that this takes in
 	Condition              runs.Condition `json:"condition"`
 	*govern.InstanceStatus `json:",inline"`
-	Requests               []string `json:"waiting_declarations,omitempty"`
+	Requests               []string     `json:"waiting_declarations,omitempty"`
+	Change                 *govern.Wait `json:"waiting_change,omitzero"`
 }
 
 // Instance returns one instance, by its id.
@@ -126,6 +127,9 @@ func (b *Board) Queue(page Page) *Queue {
 		}
 		now := g.Summary()
 		queue.Items, page.Offset = append(queue.Items, cases...), 0
+		if now.Change != nil && len(queue.Items) < page.Limit {
+			queue.Items = append(queue.Items, Case{System: g.name, AsOf: now.Records, Condition: runs.InReview, Change: now.Change})
+		}
 		if len(now.Requests) > 0 && len(queue.Items) < page.Limit {
 			queue.Items = append(queue.Items, Case{System: g.name, AsOf: now.Records, Condition: runs.InReview, Requests: now.Requests})
 		}

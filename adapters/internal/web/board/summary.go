@@ -73,6 +73,9 @@ func (g *System) summarise(header Header, err error) *Summary {
 			summary.ByCondition[condition] = n
 		}
 	}
+	if header.Change != nil {
+		summary.ForReview++
+	}
 	if len(header.Requests) > 0 {
 		summary.ForReview++
 	}
@@ -116,7 +119,7 @@ func (g *System) conditionOf(summary *Summary) runs.Condition {
 	if run != nil && !waits(run.Condition) && (runIsLatest || run.Failure != "") && (observed || run.Condition != runs.Passing) {
 		known = append(known, run.Condition)
 	}
-	if len(summary.Requests) > 0 {
+	if len(summary.Requests) > 0 || summary.Change != nil {
 		known = append(known, runs.InReview)
 	}
 	if summary.overdue {

@@ -1,0 +1,64 @@
+package govern
+
+import (
+	"bytes"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"continuum/adapters/scrub"
+	"continuum/adapters/store"
+	"continuum/lang"
+	"continuum/lang/program"
+)
+
+func (p *Policy) keepCompiled(tx *store.Tx) {
+	text, err := json.Marshal(p.Program().IR)
+	tx.Fail(err)
+	if err == nil {
+		store.Put(tx, compiledKey, jsontext.Value(scrub.JSON(text)))
+	}
+}
+
+// storedPolicy compiles a state's copy of a policy, or returns nil if it is not exact.
+// The copy has no secrets. They are taken from p, and the hash shows whether they are the same.
+func (p *Policy) storedPolicy(tx *store.Tx, key, hash string) *program.Program {
+	stored, _ := store.Get[jsontext.Value](tx, key)
+	redacted := bytes.Contains(stored, []byte(scrub.MarkerStart))
+	if redacted {
+		stored = p.withOwnSecrets(stored)
+	}
+	compiled, err := lang.Compile("policy.json", stored, lang.Options{})
+	if err != nil || redacted && meaningOf(compiled.IR).hash != hash {
+		return nil
+	}
+	return compiled
+}
+
+// withOwnSecrets replaces each redacted text with the text of this policy that is redacted to the same.
+func (p *Policy) withOwnSecrets(stored jsontext.Value) jsontext.Value {
+	own, _ := json.Marshal(p.Program().IR) // with nothing, nothing is replaced
+	textsOf := func(document []byte) (texts []string) {
+		rewriteTexts(document, func(_, text string) []byte {
+			texts = append(texts, text)
+			return nil
+		})
+		return texts
+	}
+	plain, clean, originals := textsOf(own), textsOf(scrub.JSON(own)), map[string][]string{}
+	for i := range min(len(plain), len(clean)) {
+		if plain[i] != clean[i] {
+			originals[clean[i]] = append(originals[clean[i]], plain[i])
+		}
+	}
+	used := map[string]int{}
+	return rewriteTexts(stored, func(_, text string) []byte {
+		choices := originals[text]
+		if len(choices) == 0 {
+			return nil
+		}
+		quoted, _ := jsontext.AppendQuote(nil, choices[used[text]%len(choices)]) // it came from JSON
+		used[text]++
+		return quoted
+	})
+}
