@@ -55,17 +55,15 @@ func (t *nearTexts) of(got string) []string {
 	return near
 }
 
-// NearMiss looks at the entities that the last document was offered to and that did not take it.
-func (r *Resolver) NearMiss() (NearMiss, bool) {
-	if len(r.resolutions) == len(r.judged) {
-		return NearMiss{}, false
-	}
+// NearMiss looks among the snapshots of one document, from Decode, for an entity
+// that does not take it and nearly does.
+func (r *Resolver) NearMiss(snapshots []snapshot.Snapshot) (NearMiss, bool) {
 	if r.nearTexts == nil {
 		r.nearTexts = newNearTexts(r.policy.program)
 	}
-	for i := range r.judged {
-		s := &r.judged[i]
-		if !s.Offered || slices.ContainsFunc(r.resolutions, func(taken Resolution) bool { return taken.Snapshot == s }) {
+	for i := range snapshots {
+		s := &snapshots[i]
+		if !s.Offered {
 			continue
 		}
 		for _, field := range s.Entity.When.Fields() {
@@ -74,6 +72,9 @@ func (r *Resolver) NearMiss() (NearMiss, bool) {
 				continue
 			}
 			for _, wanted := range r.nearTexts.of(got.Text()) {
+				if s.Entity.When.Test(r.enter(s)) != eval.False {
+					break
+				}
 				s.Slots[field.Slot] = value.OfText(wanted)
 				taken := s.Entity.When.Test(r.enter(s))
 				s.Slots[field.Slot] = got

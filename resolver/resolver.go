@@ -84,7 +84,6 @@ type Resolver struct {
 	taker  string
 	now    time.Time
 
-	judged      []snapshot.Snapshot
 	nearTexts   *nearTexts // see NearMiss
 	resolutions []Resolution
 	results     []Result
@@ -153,7 +152,7 @@ func (r *Resolver) decode(document []byte, options *Options) ([]snapshot.Snapsho
 
 // Judge is the second half of Resolve.
 func (r *Resolver) Judge(snapshots []snapshot.Snapshot) []Resolution {
-	r.judged, r.resolutions, r.results = snapshots, r.resolutions[:0], r.results[:0]
+	r.resolutions, r.results = r.resolutions[:0], r.results[:0]
 	r.startBudget()
 	if r.run != nil {
 		r.enterRun(false)

@@ -27,7 +27,7 @@ type checkFlags struct {
 	state                     *service.Location
 	flags                     interface{ Changed(name string) bool }
 	quiet, hidePassed, dryRun bool
-	ignore                    []string
+	ignore, with              []string
 }
 
 func (a *app) checkCommand() *cobra.Command {
@@ -64,6 +64,7 @@ Exit status: 0 everything holds; 1 a violation; 2 bad input;
 	flags := command.Flags()
 	flags.StringVar(&f.entity, "entity", "", "the `NAME` of the entity that takes bare documents")
 	flags.StringArrayVar(&f.ignore, "ignore", nil, "leave out the files and directories that match a `GLOB`; may be repeated")
+	flags.StringArrayVar(&f.with, "with", nil, "a `PATH` whose documents every(…) and others(…) read, and that is not judged; may be repeated")
 	flags.Var(&f.clock, "now", "the time of documents that have no timestamp (default: the clock)")
 	flags.BoolVarP(&f.quiet, "quiet", "q", false, "print only the totals")
 	flags.BoolVar(&f.hidePassed, "hide-passed", false, "print only the traces that are not a pass")
@@ -98,7 +99,7 @@ func isPiped(paths []string) bool { return len(paths) == 0 || slices.Contains(pa
 func (f *checkFlags) newCheck(policy string, paths []string) *check.Check {
 	run := &check.Check{
 		Sources: input.Sources{Paths: paths, Stdin: os.Stdin, Format: input.Format(f.input.value), Except: policy, Ignore: f.ignore, Convert: formats.Read},
-		Entity:  f.entity, Now: f.clock.Now, FailOn: program.ParseEffect(f.failOn.value),
+		With:    f.with, Entity: f.entity, Now: f.clock.Now, FailOn: program.ParseEffect(f.failOn.value),
 		Traces: check.Traces{None: f.quiet, HidePassed: f.hidePassed, Colour: wantsColour()},
 		Output: os.Stdout, Problems: scrubbing{os.Stderr},
 	}

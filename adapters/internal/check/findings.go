@@ -87,8 +87,17 @@ func (d *findings) violation(i int) {
 // each adds a finding for each value that Results[i] is owed to.
 func (d *findings) each(i int, f report.Finding) {
 	f.Rule = d.resolution.Constraint(i).Name
-	f.At, f.Message = d.from.Position(nil), d.resolution.Evaluation(i)
-	d.add(f)
+	for _, found := range d.resolution.Findings(i) {
+		path := make([]string, len(found.Path))
+		for n, step := range found.Path {
+			path[n] = step.Key
+			if step.Key == "" && step.Index >= 0 {
+				path[n] = strconv.Itoa(step.Index)
+			}
+		}
+		f.At, f.Message = d.from.Position(path), found.Text
+		d.add(f)
+	}
 }
 
 func (d *findings) add(f report.Finding) {

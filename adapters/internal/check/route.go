@@ -7,6 +7,7 @@ import (
 	"continuum/lang/eval"
 	"continuum/lang/ir"
 	"continuum/lang/program"
+	"continuum/resolver"
 )
 
 // A router says which entities a document is offered to. Goroutines may share it.
@@ -15,13 +16,20 @@ type router struct {
 	byGlob   []*program.Entity // those with an "in", in the order of Sources.Globs
 	anywhere []*program.Entity // those with no "in" that take bare documents
 	piped    []*program.Entity // those that take a bare document which has no file name
+	joined   []*program.Entity // those with an "in" that a join reads; their globs come after those of byGlob
 	enforced int
+	// joinsAnywhere says that a join reads an entity with no "in".
+	joinsAnywhere bool
 }
 
 // newRouter leaves out the entities that nothing is enforced on, and with a name, all others.
 func newRouter(policy *program.Program, name string) *router {
 	r := &router{named: name != ""}
 	for _, entity := range policy.Entities {
+		if entity.Joined && entity.In != "" {
+			r.joined = append(r.joined, entity)
+		}
+		r.joinsAnywhere = r.joinsAnywhere || entity.Joined && entity.In == ""
 		if r.named && entity.Name != name && ir.LocalName(entity.Name) != name || !r.named && len(entity.Constraints) == 0 {
 			continue
 		}
@@ -40,13 +48,13 @@ func newRouter(policy *program.Program, name string) *router {
 
 // choose tells the sources which files the policy is about.
 func (r *router) choose(sources input.Sources) input.Sources {
-	for _, entity := range r.byGlob {
+	for _, entity := range slices.Concat(r.byGlob, r.joined) {
 		sources.Globs = append(sources.Globs, entity.In)
 	}
 	sources.Matched = make([]bool, len(sources.Globs))
-	sources.OnlyGlobs = r.enforced > 0 && len(r.byGlob) == r.enforced
+	sources.OnlyGlobs = r.enforced > 0 && len(r.byGlob) == r.enforced && !r.joinsAnywhere
 	sources.AlwaysNamed, sources.NoEmptyFiles = r.named, true
-	sources.AnyText = slices.ContainsFunc(r.byGlob, readsLines) || slices.ContainsFunc(r.anywhere, readsLines)
+	sources.AnyText = slices.ContainsFunc(slices.Concat(r.byGlob, r.anywhere, r.joined), readsLines)
 	return sources
 }
 
@@ -56,6 +64,7 @@ type offer struct {
 	entities []*program.Entity // nil if that is left to the resolver
 	// wrapper marks a List whose items follow, so that it is no gap if nothing takes it.
 	wrapper bool
+	source  resolver.Source // set only if the policy has joins
 }
 
 // each calls visit for each offer, or else with its problem.
@@ -80,17 +89,34 @@ func (r *router) each(documents input.Documents, visit func(offer, *input.Proble
 }
 
 func (r *router) entitiesOf(source *input.Source) []*program.Entity {
-	if r.named || source.IsPipe() {
+	if r.named && !r.isOnlyJoined(source) || source.IsPipe() {
 		return r.piped
 	}
 	entities := []*program.Entity{}
 	for _, i := range source.Globs {
-		entities = append(entities, r.byGlob[i])
+		if i < len(r.byGlob) {
+			entities = append(entities, r.byGlob[i])
+		}
 	}
 	if source.Named {
 		entities = append(entities, r.anywhere...)
 	}
 	return entities
+}
+
+// joinedBy returns the entities that joins read, and whose globs match a file.
+func (r *router) joinedBy(source *input.Source) (entities []*program.Entity) {
+	for _, i := range source.Globs {
+		if i >= len(r.byGlob) {
+			entities = append(entities, r.joined[i-len(r.byGlob)])
+		}
+	}
+	return entities
+}
+
+// isOnlyJoined reports whether a file is read for joins, and for no rule of its own.
+func (r *router) isOnlyJoined(source *input.Source) bool {
+	return len(source.Globs) > 0 && source.Globs[0] >= len(r.byGlob) && (!source.Named || len(r.anywhere) == 0)
 }
 
 // open offers a List whole to the entities that are about lists, and item by item
@@ -106,7 +132,8 @@ func (r *router) open(document *input.Document, entities []*program.Entity, all 
 		return
 	}
 	kind := document.Kind()
-	var ofList, ofItems []*program.Entity
+	var ofList []*program.Entity
+	ofItems := []*program.Entity{}
 	for _, entity := range entities {
 		aboutLists := reads(entity, "items") || entity.When != nil && slices.Contains(entity.When.Texts(), kind)
 		if aboutLists {
@@ -116,12 +143,12 @@ func (r *router) open(document *input.Document, entities []*program.Entity, all 
 			ofItems = append(ofItems, entity)
 		}
 	}
-	if ofItems == nil {
+	if len(ofItems) == 0 && (len(entities) > 0 || r.joined == nil && !r.joinsAnywhere) {
 		visit(whole, nil)
 		return
 	}
 	if ofList != nil {
-		visit(offer{document, ofList, true}, nil)
+		visit(offer{Document: document, entities: ofList, wrapper: true}, nil)
 	}
 	for item := range items {
 		r.open(item, ofItems, all && len(ofItems) == len(entities), visit)

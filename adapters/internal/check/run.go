@@ -1,6 +1,7 @@
 package check
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"runtime"
@@ -13,12 +14,14 @@ import (
 	"continuum/adapters/internal/report"
 	"continuum/lang/program"
 	"continuum/resolver"
+	"continuum/resolver/snapshot"
 )
 
 // A Check is one run of a policy over documents.
 type Check struct {
 	Policy  *govern.Policy
 	Sources input.Sources
+	With    []string         // files and directories that joins read, and that are not judged
 	Entity  string           // takes bare documents
 	Now     func() time.Time // for documents with no timestamp
 	FailOn  program.Effects  // milder violations are tolerated
@@ -39,24 +42,40 @@ func (c *Check) start(leftOut *Totals) (*router, input.Sources, error) {
 			return nil, c.Sources, err
 		}
 	}
+	if c.With != nil && !c.Policy.Joins() {
+		return nil, c.Sources, errors.New("--with gives documents to every(…) and others(…), and this policy uses neither")
+	}
 	router := newRouter(c.Policy.Program(), c.Entity)
 	sources := router.choose(c.Sources)
 	sources.Skipped = func(path string) { leftOut.countUncovered(unmatchedFile, path) }
 	return router, sources, nil
 }
 
+func (o *offer) options(options resolver.Options) resolver.Options {
+	options.Entities, options.Source, options.File, options.YAML = o.entities, o.source, true, o.Format == input.YAML
+	return options
+}
+
 // resolve judges an offer with no state. A document that an entity nearly takes is
 // also a problem, beside its resolutions for the others.
 func (c *Check) resolve(r *resolver.Resolver, o offer, options resolver.Options) ([]resolver.Resolution, *input.Problem) {
-	options.Entities, options.File, options.YAML = o.entities, true, o.Format == input.YAML
-	resolutions, err := r.Resolve(o.JSON, options)
+	snapshots, err := r.Decode(o.JSON, o.options(options))
 	if err != nil {
 		return nil, o.Locate(err)
 	}
-	if miss, found := r.NearMiss(); found {
-		return resolutions, &input.Problem{File: o.File, Position: o.Position(miss.Field.Path), Err: nearMiss{miss}}
+	resolutions := r.Judge(snapshots)
+	if len(resolutions) == len(snapshots) {
+		return resolutions, nil
 	}
-	return resolutions, nil
+	return resolutions, nearMissOf(r, o, snapshots)
+}
+
+func nearMissOf(r *resolver.Resolver, o offer, snapshots []snapshot.Snapshot) *input.Problem {
+	miss, found := r.NearMiss(snapshots)
+	if !found {
+		return nil
+	}
+	return &input.Problem{File: o.File, Position: o.Position(miss.Field.Path), Err: nearMiss{miss}}
 }
 
 // So that memory does not multiply with the number of cores, a worker with more
@@ -77,8 +96,15 @@ func (c *Check) Run() (Totals, error) {
 	if err != nil {
 		return Totals{}, err
 	}
-	r := &run{Check: c, router: router, reader: input.NewReader(sources), lastDone: make(chan struct{})}
-	defer r.reader.Close()
+	reader := input.NewReader(sources)
+	defer reader.Close()
+	r := &run{Check: c, next: router.feed(reader), lastDone: make(chan struct{})}
+	if c.Policy.Joins() {
+		r.joined, r.next, err = c.gather(router, sources, r.next)
+	}
+	if err != nil {
+		return Totals{}, err
+	}
 	close(r.lastDone)
 	r.work()
 	r.workers.Wait()
@@ -86,16 +112,32 @@ func (c *Check) Run() (Totals, error) {
 	return r.totals, r.err
 }
 
+// A share is some offers, and the bytes that they take.
+type share struct {
+	each func(visit func(offer, *input.Problem))
+	size int
+}
+
+// A feed returns the next share, if there is one, which may use the batch's memory. Calls must not overlap.
+type feed func(*input.Batch) (share, bool)
+
+func (r *router) feed(reader *input.Reader) feed {
+	return func(batch *input.Batch) (share, bool) {
+		more := reader.Next(batch)
+		return share{func(visit func(offer, *input.Problem)) { r.each(batch.Documents(), visit) }, batch.Size()}, more
+	}
+}
+
 // A run hands out batches. Each has a turn, which comes when the one before it
 // is done; only the worker whose turn it is touches the output and the totals.
 type run struct {
 	*Check
-	router  *router
+	joined  *resolver.Run // nil unless the policy has joins
 	workers sync.WaitGroup
 	stopped atomic.Bool
 
 	reading  sync.Mutex
-	reader   *input.Reader
+	next     feed
 	lastDone chan struct{}
 	batches  int
 
@@ -106,6 +148,7 @@ type run struct {
 type worker struct {
 	*run
 	batch    input.Batch
+	share    share
 	resolver *resolver.Resolver
 	out      []byte
 	turn     <-chan struct{}
@@ -113,13 +156,13 @@ type worker struct {
 
 func (r *run) work() {
 	w := &worker{run: r, resolver: r.Policy.NewResolver()}
-	for w.reading.Lock(); !w.stopped.Load() && w.reader.Next(&w.batch); w.reading.Lock() {
+	for w.reading.Lock(); !w.stopped.Load() && w.take(); w.reading.Lock() {
 		// Workers start as they are needed: one small file is done before another could.
 		w.batches++
 		if w.batches > 1 && w.batches <= runtime.GOMAXPROCS(0) {
 			w.workers.Go(w.work)
 		}
-		done, size := make(chan struct{}), w.batch.Size()
+		done, size := make(chan struct{}), w.share.size
 		w.turn, w.lastDone = w.lastDone, done
 		if size <= maxHeldInput {
 			w.reading.Unlock()
@@ -137,6 +180,11 @@ func (r *run) work() {
 	w.reading.Unlock()
 }
 
+func (w *worker) take() (more bool) {
+	w.share, more = w.next(&w.batch)
+	return more
+}
+
 // finish checks the batch, reports it in its turn, and passes the turn on.
 func (w *worker) finish(done chan<- struct{}) {
 	totals := w.check()
@@ -146,8 +194,8 @@ func (w *worker) finish(done chan<- struct{}) {
 }
 
 func (w *worker) check() (totals Totals) {
-	options := resolver.Options{Now: w.Now(), Entity: w.Entity}
-	w.router.each(w.batch.Documents(), func(o offer, problem *input.Problem) {
+	options := resolver.Options{Now: w.Now(), Entity: w.Entity, Run: w.joined}
+	w.share.each(func(o offer, problem *input.Problem) {
 		var resolutions []resolver.Resolution
 		if problem == nil {
 			resolutions, problem = w.resolve(w.resolver, o, options)

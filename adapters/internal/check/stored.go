@@ -44,6 +44,9 @@ type pending struct {
 // together share a commit, and none is answered before it. An error means that the
 // state cannot be used: what was answered stands, and the rest changed nothing.
 func (c *Check) RunStored(stored Stored) (Totals, error) {
+	if c.With != nil {
+		return Totals{}, errors.New("--with cannot be used with a state, which judges each document on its own")
+	}
 	var leftOut Totals
 	router, sources, err := c.start(&leftOut)
 	if err != nil {
