@@ -14,19 +14,25 @@ import (
 // searches is what the rules about registries share. Each part is built on first use.
 type searches struct {
 	models  map[*program.Registry]func() *reach.Model
-	keepers map[*program.Goal]func() *reach.Keeper
+	keepers map[kept]func() *reach.Keeper
+}
+
+// A kept is a goal of a registry, or with no goal any of its endings.
+type kept struct {
+	registry *program.Registry
+	goal     *program.Goal
 }
 
 func newSearches(compiled *program.Program) searches {
 	if compiled.Registries == nil {
 		return searches{}
 	}
-	s := searches{map[*program.Registry]func() *reach.Model{}, map[*program.Goal]func() *reach.Keeper{}}
+	s := searches{map[*program.Registry]func() *reach.Model{}, map[kept]func() *reach.Keeper{}}
 	for _, registry := range compiled.Registries {
 		model := sync.OnceValue(func() *reach.Model { return reach.New(compiled, registry) })
 		s.models[registry] = model
-		for _, goal := range registry.Goals {
-			s.keepers[goal] = sync.OnceValue(func() *reach.Keeper { return model().Keeper(goal) })
+		for _, goal := range append(slices.Clone(registry.Goals), nil) {
+			s.keepers[kept{registry, goal}] = sync.OnceValue(func() *reach.Keeper { return model().Keeper(goal) })
 		}
 	}
 	return s
@@ -84,7 +90,7 @@ func (r *Resolution) aboutRegistry(c *program.Constraint) registryFinding {
 		finding, _ := r.follow(c.Registry, here)
 		return finding
 	}
-	keeper := r.resolver.policy.keepers[c.Goal]()
+	keeper := r.resolver.policy.keepers[kept{c.Registry, c.Goal}]()
 	if r.prior != nil && c.Registry.HasLimits() {
 		here = keeper.WithUse(here, r.use(c.Registry))
 	}

@@ -30,14 +30,17 @@ type Reach struct {
 	// Snapshot, if it is not nil, is where play starts. Entity takes it if it is bare.
 	Snapshot *input.Document
 	Entity   string
+	// FailOnDead makes a violation of a transition that never fires. It needs Explore.
+	FailOnDead bool
 	reach.Question
 }
 
 // A Reached is the answer to a Reach.
 type Reached struct {
 	*reach.Report
-	Model    *reach.Model
-	Question reach.Question
+	Model      *reach.Model
+	Question   reach.Question
+	FailOnDead bool
 }
 
 // Run answers the question. With Set or Without it answers it for the policy as
@@ -47,7 +50,7 @@ func (r Reach) Run(ctx context.Context) (*Reached, error) {
 	if err != nil || len(r.Set)+len(r.Without) == 0 {
 		return after, err
 	}
-	without := r.Without
+	without := after.Question.Without
 	r.Set, r.Without, r.Explore = nil, nil, false
 	before, err := r.ask(ctx)
 	if err != nil {
@@ -77,8 +80,11 @@ func (r Reach) ask(ctx context.Context) (_ *Reached, err error) {
 			return nil, r.Snapshot.Locate(err)
 		}
 	}
+	if r.Without, err = model.Named(r.Without); err != nil {
+		return nil, err
+	}
 	report, err := model.Ask(ctx, r.Question)
-	return &Reached{report, model, r.Question}, err
+	return &Reached{report, model, r.Question, r.FailOnDead}, err
 }
 
 func (r Reach) Choose(compiled *program.Program) (*program.Registry, error) {
@@ -86,7 +92,7 @@ func (r Reach) Choose(compiled *program.Program) (*program.Registry, error) {
 	var fitting []*program.Registry
 	for _, registry := range compiled.Registries {
 		names = append(names, registry.Name)
-		if registry.Name == r.Registry || r.Registry == "" && (r.Goal == "" || registry.Goal(r.Goal) != nil) {
+		if registry.Name == r.Registry || r.Registry == "" && (r.Goal == "" || registry.Goal(r.Goal) != nil || registry.Invariant(r.Goal) != nil) {
 			fitting = append(fitting, registry)
 		}
 	}
@@ -193,25 +199,57 @@ func OnlyDocument(sources input.Sources, why string) (*input.Document, error) {
 	return only, nil
 }
 
-// Status is Violation if a goal is out of the established transitions' reach, or
-// the constraint can be broken; and Undecided if anything asked is still open.
+// Status is Violation if a goal is out of the established transitions' reach, an
+// invariant or the constraint can be broken, or there is a soft lock; and
+// Undecided if anything asked is still open.
 func (r *Reached) Status() ExitCode {
-	status := Holds
-	if r.Stopped != "" || !r.Explored && len(r.Answers()) == 0 {
-		status = Undecided
-	}
+	statuses := []ExitCode{r.SoftLockStatus(), r.DeadStatus()}
 	for _, answer := range r.Answers() {
-		wanted := reach.Reachable
-		if answer == r.Break {
-			wanted = reach.Unreachable
-		}
 		if answer.Verdict == reach.Unknown {
-			status = Undecided
-		} else if answer.Verdict != wanted {
-			return Violation
+			statuses = append(statuses, Undecided)
+		} else if answer.Verdict != r.Wanted(answer) {
+			statuses = append(statuses, Violation)
 		}
 	}
-	return status
+	switch {
+	case slices.Contains(statuses, Violation):
+		return Violation
+	case slices.Contains(statuses, Undecided) || r.Unfinished():
+		return Undecided
+	}
+	return Holds
+}
+
+// Unfinished reports whether nothing was asked, or an exploration stopped with nothing to show for it.
+func (r *Reached) Unfinished() bool {
+	if r.Explored {
+		return r.Stopped != "" && r.SoftLocks == nil
+	}
+	return len(r.Answers()) == 0
+}
+
+// SoftLockStatus is what soft locks alone make of the exit code.
+func (r *Reached) SoftLockStatus() ExitCode {
+	switch locks := r.SoftLocks; {
+	case locks == nil || locks.Verdict == reach.NoLocks || locks.OnlyPastCuts:
+		return Holds
+	case locks.Verdict == reach.LockFound:
+		return Violation
+	}
+	return Undecided
+}
+
+// DeadStatus is what dead transitions alone make of the exit code.
+func (r *Reached) DeadStatus() ExitCode {
+	switch {
+	case !r.FailOnDead:
+		return Holds
+	case len(r.NotDead) > 0 || len(r.DeadTransitions) > 0 && !r.DeadBeforeCut():
+		return Violation
+	case !r.DeadKnown || len(r.DeadTransitions) > 0:
+		return Undecided
+	}
+	return Holds
 }
 
 // Dependencies returns what must happen before the goals that were asked about.

@@ -78,8 +78,13 @@ type Field struct {
 	Record  *Entity // of the field, or of its innermost elements
 	Slot    int     // meaningful once the field is in its entity's Read
 
-	read  bool
-	named *Expr // what a named expression that stands in for a field computes
+	// Set is the field that this one says whether it holds Member. See Members.
+	Set    *Field
+	Member string
+
+	members []*Field
+	read    bool
+	named   *Expr // what a named expression that stands in for a field computes
 }
 
 // A let is a named expression, lowered on first use.

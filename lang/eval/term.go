@@ -135,8 +135,15 @@ func (d deriver) opaque(n *node, choices []string) *Term {
 	if n.eval == nil { // a part of a rule form has only its test
 		n = (&node{test: n.test}).complete()
 	}
-	t := &Term{node: n, fields: d.fields, choices: choices}
+	t := &Term{node: n, choices: choices}
 	for _, field := range d.fields {
+		if members := field.Members(); members != nil {
+			t.fields = append(t.fields, members...)
+		} else {
+			t.fields = append(t.fields, field)
+		}
+	}
+	for _, field := range t.fields {
 		t.Reads = append(t.Reads, d.place(field))
 	}
 	return t
@@ -166,6 +173,10 @@ func (d deriver) derive(n *node, choices []string) *Term {
 		return VarTerm(d.place(d.field(n)))
 	case n.op == opChoice:
 		return NewTerm(If, d.term(n.args[0], nil), d.term(n.args[1], choices), d.term(n.args[2], choices))
+	case n.op == "len" && len(n.args) == 1 && d.set(n.args[0]) != nil:
+		return d.sizeOfSet(d.set(n.args[0]))
+	case n.op == "in" && len(n.args) == 2 && d.set(n.args[1]) != nil:
+		return d.inSet(n.args[0], d.set(n.args[1]))
 	case n.op == "in" && len(n.args) == 2:
 		return d.membership(n.args[0], n.args[1])
 	case (n.op == "==" || n.op == "!=") && len(n.args) == 2:
@@ -349,9 +360,7 @@ func (op TermOp) Apply(a, b int64) (int64, bool) {
 }
 
 func (c *Cells) opaque(t *Term) int64 {
-	for i, field := range t.fields {
-		c.Frame.Slots[field.Slot] = Decode(c.Vars[t.Reads[i]], field.Type)
-	}
+	Load(c.Frame, t.fields, func(i int) int64 { return c.Vars[t.Reads[i]] })
 	c.Frame.steps = 0
 	v, ok := c.Frame.try(t.node)
 	n, coded := code(v, t.choices)

@@ -203,7 +203,7 @@ func (m marker) registry(registry *syntax.Registry) {
 		m.item(item.Pos)
 		m.markExpressions(item.Requires)
 		m.fields(item.Initial)
-		for _, goal := range [...]*syntax.Goal{item.Goal, item.Ending} {
+		for _, goal := range [...]*syntax.Goal{item.Goal, item.Ending, item.Always, item.DeadEnd} {
 			if goal != nil {
 				m.Mark(goal.Name.Pos.Offset, Name)
 				m.Mark(goal.Condition.Start, value)
@@ -243,7 +243,17 @@ func (s *Source) Test(test *syntax.Test) {
 }
 
 func (m marker) transition(transition *syntax.Transition) {
-	m.header(transition.Name)
+	m.keywordOf(transition.Name)
+	body := transition.Name.Pos.Offset
+	for _, loop := range transition.Loops {
+		body = loop.List.Pos.Offset
+		if loop.List.List != nil {
+			body = loop.List.List.Close.Pos.Offset
+		} else if loop.List.Table != nil {
+			body = loop.List.Table.Close.Pos.Offset
+		}
+	}
+	m.Body(body)
 	for _, item := range transition.Items {
 		m.item(item.Pos)
 		m.markExpressions(item.Requires)

@@ -14,10 +14,14 @@ type Registry struct {
 	Requires    Name               `json:"requires,omitzero"` // guards every transition that is not forced
 	Transitions Table[*Transition] `json:"transitions"`
 	Goals       Table[*Goal]       `json:"goals"`
+	Invariants  Table[*Goal]       `json:"always,omitempty"`
+	DeadEnds    Table[*Goal]       `json:"dead_ends,omitempty"` // where losing every ending is deliberate
 }
 
 // A Transition is one way to change.
 type Transition struct {
+	Label    Name                `json:"label,omitzero"`
+	Dead     Literal             `json:"dead,omitzero"` // it is known never to fire
 	Status   Name                `json:"status,omitzero"`
 	Requires Name                `json:"requires,omitzero"`
 	Effect   []Assignment        `json:"effect"`
@@ -52,7 +56,7 @@ type Goal struct {
 	Ending    bool `json:"ending,omitzero"` // play stops at it
 }
 
-// Meaning returns a copy without what changes no verdict: sources, tests and
+// Meaning returns a copy without what changes no verdict: labels, sources, tests and
 // assets. Each expression is passed through tidy.
 func (r *Registry) Meaning(tidy func(expression *Name)) *Registry {
 	tidied := func(effect []Assignment) []Assignment {
@@ -70,13 +74,24 @@ func (r *Registry) Meaning(tidy func(expression *Name)) *Registry {
 		for _, outcome := range entry.Value.Outcomes {
 			t.Outcomes.Add(outcome.Name, tidied(outcome.Value))
 		}
+		t.Label = Name{}
 		tidy(&t.Requires)
 		meaning.Transitions.Add(entry.Name, &t)
 	}
-	for _, entry := range r.Goals {
-		goal := *entry.Value
-		tidy(&goal.Condition)
-		meaning.Goals.Add(entry.Name, &goal)
+	goals := func(table Table[*Goal]) (copied Table[*Goal]) {
+		for _, entry := range table {
+			goal := *entry.Value
+			tidy(&goal.Condition)
+			copied.Add(entry.Name, &goal)
+		}
+		return copied
 	}
+	meaning.Goals, meaning.Invariants, meaning.DeadEnds = goals(r.Goals), goals(r.Invariants), goals(r.DeadEnds)
 	return meaning
 }
+
+// SetOf is the Word of a sequence of one_of values that a registry tracks one by one.
+const SetOf = "set"
+
+// IsSet reports whether the type is set(one_of(..)).
+func (t *Type) IsSet() bool { return t.Kind == SequenceType && t.Word == SetOf }

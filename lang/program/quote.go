@@ -85,7 +85,7 @@ func (c *checker) warnOfQuotes() {
 	for _, entry := range c.policy.Registries {
 		r := c.registries[entry.Name.Text]
 		for i, t := range r.Transitions {
-			if t.IR.Sources != nil {
+			if t.IR.Sources != nil && (i == 0 || r.IR.Transitions[i].Name.At != r.IR.Transitions[i-1].Name.At) {
 				c.warnOfQuote(r, t, r.IR.Transitions[i].Name)
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"continuum/lang/diag"
 	"continuum/lang/english"
 	"continuum/lang/eval"
 	"continuum/lang/ir"
@@ -17,14 +18,17 @@ type Registry struct {
 	IR       *ir.Registry
 	Entity   *Entity
 	Complete bool // no transition is left out, so absence can be proved
-	// Fields is the state, apart from a counter for each limit.
+	// Fields is the state, apart from a counter for each limit. A set is there as its members.
 	Fields      []*eval.Field
 	Initial     []value.Value // of each field
 	Requires    *eval.Expr    // guards every transition that is not forced; may be nil
 	Transitions []*Transition
 	Goals       []*Goal
+	Invariants  []*Goal // what must hold in every state
+	DeadEnds    []*Goal // where losing every ending is deliberate
 
 	places   map[*eval.Field]int
+	named    map[string]*namedGoal
 	readings map[*Entity][]*eval.Expr
 	lets     map[string]ir.Name // the entity's named expressions
 }
@@ -33,7 +37,9 @@ type Registry struct {
 type Transition struct {
 	Name             string
 	IR               *ir.Transition
+	Label            string // the author's own words for it; may be empty
 	Proposed, Forced bool
+	KnownDead        bool       // the author accepts that it never fires
 	Requires         *eval.Expr // may be nil
 	Limit            int64      // 0 if there is none
 	// Outcomes has one element, with no name, unless chance picks among several.
@@ -68,6 +74,14 @@ func (r *Registry) Place(field *eval.Field) int {
 	return -1
 }
 
+// tracks reports whether a field of the entity is part of the state.
+func (r *Registry) tracks(field *eval.Field) bool {
+	if field != nil && field.Members() != nil {
+		field = field.Members()[0]
+	}
+	return r.Place(field) >= 0
+}
+
 // Reading returns what gives each of Fields its value in a snapshot of an
 // entity, or nil if the entity is not tied to the registry.
 func (r *Registry) Reading(entity *Entity) []*eval.Expr { return r.readings[entity] }
@@ -96,7 +110,7 @@ func (r *Registry) Goal(name string) *Goal {
 // Outside says what an expression reads besides the state, or returns "".
 func (r *Registry) Outside(e *eval.Expr) string {
 	for _, field := range e.Fields() {
-		if r.Place(field) < 0 {
+		if !r.tracks(field) {
 			return field.Name
 		}
 	}
@@ -109,7 +123,7 @@ func (r *Registry) Outside(e *eval.Expr) string {
 	return ""
 }
 
-const stateIs = "the state is the entity's integer, boolean and one_of fields, apart from its key and optional ones"
+const stateIs = "the state is the entity's integer, boolean, one_of and set fields, apart from its key and optional ones"
 
 func (c *checker) declareRegistries() (registries []*Registry) {
 	c.registries = map[string]*Registry{}
@@ -138,10 +152,17 @@ func (c *checker) declareRegistries() (registries []*Registry) {
 func (c *checker) registry(r *Registry, name ir.Name) {
 	for _, field := range r.Entity.Fields {
 		if typ := field.Type; typ != nil && !typ.Optional && field != r.Entity.Key &&
-			(typ.Kind == ir.IntegerType || typ.Kind == ir.BooleanType || typ.Choices != nil) {
+			(typ.Kind == ir.IntegerType || typ.Kind == ir.BooleanType || typ.Choices != nil || typ.IsSet()) {
 			r.Entity.Use(field)
-			r.places[field], r.Fields = len(r.Fields), append(r.Fields, field)
+			if typ.IsSet() {
+				r.Fields = append(r.Fields, field.Members()...)
+			} else {
+				r.Fields = append(r.Fields, field)
+			}
 		}
+	}
+	for place, field := range r.Fields {
+		r.places[field] = place
 	}
 	if details := c.policy.EntityDetails.ByName()[r.Entity.Name]; details != nil {
 		r.lets = details.Lets.ByName()
@@ -152,21 +173,28 @@ func (c *checker) registry(r *Registry, name ir.Name) {
 	for _, entry := range r.IR.Transitions {
 		moves += max(1, len(entry.Value.Outcomes))
 	}
-	if moves > MaxMoves || len(r.IR.Goals) > MaxGoals {
+	if moves > MaxMoves || len(r.IR.Goals)+len(r.IR.Invariants)+len(r.IR.DeadEnds) > MaxGoals {
 		c.diags.Errorf(name.At, "%s is over the limit of %d transitions and outcomes, or of %d goals", r.Name, MaxMoves, MaxGoals)
 		return
 	}
-	r.Requires = c.guard(r, r.IR.Requires)
-	for _, entry := range r.IR.Transitions {
-		r.Transitions = append(r.Transitions, c.transition(r, entry.Name, entry.Value))
-	}
+	r.named = map[string]*namedGoal{}
 	for _, entry := range r.IR.Goals {
-		c.pascalCase(entry.Name, "a goal")
-		if !entry.Value.Condition.Given() {
-			c.missing(entry.Name, "goal", "condition: paid")
-		}
-		r.Goals = append(r.Goals, &Goal{Name: entry.Name.Text, Holds: c.guard(r, entry.Value.Condition), Ending: entry.Value.Ending})
+		r.named[entry.Name.Text] = &namedGoal{source: entry.Value.Condition}
 	}
+	r.Requires = c.guard(r, r.IR.Requires)
+	var faulty diag.Span
+	for _, entry := range r.IR.Transitions {
+		// The transitions of a for share their source, so one error stands for all.
+		if before := c.diags.Errors(); entry.Name.At != faulty || faulty.File == nil {
+			r.Transitions = append(r.Transitions, c.transition(r, entry.Name, entry.Value))
+			if c.diags.Errors() > before {
+				faulty = entry.Name.At
+			}
+		}
+	}
+	r.Goals = c.goals(r, r.IR.Goals, "a goal")
+	r.Invariants = c.goals(r, r.IR.Invariants, "an invariant")
+	r.DeadEnds = c.goals(r, r.IR.DeadEnds, "a dead end")
 }
 
 // guard lowers a condition on the state, if there is one.
@@ -174,7 +202,15 @@ func (c *checker) guard(r *Registry, source ir.Name) *eval.Expr {
 	if !source.Given() {
 		return nil
 	}
-	return c.overState(r, c.scope.Condition(r.Entity.Entity, source), source)
+	written := ir.Name{Text: c.withGoals(r, source, 0), At: source.At}
+	if written.Text == "" {
+		return nil
+	}
+	e := c.overState(r, c.scope.Condition(r.Entity.Entity, written), source)
+	if e != nil && written.Text != source.Text {
+		e.Text = source.Text
+	}
+	return e
 }
 
 func (c *checker) overState(r *Registry, e *eval.Expr, source ir.Name) *eval.Expr {
@@ -188,8 +224,13 @@ func (c *checker) transition(r *Registry, name ir.Name, source *ir.Transition) *
 	t := &Transition{
 		Name: name.Text, IR: source, Requires: c.guard(r, source.Requires),
 		Proposed: source.Status.Text == "proposed", Forced: source.Forced.Value.Bool(),
+		Label: source.Label.Text, KnownDead: source.Dead.Value.Bool(),
 	}
-	c.pascalCase(name, "a transition")
+	family, _, _ := strings.Cut(name.Text, "[")
+	c.pascalCase(ir.Name{Text: family, At: name.At}, "a transition")
+	if v := source.Dead.Value; v.Usable() && v.Kind() != value.Bool {
+		c.diags.Errorf(source.Dead.At, "dead is true or false")
+	}
 	if source.Status.Given() {
 		c.oneOf(source.Status, "a status", []string{"established", "proposed"})
 	}
@@ -224,6 +265,8 @@ func (c *checker) effect(r *Registry, source []ir.Assignment) (effect []Assignme
 		case field == nil || !c.oneOf(step.Op, "an assignment", []string{"=", "+=", "-="}):
 		case !step.Value.Given():
 			c.diags.Errorf(step.Field.At, "this effect gives %s no value", field.Name)
+		case field.Type.IsSet():
+			effect = append(effect, c.setEffect(r, field, step)...)
 		case step.Op.Text != "=" && field.Type.Kind != ir.IntegerType:
 			c.diags.Errorf(step.Op.At, "%s needs an integer, and %s is %s", step.Op.Text, field.Name, plain.Shorten(field.Type.String())).
 				WithFix("write " + field.Name + " = …")
@@ -239,7 +282,7 @@ func (c *checker) effect(r *Registry, source []ir.Assignment) (effect []Assignme
 func (c *checker) stateField(r *Registry, name ir.Name) *eval.Field {
 	field, at := r.Entity.Field(name.Text), c.place(name.At)
 	switch {
-	case r.Place(field) >= 0:
+	case r.tracks(field):
 		return field
 	case !r.Entity.Has(name.Text):
 		c.diags.Errorf(at, "%s has no field %s", r.Entity.Name, plain.Quoted(name.Text)).WithFix(c.diags.DidYouMean(name.Text, r.Entity.Names()))
@@ -260,8 +303,17 @@ func (c *checker) initialStates() {
 
 func (c *checker) initialState(r *Registry, name ir.Name) {
 	given := map[*eval.Field]value.Value{}
+	for _, field := range r.Entity.Fields {
+		if field.Members() != nil && field.Default.Usable() {
+			holds(field, c.membersNamed(field, ir.Literal{Value: field.Default, At: name.At}), given)
+		} else {
+			holds(field, nil, given)
+		}
+	}
 	for _, entry := range r.IR.Initial {
-		if field := c.stateField(r, entry.Name); field != nil {
+		if field := c.stateField(r, entry.Name); field != nil && field.Type.IsSet() {
+			holds(field, c.membersNamed(field, entry.Value), given)
+		} else if field != nil {
 			v := c.operand(entry.Value, field, field.Type)
 			given[field] = v
 			if v.Usable() && !field.Type.Admits(v) {

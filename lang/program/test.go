@@ -32,6 +32,12 @@ const (
 	ExpectVerdict // on a goal
 )
 
+// What a test may expect of a whole registry. An ExpectVerdict with no Goal has one as Said.
+const (
+	SoftLocks       = "soft_locks"
+	DeadTransitions = "dead_transitions"
+)
+
 // A TestStep has the parts that its Kind uses.
 type TestStep struct {
 	Kind StepKind

@@ -2,6 +2,7 @@ package program
 
 import (
 	"maps"
+	"slices"
 
 	"continuum/lang/english"
 	"continuum/lang/eval"
@@ -24,12 +25,12 @@ func (c *checker) registryRule(rule *Rule, source *ir.Rule, entity *Entity) {
 	}
 	c.tie(r, entity, source.Ref)
 	rule.Registry, rule.Goal = r, r.Goal(source.Goal.Text)
-	if source.Kind != ir.ReachabilityRule || rule.Goal != nil {
+	if source.Kind != ir.ReachabilityRule || rule.Goal != nil || !source.Goal.Given() && len(r.Endings()) > 0 {
 		return
 	}
 	goals := maps.Keys(r.IR.Goals.ByName())
 	if !source.Goal.Given() {
-		c.diags.Errorf(name.At, "must keep needs one of the goals of %s", r.Name).WithFix("write must keep " + r.Name + ".Goal reachable")
+		c.diags.Errorf(name.At, "%s has no ending, so must keep needs one of its goals", r.Name).WithFix("write must keep " + r.Name + ".Goal reachable")
 	} else {
 		c.diags.Errorf(source.Goal.At, "%s has no goal %s", r.Name, plain.Shorten(source.Goal.Text)).WithFix(c.diags.DidYouMean(source.Goal.Text, goals))
 	}
@@ -49,12 +50,16 @@ func (c *checker) tie(r *Registry, entity *Entity, ref ir.Name) {
 	reading := make([]*eval.Expr, len(r.Fields))
 	var missing []string
 	for i, field := range r.Fields {
-		if !entity.Has(field.Name) {
-			missing = append(missing, field.Name)
+		name, text := field.Name, field.Name
+		if field.Set != nil {
+			name, text = field.Set.Name, memberTest(field)
+		}
+		if !entity.Has(name) {
+			missing = slices.Compact(append(missing, name))
 			continue
 		}
 		mark := c.diags.Mark()
-		reading[i] = c.scope.ValueFor(entity.Entity, field, ir.Name{Text: field.Name, At: ref.At})
+		reading[i] = c.scope.ValueFor(entity.Entity, field, ir.Name{Text: text, At: ref.At})
 		for _, d := range c.diags.Since(mark) {
 			d.Message = entity.Name + "." + field.Name + " does not fit " + r.Name + ", where " + d.Message
 		}

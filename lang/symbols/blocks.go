@@ -57,7 +57,7 @@ func (r *Reader) field(field *Symbol) {
 func (r *Reader) fieldType() (s shape) {
 	r.Offer(Keyword, "optional")
 	r.Maybe(Keyword, "optional")
-	types := []string{"text", "identifier", "number", "integer", "boolean", "timestamp", "scalar", "range", "one_of", "sequence", "map", "one_or_many", "either", "any"}
+	types := []string{"text", "identifier", "number", "integer", "boolean", "timestamp", "scalar", "range", "one_of", "sequence", "map", "one_or_many", "set", "either", "any"}
 	r.Offer(Type, types...)
 	r.OfferMembers(r.Domain, Entity)
 	switch r.Maybe(Type, types...) {
@@ -77,7 +77,7 @@ func (r *Reader) fieldType() (s shape) {
 				}
 			}
 		})
-	case "sequence", "map", "one_or_many":
+	case "sequence", "map", "one_or_many", "set":
 		r.List("(", ")", func() {
 			if r.AtName() {
 				s = r.fieldType().many()

@@ -179,6 +179,9 @@ func (r *Reader) name() shape {
 	if s == nil {
 		s = r.Domain.Member(Constant, word)
 	}
+	if s == nil && r.goals != nil {
+		s = r.goals.Member(Goal, word)
+	}
 	for _, local := range r.locals {
 		if local.Name == word {
 			s = local

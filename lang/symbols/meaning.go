@@ -32,6 +32,7 @@ one_of: one of some texts, as in one_of("open", "solved")
 sequence: a list, as in sequence(text)
 map: an object with any keys, as in map(text)
 one_or_many: one value or a list of them, read as a list, as in one_or_many(text)
+set: some of the values of a one_of, as in set(one_of("rope", "lamp"))
 either: one of several types, read through .text, .number, .boolean, .list and .map
 any: any value, null included, which can only be present
 warn: the violation is shown

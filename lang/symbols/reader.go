@@ -27,6 +27,7 @@ type Reader struct {
 	last     syntax.Token
 	user     *Symbol
 	locals   []*Symbol
+	goals    *Symbol // the registry whose goals a condition may name
 	elements []shape // what "#" is, innermost last
 	brackets int
 	depth    int

@@ -8,6 +8,8 @@ import (
 func (r *Reader) registry(registry *Symbol) {
 	registry.shape.record = r.ahead("entity")
 	r.Entity = r.Domain.Member(Entity, registry.shape.record)
+	r.goals = registry
+	defer func() { r.goals = nil }()
 	r.Items(syntax.Forms("registry"), func(head diag.Span, item string) {
 		switch item {
 		case "entity":
@@ -20,13 +22,20 @@ func (r *Reader) registry(registry *Symbol) {
 			r.expression()
 		case "transition":
 			r.Declare(registry, Transition, head, r.transition)
-		case "goal", "ending":
+		case "goal", "ending", "always", "dead_end":
 			r.Declare(registry, Goal, head, func(*Symbol) { r.Skip(":"); r.expression() })
 		}
 	})
 }
 
 func (r *Reader) transition(transition *Symbol) {
+	defer func(locals int) { r.locals = r.locals[:locals] }(len(r.locals))
+	for r.keyword("for") && r.AtName() {
+		head, at := r.span(r.last), r.Next()
+		r.keyword("in")
+		r.literal(shape{})
+		r.locals = append(r.locals, r.Bind(at, &Symbol{Kind: Local, Name: at.Text(), At: at, Source: head.Through(r.span(r.last))}))
+	}
 	r.Items(syntax.Forms("transition"), func(head diag.Span, item string) {
 		switch item {
 		case "status":

@@ -59,8 +59,12 @@ func (r *Reader) expectation(constraint func()) {
 	case r.Peek(1) == "." && r.Domain.Member(Domain, r.Peek(0)) == nil:
 		registry := r.Use(r.Domain, Registry)
 		r.Skip(".")
+		if r.Maybe(Keyword, "soft_locks", "dead_transitions") != "" {
+			r.Choose(Choice, "none", "found", "unknown")
+			return
+		}
 		r.Use(registry, Goal)
-		r.Choose(Choice, "reachable", "conditional", "unreachable", "unknown")
+		r.Choose(Choice, "reachable", "conditional", "unreachable", "unknown", "satisfied", "violated")
 	default:
 		constraint()
 		r.Choose(Choice, "satisfied", "violated", "suspended", "inactive", "waived")

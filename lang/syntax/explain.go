@@ -99,12 +99,16 @@ func itemForms(block string) Outline {
 			{"transition", "transition Work { requires: energy >= 1  effect: energy -= 1, cash += 20 }"},
 			{"goal", "goal Rich: cash >= 1000"},
 			{"ending", "ending Escape: ticket and map"},
+			{"always", "always Solvent: cash >= 0"},
+			{"dead_end", "dead_end Jailed: at == \"cell\""},
 		}
 	case "transition":
 		return Outline{
 			{"status", "status: proposed"},
 			{"requires", "requires: energy >= 2"},
 			{"effect", "effect: cash += 150, energy -= 2, paid = true"},
+			{"label", `label: "Play a gig"`},
+			{"dead", "dead: true"},
 			{"limit", "limit: 3"},
 			{"forced", "forced: true"},
 			{"source", `source: "story.md" quotes "A gig pays $150"`},
@@ -205,13 +209,26 @@ func innerBlock(words []lexer.Token, bad int) int {
 		if depth < 0 && itemForms(words[i-2].Value) != nil {
 			return i - 2
 		}
+		if start := loopHeader(words, i); depth < 0 && start > 0 {
+			return start
+		}
 		depth = max(depth, 0)
 	}
 	return 0
 }
 
+// loopHeader returns where "transition Name for" starts, if it comes before words[i] on its line, or 0.
+func loopHeader(words []lexer.Token, i int) int {
+	for j := i - 3; words[i].Value == "{" && j > 2 && words[j].Pos.Line == words[i].Pos.Line; j-- {
+		if words[j].Value == "transition" && words[j+2].Value == "for" {
+			return j
+		}
+	}
+	return 0
+}
+
 func namesGoal(words []lexer.Token, i int) bool {
-	return i > 0 && (words[i-1].Value == "goal" || words[i-1].Value == "ending")
+	return i > 0 && slices.Contains([]string{"goal", "ending", "always", "dead_end"}, words[i-1].Value)
 }
 
 // startsNamedItem reports whether words look like "transition Name {" or "goal Name:".

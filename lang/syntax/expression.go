@@ -54,7 +54,7 @@ func (e *Expression) Parse(lex *lexer.PeekingLexer) error {
 // isBareItem reports whether word starts an item that has no ":" after it.
 func isBareItem(word string) bool {
 	switch word {
-	case "set", "waive", "until", "because", "escalation", "initial", "transition", "outcome", "goal", "ending":
+	case "set", "waive", "until", "because", "escalation", "initial", "transition", "outcome", "goal", "ending", "always", "dead_end":
 		return true
 	}
 	return false

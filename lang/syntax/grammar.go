@@ -103,7 +103,7 @@ type Let struct {
 // A Type is the type of a field.
 type Type struct {
 	Optional  bool        `parser:"@'optional':Ident?"`
-	Container lexer.Token `parser:"( @('sequence':Ident | 'map':Ident | 'one_or_many':Ident) '('"`
+	Container lexer.Token `parser:"( @('sequence':Ident | 'map':Ident | 'one_or_many':Ident | 'set':Ident) '('"`
 	Elem      *Type       `parser:"  @@ ')'"`
 	Choices   *Choices    `parser:"| @@"`
 	Either    *Either     `parser:"| @@"`

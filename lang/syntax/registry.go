@@ -18,12 +18,21 @@ type RegistryItem struct {
 	Transition *Transition  `parser:"| 'transition' @@"`
 	Goal       *Goal        `parser:"| 'goal' @@"`
 	Ending     *Goal        `parser:"| 'ending' @@"`
+	Always     *Goal        `parser:"| 'always' @@"`
+	DeadEnd    *Goal        `parser:"| 'dead_end' @@"`
 }
 
 // A Transition is one way to change.
 type Transition struct {
-	Name  lexer.Token      `parser:"@Ident '{'"`
+	Name  lexer.Token      `parser:"@Ident"`
+	Loops []Loop           `parser:"@@* '{'"`
 	Items []TransitionItem `parser:"@@* '}'"`
+}
+
+// A Loop makes a transition for each element of a list.
+type Loop struct {
+	Variable lexer.Token `parser:"'for' @Ident 'in'"`
+	List     Literal     `parser:"@@"`
 }
 
 // A TransitionItem is one item of a transition.
@@ -32,6 +41,8 @@ type TransitionItem struct {
 	Status   *lexer.Token `parser:"  'status' ':' @Ident"`
 	Requires *Expression  `parser:"| 'requires' ':' @@"`
 	Effect   []Assignment `parser:"| 'effect' ':' @@ (','? @@)* ','?"`
+	Label    *Literal     `parser:"| 'label' ':' @@"`
+	Dead     *Literal     `parser:"| 'dead' ':' @@"`
 	Limit    *Literal     `parser:"| 'limit' ':' @@"`
 	Forced   *Literal     `parser:"| 'forced' ':' @@"`
 	Sources  []Source     `parser:"| 'source' ':' @@ (',' @@)* ','?"`

@@ -288,7 +288,7 @@ func ruleText(r *ir.Rule) string {
 	case ir.TransitionRule:
 		return ref + " must follow " + r.Registry.Text
 	case ir.ReachabilityRule:
-		return ref + " must keep " + r.Registry.Text + "." + r.Goal.Text + " reachable"
+		return ref + " must keep " + strings.TrimSuffix(r.Registry.Text+"."+r.Goal.Text, ".") + " reachable"
 	}
 	return ref + " must satisfy " + syntax.Compact(r.Expression.Text)
 }

@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -89,9 +90,10 @@ func (c *comparison) registryDetails(was, is *program.Registry) (details []strin
 	}
 	before, after := was.IR.Meaning(tidy), is.IR.Meaning(tidy)
 	for _, field := range slices.Concat(was.Fields, is.Fields) {
-		expressions = append(expressions, ir.Name{Text: field.Name})
+		expressions = append(expressions, ir.Name{Text: cmp.Or(field.Set, field).Name})
 	}
-	details = slices.Concat(tableChanges("transition", before.Transitions, after.Transitions), tableChanges("goal", before.Goals, after.Goals))
+	details = slices.Concat(tableChanges("transition", before.Transitions, after.Transitions), tableChanges("goal", before.Goals, after.Goals),
+		tableChanges("invariant", before.Invariants, after.Invariants), tableChanges("dead end", before.DeadEnds, after.DeadEnds))
 	if !same(&before.Initial, &after.Initial) {
 		details = append(details, "its initial state differs")
 	}
@@ -138,7 +140,11 @@ func (c *comparison) prospects(s *side, registry *program.Registry) (prospects i
 	}
 	c.budget -= report.States * perState
 	for _, answer := range report.Goals {
-		prospects.Add(ir.Name{Text: answer.Name}, &Prospect{answer.Verdict, answer.Steps})
+		prospect := &Prospect{Verdict: answer.Verdict}
+		if answer.Steps != nil && *answer.Shortest {
+			prospect.Steps = answer.Steps
+		}
+		prospects.Add(ir.Name{Text: answer.Name}, prospect)
 	}
 	return prospects
 }

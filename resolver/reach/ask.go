@@ -6,12 +6,14 @@ import (
 	"fmt"
 	"runtime/debug"
 	"slices"
+	"strings"
 
 	"continuum/lang/diag"
 	"continuum/lang/english"
 	"continuum/lang/eval"
 	"continuum/lang/ir"
 	"continuum/lang/plain"
+	"continuum/lang/program"
 )
 
 // A Question says what to search for. The zero value asks about every goal.
@@ -20,8 +22,10 @@ type Question struct {
 	NoGoal  bool   // or none at all
 	Break   string // a constraint to violate, in place of the goals
 	Explore bool   // go on through the whole space
-	From    *Position
-	Without []string // transitions to leave out
+	// Shortest spends the whole budget before it settles for a way that may not be a shortest one.
+	Shortest bool
+	From     *Position
+	Without  []string // transitions to leave out
 	Budget
 	Progress func(Progress) // may be nil
 }
@@ -69,6 +73,7 @@ func (b Budget) limit(m *Model) (int, string) {
 type target struct {
 	*Answer
 	holds condition
+	goal  *program.Goal // nil for a breach
 	// met says the same as holds, by way of the ordinary evaluator.
 	met func(*eval.Frame) bool
 }
@@ -89,7 +94,7 @@ type inquiry struct {
 func (m *Model) Ask(ctx context.Context, q Question) (*Report, error) {
 	in := &inquiry{Model: m, Question: q, ctx: ctx, start: m.initial}
 	in.limit, in.spent = q.limit(m)
-	in.report = &Report{Registry: m.Registry.Name, Coverage: m.Registry.IR.Coverage.Text, Explored: q.Explore}
+	in.report = &Report{Registry: m.Registry.Name, Coverage: m.Registry.IR.Coverage.Text, Transitions: len(m.Registry.Transitions), Explored: q.Explore}
 	if err := in.prepare(); err != nil {
 		return nil, err
 	}
@@ -102,10 +107,9 @@ func (m *Model) Ask(ctx context.Context, q Question) (*Report, error) {
 
 func (in *inquiry) prepare() error {
 	r := in.Registry
-	for _, name := range in.Without {
-		if r.Transition(name) == nil {
-			return NoSuch(r.Name, "transition", name, namesOf(r.IR.Transitions))
-		}
+	var err error
+	if in.Without, err = in.Named(in.Without); err != nil {
+		return err
 	}
 	if in.From != nil {
 		in.start = in.From.state
@@ -113,7 +117,7 @@ func (in *inquiry) prepare() error {
 			in.report.Notes = append(in.report.Notes, `The snapshot has no "fired", so every limit is taken to be unused.`)
 		}
 	}
-	if in.Goal != "" && r.Goal(in.Goal) == nil {
+	if in.Goal != "" && r.Goal(in.Goal) == nil && r.Invariant(in.Goal) == nil {
 		return NoSuch(r.Name, "goal", in.Goal, namesOf(r.IR.Goals))
 	}
 	chance := slices.ContainsFunc(in.moves, (*move).byChance)
@@ -121,11 +125,12 @@ func (in *inquiry) prepare() error {
 		if goal.Name == in.Goal || in.Goal == "" && in.Break == "" && !in.NoGoal {
 			answer := &Answer{Name: goal.Name, Condition: goal.Holds.Text, Ending: goal.Ending, Verdict: Unknown, Chance: chance}
 			in.report.Goals = append(in.report.Goals, answer)
-			in.targets = append(in.targets, &target{answer, in.condition(goal.Holds), func(f *eval.Frame) bool { return goal.Holds.Test(f) == eval.True }})
+			in.targets = append(in.targets, &target{answer, in.condition(goal.Holds), goal, func(f *eval.Frame) bool { return goal.Holds.Test(f) == eval.True }})
 		}
 	}
 	if in.Break == "" {
-		if r.Goals == nil && !in.Explore {
+		in.addInvariants()
+		if r.Goals == nil && r.Invariants == nil && !in.Explore {
 			in.report.Notes = append(in.report.Notes, r.Name+" has no goal, so nothing was asked. Add one, or explore.")
 		}
 		return nil
@@ -135,6 +140,34 @@ func (in *inquiry) prepare() error {
 		in.targets, in.report.Break = append(in.targets, breach), breach.Answer
 	}
 	return err
+}
+
+// Named checks the names of some transitions. One with a for stands for all that it makes.
+func (m *Model) Named(names []string) (transitions []string, err error) {
+	for _, name := range names {
+		before := len(transitions)
+		for _, t := range m.Registry.Transitions {
+			if t.Name == name || strings.HasPrefix(t.Name, name+"[") {
+				transitions = append(transitions, t.Name)
+			}
+		}
+		if len(transitions) == before {
+			return nil, NoSuch(m.Registry.Name, "transition", name, namesOf(m.Registry.IR.Transitions))
+		}
+	}
+	return transitions, nil
+}
+
+func (in *inquiry) addInvariants() {
+	for _, invariant := range in.Registry.Invariants {
+		if in.Goal != invariant.Name && (in.Goal != "" || in.NoGoal) {
+			continue
+		}
+		answer := &Answer{Name: invariant.Name, Condition: invariant.Holds.Text, Verdict: Unknown}
+		broken := split(negation(invariant.Holds.Term(in.Registry.Place, nil)), eval.And)
+		in.report.Invariants = append(in.report.Invariants, answer)
+		in.targets = append(in.targets, &target{answer, broken, nil, func(f *eval.Frame) bool { return invariant.Holds.Test(f) == eval.False }})
+	}
 }
 
 func namesOf[T *ir.Transition | *ir.Goal | *ir.Constraint](table ir.Table[T]) []string {
@@ -175,7 +208,7 @@ func (m *Model) breach(name string) (*target, error) {
 	broken := split(negation(c.Holds.Term(m.Registry.Place, nil)), eval.And)
 	return &target{
 		&Answer{Name: name, Condition: c.Holds.Text, Verdict: Unknown},
-		slices.Concat(m.condition(c.AppliesWhen), m.condition(c.ReadyWhen), broken),
+		slices.Concat(m.condition(c.AppliesWhen), m.condition(c.ReadyWhen), broken), nil,
 		func(f *eval.Frame) bool {
 			holds := func(e *eval.Expr) bool { return e == nil || e.Test(f) == eval.True }
 			return holds(c.AppliesWhen) && holds(c.ReadyWhen) && c.Holds.Test(f) == eval.False
@@ -186,27 +219,19 @@ func (m *Model) breach(name string) (*target, error) {
 // withEstablished answers what it can, and returns the targets that established
 // transitions are proved not to reach.
 func (in *inquiry) withEstablished() (open []*target, err error) {
-	s := in.survey(false, in.targets)
-	var chancy []*target
-	for _, t := range in.targets {
-		if s.found(t) < 0 {
-			continue
-		}
-		path, err := in.witness(s, t, Reachable)
-		if err != nil {
-			return nil, err
-		}
-		if slices.ContainsFunc(path, (*move).byChance) {
-			chancy = append(chancy, t)
-		} else {
-			t.NeedsLuck = new(false)
-		}
+	s, err := in.survey(false, in.targets)
+	if err != nil {
+		return nil, err
 	}
-	in.weighLuck(s, slices.DeleteFunc(chancy, func(t *target) bool { return t.Answer == in.report.Break }))
-	if len(s.sought) < len(in.targets) {
+	if err := in.takeWays(s); err != nil {
+		return nil, err
+	}
+	if len(s.sought) < len(in.targets) && s.firing == nil && !s.exhausted() && !in.isVast(s.moves, in.start, statesForFigures) {
 		s.search(min(in.limit, statesForFigures), never)
+		s.watch.catchUp()
 	}
 	seen := s.ranges()
+	in.summarise(s, seen)
 	for _, t := range in.targets {
 		if t.Verdict == Reachable {
 			continue
@@ -216,30 +241,56 @@ func (in *inquiry) withEstablished() (open []*target, err error) {
 		if proved {
 			open = append(open, t)
 		}
-		if t.Answer != in.report.Break {
+		if t.goal != nil {
 			t.Blockers = in.blockers(s, seen, t)
 		}
 	}
-	in.summarise(s, seen)
-	if in.Explore && s.exhausted() {
+	in.findDead(s, seen)
+	if in.Explore {
 		err = in.findLosses(s)
 	}
 	return open, err
 }
 
+// takeWays gives each target that was found its verdict, and says whether it needs luck.
+func (in *inquiry) takeWays(s *survey) error {
+	chancy := map[*graph][]*target{}
+	for _, t := range in.targets {
+		w, found := s.wayTo(t)
+		if !found {
+			continue
+		}
+		if err := in.witness(s, t, w, Reachable); err != nil {
+			return err
+		}
+		if !slices.ContainsFunc(w.moves, (*move).byChance) {
+			t.NeedsLuck = new(false)
+		} else if t.goal != nil && w.in != nil {
+			chancy[w.in] = append(chancy[w.in], t)
+		}
+	}
+	for g, targets := range chancy {
+		in.weighLuck(g, targets)
+	}
+	return nil
+}
+
 func (in *inquiry) withProposed(open []*target) error {
 	var s *survey
 	if len(open) > 0 && slices.ContainsFunc(in.moves, func(mv *move) bool { return mv.Proposed && !slices.Contains(in.Without, mv.Name) }) {
-		s = in.survey(true, open)
+		var err error
+		if s, err = in.survey(true, open); err != nil {
+			return err
+		}
 	}
 	for _, t := range open {
-		if s != nil && s.found(t) >= 0 {
-			if _, err := in.witness(s, t, Conditional); err != nil {
-				return err
-			}
-			continue
-		}
 		if s != nil {
+			if w, found := s.wayTo(t); found {
+				if err := in.witness(s, t, w, Conditional); err != nil {
+					return err
+				}
+				continue
+			}
 			if reason, proved := s.absence(t); !proved {
 				t.Reason = "established transitions do not reach it, and with the proposed ones " + reason
 				continue
@@ -255,20 +306,21 @@ func (in *inquiry) withProposed(open []*target) error {
 }
 
 // witness gives a target that was found its verdict, once the path has replayed.
-func (in *inquiry) witness(s *survey, t *target, verdict Verdict) ([]*move, error) {
-	path, referee := s.path(s.found(t)), in.newReferee(s.moves)
+func (in *inquiry) witness(s *survey, t *target, w way, verdict Verdict) error {
+	path, referee := w.moves, in.newReferee(s.moves)
 	steps, err := referee.replay(path, in.start)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	if !t.met(referee.frame) {
-		return nil, fmt.Errorf("a fault in continuum: the path to %s does not end there", t.Name)
+		return fmt.Errorf("a fault in continuum: the path to %s does not end there", t.Name)
 	}
 	t.Verdict, t.Steps, t.Witness = verdict, new(len(path)), steps
+	t.Shortest = new(w.in != nil || len(path) <= s.depth+1)
 	for _, mv := range path {
 		if mv.Proposed && !slices.Contains(t.Proposed, mv.Name) {
 			t.Proposed = append(t.Proposed, mv.Name)
 		}
 	}
-	return path, nil
+	return nil
 }

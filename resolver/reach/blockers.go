@@ -14,16 +14,20 @@ import (
 // MaxBlockers is how many are given for one goal.
 const MaxBlockers = 24
 
+// mostConsidered is how many are found, so that the nearest can be given.
+const mostConsidered = 40 * MaxBlockers
+
 // A diagnosis walks back from a goal, through what would bring each unmet
 // condition about, to the conditions that nothing does.
 type diagnosis struct {
 	*inquiry
-	graph   *graph // nil when the evidence is the bounds
-	values  box
-	fires   map[*program.Transition]bool
-	proved  bool
-	visited map[*program.Transition]bool
-	found   []Blocker
+	graph *graph // nil when the evidence is the bounds
+	relaxation
+	location int
+	fires    map[*program.Transition]bool
+	proved   bool
+	visited  map[*program.Transition]bool
+	found    []Blocker
 }
 
 // A needer is the goal or the transition that a condition belongs to.
@@ -32,23 +36,54 @@ type needer struct {
 	transition *program.Transition
 }
 
+// blockers returns none after a search that was stopped, unless something else proves them.
 func (in *inquiry) blockers(s *survey, seen box, t *target) []Blocker {
-	d := &diagnosis{inquiry: in, graph: s.graph, values: seen, fires: s.firedTransitions(), proved: s.exact(), visited: map[*program.Transition]bool{}}
-	if !d.proved && s.refuted[t] {
-		d.graph, d.values, d.fires, d.proved = nil, s.bounds.box, s.bounds.live, true
+	d := &diagnosis{inquiry: in, visited: map[*program.Transition]bool{}, location: in.locate(s.moves).place}
+	switch proved := s.refuted[t] || s.proofs[t] != ""; {
+	case in.ctx.Err() != nil:
+		return nil
+	case s.exact() || s.exhausted() && !proved:
+		d.graph, d.fires, d.proved = s.graph, s.firedTransitions(), s.exact()
+		d.relaxation = relaxation{box: seen, choices: s.choiceSets()}
+	case proved:
+		b := in.possibleBounds(s)
+		d.relaxation, d.fires, d.proved = b.relaxation, b.live, true
+	default:
+		return nil
 	}
 	d.explain(t.holds, needer{name: t.Name}, true)
-	return d.found
+	if in.ctx.Err() != nil {
+		return nil
+	}
+	slices.SortStableFunc(d.found, func(a, b Blocker) int { return a.remoteness - b.remoteness })
+	return d.found[:min(len(d.found), MaxBlockers)]
 }
 
 func (d *diagnosis) ever(c condition) bool {
-	return slices.Clone(d.values).assumeAll(c) && (d.graph == nil || d.graph.watch([]condition{c}).catchUp())
+	if d.refutes(c) {
+		return false
+	}
+	// Ranges are exact, so they have settled a boolean by itself.
+	if d.graph == nil || len(c) == 1 && (c[0].Op == eval.Var || c[0].Op == eval.Not && c[0].A.Op == eval.Var) {
+		return true
+	}
+	w := d.graph.watch([]condition{c})
+	w.interruptible = true
+	return w.catchUp()
+}
+
+// isRemote reports whether a transition belongs to a location that play never comes to.
+func (d *diagnosis) isRemote(t *program.Transition) bool {
+	return slices.ContainsFunc(d.guardOf(t), func(term *eval.Term) bool {
+		place, _, pinned := equality(term)
+		return pinned && place == d.location && !d.may(term, true)
+	})
 }
 
 // explain finds what keeps a condition from holding, and reports whether anything does.
 func (d *diagnosis) explain(c condition, by needer, together bool) (blocked bool) {
 	for _, t := range c {
-		if len(d.found) < MaxBlockers && !d.ever(condition{t}) {
+		if len(d.found) < mostConsidered && d.ctx.Err() == nil && !d.ever(condition{t}) {
 			d.explainTerm(t, by)
 			blocked = true
 		}
@@ -70,7 +105,7 @@ func (d *diagnosis) explainTerm(t *eval.Term, by needer) {
 		return
 	}
 	var present, absent []*program.Transition // absent ones are proposed, or left out
-	for _, producer := range d.producers(t, d.values) {
+	for _, producer := range d.producers(t, d.box) {
 		if producer.Proposed || slices.Contains(d.Without, producer.Name) {
 			absent = append(absent, producer)
 		} else {
@@ -118,10 +153,10 @@ func (d *diagnosis) shortfallOf(t *eval.Term) (shortfall, bool) {
 	if !ok {
 		return shortfall{}, false
 	}
-	values := d.values.of(demand.measure)
+	values := d.box.of(demand.measure)
 	if d.graph != nil && demand.measure.Op != eval.Var {
 		values = nothing
-		for id := range d.graph.count {
+		for id := range d.graph.figured() {
 			values = values.union(d.graph.measure(demand.measure, id))
 		}
 	}
@@ -191,7 +226,7 @@ func (d *diagnosis) nearest(c condition, apart *sieve) []*shortfall {
 	for i, t := range c {
 		demands[i], _ = d.demandOf(t)
 	}
-	for id := range g.count {
+	for id := range g.figured() {
 		holds, _ := apart.sift(g.at(id), g.scratch)
 		if unmet := apart.all &^ holds; bits.OnesCount64(unmet) == 1 {
 			if i := bits.TrailingZeros64(unmet); demands[i].measure != nil {
@@ -218,8 +253,14 @@ func (d *diagnosis) add(b Blocker, by needer, absent []*program.Transition) {
 	}
 	if by.transition != nil {
 		b.Sources = append(Citations(by.transition), b.Sources...)
+		if d.isRemote(by.transition) {
+			b.remoteness = 1
+		}
 	}
-	if len(d.found) < MaxBlockers && !slices.ContainsFunc(d.found, func(other Blocker) bool { return other.Kind == b.Kind && other.Condition == b.Condition }) {
+	same := slices.IndexFunc(d.found, func(other Blocker) bool { return other.Kind == b.Kind && other.Condition == b.Condition })
+	if same < 0 {
 		d.found = append(d.found, b)
+	} else if b.remoteness < d.found[same].remoteness {
+		d.found[same] = b
 	}
 }

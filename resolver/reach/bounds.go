@@ -11,7 +11,7 @@ import (
 // bounds is what can be proved of all play without searching it. Declared bounds
 // play no part, so it would hold even if no effect were ever cut.
 type bounds struct {
-	box  box
+	relaxation
 	live map[*program.Transition]bool // those that might fire
 }
 
@@ -40,7 +40,8 @@ func (b box) foresee(mv *move, scratch box) (forecast, bool) {
 // bound grows a box until no move leads out of it, and then tightens it.
 func (m *Model) bound(moves []*move, from state) bounds {
 	start := pointBox(from)
-	b := bounds{box: m.enclose(moves, start)}
+	b := bounds{relaxation: m.enclose(moves, from)}
+	moves = b.enabled
 	const mostRounds = 64
 	for range mostRounds {
 		scratch, tighter := slices.Clone(b.box), slices.Clone(start)
@@ -61,30 +62,6 @@ func (m *Model) bound(moves []*move, from state) bounds {
 			break
 		}
 		b.box = tighter
-	}
-	return b
-}
-
-func (m *Model) enclose(moves []*move, start box) box {
-	const patience = 3 // how often an integer's span grows before it is given up on
-	b, scratch, grown := slices.Clone(start), slices.Clone(start), make([]int, len(start))
-	for changed := true; changed; {
-		changed = false
-		for _, mv := range moves {
-			f, _ := b.foresee(mv, scratch)
-			for i, after := range f.after {
-				place := mv.writes[i]
-				wider := b[place].union(after)
-				if wider == b[place] {
-					continue
-				}
-				grown[place]++
-				if grown[place] > patience && m.isInteger(place) {
-					wider = widen(b[place], wider)
-				}
-				b[place], scratch[place], changed = wider, wider, true
-			}
-		}
 	}
 	return b
 }
@@ -150,6 +127,3 @@ func (b box) mostFirings(f forecast, drift, start box) int64 {
 	}
 	return times
 }
-
-// refutes reports whether a condition holds nowhere within the bounds.
-func (b bounds) refutes(c condition) bool { return !slices.Clone(b.box).assumeAll(c) }

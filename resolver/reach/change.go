@@ -100,14 +100,6 @@ func (m *Model) Compare(was *Model, before, after *Report, without []string) *Ch
 	return c.Change
 }
 
-// Answers returns those about goals, and then the one about a constraint.
-func (r *Report) Answers() []*Answer {
-	if r.Break == nil {
-		return r.Goals
-	}
-	return append(slices.Clone(r.Goals), r.Break)
-}
-
 func same[T int | bool](a, b *T) bool { return a == b || a != nil && b != nil && *a == *b }
 
 func (c *comparison) findTouched() {

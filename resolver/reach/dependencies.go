@@ -87,7 +87,7 @@ func (tr *tracer) transition(t *program.Transition) int {
 	}
 	if t.Proposed {
 		n.Standing = StandingProposed
-	} else if slices.Contains(tr.report.DeadTransitions, t.Name) {
+	} else if slices.Contains(tr.report.DeadTransitions, t.Name) || slices.Contains(tr.report.AcceptedDead, t.Name) {
 		n.Standing = StandingBlocked
 	}
 	n.Sources, n.Needs = Citations(t), tr.conditions(tr.guardOf(t))
@@ -108,7 +108,7 @@ func (tr *tracer) need(t *eval.Term) int {
 	if n == nil {
 		return index
 	}
-	for _, producer := range tr.producersOfAny(t) {
+	for _, producer := range tr.producersOfAny(t, tr.start) {
 		if slices.Contains(tr.without, producer.Name) {
 			continue
 		}
@@ -130,11 +130,11 @@ func (tr *tracer) need(t *eval.Term) int {
 }
 
 // producersOfAny looks inside "and" and "or", where one transition may bring about only a part.
-func (tr *tracer) producersOfAny(t *eval.Term) (found []*program.Transition) {
+func (m *Model) producersOfAny(t *eval.Term, values box) (found []*program.Transition) {
 	if t.Op != eval.And && t.Op != eval.Or {
-		return tr.producers(t, tr.start)
+		return m.producers(t, values)
 	}
-	for _, producer := range slices.Concat(tr.producersOfAny(t.A), tr.producersOfAny(t.B)) {
+	for _, producer := range slices.Concat(m.producersOfAny(t.A, values), m.producersOfAny(t.B, values)) {
 		if !slices.Contains(found, producer) {
 			found = append(found, producer)
 		}

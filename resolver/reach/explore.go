@@ -1,6 +1,7 @@
 package reach
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -43,29 +44,39 @@ func (in *inquiry) summarise(s *survey, seen box) {
 		}
 		r.Choices.Add(ir.Name{Text: field.Name}, s.choicesSeen(place))
 	}
-	fired := s.firedTransitions()
-	for _, mv := range s.moves {
-		switch {
-		case mv.outcome != &mv.Outcomes[0]:
-		case fired[mv.Transition]:
-			r.Fired = append(r.Fired, mv.Name)
-		case r.Exhausted:
-			r.DeadTransitions = append(r.DeadTransitions, mv.Name)
-		}
+	if s.figured() < s.count {
+		r.Exhausted, r.Stopped, r.values = false, in.whyStopped(), nil
+	}
+	if s.reduced != nil {
+		r.Notes = append(r.Notes, "With fields cleared once nothing will read them, "+Counted(s.reduced.count, "state")+" were searched as well.")
 	}
 }
 
-func (g *graph) choicesSeen(place int) (choices []string) {
-	all := g.field(place).Type.Choices
-	seen, unseen := make([]bool, len(all)), len(all)
-	for id := 0; id < g.count && unseen > 0; id++ {
+// choiceSets returns, for each one_of, which of its values were seen.
+func (g *graph) choiceSets() [][]bool {
+	sets := make([][]bool, len(g.cells))
+	for place, field := range g.Registry.Fields {
+		if field.Type.Choices != nil {
+			sets[place] = g.choiceSet(place)
+		}
+	}
+	return sets
+}
+
+func (g *graph) choiceSet(place int) []bool {
+	seen := make([]bool, len(g.field(place).Type.Choices))
+	for id, unseen, count := 0, len(seen), g.figured(); id < count && unseen > 0; id++ {
 		if code := g.cells[place].get(g.at(id)); !seen[code] {
 			seen[code], unseen = true, unseen-1
 		}
 	}
-	for code, choice := range all {
-		if seen[code] {
-			choices = append(choices, choice)
+	return seen
+}
+
+func (g *graph) choicesSeen(place int) (choices []string) {
+	for code, seen := range g.choiceSet(place) {
+		if seen {
+			choices = append(choices, g.field(place).Type.Choices[code])
 		}
 	}
 	return choices
@@ -107,21 +118,44 @@ func (in *inquiry) findLosses(s *survey) error {
 		in.report.Notes = append(in.report.Notes, "Coverage is partial, so no state is proved to be lost.")
 		return nil
 	}
+	var err error
+	switch {
+	case s.exhausted():
+		err = in.countLosses(s)
+	case in.hasSoftLocks() && in.ctx.Err() == nil && (s.locks == nil || s.locks.Verdict == LocksUnknown):
+		err = in.softLocksOf(s, s.graph)
+	}
+	if !in.hasSoftLocks() {
+		return err
+	}
+	locks := cmp.Or(s.locks, &SoftLocks{Verdict: LocksUnknown})
+	if locks.Verdict == LocksUnknown {
+		locks.Reason = cmp.Or(locks.Reason, in.whyStopped())
+	}
+	if locks.Verdict == NoLocks && in.Registry.DeadEnds == nil {
+		locks.LostStates = new(0)
+	}
+	in.report.SoftLocks = locks
+	return err
+}
+
+// countLosses is for a graph that has every state.
+func (in *inquiry) countLosses(s *survey) error {
 	var losses []*Loss
 	var conditions []condition
 	for _, t := range in.targets {
-		if t.Answer != in.report.Break {
+		if t.goal != nil {
 			losses, conditions = append(losses, &t.Loss), append(conditions, t.holds)
 		}
 	}
-	if len(s.endings) > 0 {
-		in.report.SoftLocks = new(Loss)
-		losses, conditions = append(losses, in.report.SoftLocks), append(conditions, condition{eval.ConstTerm(0)})
+	everyEnding := new(Loss)
+	if in.hasSoftLocks() {
+		losses, conditions = append(losses, everyEnding), append(conditions, condition{eval.ConstTerm(0)})
 	}
 	for from := 0; from < len(losses); from += goalsAtOnce {
 		to := min(from+goalsAtOnce, len(losses))
 		ahead := &settlement{graph: s.graph, goals: in.sieves(conditions[from:to])[0]}
-		if losses[to-1] == in.report.SoftLocks {
+		if losses[to-1] == everyEnding {
 			ahead.anyEnding = 1 << (to - 1 - from)
 		}
 		if !ahead.settle() {
@@ -131,6 +165,13 @@ func (in *inquiry) findLosses(s *survey) error {
 		if err := in.describeLosses(s, ahead, losses[from:to]); err != nil {
 			return err
 		}
+		if ahead.anyEnding == 0 {
+			continue
+		}
+		if err := in.describeSoftLocks(s, ahead, ahead.anyEnding); err != nil || s.locks == nil {
+			return err
+		}
+		s.locks.LostStates, s.locks.AlwaysLostBy = everyEnding.LostStates, everyEnding.AlwaysLostBy
 	}
 	return nil
 }
@@ -175,6 +216,9 @@ func (s *settlement) alwaysLosing(goals prospect) []prospect {
 	// Most moves are soon seen to keep every goal. Only states that enable one of the others matter.
 	var suspects []*sieve
 	for id, review := 0, 0; id < s.count; id++ {
+		if id%progressEvery == 0 && s.ctx.Err() != nil {
+			return nil
+		}
 		if id == review {
 			var guards []condition
 			for index, mv := range s.active {
@@ -213,10 +257,5 @@ func (s *settlement) alwaysLosing(goals prospect) []prospect {
 }
 
 func (g *graph) anyHolds(sieves []*sieve, id int) bool {
-	for _, s := range sieves {
-		if holds, _ := s.sift(g.at(id), g.scratch); holds != 0 {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(sieves, func(s *sieve) bool { return s.holdsAny(g.at(id), g.scratch) })
 }

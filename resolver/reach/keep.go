@@ -10,6 +10,7 @@ import (
 	"continuum/lang/eval"
 	"continuum/lang/plain"
 	"continuum/lang/program"
+	"continuum/resolver/reach/internal/items"
 )
 
 // What a Keeper may spend, besides the default budget.
@@ -18,6 +19,8 @@ const (
 	// needs no more; many are better served by settling the space once.
 	statesBeforeSharing = 50_000
 	mostRemembered      = 100_000
+	// shortcutsBeforeSharing is the same for searches that do not list the states.
+	shortcutsBeforeSharing = 4
 	// mostLimitCases is how many ways limits may have been used, and still each be tried.
 	mostLimitCases = 256
 )
@@ -27,8 +30,8 @@ const (
 // Goroutines may share it.
 type Keeper struct {
 	*Model
-	goal  *program.Goal
-	holds condition
+	name  string // of the goal
+	aim   aim
 	moves []*move
 	// hopeful has the proposed moves too. Under partial coverage, it tells a goal
 	// that is conditional from one that is unknown.
@@ -40,13 +43,16 @@ type Keeper struct {
 	limit   int
 	spent   string
 
-	searched   int         // states, in searches of their own
-	shared     *settlement // has everything that can be reached from each of its states
-	tooLarge   bool        // one state alone has overfilled shared
-	remembered map[string]eval.Truth
+	searched       int         // states, in searches of their own
+	shared         *settlement // has everything that can be reached from each of its states
+	tooLarge       bool        // one state alone has overfilled shared
+	remembered     map[string]eval.Truth
+	spentOn        map[string]bool // the remembered states whose search ran out of budget
+	vast           func() bool
+	shortcutsTaken int
 }
 
-// Keeper returns a keeper of one of the registry's goals.
+// Keeper returns a keeper of one of the registry's goals, or with nil of any ending.
 func (m *Model) Keeper(goal *program.Goal) *Keeper {
 	k := m.newKeeper(goal, m.only(established))
 	if !m.Registry.Complete && len(k.moves) < len(m.moves) {
@@ -56,7 +62,11 @@ func (m *Model) Keeper(goal *program.Goal) *Keeper {
 }
 
 func (m *Model) newKeeper(goal *program.Goal, moves []*move) *Keeper {
-	k := &Keeper{Model: m, goal: goal, holds: m.condition(goal.Holds), moves: moves, remembered: map[string]eval.Truth{}}
+	k := &Keeper{Model: m, name: "an ending", aim: m.anyEnding(), moves: moves, remembered: map[string]eval.Truth{}, spentOn: map[string]bool{}}
+	if goal != nil {
+		k.name, k.aim = goal.Name, m.aimAt(m.condition(goal.Holds), goal)
+	}
+	k.vast = sync.OnceValue(func() bool { return m.isVast(moves, m.initial, statesBeforeSharing) })
 	k.limit, k.spent = Budget{}.limit(m)
 	return k
 }
@@ -72,7 +82,7 @@ func (k *Keeper) Judge(p *Position) Ruling {
 		}
 		return truth
 	})
-	switch name := k.goal.Name; {
+	switch name := k.name; {
 	case truth == eval.True:
 		return ruled(truth, "%s can still be reached", name)
 	case truth == eval.False && !k.Registry.Complete:
@@ -84,13 +94,16 @@ func (k *Keeper) Judge(p *Position) Ruling {
 		return ruled(eval.Unknown, "no listed transition leads on to %s, but the coverage of %s is partial", name, k.Registry.Name)
 	case truth == eval.False:
 		return Ruling{truth, func() string {
+			if k.Registry.Goal(name) == nil {
+				return "every ending is lost: no established transitions lead to one from " + k.describeState(p.state)
+			}
 			return fmt.Sprintf("%s is lost: no established transitions lead to it from %s", name, k.describeState(p.state))
 		}}
 	case unknown == nil:
 		return ruled(truth, "whether %s can still be reached %s", name, depends)
 	}
 	return Ruling{eval.Unknown, func() string {
-		return "whether " + k.goal.Name + " can still be reached is unknown: " + k.whyUnknown(unknown)
+		return "whether " + k.name + " can still be reached is unknown: " + k.whyUnknown(unknown)
 	}}
 }
 
@@ -159,14 +172,26 @@ func (m *Model) eachForcedUse(s state, visit func(state) bool) bool {
 }
 
 func (k *Keeper) from(s state) eval.Truth {
+	if k.vast() {
+		w := k.newItemWorld(k.moves, s, k.aim)
+		if verdict := w.newSolver(context.Background(), k.limit, workToSolve).Decide(0, w.initial); verdict != items.Unknown {
+			return truthOf(verdict)
+		}
+	}
 	k.mutex.Lock()
 	defer k.mutex.Unlock()
 	if k.machine == nil {
-		k.machine, k.sieves = k.newMachine(k.moves), k.Model.sieves([]condition{k.holds})
+		k.machine, k.sieves = k.newMachine(k.moves).forgetting(k.aim.anyOf), k.Model.sieves([]condition{k.aim.either()})
 	}
 	if !k.tooLarge && k.searched < statesBeforeSharing {
 		if truth, finished := k.searchAlone(s, min(k.limit, statesBeforeSharing)); finished {
 			return k.unlessRefuted(truth, s)
+		}
+	}
+	if k.shared == nil && k.shortcutsTaken < shortcutsBeforeSharing {
+		k.shortcutsTaken++
+		if truth := k.byShortcut(s, workToEstimate); truth != eval.Unknown {
+			return truth
 		}
 	}
 	if truth, answered := k.searchTogether(s); answered {
@@ -175,19 +200,32 @@ func (k *Keeper) from(s state) eval.Truth {
 	key := fmt.Sprint(s)
 	truth, known := k.remembered[key]
 	if !known {
-		truth = k.unlessRefuted(eval.Unknown, s)
+		finished := true
+		truth = k.byShortcut(s, workToSolve)
 		if truth == eval.Unknown {
-			truth, _ = k.searchAlone(s, k.limit)
+			truth, finished = k.searchAlone(s, k.limit)
 		}
 		if len(k.remembered) < mostRemembered {
-			k.remembered[key] = truth
+			k.remembered[key], k.spentOn[key] = truth, !finished
 		}
 	}
 	return truth
 }
 
+func truthOf(verdict items.Verdict) eval.Truth {
+	return [...]eval.Truth{items.Unknown: eval.Unknown, items.Found: eval.True, items.None: eval.False}[verdict]
+}
+
+func (k *Keeper) byShortcut(s state, work int) eval.Truth {
+	if k.unlessRefuted(eval.Unknown, s) == eval.False {
+		return eval.False
+	}
+	verdict, _ := k.machine.solve(context.Background(), s, k.aim, k.limit, work)
+	return truthOf(verdict)
+}
+
 func (k *Keeper) unlessRefuted(truth eval.Truth, s state) eval.Truth {
-	if truth == eval.Unknown && k.bound(k.moves, s).refutes(k.holds) {
+	if truth == eval.Unknown && k.bound(k.moves, s).refutesAll(k.aim.anyOf) {
 		return eval.False
 	}
 	return truth
@@ -249,7 +287,12 @@ func (k *Keeper) whyUnknown(s state) string {
 	case w.failed[0]:
 		return "its condition " + noResult + " in some states"
 	}
-	return "the search met a cut far ahead, or " + k.spent + "; continuum reach --from tells which"
+	k.mutex.Lock()
+	defer k.mutex.Unlock()
+	if spent, known := k.spentOn[fmt.Sprint(s)]; spent || !known && k.tooLarge {
+		return k.spent
+	}
+	return "the search met a cut far ahead; continuum reach --from names it"
 }
 
 // describeState gives the numbers and choices, and the booleans that are true.

@@ -77,6 +77,14 @@ func (l *layout) pack(s state) []uint64 {
 	return packed
 }
 
+func (l *layout) unpack(packed []uint64) state {
+	s := make(state, len(l.cells))
+	for place := range s {
+		s[place] = l.cells[place].get(packed)
+	}
+	return s
+}
+
 // load unpacks some places into vars.
 func (l *layout) load(vars []int64, packed []uint64, places []int) {
 	for _, place := range places {

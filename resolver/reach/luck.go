@@ -4,7 +4,7 @@ import "slices"
 
 // weighLuck looks for a way to each target that works on every outcome. Part of
 // the space can show that there is one; only all of it, that there is none.
-func (in *inquiry) weighLuck(s *survey, targets []*target) {
+func (in *inquiry) weighLuck(s *graph, targets []*target) {
 	for group := range slices.Chunk(targets, goalsAtOnce) {
 		var conditions []condition
 		for _, t := range group {
@@ -12,10 +12,10 @@ func (in *inquiry) weighLuck(s *survey, targets []*target) {
 		}
 		goals := in.sieves(conditions)[0]
 		for before := -1; s.expanded > before; {
-			c := &settlement{graph: s.graph, goals: goals, sure: true, onlyStart: true}
+			c := &settlement{graph: s, goals: goals, sure: true, onlyStart: true}
 			if !c.settle() {
 				spare := in.bytes() - int64(s.count)*in.stateBytes()
-				c = &settlement{graph: s.graph, goals: goals, prospects: c.prospects[:0]}
+				c = &settlement{graph: s, goals: goals, prospects: c.prospects[:0]}
 				if !(&certainty{c, s.newEdgeList()}).spread(int(min(spare/4, 1<<31-1))) {
 					return
 				}

@@ -12,11 +12,16 @@ import (
 // moves. Goroutines may share it.
 type machine struct {
 	*Model
+	given   []*move
 	active  []packedMove // the forced ones first
 	forced  int          // how many those are
 	endings []*program.Goal
 
 	endingSieves, forcedSieves, freeSieves []*sieve
+
+	// If live is set, it has the bits of a state to keep, for each value of the variable at location.
+	live     [][]uint64
+	location int
 }
 
 // A packedMove has a shortcut if its effect only sets fields to fixed values and
@@ -43,7 +48,7 @@ type check struct {
 }
 
 func (m *Model) newMachine(moves []*move) *machine {
-	mc := &machine{Model: m}
+	mc := &machine{Model: m, given: moves}
 	var guards, endings []condition
 	scratch := slices.Clone(m.declared)
 	for _, forced := range []bool{true, false} {
@@ -146,8 +151,12 @@ func (s *stepper) step(from []uint64) {
 			return
 		}
 	}
+	before := len(s.targets)
 	if s.forced == 0 || !s.fire(from, s.forcedSieves, 0) {
 		s.fire(from, s.freeSieves, s.forced)
+	}
+	if s.live != nil {
+		s.forget(s.targets[before:])
 	}
 }
 

@@ -1,25 +1,10 @@
-// Package reach searches a registry: what can be reached and how soon, what
-// cannot and why, and where a goal is lost. It reads no file and no clock, and
-// the same question always gets the same answer.
-//
-//	report, err := reach.New(compiled, compiled.Registries[0]).Ask(ctx, reach.Question{Explore: true})
-//
-// It is never wrong: whatever stops short of a proof is Unknown.
 package reach
-
-// For maintainers. A Model codes the registry as integer terms, and packs a
-// state into a few words (layout.go). A machine finds a state's successors,
-// mostly by table look-ups (sieve.go, machine.go, memo.go). A graph is a breadth-first
-// search that keeps states but no edges (states.go, graph.go); what lies ahead
-// of each state is settled afterwards, by finding its edges again (settle.go,
-// luck.go).
-// Intervals prove what no search could (span.go, bounds.go). Every path that
-// is shown is first replayed on the ordinary evaluator (referee.go).
 
 import (
 	"math"
 	"slices"
 	"strings"
+	"sync"
 
 	"continuum/lang/eval"
 	"continuum/lang/ir"
@@ -55,6 +40,7 @@ type move struct {
 	writes  []int // the places that the effect sets
 	reads   []int // and those that it reads
 	touches []int // both, and those of the guard
+	profile func() *profile
 }
 
 type assignment struct {
@@ -127,6 +113,7 @@ func (m *Model) newMove(t *program.Transition, outcome *program.Outcome, guard c
 	}
 	mv.writes, mv.reads = distinct(mv.writes), distinct(mv.reads)
 	mv.touches = distinct(slices.Concat(mv.reads, mv.writes, guard.reads()))
+	mv.profile = sync.OnceValue(func() *profile { return m.profileOf(mv) })
 	return mv
 }
 

@@ -57,7 +57,9 @@ func checkVerdict(t *testing.T, a *reach.Answer, goal int, now, proposed *space,
 		return
 	}
 	expectEqual(t, a.Name, a.Verdict, want)
-	expectEqual(t, a.Name+" steps", orNone(a.Steps), wantSteps)
+	if a.Shortest == nil || *a.Shortest || !budgeted {
+		expectEqual(t, a.Name+" steps", orNone(a.Steps), wantSteps)
+	}
 	if a.Verdict == reach.Unreachable && len(a.Blockers) == 0 && len(now.cut) == 0 && !budgeted {
 		t.Errorf("%s has no blocker", a.Name)
 	}
@@ -93,7 +95,7 @@ func TestAnExplorationAgreesWithANaiveSearch(t *testing.T) {
 			checkLoss(t, a.Name, a.Loss, now, g.meets(i))
 		}
 		if report.SoftLocks != nil {
-			checkLoss(t, "soft locks", *report.SoftLocks, now, func(s position) bool {
+			checkLoss(t, "soft locks", report.SoftLocks.Loss, now, func(s position) bool {
 				return g.endings[0] && g.meets(0)(s) || g.endings[1] && g.meets(1)(s) || g.endings[2] && g.meets(2)(s)
 			})
 		}

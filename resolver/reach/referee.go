@@ -29,9 +29,7 @@ func (m *Model) newReferee(moves []*move) *referee {
 }
 
 func (r *referee) enter(s state) {
-	for place, field := range r.Registry.Fields {
-		r.frame.Slots[field.Slot] = eval.Decode(s[place], field.Type)
-	}
+	eval.Load(r.frame, r.Registry.Fields, func(place int) int64 { return s[place] })
 }
 
 // A Ruling says whether something is so. Its words are made when they are asked for.
@@ -117,21 +115,21 @@ func (r *referee) apply(mv *move, s state) (state, Ruling) {
 	r.enter(s)
 	next := slices.Clone(s)
 	for _, step := range mv.outcome.Effect {
-		slot := &r.frame.Slots[step.Field.Slot]
 		v, ok := step.Value.Result(r.frame)
 		if ok && step.Op == "+=" {
-			v = value.Add(*slot, v)
+			v = value.Add(r.frame.Slots[step.Field.Slot], v)
 		} else if ok && step.Op == "-=" {
-			v = value.Sub(*slot, v)
+			v = value.Sub(r.frame.Slots[step.Field.Slot], v)
 		}
 		code, coded := eval.Code(v, step.Field.Type)
 		if !ok || !coded {
 			return nil, ruled(eval.Unknown, "its effect on %s has no result", step.Field.Name)
 		}
-		*slot, next[r.Registry.Place(step.Field)] = v, code
+		step.Field.Store(r.frame, v)
+		next[r.Registry.Place(step.Field)] = code
 	}
 	for _, step := range mv.outcome.Effect {
-		if !step.Field.Type.Admits(r.frame.Slots[step.Field.Slot]) {
+		if step.Field.Set == nil && !step.Field.Type.Admits(r.frame.Slots[step.Field.Slot]) {
 			return nil, ruled(eval.False, "it would take %s outside %s", step.Field.Name, step.Field.Type)
 		}
 	}
@@ -154,7 +152,7 @@ func (r *referee) replay(moves []*move, s state) ([]Step, error) {
 		}
 		if i < MaxStepsKept {
 			steps = append(steps, Step{
-				Transition: mv.Name, Outcome: mv.outcome.Name, Forced: mv.Forced, Proposed: mv.Proposed,
+				Transition: mv.Name, Label: mv.Label, Outcome: mv.outcome.Name, Forced: mv.Forced, Proposed: mv.Proposed,
 				Changes: r.differences(s, next), Sources: mv.IR.Sources,
 			})
 		}

@@ -15,13 +15,14 @@ const (
 
 // A Report answers a Question. Its counts are of the established transitions.
 type Report struct {
-	Registry  string `json:"registry"`
-	Coverage  string `json:"coverage"`
-	States    int    `json:"states"`
-	Edges     int    `json:"edges"`
-	Depth     int    `json:"depth"`     // the greatest distance that was expanded
-	Deadlocks int    `json:"deadlocks"` // states with no edge, endings among them
-	Exhausted bool   `json:"exhausted"`
+	Registry    string `json:"registry"`
+	Coverage    string `json:"coverage"`
+	Transitions int    `json:"transitions"` // that the registry has
+	States      int    `json:"states"`
+	Edges       int    `json:"edges"`
+	Depth       int    `json:"depth"`     // the greatest distance that was expanded
+	Deadlocks   int    `json:"deadlocks"` // states with no edge, endings among them
+	Exhausted   bool   `json:"exhausted"`
 	// Stopped says why a search ended before its question was answered.
 	Stopped string `json:"stopped,omitempty"`
 	Cuts    []Cut  `json:"cuts"`
@@ -29,18 +30,25 @@ type Report struct {
 	Ranges ir.Table[[2]ir.Literal] `json:"ranges"`
 	// Choices has the values seen of each one_of, among its first 64.
 	Choices ir.Table[[]string] `json:"choices"`
-	// DeadTransitions is empty unless the search was exhausted.
-	DeadTransitions []string `json:"dead_transitions"`
-	Fired           []string `json:"-"` // the transitions that were seen to
+	// DeadTransitions are proved never to fire, but see DeadBeforeCut. DeadKnown says that there are no others,
+	// apart from AcceptedDead, which the policy marks as dead. NotDead are so marked, and fire.
+	DeadTransitions []string    `json:"dead_transitions"`
+	DeadKnown       bool        `json:"dead_transitions_complete"`
+	DeadCauses      []DeadCause `json:"dead_causes,omitempty"`
+	AcceptedDead    []string    `json:"accepted_dead,omitempty"`
+	NotDead         []string    `json:"not_dead,omitempty"`
+	Fired           []string    `json:"-"` // the transitions that were seen to
 
 	Goals []*Answer `json:"goals"`
 	// Break is the answer about a constraint: Reachable means that it can be broken.
 	Break *Answer `json:"break,omitempty"`
+	// Invariants has an answer of the same kind for each "always".
+	Invariants []*Answer `json:"invariants,omitempty"`
 	// SoftLocks is where every ending is lost. Only an exploration has it.
-	SoftLocks *Loss    `json:"soft_locks,omitempty"`
-	Change    *Change  `json:"change,omitempty"`
-	Explored  bool     `json:"explored"`
-	Notes     []string `json:"notes,omitempty"`
+	SoftLocks *SoftLocks `json:"soft_locks,omitempty"`
+	Change    *Change    `json:"change,omitempty"`
+	Explored  bool       `json:"explored"`
+	Notes     []string   `json:"notes,omitempty"`
 
 	values box // every value that each variable can have; nil unless the search proved it
 }
@@ -55,6 +63,8 @@ type Answer struct {
 	Reason  string `json:"reason,omitempty"`
 	Steps   *int   `json:"steps"`
 	Witness []Step `json:"witness"` // at most MaxStepsKept of them
+	// Shortest is false if there may be a way with fewer steps, and nil if there is no way.
+	Shortest *bool `json:"shortest"`
 	// NeedsLuck is false if the player can be sure of a reachable goal, and nil if that is undecided.
 	NeedsLuck *bool     `json:"needs_luck"`
 	Chance    bool      `json:"-"`        // some transition has outcomes
@@ -73,9 +83,37 @@ type Loss struct {
 	AlwaysLostBy []string `json:"always_lost_by,omitempty"`
 }
 
+// A LockVerdict says whether play can come to a soft lock.
+type LockVerdict string
+
+// The verdicts on soft locks.
+const (
+	LockFound    LockVerdict = "found"
+	NoLocks      LockVerdict = "none" // proved, apart from the dead ends that the policy accepts
+	LocksUnknown LockVerdict = "unknown"
+)
+
+// SoftLocks describes the states in which every ending is lost.
+type SoftLocks struct {
+	Verdict LockVerdict `json:"verdict"`
+	Reason  string      `json:"reason,omitempty"`
+	Steps   *int        `json:"steps"` // of the losing path, which is a shortest one if ShortestToLost is set
+	// OnlyPastCuts says that the verdict is unknown, though every state before a cut was seen and is sound.
+	OnlyPastCuts bool `json:"-"`
+	Loss         `json:",inline"`
+}
+
+// A DeadCause is one reason that transitions never fire.
+type DeadCause struct {
+	Cause       string   `json:"cause"`
+	Transitions []string `json:"transitions"`
+	Following   []string `json:"following,omitempty"` // those that are dead because these are
+}
+
 // A Step is one move of a path.
 type Step struct {
 	Transition string                  `json:"transition"`
+	Label      string                  `json:"label,omitempty"`
 	Outcome    string                  `json:"outcome,omitempty"`
 	Forced     bool                    `json:"forced,omitzero"`
 	Proposed   bool                    `json:"proposed,omitzero"`
@@ -128,6 +166,8 @@ type Blocker struct {
 	Proved  bool       `json:"proved"`
 	Message string     `json:"message"`
 	Sources []Citation `json:"sources,omitempty"`
+
+	remoteness int // 1 if play never comes to where it is needed
 }
 
 // A Citation is a source of a transition.
@@ -143,6 +183,7 @@ type Phase uint8
 const (
 	Searching Phase = iota
 	Settling        // working out what lies ahead of each state
+	Reasoning       // about a space that is too large to list
 )
 
 // Progress is how far a search has come.

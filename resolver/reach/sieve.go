@@ -17,6 +17,7 @@ type sieve struct {
 	// The terms that are left, for the conditions in hasRest.
 	hasRest uint64
 	rest    []remainder
+	spare   []uint64 // while it is built
 }
 
 type lookup struct {
@@ -68,15 +69,9 @@ func (s *sieve) tabulate(t *eval.Term, bit uint64, cells *eval.Cells) bool {
 	if !chunk.small() || slices.ContainsFunc(t.Reads, func(place int) bool { return s.layout.cells[place].chunk != index }) {
 		return false
 	}
-	var refused []uint64
-	cells.Failed = false
-	for v := range s.layout.values(chunk, cells.Vars) {
-		if cells.Eval(t) == 0 {
-			refused = append(refused, v)
-		}
-		if cells.Failed {
-			return false
-		}
+	refused, sound := s.refusedBy(t, chunk, cells)
+	if !sound {
+		return false
 	}
 	at := slices.IndexFunc(s.lookups, func(l lookup) bool { return l.bitRange == chunk.bitRange })
 	if at < 0 {
@@ -86,6 +81,37 @@ func (s *sieve) tabulate(t *eval.Term, bit uint64, cells *eval.Cells) bool {
 		s.lookups[at].allowed[v] &^= bit
 	}
 	return true
+}
+
+// refusedBy returns the values of a chunk at which a term is false, and whether it always has a result.
+func (s *sieve) refusedBy(t *eval.Term, c *chunk, cells *eval.Cells) (refused []uint64, sound bool) {
+	refused = s.spare[:0]
+	defer func() { s.spare = refused }()
+	// A world has one such term for each door, and hundreds of rooms to try each on.
+	if place, value, ok := equality(t); ok {
+		cell := &s.layout.cells[place]
+		for v := range c.mask + 1 {
+			if int64(v>>(cell.shift-c.shift)&cell.mask)+cell.lo != value {
+				refused = append(refused, v)
+			}
+		}
+		return refused, true
+	}
+	cells.Failed = false
+	for v := range s.layout.values(c, cells.Vars) {
+		if cells.Eval(t) == 0 {
+			refused = append(refused, v)
+		}
+		if cells.Failed {
+			return refused, false
+		}
+	}
+	return refused, true
+}
+
+func (s *sieve) holdsAny(packed []uint64, p *pad) bool {
+	holds, _ := s.sift(packed, p)
+	return holds != 0
 }
 
 // sift returns a bit for each condition that holds, and for each that has no result.

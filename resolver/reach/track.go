@@ -36,7 +36,7 @@ func (m *Model) Sight(values map[string]value.Value) (Sighting, error) {
 
 // PlaceOf returns the index of a field among those of the registry.
 func (m *Model) PlaceOf(name string) (int, error) {
-	if place := m.Registry.Place(m.Registry.Entity.Field(name)); place >= 0 {
+	if place := slices.IndexFunc(m.Registry.Fields, func(field *eval.Field) bool { return field.Name == name }); place >= 0 {
 		return place, nil
 	}
 	var names []string

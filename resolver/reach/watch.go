@@ -14,6 +14,8 @@ type watch struct {
 	first   []int    // the state that met each condition, or -1
 	failed  []bool   // the condition had no result in some state
 	waiting int
+	// interruptible gives up when the search is cancelled. The states that are left are not seen.
+	interruptible bool
 }
 
 func (g *graph) watch(conditions []condition) *watch {
@@ -31,6 +33,9 @@ func (g *graph) watchWith(sieves []*sieve, conditions int) *watch {
 // catchUp looks at the new states, and reports whether every condition is met.
 func (w *watch) catchUp() bool {
 	for g := w.graph; w.seen < g.count && w.waiting > 0; w.seen++ {
+		if w.seen%progressEvery == progressEvery-1 && w.interruptible && g.ctx.Err() != nil {
+			return false
+		}
 		for i, s := range w.sieves {
 			holds, failed := s.sift(g.at(w.seen), g.scratch)
 			for holds &= w.open[i]; holds != 0; holds &= holds - 1 {
@@ -46,6 +51,17 @@ func (w *watch) catchUp() bool {
 	return w.waiting == 0
 }
 
+// statesAfterCancel is how many states are still looked at for figures, once the search is cancelled.
+const statesAfterCancel = 100_000
+
+// figured returns how many of the states to take figures from.
+func (g *graph) figured() int {
+	if g.ctx.Err() != nil {
+		return min(g.count, statesAfterCancel)
+	}
+	return g.count
+}
+
 // ranges returns the least and greatest value of each variable.
 func (g *graph) ranges() box {
 	found := slices.Repeat(box{nothing}, len(g.cells))
@@ -53,9 +69,9 @@ func (g *graph) ranges() box {
 	for i := range g.chunks {
 		chunk := &g.chunks[i]
 		var seen [1 << tableBits]bool
-		least, most := chunk.mask, uint64(0)
+		least, most, count := chunk.mask, uint64(0), g.figured()
 		for p, page := range g.pages {
-			for at, end := chunk.word, min(len(page), (g.count-p<<g.pageBits)*words); at < end; at += words {
+			for at, end := chunk.word, min(len(page), (count-p<<g.pageBits)*words); at < end; at += words {
 				v := page[at] >> (chunk.shift & 63) & chunk.mask
 				seen[v%(1<<tableBits)], least, most = true, min(least, v), max(most, v)
 			}

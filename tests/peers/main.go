@@ -43,6 +43,7 @@ func measures() []measure {
 		{"pages", measurePages},
 		{"hook", measureHook},
 		{"reach", measureReach},
+		{"worlds", measureWorlds},
 		{"evidence", measureEvidence},
 		{"durable", measureDurable},
 		{"growth", measureGrowth},

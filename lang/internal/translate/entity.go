@@ -82,7 +82,7 @@ func (s *section) fieldType(source *syntax.Type) *ir.Type {
 			typ.Kind = ir.MapType
 		}
 		typ.Elem = s.fieldType(source.Elem)
-		if typ.Elem == nil || source.Container.Value == ir.OneOrMany && !s.oneOrMany(typ) {
+		if typ.Elem == nil || source.Container.Value == ir.OneOrMany && !s.oneOrMany(typ) || source.Container.Value == ir.SetOf && !s.set(typ) {
 			return nil
 		}
 	case source.Either != nil:
@@ -155,7 +155,7 @@ func (s *section) typeFix(word string) string {
 	case "list", "array":
 		return "did you mean sequence(…)?"
 	}
-	names := []string{"text", "identifier", "number", "integer", "boolean", "timestamp", "scalar", "range", "one_of", "sequence", "map", "one_or_many", "either", "any"}
+	names := []string{"text", "identifier", "number", "integer", "boolean", "timestamp", "scalar", "range", "one_of", "sequence", "map", "one_or_many", "set", "either", "any"}
 	return cmp.Or(s.diags.DidYouMean(word, slices.Values(names)), "a type is an entity's name, or "+english.Choices(names))
 }
 

@@ -14,19 +14,21 @@ func (s *section) registry(block *syntax.Registry) {
 	}
 	r, once := new(ir.Registry), items{section: s}
 	for _, item := range block.Items {
+		if item.Entity != nil && !r.Entity.Given() {
+			r.Entity = s.name(*item.Entity) // first, since a for must not hide its fields
+		}
+	}
+	for _, item := range block.Items {
 		switch {
 		case item.Transition != nil:
-			if own := s.name(item.Transition.Name); s.declare("transition of "+name.Text, own) {
-				r.Transitions.Add(own, s.transition(item.Transition, name.Text+"."+own.Text))
-			}
+			s.addTransition(r, block, item.Transition)
 		case item.Goal != nil || item.Ending != nil:
-			goal := cmp.Or(item.Goal, item.Ending)
-			if own := s.name(goal.Name); s.declare("goal of "+name.Text, own) {
-				r.Goals.Add(own, &ir.Goal{Condition: s.expression(&goal.Condition), Ending: item.Ending != nil})
-			}
-		case !once.first(item.Pos):
-		case item.Entity != nil:
-			r.Entity = s.name(*item.Entity)
+			s.addGoal(&r.Goals, name.Text, cmp.Or(item.Goal, item.Ending), item.Ending != nil)
+		case item.Always != nil:
+			s.addGoal(&r.Invariants, name.Text, item.Always, false)
+		case item.DeadEnd != nil:
+			s.addGoal(&r.DeadEnds, name.Text, item.DeadEnd, false)
+		case !once.first(item.Pos), item.Entity != nil:
 		case item.Coverage != nil:
 			r.Coverage = s.name(*item.Coverage)
 		case item.Requires != nil:
@@ -36,6 +38,25 @@ func (s *section) registry(block *syntax.Registry) {
 		}
 	}
 	s.policy.Registries.Add(name, r)
+}
+
+func (s *section) addGoal(table *ir.Table[*ir.Goal], registry string, goal *syntax.Goal, ending bool) {
+	if name := s.name(goal.Name); s.declare("goal of "+registry, name) {
+		table.Add(name, &ir.Goal{Condition: s.expression(&goal.Condition), Ending: ending})
+	}
+}
+
+func (s *section) addTransition(r *ir.Registry, registry *syntax.Registry, block *syntax.Transition) {
+	name, owner := s.name(block.Name), registry.Name.Value
+	if !s.declare("transition of "+owner, name) {
+		return
+	}
+	t := s.transition(block, owner+"."+name.Text)
+	if block.Loops == nil {
+		r.Transitions.Add(name, t)
+		return
+	}
+	s.repeat(r, owner, block, t, r.Entity.Text)
 }
 
 func (s *section) initial(source *syntax.Table, registry string) (values ir.Table[ir.Literal]) {
@@ -65,6 +86,10 @@ func (s *section) transition(block *syntax.Transition, fullName string) *ir.Tran
 			t.Status = s.name(*item.Status)
 		case item.Requires != nil:
 			t.Requires = s.expression(item.Requires)
+		case item.Label != nil:
+			t.Label = s.text(item.Label)
+		case item.Dead != nil:
+			t.Dead = s.literal(item.Dead)
 		case item.Limit != nil:
 			t.Limit = s.literal(item.Limit)
 		case item.Forced != nil:
@@ -102,4 +127,14 @@ func (s *section) source(source *syntax.Source) ir.Source {
 		}
 	}
 	return ir.Source{File: file.Text, Quote: quote.Text, Line: s.files.Cite(file, quote), At: quote.At}
+}
+
+// set finishes the type set(T), and reports whether it is sound.
+func (s *section) set(typ *ir.Type) bool {
+	typ.Word = ir.SetOf
+	if typ.Elem.Choices == nil || typ.Elem.Optional {
+		s.diags.Errorf(typ.At, "a set holds the values of a one_of").WithFix(`write set(one_of("rope", "lamp")), or sequence(…) for any other list`)
+		return false
+	}
+	return true
 }

@@ -266,8 +266,7 @@ func (t *tester) expect(step *program.TestStep, e *syntax.Expectation) {
 	switch {
 	case e.Subject.Member != nil && !ir.IsNamespace(ir.Namespace(subject.Text)):
 		step.Kind = program.ExpectVerdict
-		t.goal(step, &e.Subject)
-		t.among(want, "a verdict on a goal", "reachable", "conditional", "unreachable", "unknown")
+		t.goal(step, &e.Subject, want)
 		return
 	case subject.Text == "state":
 		step.Kind = program.ExpectState
@@ -309,7 +308,7 @@ func (t *tester) status(step *program.TestStep, name ir.Name) {
 	}
 }
 
-func (t *tester) goal(step *program.TestStep, ref *syntax.Ref) {
+func (t *tester) goal(step *program.TestStep, ref *syntax.Ref, want ir.Name) {
 	var names []string
 	for _, registry := range t.program.Registries {
 		names = append(names, registry.Name)
@@ -317,15 +316,23 @@ func (t *tester) goal(step *program.TestStep, ref *syntax.Ref) {
 			step.Registry, step.Goal = registry, registry.Goal(ref.Member.Value)
 		}
 	}
-	if step.Registry == nil {
+	switch member := ref.Member.Value; {
+	case step.Registry == nil:
 		t.among(t.name(ref.Owner), "a registry of this domain", names...)
-	} else {
+	case member == program.SoftLocks || member == program.DeadTransitions:
+		step.Said = member
+		t.among(want, "what a search says of "+member, "none", "found", "unknown")
+		return
+	case step.Registry.Invariant(member) != nil:
+		step.Goal = step.Registry.Invariant(member)
+		t.among(want, "a verdict on an invariant", "satisfied", "violated", "conditional", "unknown")
+		return
+	case step.Goal == nil:
 		names = nil
-		if step.Goal == nil {
-			for _, goal := range step.Registry.Goals {
-				names = append(names, goal.Name)
-			}
-			t.among(t.name(*ref.Member), "a goal of "+step.Registry.Name, names...)
+		for _, goal := range slices.Concat(step.Registry.Goals, step.Registry.Invariants) {
+			names = append(names, goal.Name)
 		}
+		t.among(t.name(*ref.Member), "a goal of "+step.Registry.Name, append(names, program.SoftLocks, program.DeadTransitions)...)
 	}
+	t.among(want, "a verdict on a goal", "reachable", "conditional", "unreachable", "unknown")
 }

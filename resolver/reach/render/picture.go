@@ -29,7 +29,14 @@ type box struct {
 func Draw(r *reach.Report, nodes []*reach.Node) Picture {
 	var picture Picture
 	needs := panel{title: "What must happen first, in " + r.Registry}
+	shown := nearestNodes(nodes, len(r.Goals))
+	if len(shown) < len(nodes) {
+		needs.title += fmt.Sprintf(" (the %d nearest of %s)", len(shown), reach.Counted(len(nodes), "part"))
+	}
 	for i, n := range nodes {
+		if !shown[i] {
+			continue
+		}
 		b := box{fmt.Sprint("n", i), []string{n.Name}, n.Kind, n.Standing}
 		if n.Kind == reach.GoalNode {
 			b.lines = append(b.lines, string(r.Goals[i].Verdict))
@@ -38,7 +45,9 @@ func Draw(r *reach.Report, nodes []*reach.Node) Picture {
 		}
 		needs.boxes = append(needs.boxes, b)
 		for _, needed := range n.Needs {
-			needs.arrows = append(needs.arrows, [2]string{fmt.Sprint("n", needed), b.id})
+			if shown[needed] {
+				needs.arrows = append(needs.arrows, [2]string{fmt.Sprint("n", needed), b.id})
+			}
 		}
 	}
 	if needs.boxes != nil {
@@ -46,16 +55,38 @@ func Draw(r *reach.Report, nodes []*reach.Node) Picture {
 	}
 	for i, answer := range r.Answers() {
 		if len(answer.Witness) > 0 {
-			picture.panels = append(picture.panels, witnessPanel(i, answer, answer == r.Break))
+			picture.panels = append(picture.panels, witnessPanel(i, answer, r.Wanted(answer) == reach.Unreachable))
 		}
 	}
 	return picture
+}
+
+// nearestNodes returns as many nodes as a picture can show, from the goals back.
+func nearestNodes(nodes []*reach.Node, goals int) map[int]bool {
+	const mostNodes = 150
+	shown, queue := map[int]bool{}, []int{}
+	for i := range nodes {
+		if i < goals || len(nodes) <= mostNodes {
+			shown[i], queue = true, append(queue, i)
+		}
+	}
+	for ; len(queue) > 0; queue = queue[1:] {
+		for _, needed := range nodes[queue[0]].Needs {
+			if !shown[needed] && len(shown) < mostNodes {
+				shown[needed], queue = true, append(queue, needed)
+			}
+		}
+	}
+	return shown
 }
 
 func witnessPanel(index int, a *reach.Answer, breaks bool) panel {
 	way := panel{title: "The shortest way to " + a.Name}
 	if breaks {
 		way.title = "The shortest way to break " + a.Name
+	}
+	if !*a.Shortest {
+		way.title = strings.Replace(way.title, "The shortest", "One", 1)
 	}
 	for i, step := range a.Witness[:min(len(a.Witness), MaxStepsShown)] {
 		b := box{fmt.Sprintf("w%d_%d", index, i), []string{fmt.Sprintf("%d. %s", i+1, Title(step))}, reach.TransitionNode, reach.StandingEstablished}

@@ -23,17 +23,17 @@ func Search(r *reach.Report) string {
 	if r.Exhausted && r.Stopped != "" {
 		p.line(1, "Lost states were not worked out: %s.", r.Stopped)
 	}
-	for _, cut := range r.Cuts {
+	for _, cut := range r.Cuts[:min(len(r.Cuts), mostCauses)] {
 		p.line(1, "Cut in %s: %s.", reach.Counted(cut.Count, "state"), cut.Message)
+	}
+	if more := len(r.Cuts) - mostCauses; more > 0 {
+		p.line(1, "… and %s.", reach.Counted(more, "more cut"))
 	}
 	if r.Cuts != nil {
 		p.line(1, "Nothing is known of what lies past a cut. Guard the effect, or clamp it with min and max.")
 	}
-	if r.Explored || r.Stopped != "" {
+	if (r.Explored || r.Stopped != "") && (r.Exhausted || !isLarge(r)) {
 		p.ranges(r)
-	}
-	if r.Explored && r.DeadTransitions != nil {
-		p.line(1, "Never fired: %s.", english.List(r.DeadTransitions))
 	}
 	for _, note := range r.Notes {
 		p.line(1, "%s", note)
@@ -56,6 +56,9 @@ func (p *page) ranges(r *reach.Report) {
 	if !r.Exhausted || r.Cuts != nil {
 		label = "Values, as far as the search went"
 	}
+	if most := 2 * mostNamed; isLarge(r) && len(parts) > most {
+		parts = append(parts[:most], reach.Counted(len(parts)-most, "more field"))
+	}
 	if parts != nil {
 		p.line(1, "%s: %s.", label, strings.Join(parts, "; "))
 	}
@@ -76,6 +79,9 @@ func Values(r *reach.Report, field string) string {
 	var quoted []string
 	for _, choice := range r.Choices.ByName()[field] {
 		quoted = append(quoted, plain.Quoted(choice))
+	}
+	if isLarge(r) && len(quoted) > 2*mostNamed {
+		return field + " has " + reach.Counted(len(quoted), "value")
 	}
 	return field + " is " + english.Choices(quoted)
 }

@@ -16,7 +16,8 @@ import (
 // A page is text while it is written.
 type page struct {
 	strings.Builder
-	cut bool // the search was
+	cut   bool // the search was
+	brief bool // it must fit a screen, though the game is large
 }
 
 func (p *page) line(indent int, format string, args ...any) {
@@ -32,21 +33,58 @@ func (p *page) gap() {
 // Text writes a report.
 func Text(r *reach.Report) string {
 	sections := []string{Goals(r), Change(r.Change), Search(r)}
+	if r.Explored {
+		sections = slices.Insert(sections, 2, Dead(r))
+	}
 	return strings.Join(slices.DeleteFunc(sections, func(s string) bool { return s == "" }), "\n")
 }
 
 // Goals writes the answers of a report, and its soft locks.
 func Goals(r *reach.Report) string {
-	p := &page{cut: r.Cuts != nil}
-	for _, answer := range r.Goals {
-		p.answer(answer, Headline(answer))
+	// In a large game, what is wrong comes first.
+	var wrong, sound []string
+	for _, a := range r.Answers() {
+		if a.Verdict == r.Wanted(a) {
+			sound = append(sound, Answer(r, a))
+		} else {
+			wrong = append(wrong, Answer(r, a))
+		}
 	}
-	if r.Break != nil {
-		p.answer(r.Break, breakHeadline(r.Break))
+	sections := slices.Concat(wrong, sound)
+	if !isLarge(r) {
+		sections = sections[:0]
+		for _, a := range r.Answers() {
+			sections = append(sections, Answer(r, a))
+		}
 	}
-	if r.SoftLocks != nil && r.SoftLocks.LostStates != nil {
-		p.softLocks(r.SoftLocks)
+	if locks := r.SoftLocks; locks != nil && isLarge(r) && locks.Verdict == reach.LockFound {
+		sections = slices.Insert(sections, len(wrong), SoftLocks(r))
+	} else if locks != nil {
+		sections = append(sections, SoftLocks(r))
 	}
+	return strings.Join(sections, "\n")
+}
+
+// isLarge reports whether a game has too many transitions for its paths to be written step by step.
+func isLarge(r *reach.Report) bool { return r.Transitions > 100 }
+
+func pageFor(r *reach.Report) *page { return &page{cut: r.Cuts != nil, brief: isLarge(r)} }
+
+// Answer writes one of a report's answers.
+func Answer(r *reach.Report, a *reach.Answer) string {
+	p := pageFor(r)
+	if r.Wanted(a) == reach.Reachable {
+		p.answer(a, Headline(a))
+	} else {
+		p.answer(a, breakHeadline(a))
+	}
+	return p.String()
+}
+
+// SoftLocks writes what an exploration says of them.
+func SoftLocks(r *reach.Report) string {
+	p := pageFor(r)
+	p.softLocks(r.SoftLocks)
 	return p.String()
 }
 
@@ -56,6 +94,9 @@ func Headline(a *reach.Answer) string {
 	case reach.Reachable:
 		if *a.Steps == 0 {
 			return a.Name + " is reachable: it holds from the start."
+		}
+		if !*a.Shortest {
+			return fmt.Sprintf("%s is reachable in %s%s. That may not be the shortest way.", a.Name, reach.Counted(*a.Steps, "step"), luck(a))
 		}
 		return fmt.Sprintf("%s is reachable in %s at best%s.", a.Name, reach.Counted(*a.Steps, "step"), luck(a))
 	case reach.Conditional:
@@ -109,7 +150,7 @@ func (p *page) answer(a *reach.Answer, headline string) {
 	default:
 		p.line(1, "It is lost in %s, at the soonest after %s: %s.", reach.Counted(*a.LostStates, "state"), reach.Counted(*a.ShortestToLost, "step"), route(a.LosingPath))
 		if a.AlwaysLostBy != nil {
-			p.line(1, "It is always lost by %s.", english.List(a.AlwaysLostBy))
+			p.line(1, "It is always lost by %s.", some(a.AlwaysLostBy, mostNamed))
 		}
 	}
 }
@@ -137,14 +178,21 @@ func route(steps []reach.Step) string {
 const MaxStepsShown = 200
 
 func (p *page) steps(steps []reach.Step, total int) {
-	steps = steps[:min(len(steps), MaxStepsShown)]
+	// The end of a path says the most: what wins, or what loses.
+	const lastSteps = 5
+	skipped := 0
+	if p.brief && total > lastSteps+1 && total == len(steps) {
+		skipped = total - lastSteps
+		p.line(1, "     … %s, which --format json has", reach.Counted(skipped, "step"))
+	}
+	steps = steps[skipped:min(len(steps), skipped+MaxStepsShown)]
 	width := 0
 	for _, step := range steps {
 		width = max(width, len(Title(step)))
 	}
 	cited := map[string]bool{}
 	for i, step := range steps {
-		p.line(1, "%3d. %-*s  %s", i+1, width, Title(step), Changes(step.Changes, ", "))
+		p.line(1, "%3d. %-*s  %s", skipped+i+1, width, Title(step), Changes(step.Changes, ", "))
 		for _, source := range step.Sources {
 			if !cited[step.Transition] {
 				p.line(4, "%s", cite(source))
@@ -152,14 +200,17 @@ func (p *page) steps(steps []reach.Step, total int) {
 		}
 		cited[step.Transition] = true
 	}
-	if total > len(steps) {
-		p.line(1, "     … and %s more", reach.Counted(total-len(steps), "step"))
+	if total > skipped+len(steps) {
+		p.line(1, "     … and %s more", reach.Counted(total-skipped-len(steps), "step"))
 	}
 }
 
 // Title names a step, and marks it if it is forced or proposed.
 func Title(step reach.Step) string {
 	name := step.Move()
+	if step.Label != "" {
+		name += " " + plain.Quoted(step.Label)
+	}
 	if step.Forced {
 		name += " [forced]"
 	}
@@ -202,7 +253,11 @@ func (p *page) blockers(blockers []reach.Blocker) {
 	} else {
 		p.line(1, "What stood in the way, as far as the search went:")
 	}
-	for _, b := range blockers {
+	for i, b := range blockers {
+		if p.brief && i == mostNamed && len(blockers) > mostNamed+1 {
+			p.line(1, "… and %d more, further from the start; --format json has them.", len(blockers)-i)
+			break
+		}
 		p.line(1, "- %s: %s.", strings.ReplaceAll(string(b.Kind), "_", " "), b.Message)
 		if b.Proposed != nil {
 			p.line(3, "proposed: %s", english.List(b.Proposed))
@@ -213,21 +268,27 @@ func (p *page) blockers(blockers []reach.Blocker) {
 	}
 }
 
-func (p *page) softLocks(locks *reach.Loss) {
-	p.gap()
+func (p *page) softLocks(locks *reach.SoftLocks) {
 	switch {
-	case *locks.LostStates == 0 && p.cut:
+	case locks.OnlyPastCuts:
 		p.line(0, "Soft locks: none is proved.")
-	case *locks.LostStates == 0:
+	case locks.Verdict == reach.LocksUnknown:
+		p.line(0, "Soft locks: unknown. None was found, and %s.", locks.Reason)
+	case locks.Verdict == reach.NoLocks && (locks.LostStates == nil || *locks.LostStates > 0):
+		p.line(0, "Soft locks: none, apart from the dead ends that the policy accepts.")
+	case locks.Verdict == reach.NoLocks:
 		p.line(0, "Soft locks: none.")
-	case *locks.ShortestToLost == 0:
+	case *locks.Steps == 0:
 		p.line(0, "Soft locks: every ending is lost from the start.")
+	case locks.LostStates == nil || locks.ShortestToLost == nil:
+		p.line(0, "Soft locks: every ending can be lost. One way is %s, and the losing move is %s.", reach.Counted(*locks.Steps, "step"), locks.LosingMove)
+		p.steps(locks.LosingPath, *locks.Steps)
 	default:
 		p.line(0, "Soft locks: every ending is lost in %s. The shortest way into one is %s, and the losing move is %s.",
 			reach.Counted(*locks.LostStates, "state"), reach.Counted(*locks.ShortestToLost, "step"), locks.LosingMove)
 		p.steps(locks.LosingPath, *locks.ShortestToLost)
 		if locks.AlwaysLostBy != nil {
-			p.line(1, "Every ending is always lost by %s.", english.List(locks.AlwaysLostBy))
+			p.line(1, "Every ending is always lost by %s.", some(locks.AlwaysLostBy, mostNamed))
 		}
 	}
 }

@@ -4,7 +4,6 @@ package testrun
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"sync"
 	"time"
@@ -17,7 +16,6 @@ import (
 	"continuum/lang/program"
 	"continuum/resolver"
 	"continuum/resolver/reach"
-	"continuum/resolver/reach/render"
 	"continuum/rift"
 )
 
@@ -41,12 +39,12 @@ type Stage struct {
 	places map[string]int // of each constraint, among its entity's
 
 	searching sync.Mutex // one search may take all the memory that is allowed
-	reports   map[*program.Goal]*reach.Report
+	reports   map[searchKey]*reach.Report
 }
 
 // NewStage prepares a domain.
 func NewStage(compiled *program.Program) *Stage {
-	return &Stage{policy: govern.NewRehearsal(compiled), places: placesOf(compiled), reports: map[*program.Goal]*reach.Report{}}
+	return &Stage{policy: govern.NewRehearsal(compiled), places: placesOf(compiled), reports: map[searchKey]*reach.Report{}}
 }
 
 func placesOf(compiled *program.Program) map[string]int {
@@ -213,21 +211,4 @@ func (r *run) declare(step *program.TestStep) error {
 	}
 	_, err = r.policy.Amend(r.tx, govern.Amendment{Match: match})
 	return err
-}
-
-func (r *run) reach(step *program.TestStep) (err error) {
-	r.searching.Lock()
-	defer r.searching.Unlock()
-	report := r.reports[step.Goal]
-	if report == nil {
-		if report, err = reach.New(r.policy.Program(), step.Registry).Ask(context.Background(), reach.Question{Goal: step.Goal.Name}); err != nil {
-			return err
-		}
-		r.reports[step.Goal] = report
-	}
-	if got := string(report.Goals[0].Verdict); got != step.Want {
-		r.fail(step.At, "expected %s.%s to be %s, and it is %s", step.Registry.Name, step.Goal.Name, step.Want, got)
-		r.Trace = render.Goals(report)
-	}
-	return nil
 }

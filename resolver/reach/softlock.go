@@ -1,0 +1,212 @@
+package reach
+
+import (
+	"errors"
+	"math/rand/v2"
+	"slices"
+	"sort"
+
+	"continuum/lang/eval"
+	"continuum/resolver/reach/internal/items"
+)
+
+// hasSoftLocks reports whether it makes sense to ask for them.
+func (in *inquiry) hasSoftLocks() bool {
+	return in.Registry.Complete && len(in.Registry.Endings()) > 0
+}
+
+// softLocksOf finds the nearest soft lock that a graph proves, whole or not, and
+// puts what it learns in s.locks.
+func (in *inquiry) softLocksOf(s *survey, g *graph) error {
+	ahead := &settlement{graph: g, goals: in.sieves([]condition{{eval.ConstTerm(0)}})[0], anyEnding: 1}
+	if !ahead.settle() {
+		return nil
+	}
+	return in.describeSoftLocks(s, ahead, 1)
+}
+
+// describeSoftLocks reads them off a settlement, in which a bit stands for any ending.
+func (in *inquiry) describeSoftLocks(s *survey, ahead *settlement, ending prospect) error {
+	g := ahead.graph
+	path, found := ahead.nearestLoss(ending, in.sieves(in.conditions(in.Registry.DeadEnds)))
+	switch {
+	case in.ctx.Err() != nil:
+	case found:
+		if err := in.foundSoftLock(s, path); err != nil {
+			return err
+		}
+		if g.exhausted() {
+			s.locks.ShortestToLost = new(len(path))
+		}
+	case g.exact():
+		s.locks = &SoftLocks{Verdict: NoLocks}
+	case g.exhausted() && s.locks == nil:
+		inDoubt := slices.ContainsFunc(ahead.prospects, func(p prospect) bool { return p&(ending|doubt) == doubt })
+		s.locks = &SoftLocks{Verdict: LocksUnknown, Reason: "nothing is known of what lies past a cut", OnlyPastCuts: !inDoubt}
+	}
+	return nil
+}
+
+// nearestLoss returns a shortest path that loses a goal by its last move, and does not end in a dead end that is accepted.
+func (s *settlement) nearestLoss(goal prospect, accepted []*sieve) ([]*move, bool) {
+	lost := func(id int) bool { return s.prospects[id]&(goal|doubt) == 0 }
+	if lost(0) {
+		return nil, !s.anyHolds(accepted, 0)
+	}
+	first := slices.IndexFunc(s.prospects, func(p prospect) bool { return p&(goal|doubt) == 0 })
+	if first < 0 {
+		return nil, false
+	}
+	if !s.anyHolds(accepted, first) {
+		return s.path(first), true
+	}
+	edges := s.newEdgeList()
+	for id := 0; id < s.expanded && (id%progressEvery != 0 || s.ctx.Err() == nil); id++ {
+		if lost(id) {
+			continue
+		}
+		edges.gather(uint32(id))
+		for edge, to := range edges.of(0) {
+			if lost(int(to)) && !s.anyHolds(accepted, int(to)) {
+				return append(s.path(id), s.active[edges.taken[edge]].move), true
+			}
+		}
+	}
+	return nil, false
+}
+
+// foundSoftLock records a path whose end is proved to be lost, once it has replayed.
+func (in *inquiry) foundSoftLock(s *survey, path []*move) error {
+	steps, err := in.newReferee(s.moves).replay(path, in.start)
+	if err != nil {
+		return err
+	}
+	s.locks = &SoftLocks{Verdict: LockFound, Steps: new(len(path)), Loss: Loss{LosingPath: steps}}
+	if len(path) == 0 {
+		s.locks.ShortestToLost = new(0)
+		return nil
+	}
+	last := path[len(path)-1]
+	s.locks.LosingMove = moveName(last.Name, last.outcome.Name)
+	return nil
+}
+
+// A lockHunt looks for a soft lock in a space that cannot be listed.
+type lockHunt struct {
+	*inquiry
+	survey   *survey
+	aim      aim
+	accepted []*sieve
+	work     int
+}
+
+// seekSoftLock finds a soft lock, or proves that there is none, without listing the states.
+func (in *inquiry) seekSoftLock(s *survey) error {
+	if err := in.softLocksOf(s, s.graph); err != nil || s.locks != nil && s.locks.Verdict != LocksUnknown {
+		return err
+	}
+	h := &lockHunt{inquiry: in, survey: s, aim: in.anyEnding(), work: workToProve}
+	h.aim.accepted = in.conditions(in.Registry.DeadEnds)
+	h.accepted = in.sieves(h.aim.accepted)
+	s.locks = &SoftLocks{Verdict: LocksUnknown}
+	verdict, win := items.None, []*move(nil)
+	if !s.bounds.refutesAll(h.aim.anyOf) {
+		verdict, win = s.solve(in.ctx, in.start, h.aim, in.limit, workToSolve)
+	}
+	if verdict == items.None {
+		if s.anyHolds(h.accepted, 0) {
+			s.locks.Verdict = NoLocks
+			return nil
+		}
+		return in.foundSoftLock(s, nil)
+	}
+	if w := in.newItemWorld(s.moves, in.start, h.aim); verdict == items.Found && len(w.initial) > 0 {
+		switch verdict, route := w.newSolver(in.ctx, in.limit, workToProve/2).SoftLock(w.initial); verdict {
+		case items.None:
+			s.locks = &SoftLocks{Verdict: NoLocks, Reason: "after every move the player can still reach an ending, or go back"}
+			return nil
+		case items.Found:
+			if found, err := h.report(w.movesOf(route)); found || err != nil {
+				return err
+			}
+		case items.Unknown:
+		}
+	}
+	return h.wander(win)
+}
+
+// isLost reports whether every ending is proved to be out of reach of a packed state.
+func (h *lockHunt) isLost(packed []uint64) bool {
+	const costOfMove = 300
+	s := h.unpack(packed)
+	h.work -= costOfMove * len(h.moves)
+	if h.enclose(h.survey.moves, s).refutesAll(h.aim.anyOf) {
+		return true
+	}
+	w := h.newItemWorld(h.survey.moves, s, h.aim)
+	solver := w.newSolver(h.ctx, h.limit, workToEstimate)
+	verdict := solver.Decide(0, w.initial)
+	h.work -= workToEstimate - solver.Work
+	return verdict == items.None
+}
+
+// report takes a path that may end in a lost state, and records it as far as the first such state.
+func (h *lockHunt) report(path []*move) (found bool, err error) {
+	states := h.survey.walk(h.start, path)
+	if len(states) <= len(path) {
+		return false, errors.New("a fault in continuum: a path to a soft lock does not replay")
+	}
+	if !h.isLost(states[len(path)]) {
+		return false, nil
+	}
+	length := sort.Search(len(path), func(i int) bool { return h.isLost(states[i]) })
+	for _, packed := range states[:length+1] {
+		// What follows a dead end that is accepted is no further soft lock.
+		if slices.ContainsFunc(h.accepted, func(s *sieve) bool { return s.holdsAny(packed, h.survey.scratch) }) && h.isLost(packed) {
+			return false, nil
+		}
+	}
+	return true, h.foundSoftLock(h.survey, h.survey.withoutLoops(path[:length], states))
+}
+
+// withoutLoops leaves out the parts of a path that come back to a state.
+func (s *survey) withoutLoops(path []*move, states [][]uint64) (kept []*move) {
+	for at := 0; ; at++ {
+		for later := len(path); later > at; later-- {
+			if slices.Equal(states[later], states[at]) {
+				at = later
+			}
+		}
+		if at == len(path) {
+			return kept
+		}
+		kept = append(kept, path[at])
+	}
+}
+
+// wander strays at random from a winning path, and asks whether each walk has lost.
+// That can find a soft lock, and proves nothing if it does not.
+func (h *lockHunt) wander(win []*move) error {
+	const mostWalks, longestWalk = 2_000, 400
+	random, s := rand.New(rand.NewPCG(1, 1)), h.survey.newStepper() //nolint:gosec // The same question must get the same answer.
+	starts := h.survey.walk(h.start, win)
+	for walks := 0; walks < min(mostWalks, h.limit) && h.work > 0 && h.ctx.Err() == nil; walks++ {
+		h.tell(Reasoning, h.survey)
+		from := random.IntN(1 + min(len(starts)-1, walks*walks))
+		path, packed := slices.Clone(win[:from]), slices.Clone(starts[from])
+		for range 1 + random.IntN(min(longestWalk, 4+walks*4)) {
+			s.reset()
+			s.step(packed)
+			if len(s.taken) == 0 {
+				break
+			}
+			edge := random.IntN(len(s.taken))
+			path = append(path, s.active[s.taken[edge]].move)
+			copy(packed, s.target(edge))
+		}
+		if found, err := h.report(path); found || err != nil {
+			return err
+		}
+	}
+	return nil
+}
