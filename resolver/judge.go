@@ -14,17 +14,24 @@ func (r *Resolution) judge() {
 	f, constraints := r.resolver.frame, r.Snapshot.Entity.Constraints
 	results, undecided := r.Results[:len(constraints)], len(constraints) == 0
 	// Go on after a violation: a later constraint may carry a severer action.
-	for i, c := range constraints {
+	for i := 0; i < len(constraints); i++ {
+		holding, truth, evaluated := f.Holding(r.Snapshot.Entity.Unguarded[i:])
+		for n := range results[i : i+holding] {
+			results[i+n] = Result{Status: Satisfied}
+		}
+		i += holding
+		if i == len(constraints) {
+			break
+		}
 		var result Result
-		if f.Fuel < 0 && !r.resolver.refuel() {
-			result = Result{cause: causeBudget}
-		} else if rule := c.Holds; rule == nil || c.AppliesWhen != nil || c.ReadyWhen != nil || c.Waivers != nil {
-			result = r.outcome(c, f)
-		} else if truth := rule.Test(f); truth == eval.True && !rule.Doubtful(f) {
-			results[i] = Result{Status: Satisfied} // by far the commonest end, so it takes no further call
-			continue
-		} else {
+		c := constraints[i]
+		switch {
+		case evaluated:
 			result = r.outcomeOf(truth, c, f)
+		case f.Fuel < 0 && !r.resolver.refuel():
+			result = Result{cause: causeBudget}
+		default:
+			result = r.outcome(c, f)
 		}
 		results[i] = result
 		switch result.Status {

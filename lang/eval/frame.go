@@ -155,6 +155,29 @@ func (e *Expr) Test(f *Frame) Truth {
 	return False
 }
 
+// Holding counts the conditions, from the first, that are true beyond doubt, and
+// returns the result of the next if it has evaluated that. It stops at a nil one, and
+// when the fuel is gone. Most rules hold, and this spares each of them several calls.
+func (f *Frame) Holding(conditions []*Expr) (count int, next Truth, evaluated bool) {
+	if f.Flawed {
+		return 0, Unknown, false
+	}
+	for i, e := range conditions {
+		if e == nil || e.outside || f.Fuel < 0 {
+			return i, Unknown, false
+		}
+		f.steps = 0
+		holds := e.test(f)
+		if f.fault.at != nil {
+			return i, f.clearFault(), true
+		}
+		if !holds {
+			return i, False, true
+		}
+	}
+	return len(conditions), Unknown, false
+}
+
 func (f *Frame) clearFault() Truth {
 	reason := f.fault.reason
 	f.fault = fault{}

@@ -182,7 +182,14 @@ func (c *checker) expressions(entity *Entity, details *ir.EntityDetails) {
 // finishEntities runs once every expression has claimed its slots.
 func (c *checker) finishEntities() {
 	for _, entry := range c.policy.Entities {
-		identify(c.entities[entry.Name.Text])
+		entity := c.entities[entry.Name.Text]
+		identify(entity)
+		entity.Unguarded = make([]*eval.Expr, len(entity.Constraints))
+		for i, constraint := range entity.Constraints {
+			if constraint.AppliesWhen == nil && constraint.ReadyWhen == nil && constraint.Waivers == nil {
+				entity.Unguarded[i] = constraint.Holds
+			}
+		}
 	}
 	c.defaults()
 }

@@ -57,6 +57,8 @@ type Entity struct {
 	// Identity lists the fields that a trace's header shows.
 	Identity    []*eval.Field
 	Constraints []*Constraint // in enforce order
+	// Unguarded has the condition of each constraint that is nothing but one, and nil for the others.
+	Unguarded []*eval.Expr
 }
 
 // A Constraint is a rule, and what follows from breaking it.

@@ -51,17 +51,18 @@ type wantedKey struct {
 type nearKeys struct {
 	wanted []*wantedKey
 	mixed  bool // they are of several entities
-	// One slip leaves the first two letters or the last two as they are, so
-	// these sets rule out most keys at once.
-	heads, tails pairSet
+	// One slip leaves the first two letters or the last two as they are. So most keys
+	// are ruled out by those, and most of the rest by those with their length.
+	ends, sizedEnds endSet
 }
 
-type pairSet [8]uint64
+// An endSet is a Bloom filter of pairs of letters, each with a number.
+type endSet [16]uint64
 
-func pairBit(a, b rune) uint { return uint(a*37+b) & 511 }
+func endBit(a, b rune, number int) uint { return (uint(a)*37 + uint(b) + uint(number)*167) & 1023 }
 
-func (s *pairSet) add(a, b rune)      { s[pairBit(a, b)/64] |= 1 << (pairBit(a, b) % 64) }
-func (s *pairSet) has(a, b rune) bool { return s[pairBit(a, b)/64]&(1<<(pairBit(a, b)%64)) != 0 }
+func (s *endSet) add(bit uint)      { s[bit/64] |= 1 << (bit % 64) }
+func (s *endSet) has(bit uint) bool { return s[bit/64]&(1<<(bit%64)) != 0 }
 
 func (p *planner) nearKeys(uses []use) nearKeys {
 	type place struct {
@@ -94,21 +95,42 @@ func (p *planner) nearKeys(uses []use) nearKeys {
 
 func (n *nearKeys) add(w *wantedKey) {
 	n.wanted = append(n.wanted, w)
-	if last := len(w.letters) - 1; last > 0 {
-		n.heads.add(w.letters[0].r, w.letters[1].r)
-		n.tails.add(w.letters[last-1].r, w.letters[last].r)
+	length := len(w.letters)
+	if length < 2 {
+		return
+	}
+	a, b, y, z := w.letters[0].r|0x20, w.letters[1].r|0x20, w.letters[length-2].r|0x20, w.letters[length-1].r|0x20
+	n.ends.add(endBit(a, b, 0))
+	n.sizedEnds.add(endBit(a, b, length))
+	for other := length - 1; other <= length+1; other++ {
+		if max(length, other) >= shortestSlip {
+			n.ends.add(endBit(z, y, 1))
+			n.sizedEnds.add(endBit(a, b, other))
+			n.sizedEnds.add(endBit(z, y, other))
+		}
 	}
 }
 
-// rulesOut reports whether a key is surely near to none, by its ends alone.
+// rulesOut reports whether a key is surely near to none, without comparing it with any.
 func (n *nearKeys) rulesOut(key string) bool {
 	last := len(key) - 1
 	if last < 1 {
 		return false
 	}
-	a, b, y, z := key[0]|0x20, key[1]|0x20, key[last-1]|0x20, key[last]|0x20
-	plainEnds := a-'a' < 26 && b-'a' < 26 && (y-'a' < 26 || key[last-1]-'0' < 10) && (z-'a' < 26 || key[last]-'0' < 10)
-	return plainEnds && !n.heads.has(rune(a), rune(b)) && !n.tails.has(rune(y), rune(z))
+	a, b, y, z := rune(key[0]|0x20), rune(key[1]|0x20), rune(key[last-1]|0x20), rune(key[last]|0x20)
+	if min(a, b, y, z) < '0' || max(a, b, y, z) > 'z' {
+		return false // a separator, or part of a character that is not ASCII
+	}
+	if !n.ends.has(endBit(a, b, 0)) && !n.ends.has(endBit(z, y, 1)) {
+		return true
+	}
+	length := 0
+	for _, r := range key {
+		if r > '_' || !isSeparator(r) {
+			length++
+		}
+	}
+	return !n.sizedEnds.has(endBit(a, b, length)) && !n.sizedEnds.has(endBit(z, y, length))
 }
 
 func (n *nearKeys) find(key string) (uses []*member) {

@@ -121,7 +121,14 @@ func (d *Decoder) value(s *shape, i, depth int) (v value.Value, end int) {
 	switch c := d.at(i); {
 	case c == '"':
 		var text string
-		text, end = d.text(i)
+		end = plainEnd(d.data, i+1)
+		if d.at(end) != '"' {
+			text, end = d.restOfText(i, end, true)
+		} else if s.kind == ir.TextType && s.limited == nil {
+			return value.OfText(d.data[i+1 : end]), end + 1 // the commonest value of all
+		} else {
+			text, end = d.data[i+1:end], end+1
+		}
 		if s.kind == ir.TextType {
 			v = value.OfText(text)
 		} else {
