@@ -33,6 +33,7 @@ func measures() []measure {
 		{"trace", eachWorkload(measureTrace)},
 		{"stream", measureStream},
 		{"cold", measureCold},
+		{"manifests", measureManifests},
 		{"compile", measureCompile},
 		{"tools", measureTools},
 		{"test", measureTests},
