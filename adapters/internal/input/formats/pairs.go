@@ -2,6 +2,7 @@ package formats
 
 import (
 	"bytes"
+	"math"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -53,6 +54,9 @@ func parsesAsPlainINI(text []byte) bool {
 func iniValue(written string) jsontext.Value {
 	if _, length := value.ScanNumber(written); length > 0 && length == len(written) {
 		return jsontext.Value(written)
+	}
+	if number, err := strconv.ParseFloat(written, 64); err == nil && !math.IsInf(number, 0) && !math.IsNaN(number) {
+		return strconv.AppendFloat(nil, number, 'g', -1, 64)
 	}
 	if truth, err := strconv.ParseBool(written); err == nil {
 		return strconv.AppendBool(nil, truth)

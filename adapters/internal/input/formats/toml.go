@@ -16,6 +16,9 @@ import (
 func readTOML(text []byte) (*input.Converted, error) {
 	content := map[string]any{}
 	if err := toml.Unmarshal(text, &content); err != nil {
+		if cause := refuseNoBreakSpace(text); cause != nil {
+			return nil, cause
+		}
 		var at diag.Position
 		if placed, ok := errors.AsType[*toml.DecodeError](err); ok {
 			at.Line, at.Column = placed.Position()
