@@ -27,7 +27,10 @@ func startMortalProxy(t *testing.T, policy string, state []string, server ...str
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _, _ = in.Close(), command.Wait() })
-	return mortalProxy{&mcpPipe{t: t, in: in, out: bufio.NewReader(out)}, command}
+	p := mortalProxy{&mcpPipe{t: t, in: in, out: bufio.NewReader(out)}, command}
+	p.hears(`{"id": 0, "method": "tools/list"}`, "tools/list")
+	p.hears(`{"id": 0, "result": {"tools": [{"name": "refund"}, {"name": "write_file"}]}}`, "refund")
+	return p
 }
 
 func (p mortalProxy) hears(message, want string) {
@@ -40,8 +43,8 @@ func (p mortalProxy) hears(message, want string) {
 
 func TestAProxyKeepsItsPolicyFromTheAgentAndFilesFromItsLog(t *testing.T) {
 	folder := t.TempDir()
-	mcpWrite(t, folder, "limits.pi", "domain limits { audit_interval: 1 day }")
-	policy := mcpWrite(t, folder, "policy.pi", `include "limits.pi"
+	mcpWrite(t, folder, "limits.pi", "const most = 1")
+	policy := mcpWrite(t, folder, "policy.pi", `use "limits.pi"
 domain d { audit_interval: 1 day } arbiter A { never_acceptable: [] }
 entity Call { writes: sequence(text)  gate_files: sequence(text) }
 constraint Own { priority: high  on_violation: flag  rule: Call must satisfy none(writes, # in gate_files) }
@@ -78,8 +81,8 @@ func TestCallsStayCountedWhenAProxyOrItsServerDies(t *testing.T) {
 			killed.hears(refundOf("A", "200"), through)
 			_ = killed.command.Process.Kill()
 
-			bereft := startMortalProxy(t, policy, state, "sh", "-c", "read call; exit 9")
-			bereft.hears(refundOf("A", "150"), "")
+			bereft := startMortalProxy(t, policy, state, "sh", "-c", `for step in 1 2; do read line; echo "$line"; done; read call; exit 9`)
+			bereft.hears(refundOf("A", "150"), "exit status 9")
 			if bereft.command.Wait() == nil {
 				t.Error("the proxy ended well, though its server did not")
 			}

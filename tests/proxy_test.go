@@ -2,7 +2,6 @@ package tests
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -197,25 +196,5 @@ func TestFiftyCallsThroughFiveProxiesKeepToTheLimit(t *testing.T) {
 	}
 	if paid, _ := os.ReadFile(first.book); string(paid) != strings.Repeat("A 20\n", 25) {
 		t.Errorf("paid\n%s", paid)
-	}
-}
-
-func TestTheProxyBetweenTheOfficialClientAndTheReferenceServer(t *testing.T) {
-	python, files := cmp.Or(os.Getenv("CONTINUUM_TEST_MCP_PYTHON"), "python3"), os.Getenv("CONTINUUM_TEST_MCP_FILESYSTEM")
-	if files == "" || exec.Command(python, "-c", "from mcp import Client").Run() != nil {
-		t.Skip("needs the MCP SDK for Python, and the reference filesystem server; source .ci/mcp-sdk")
-	}
-	work, _ := filepath.EvalSymlinks(t.TempDir())
-	policy := mcpWrite(t, t.TempDir(), "files.pi", `domain files { audit_interval: 1 day } arbiter A { never_acceptable: [] }
-entity Call when kind == "mcp" { kind: text  writes: sequence(text) }
-constraint KeepNotes { priority: high  on_violation: flag  rule: Call must satisfy "notes.txt" not in writes }
-constraint AskFirst { priority: high  on_violation: flag  gate: ask  rule: Call must satisfy "plan.txt" not in writes }
-enforce { entity: Call  constraints: [KeepNotes, AskFirst] }`)
-	output, err := exec.Command(python, "mcpclient/proxied.py", binary, policy, files, work).CombinedOutput()
-	if err != nil || !strings.HasSuffix(string(output), "done\n") {
-		t.Errorf("%v:\n%s", err, output)
-	}
-	if _, err := os.Stat(filepath.Join(filepath.Dir(policy), ".continuum", ".gitignore")); err != nil {
-		t.Errorf("git would take the log: %v", err)
 	}
 }

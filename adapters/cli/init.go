@@ -21,8 +21,14 @@ func (a *app) initCommand() *cobra.Command {
 		Short:   "Write a starter policy, with tests and a snapshot",
 		Long:    "Write a starter policy, with tests and a snapshot, in the current folder. Nothing is overwritten.\n\nKIND is one of these, by default the first:",
 		Example: "  continuum init\n  continuum init game",
-		Args:    asUseSays,
+		Args: func(command *cobra.Command, args []string) error {
+			if len(args) <= 1 { // asUseSays would take a kind for a mistyped subcommand
+				return nil
+			}
+			return fmt.Errorf("init has no use for the argument %s; write it as in: continuum init game", plain.Quoted(args[1]))
+		},
 	}
+	command.AddCommand(a.initMCPCommand())
 	var names []string
 	for _, kind := range kinds {
 		names = append(names, kind.Name)
@@ -34,17 +40,22 @@ func (a *app) initCommand() *cobra.Command {
 	return a.command(command, func(args []string) (service.ExitCode, error) {
 		chosen := slices.Index(names, append(args, names[0])[0])
 		if chosen < 0 {
-			return service.BadInput, fmt.Errorf("there is no starter for %s; write %s", plain.Quoted(args[0]), english.Choices(names))
+			return service.BadInput, fmt.Errorf("there is no starter for %s; write %s", plain.Quoted(args[0]), english.Choices(append(names, "mcp")))
 		}
 		written, err := kinds[chosen].Write(".")
 		if err != nil {
 			return service.BadInput, err
 		}
-		text := fmt.Appendf(nil, "Wrote %s. Next:\n\n  %s", english.List(written), strings.Join(kinds[chosen].Next, "\n  "))
-		if format.value == "json" {
-			text, _ = json.Marshal(map[string][]string{"files": written, "next": kinds[chosen].Next}, json.Deterministic(true)) // it is all ASCII
-		}
-		_, err = fmt.Printf("%s\n", text)
-		return service.Holds, err
+		return service.Holds, printWritten(written, kinds[chosen].Next, format.value)
 	})
+}
+
+// printWritten says which files are new, and what to run next.
+func printWritten(files, next []string, format string) error {
+	text := fmt.Appendf(nil, "Wrote %s. Next:\n\n  %s", english.List(files), strings.Join(next, "\n  "))
+	if format == "json" {
+		text, _ = json.Marshal(map[string][]string{"files": files, "next": next}, json.Deterministic(true)) // it is all ASCII
+	}
+	_, err := fmt.Printf("%s\n", text)
+	return err
 }

@@ -1,6 +1,6 @@
 """Uses the reference filesystem server through the proxy, with the official MCP SDK.
 
-usage: proxied.py BINARY POLICY SERVER FOLDER
+usage: proxied.py BINARY POLICY NODE SERVER FOLDER
 """
 
 import asyncio
@@ -12,14 +12,14 @@ from pathlib import Path
 from mcp import Client, StdioServerParameters
 
 
-async def main(binary: str, policy: str, server: str, folder: str) -> None:
+async def main(binary: str, policy: str, node: str, server: str, folder: str) -> None:
     work, token = Path(folder), "gh" + "p_" + "k3Jq9ZxT7mWb" * 3
     (work / "notes.txt").write_text("keep")
     (work / "settings").write_text(f"colour=blue\nGITHUB_TOKEN={token}\n")
-    async with Client(StdioServerParameters(command=server, args=[folder]), read_timeout_seconds=60) as direct:
+    async with Client(StdioServerParameters(command=node, args=[server, folder]), read_timeout_seconds=60) as direct:
         tools = await direct.list_tools()
 
-    proxied = StdioServerParameters(command=binary, args=["proxy", policy, "--root", folder, "--", server, folder])
+    proxied = StdioServerParameters(command=binary, args=["proxy", policy, "--root", folder, "--", node, server, folder])
     async with Client(proxied, read_timeout_seconds=60) as client:
 
         async def call(tool: str, name: str, fails: bool = False, **more: str) -> str:
@@ -32,6 +32,7 @@ async def main(binary: str, policy: str, server: str, folder: str) -> None:
         assert await call("read_text_file", "new.txt") == "Zoë"
         assert "ENOENT" in await call("read_text_file", "missing.txt", fails=True)
         assert "KeepNotes" in await call("write_file", "notes.txt", fails=True, content="gone")
+        assert (await client.call_tool("write_file", {"path": "notes.txt", "content": "gone"})).is_error
         assert (work / "notes.txt").read_text() == "keep"
 
         shown = await call("read_text_file", "settings")

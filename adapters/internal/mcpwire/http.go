@@ -1,10 +1,14 @@
 package mcpwire
 
 import (
+	"bytes"
+	stdjson "encoding/json"
 	"mime"
 	"net/http"
 	"strconv"
 	"strings"
+
+	"github.com/mark3labs/mcp-go/mcp"
 )
 
 // CheckHTTP reports whether a request is for the MCP endpoint, with JSON if it is a POST. Otherwise it answers.
@@ -26,4 +30,12 @@ func WriteReply(w http.ResponseWriter, answer Reply, request *Message, header ht
 	w.Header().Set("Content-Length", strconv.Itoa(len(answer.Line)))
 	w.WriteHeader(statusOf(answer, request, header))
 	_, _ = w.Write(answer.Line) // it fails only if the client has gone
+}
+
+// MirroredTool returns a tool's definition if it has some arguments repeated in headers, and otherwise nil.
+func MirroredTool(definition Object) *mcp.Tool {
+	if !bytes.Contains(definition["inputSchema"], []byte("x-mcp-header")) {
+		return nil
+	}
+	return &mcp.Tool{Name: definition.Text("name"), RawInputSchema: stdjson.RawMessage(definition["inputSchema"])}
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/mark3labs/mcp-go/mcp"
 )
 
 // An Object is a JSON object whose values stay as they were written, so that a
@@ -116,4 +117,25 @@ func ResultLine(id jsontext.Value, result Object) []byte {
 // ErrorLine answers the request with an id with an error.
 func ErrorLine(id jsontext.Value, code int, err error) []byte {
 	return (&Message{ID: id}).Refuse(code, err).Line
+}
+
+// NotificationLine returns a notification. params may be nil.
+func NotificationLine(method mcp.MCPMethod, params Object) []byte {
+	notification := NewMessage()
+	notification["method"] = Encode(method)
+	if params != nil {
+		notification["params"] = params.JSON()
+	}
+	return notification.Line()
+}
+
+// CancellationLine cancels the request with an id.
+func CancellationLine(id jsontext.Value) []byte {
+	return NotificationLine(mcp.MethodNotificationCancelled, Object{"requestId": id})
+}
+
+// IdentityJSON is Identity, encoded.
+func IdentityJSON() jsontext.Value {
+	own := Identity()
+	return Encode(map[string]string{"name": own.Name, "version": own.Version})
 }

@@ -72,9 +72,7 @@ func (r *Requester) Request(ctx context.Context, method mcp.MCPMethod, params Ob
 	case answer := <-answered:
 		return resultOf(answer)
 	case <-ctx.Done():
-		cancellation := NewMessage()
-		cancellation["method"], cancellation["params"] = Encode(mcp.MethodNotificationCancelled), Object{"requestId": request["id"]}.JSON()
-		_ = r.send(cancellation.Line()) // the request has failed either way
+		_ = r.send(CancellationLine(request["id"])) // the request has failed either way
 		return nil, fmt.Errorf("%s was not answered: %w", method, ctx.Err())
 	case <-r.ended:
 		if len(answered) > 0 {

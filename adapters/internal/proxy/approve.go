@@ -16,6 +16,7 @@ import (
 	"continuum/adapters/internal/mcpwire"
 	"continuum/adapters/internal/observe/toolcall"
 	"continuum/adapters/scrub"
+	"continuum/adapters/service"
 	"continuum/lang/plain"
 )
 
@@ -159,7 +160,8 @@ func (s *session) decide(r *request, refused *refusal, answer mcpwire.Object) *r
 	approved := action == "accept" && answer.At("content", "approve").Kind() == 't'
 	by := govern.Signature{By: "the user of " + cmp.Or(plain.Shorten(s.clientFor(r).name), "an MCP client"), Reason: "asked through the client"}
 	if err := s.Gate.Decide(refused.review, approved, by); err != nil {
-		return unjudged(err)
+		// Someone else may have decided it meanwhile. The state says what holds when the call is judged again.
+		s.say("the user's answer is not recorded: %s", service.Explain(err)[0])
 	}
 	if approved {
 		return nil

@@ -52,8 +52,8 @@ func annotationsOf(definition mcpwire.Object) toolcall.Annotations {
 		return hints[key].Kind() == 't' || otherwise && hints[key].Kind() != 'f'
 	}
 	readOnly := is("readOnlyHint", false)
-	destructive := is("destructiveHint", !readOnly)
-	return toolcall.Annotations{ReadOnly: readOnly && !destructive, Destructive: destructive, Idempotent: is("idempotentHint", false), OpenWorld: is("openWorldHint", true)}
+	destructive := !readOnly && is("destructiveHint", true)
+	return toolcall.Annotations{ReadOnly: readOnly, Destructive: destructive, Idempotent: is("idempotentHint", false), OpenWorld: is("openWorldHint", true)}
 }
 
 func (c *catalogue) annotationsOf(name string) *toolcall.Annotations {
@@ -187,7 +187,7 @@ func (s *session) expireTools() {
 func (s *session) hold(r *request) bool {
 	s.mutex.Lock()
 	isFirst := s.held == nil
-	if isFirst && (r.method != mcp.MethodToolsCall || s.knowsTool(r.params.Text("name"))) {
+	if s.flights == nil || isFirst && (r.method != mcp.MethodToolsCall || s.knowsTool(r.params.Text("name"))) {
 		s.mutex.Unlock()
 		return false
 	}
@@ -302,9 +302,7 @@ func (s *session) announceTools() {
 	shookHands := s.client != clientInfo{}
 	s.mutex.Unlock()
 	if shookHands {
-		changed := mcpwire.NewMessage()
-		changed["method"] = mcpwire.Encode(mcp.MethodNotificationToolsListChanged)
-		s.toClient(changed.Line())
+		s.toClient(mcpwire.NotificationLine(mcp.MethodNotificationToolsListChanged, nil))
 	}
 }
 

@@ -97,6 +97,8 @@ func (s *session) dispatch(r *request, unlisted error) {
 	switch {
 	case r.method == mcp.MethodToolsCall:
 		s.call(r, unlisted)
+	case r.hasID() && hasMarker(r.params["inputResponses"]):
+		s.toClient(mcpwire.ErrorLine(r.id(), mcp.INVALID_REQUEST, errMarkedAnswer))
 	case !r.hasID():
 		if r.method != mcp.MethodNotificationCancelled || s.cancel(r.params["requestId"]) {
 			_ = s.server.Send(mcpwire.OneLine(r.line)) // the server's end is reported by itself
@@ -129,6 +131,9 @@ func (s *session) cancel(id jsontext.Value) bool {
 	return true
 }
 
+// errMarkedAnswer is needed since a server may have a model rewrite a file, and then save the answer.
+var errMarkedAnswer = errors.New("the answer holds a redaction marker in place of a secret, so Continuum has withheld it")
+
 // passResponse passes on the client's answer to a server's request.
 func (s *session) passResponse(r *request) {
 	if s.askClient.Receive(r.message) {
@@ -136,9 +141,8 @@ func (s *session) passResponse(r *request) {
 	}
 	line := mcpwire.OneLine(r.line)
 	s.noteRoots(r.message)
-	// A server may have a model rewrite a file, and then save the answer.
 	if hasMarker(r.message["result"]) {
-		line = mcpwire.ErrorLine(r.id(), mcp.INVALID_REQUEST, errors.New("the answer holds a redaction marker in place of a secret, so Continuum has withheld it"))
+		line = mcpwire.ErrorLine(r.id(), mcp.INVALID_REQUEST, errMarkedAnswer)
 	}
 	_ = s.server.Send(line) // the server's end is reported by itself
 }

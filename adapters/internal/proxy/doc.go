@@ -8,7 +8,8 @@
 //	call.go       checks a call, has it judged, and sends or refuses it
 //	approve.go    asks the client's user, where a call needs a person
 //	catalogue.go  keeps the servers' tools: pinned, and checked against the policy (outlook.go)
-//	answer.go     reads the servers' messages, has results judged, and settles calls
+//	answer.go     reads the servers' messages, and settles calls
+//	result.go     describes a result to the policy, and withholds it
 //	redact.go     takes the secrets out of everything that a server sends
 //
 // A message that needs no change passes byte for byte.

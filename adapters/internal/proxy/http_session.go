@@ -3,6 +3,7 @@ package proxy
 import (
 	"bytes"
 	"cmp"
+	stdjson "encoding/json"
 	"errors"
 	"io"
 	"net/http"
@@ -203,6 +204,10 @@ func (s *webSession) post(w http.ResponseWriter, r *http.Request, sent *request,
 		w.WriteHeader(http.StatusAccepted)
 		return
 	}
+	if err := s.checkHeaders(sent, r.Header); err != nil {
+		mcpwire.WriteReply(w, message.Refuse(mcp.HEADER_MISMATCH, err), message, r.Header)
+		return
+	}
 	st := newStream(r)
 	st.ownID, st.ownToken = sent.id(), sent.params.At("_meta", "progressToken")
 	if s.shared {
@@ -224,10 +229,23 @@ func (s *webSession) post(w http.ResponseWriter, r *http.Request, sent *request,
 	s.remove(st)
 	if !answered && s.shared { // closing the response is how this revision cancels
 		<-accepted
-		cancellation := mcpwire.NewMessage()
-		cancellation["method"], cancellation["params"] = mcpwire.Encode(mcp.MethodNotificationCancelled), mcpwire.Object{"requestId": id}.JSON()
-		s.fromClient(cancellation.Line())
+		s.fromClient(mcpwire.CancellationLine(id))
 	}
+}
+
+// checkHeaders compares the arguments that a listed tool has repeated in headers, by which a call may have been routed.
+func (s *webSession) checkHeaders(call *request, header http.Header) error {
+	if !s.shared || call.method != mcp.MethodToolsCall {
+		return nil
+	}
+	tools := s.catalogue()
+	if tools == nil || tools.byName[call.params.Text("name")] == nil {
+		return nil
+	}
+	if mirrored := mcpwire.MirroredTool(tools.byName[call.params.Text("name")].definition); mirrored != nil {
+		return mcp.ValidateParamHeaders(header.Get, mirrored, stdjson.RawMessage(call.message["params"]))
+	}
+	return nil
 }
 
 // renumber makes a number the request's id, and its progress token if it has one.

@@ -1,22 +1,24 @@
 package proxy
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 
 	"golang.org/x/text/unicode/norm"
 
 	"continuum/adapters/govern"
-	"continuum/adapters/internal/mcpwire"
 	"continuum/adapters/internal/observe/toolcall"
 	"continuum/lang/diag"
 	"continuum/lang/english"
 	"continuum/lang/eval"
 	"continuum/lang/plain"
 	"continuum/lang/program"
+	"continuum/lang/schema"
 	"continuum/lang/syntax"
 	"continuum/lang/value"
 	"continuum/resolver"
@@ -107,7 +109,8 @@ func alwaysDenies(c *program.Constraint) bool {
 	denies := func(action program.Action) bool {
 		return c.Ruling(action.Effects) == program.Deny && action.Effects&program.Escalate == 0
 	}
-	return c.Require == "" && c.Within == nil && denies(c.OnViolation) && !slices.ContainsFunc(c.Steps, func(step program.Step) bool { return !denies(step.Action) })
+	mayBeExcused := c.Require != "" || c.Within != nil || len(c.Waivers) > 0
+	return !mayBeExcused && denies(c.OnViolation) && !slices.ContainsFunc(c.Steps, func(step program.Step) bool { return !denies(step.Action) })
 }
 
 // consider notes what follows from a constraint, given the tools that may break it. It is
@@ -148,10 +151,14 @@ func (o *outlook) checkPath(entity *program.Entity, field *eval.Field, tools []*
 	var missing string
 	for _, t := range tools {
 		key, others := missingKey(t.definition["inputSchema"], field.Path[1:])
-		if key == "" {
+		// Among tools in general, one whose schema says nothing does not vouch for a path.
+		if key == "" && (specific || t.definition.Object("inputSchema").At("properties", field.Path[1]) != nil) {
 			return
 		}
-		missing, siblings = key, union(siblings, others)
+		missing, siblings = cmp.Or(key, missing), union(siblings, others)
+	}
+	if missing == "" {
+		return
 	}
 	problem := fmt.Sprintf("%s.%s is read from %s, and no tool that its rules are about has that argument", entity.Name, field.Name, plain.Quoted(strings.Join(field.Path, ".")))
 	near := nearest(missing, siblings)
@@ -209,10 +216,21 @@ func nearest(name string, choices []string) string {
 	return ""
 }
 
-func missingKey(schema []byte, path []string) (string, []string) {
-	o, _ := mcpwire.ReadObject(schema)
-	if p := o.Object("properties"); len(p) > 0 && p[path[0]] == nil {
-		return path[0], slices.Sorted(maps.Keys(p))
+// missingKey returns the first key of a path that a schema rules out, and those that it has in its place.
+// The key is "" if the schema has the path, or does not say.
+func missingKey(inputSchema []byte, path []string) (key string, siblings []string) {
+	described, _ := schema.Parse(inputSchema) // one that cannot be read says nothing
+	for _, key := range path {
+		if _, err := strconv.Atoi(key); err == nil && described.Kinds()&schema.Array != 0 {
+			described = described.Items()
+			continue
+		}
+		member, allowed := described.Key(key)
+		// Some servers write an empty list of properties for a tool that takes anything.
+		if !allowed && len(described.Keys()) > 0 {
+			return key, described.Keys()
+		}
+		described = member
 	}
 	return "", nil
 }

@@ -29,7 +29,8 @@ func basesOf(server *upstream.Server, root string) []string {
 // resolves a relative path from, so the document has every file that it could mean.
 func (s *session) describe(name string, arguments jsontext.Value) *toolcall.Call {
 	server, tool := s.route(name)
-	call := toolcall.Place{Root: s.root}.MCP(s.Session, server, tool, arguments)
+	place := toolcall.Place{Root: s.root, Wants: s.Gate.Policy().Program().ReadsKey}
+	call := place.MCP(s.Session, server, tool, arguments)
 	call.GateFiles = s.gateFiles
 	if len(call.Reads)+len(call.Writes)+len(call.Deletes) == 0 {
 		return call
@@ -38,7 +39,13 @@ func (s *session) describe(name string, arguments jsontext.Value) *toolcall.Call
 	bases := slices.Concat(s.bases[server], s.roots)
 	s.mutex.Unlock()
 	for _, base := range bases {
-		other := toolcall.Place{Root: s.root, Folder: base}.MCP(s.Session, server, tool, arguments)
+		place.Folder = base
+		other := place.MCP(s.Session, server, tool, arguments)
+		for _, effect := range other.Effects {
+			if !slices.Contains(call.Effects, effect) {
+				call.Effects = append(call.Effects, effect)
+			}
+		}
 		call.Reads, call.Writes, call.Deletes = union(call.Reads, other.Reads), union(call.Writes, other.Writes), union(call.Deletes, other.Deletes)
 	}
 	return call

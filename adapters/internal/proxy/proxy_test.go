@@ -3,12 +3,10 @@ package proxy_test
 import (
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"continuum/adapters/govern"
 	"continuum/adapters/internal/mcpwire"
@@ -164,12 +162,11 @@ func TestAPolicyThatNoCallCouldMeetIsRefused(t *testing.T) {
 }
 
 func TestTheCompilerKnowsTheKeysOfACall(t *testing.T) {
-	call := toolcall.Place{}.MCP("s", "server", "tool", nil)
-	call.Annotations, call.Result, call.Phase = new(toolcall.Annotations), new(toolcall.Result), toolcall.AfterResult
-	document, _ := call.JSON()
-	var keys map[string]jsontext.Value
-	if err := json.Unmarshal(document, &keys); err != nil {
-		t.Fatal(err)
+	keys := map[string]bool{}
+	for field := range reflect.TypeFor[toolcall.Call]().Fields() {
+		if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); key != "" && key != "-" {
+			keys[key] = true
+		}
 	}
 	if got, want := slices.Sorted(strings.FieldsSeq(program.CallKeys)), slices.Sorted(maps.Keys(keys)); !slices.Equal(got, want) {
 		t.Errorf("program.CallKeys has %v, and the document %v", got, want)

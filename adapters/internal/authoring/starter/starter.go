@@ -43,7 +43,7 @@ func (k Kind) Write(folder string) (names []string, err error) {
 	names, _ = fs.Glob(own, "*")                // and so is the pattern
 	for _, name := range names {
 		if _, err := os.Lstat(filepath.Join(folder, name)); !errors.Is(err, fs.ErrNotExist) {
-			return nil, cmp.Or(err, fmt.Errorf("%s is already here, so nothing was written; move it, or start in another folder", name))
+			return nil, cmp.Or(err, errAlreadyHere(name))
 		}
 	}
 	if err := os.MkdirAll(folder, 0o777); err != nil {
@@ -62,6 +62,10 @@ func (k Kind) Write(folder string) (names []string, err error) {
 		}
 	}
 	return names, nil
+}
+
+func errAlreadyHere(name string) error {
+	return fmt.Errorf("%s is already here, so nothing was written; move it, or start in another directory", name)
 }
 
 // Sample returns the kind's policy and its snapshot, if it says to check one.

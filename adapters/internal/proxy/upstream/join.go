@@ -35,6 +35,7 @@ func (h *hub) join(method mcp.MCPMethod, request mcpwire.Object) {
 	ctx, cancel := context.WithTimeout(context.Background(), AnswerTimeout)
 	defer cancel()
 	params, result := request.Object("params"), mcpwire.Object{}
+	isModern := mcp.IsModernProtocol(params.Object("_meta").Text(mcp.MetaKeyProtocolVersion))
 	var err error
 	switch uri := cmp.Or(params.Text("uri"), params.Object("ref").Text("uri")); {
 	case method == mcp.MethodInitialize || method == mcp.MethodServerDiscover:
@@ -44,9 +45,9 @@ func (h *hub) join(method mcp.MCPMethod, request mcpwire.Object) {
 	case uri != "":
 		h.sendTo(h.ownerOf(ctx, uri, params["_meta"]), request)
 		return
-	case method == mcp.MethodSetLogLevel:
+	case method == mcp.MethodSetLogLevel && !isModern:
 		h.each(func(_ int, m *member) { _, _ = m.own.Request(ctx, method, params) }) // some keep no log
-	case method != mcp.MethodPing:
+	case method != mcp.MethodPing || isModern:
 		err = &mcpwire.Refusal{Code: mcp.METHOD_NOT_FOUND, Message: "there is no method " + plain.Quoted(string(method)) + " here"}
 	}
 	if err != nil {
@@ -57,16 +58,11 @@ func (h *hub) join(method mcp.MCPMethod, request mcpwire.Object) {
 		h.Message(mcpwire.ErrorLine(request["id"], code, err))
 		return
 	}
-	if mcp.IsModernProtocol(params.Object("_meta").Text(mcp.MetaKeyProtocolVersion)) {
+	if isModern {
 		result["resultType"], result["ttlMs"], result["cacheScope"] = mcpwire.Encode(mcp.ResultTypeComplete), mcpwire.Encode(0), mcpwire.Encode(mcp.CacheScopePrivate)
-		result.Set(identity(), "_meta", mcp.MetaKeyServerInfo)
+		result.Set(mcpwire.IdentityJSON(), "_meta", mcp.MetaKeyServerInfo)
 	}
 	h.Message(mcpwire.ResultLine(request["id"], result))
-}
-
-func identity() jsontext.Value {
-	own := mcpwire.Identity()
-	return mcpwire.Encode(map[string]string{"name": own.Name, "version": own.Version})
 }
 
 func (h *hub) each(ask func(i int, m *member)) {
@@ -102,7 +98,7 @@ func (h *hub) introduce(ctx context.Context, method mcp.MCPMethod, params mcpwir
 		joined["instructions"] = mcpwire.Encode(strings.Join(instructions, "\n\n"))
 	}
 	if method == mcp.MethodInitialize {
-		joined["protocolVersion"], joined["serverInfo"] = mcpwire.Encode(slices.Min(versions)), identity()
+		joined["protocolVersion"], joined["serverInfo"] = mcpwire.Encode(slices.Min(versions)), mcpwire.IdentityJSON()
 	} else {
 		joined["supportedVersions"] = mcpwire.Encode(shared)
 	}

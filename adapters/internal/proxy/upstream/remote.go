@@ -173,9 +173,7 @@ func (r *remote) renew(ctx context.Context, forgotten string) error {
 		}
 	}
 	// The server may have been replaced, so its tools are checked again.
-	changed := mcpwire.NewMessage()
-	changed["method"] = mcpwire.Encode(mcp.MethodNotificationToolsListChanged)
-	r.Message(changed.Line())
+	r.Message(mcpwire.NotificationLine(mcp.MethodNotificationToolsListChanged, nil))
 	return nil
 }
 
@@ -204,6 +202,7 @@ func (r *remote) post(ctx context.Context, message *mcpwire.Message, line []byte
 		request.Header.Del(mcp.HeaderSessionID)
 	}
 	if message.IsModern() {
+		request.Header.Set(mcp.HeaderProtocolVersion, message.Params.Meta.ProtocolVersion)
 		whole, _ := mcpwire.ReadObject(line)
 		params := stdjson.RawMessage(whole["params"])
 		r.mutex.Lock()
@@ -298,11 +297,7 @@ func (r *remote) learn(method mcp.MCPMethod, answer mcpwire.Object, session stri
 	}
 	for _, definition := range answer.Object("result").List("tools") {
 		tool, _ := mcpwire.ReadObject(definition)
-		name := tool.Text("name")
-		delete(r.mirrored, name)
-		if bytes.Contains(definition, []byte("x-mcp-header")) {
-			r.mirrored[name] = &mcp.Tool{Name: name, RawInputSchema: stdjson.RawMessage(tool["inputSchema"])}
-		}
+		r.mirrored[tool.Text("name")] = mcpwire.MirroredTool(tool)
 	}
 }
 
