@@ -59,7 +59,7 @@ func TestARecoveryDoesNotHideAMildViolation(t *testing.T) {
 	s.do(2, "run", "name its entity (entity: in continuum.yaml)")
 	s.runOn("red")
 	s.wantHeard("alert error, recovered warning")
-	if text := s.hook.alerts()[1].Text; !strings.HasPrefix(text, "shop: recovered, but for a violation") {
+	if text := s.hook.alerts()[1].Text; !strings.HasPrefix(text, "shop: recovered, except for a violation") {
 		t.Errorf("got %s", text)
 	}
 	if ignored, _ := os.ReadFile(s.path(".continuum/shop/.gitignore")); !strings.Contains(string(ignored), "/state.json*") {

@@ -141,7 +141,11 @@ func (s *site) write(name, text string) {
 	}
 }
 
+// configure has an observed system alert and recover at once, unless a line says otherwise, so that a test needs few runs.
 func (s *site) configure(lines ...string) {
+	if given := strings.Join(lines, "\n"); strings.Contains(given, "observe:") && !strings.Contains(given, "# by default") {
+		lines = append([]string{"failures_to_alert: 1", "runs_to_recover: 1"}, lines...)
+	}
 	s.write("continuum.yaml", "notify:\n  - webhook: ${HOOK}/private-path\nsystems:\n  - name: shop\n    policy: health.pi\n    "+strings.Join(lines, "\n    ")+"\n")
 }
 

@@ -42,7 +42,7 @@ func TestOneRedRaisesNoAlertAndThreeInARowRaiseOne(t *testing.T) {
 func TestAnEndpointThatIsDownOrStuckIsNeverTheLastGreenAnswer(t *testing.T) {
 	s := newSite(t, "5 minutes", "decay_check: 2 seconds")
 	green := func(n int) string {
-		return strings.Replace(serviceIs("green"), `"name"`, fmt.Sprintf(`"report":%d,"name"`, n), 1)
+		return strings.Replace(serviceIs("green"), `"name"`, fmt.Sprintf(`"checked_at":%d,"name"`, n), 1)
 	}
 	s.do(0, "run", "shop: passing")
 	for _, down := range []struct {
@@ -132,7 +132,7 @@ func TestAnOutageIsNoRecoveryFromAViolation(t *testing.T) {
 
 func TestAlertsAreSentAgainInOrderUntilTheyArrive(t *testing.T) {
 	s, slack := newSite(t, "5 minutes", ""), newEndpoint(t, "ok")
-	s.write("continuum.yaml", "systems: [{name: shop, policy: health.pi, observe: {http: '${REPORT}'}}]\nnotify: [webhook: '${HOOK}/private-path', slack: '"+slack.URL+"']")
+	s.write("continuum.yaml", "systems: [{name: shop, policy: health.pi, runs_to_recover: 1, observe: {http: '${REPORT}'}}]\nnotify: [webhook: '${HOOK}/private-path', slack: '"+slack.URL+"']")
 	s.hook.answer(500, "")
 	s.report.answer(200, strings.Replace(serviceIs("red"), "shop", `<!channel> & *b*\n`, 1))
 	s.do(1, "run --quiet", "1 alert not sent", "answered 500")

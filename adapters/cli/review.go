@@ -6,10 +6,12 @@ import (
 	"os"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"continuum/adapters/govern"
+	"continuum/adapters/internal/schedule/runs"
 	"continuum/adapters/service"
 	"continuum/adapters/store"
 	"continuum/lang/plain"
@@ -19,23 +21,13 @@ import (
 const signed = ` --state .continuum/state.json --by NAME --reason "why"`
 
 func (a *app) reviewCommand() *cobra.Command {
-	list := a.stateCommand(&cobra.Command{
-		Use: "list", Short: "List what waits for a person: reviews, and freezes",
-		Example: "  continuum review list --state .continuum/state.json",
-	}, func(state *service.State, _ []string, out *printer) (service.ExitCode, error) {
-		status, err := showStatus(state, out, func(_ govern.Identity, systemState string) bool { return systemState != resolver.Running })
-		if err == nil && status != service.Holds && !out.json {
-			fmt.Fprintln(os.Stderr, "To answer one: continuum review approve ID, decline ID or clear --key KEY, with --by NAME and --reason TEXT.")
-		}
-		return status, err
-	})
-	return a.group("review", "Do what only a person may: clear, reset, approve, accept a policy", list,
+	return a.group("review", "Do what only a person may: clear, reset, approve, accept a policy", a.reviewListCommand(),
 		a.selectionCommand("clear", "Lift a freeze; lifetime counts stay", govern.Clear),
 		a.selectionCommand("reset", "Zero violation counts; a freeze stays", govern.ResetCounts),
 		a.selectionCommand("retire", "Expect no more snapshots of an instance, so that it is not stale", govern.RetireInstances),
 		a.decisionCommand("approve", "Close a review, and let its snapshot through once", true),
 		a.decisionCommand("decline", "Close a review, and let nothing through", false),
-		a.acceptPolicyCommand(), a.trustCommand(), a.distrustCommand(), a.proposeCommand(), a.assignCommand())
+		a.acceptPolicyCommand(), a.trustCommand(), a.distrustCommand(), a.proposeCommand(), a.silenceCommand(), a.assignCommand())
 }
 
 // signedCommand makes a command that the log records with a name and a reason.
@@ -113,5 +105,39 @@ func (a *app) assignCommand() *cobra.Command {
 	_ = command.MarkFlagRequired("key") // it is defined above
 	return a.signedCommand(command, func(state *service.State, _ []string, by govern.Signature) ([]string, error) {
 		return state.Do(by, func(tx *store.Tx, by govern.Signature) ([]string, error) { return govern.Assign(tx, *entity, *key, by) })
+	})
+}
+
+func (a *app) reviewListCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use: "list", Short: "List what waits for a person: reviews, and freezes",
+		Example: "  continuum review list\n  continuum review list --system shop", Args: asUseSays,
+	}
+	which, format := systemFlags(command, "in place of every one here"), formatFlag(command, "how results are written")
+	return a.command(command, func([]string) (service.ExitCode, error) {
+		view := statusView{out: &printer{json: format.value == "json"}}
+		view.keep = func(_ govern.Identity, systemState string) bool { return systemState != resolver.Running }
+		code, err := view.show(which)
+		if err == nil && code != service.Holds && !view.out.json {
+			fmt.Fprintln(os.Stderr, "To answer one: continuum review approve ID, decline ID or clear --key KEY, with --by NAME and --reason TEXT.")
+		}
+		return code, err
+	})
+}
+
+func (a *app) silenceCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use: "silence DURATION", Short: "Hold back a system's alerts for a time; 0 ends the silence",
+		Long:    "Hold back a system's new alerts and reminders for up to 31 days. Checks go on, and what still stands at the end is announced then.",
+		Example: `  continuum review silence 2h --system shop --by NAME --reason "planned move"`, Args: asUseSays,
+	}
+	return a.signedCommand(command, func(state *service.State, args []string, by govern.Signature) ([]string, error) {
+		var lasting length
+		if args[0] != "0" {
+			if err := lasting.Set(args[0]); err != nil {
+				return nil, err
+			}
+		}
+		return state.Do(by, runs.SetSilence(time.Duration(lasting)))
 	})
 }

@@ -32,7 +32,7 @@ const configExample = `CONFIG is a file or its folder, by default continuum.yaml
       observe: {http: "https://search.example.com/health"}   # or file, command, elastic, repo
       entity: Service                                        # if the reply is plain JSON, not a snapshot
   notify:
-    - webhook: "${ALERT_URL}"                                # or slack`
+    - webhook: "${ALERT_URL}"                                # or slack, alertmanager`
 
 // reporting is how run and watch print.
 type reporting struct {
@@ -49,7 +49,7 @@ func reportingFlags(command *cobra.Command) *reporting {
 
 func (r *reporting) print(prefix string, report *schedule.Report) {
 	switch {
-	case r.quiet && report.Alerts == nil && report.Undeliverable == "" && report.Number > 0:
+	case r.quiet && report.Alerts == nil && report.Rejected == nil && report.Undeliverable == "" && report.Number > 0:
 	case r.format.value == "json":
 		_, _ = os.Stdout.Write(report.JSON(r.traces)) // the run is recorded, whoever reads this
 	default:
@@ -121,20 +121,16 @@ Exit status, the worst of all systems: 0 everything holds; 1 a violation or a fr
 		ctx, stop := untilSignalled()
 		defer stop()
 		var healths []runs.Health
-		seen := map[service.ExitCode]bool{}
+		worst := service.Holds
 		schedule.Once(ctx, loaded, systems, schedule.Options{OnlyDue: *due, AllTraces: output.traces}, func(report *schedule.Report) {
 			output.print("", report)
-			healths, seen[runs.StatusOfRun(report.Run, program.ParseEffect(failOn.value))] = append(healths, report.Health()), true
+			healths = append(healths, report.Health())
+			worst = service.Worst(worst, runs.StatusOfRun(report.Run, program.ParseEffect(failOn.value)))
 		})
 		if *metrics != "" {
 			err = writeMetrics(*metrics, runs.Metrics(healths, time.Now()))
 		}
-		for _, status := range []service.ExitCode{service.BadInput, service.Violation, service.Undecided} {
-			if seen[status] {
-				return status, err
-			}
-		}
-		return service.Holds, err
+		return worst, err
 	})
 }
 

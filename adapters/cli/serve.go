@@ -39,7 +39,7 @@ never review, so it is the one to give to an agent.`,
 	}
 	flags, options := command.Flags(), workspace.Options{Set: setFlag(command)}
 	flags.StringVar(&options.Root, "root", ".", "the folder to serve; no request can lead out of it (`DIR`)")
-	address := flags.String("listen", "127.0.0.1:8770", "the `HOST:PORT` to serve at")
+	address := flags.String("listen", config.DefaultDashboard, "the `HOST:PORT` to serve at")
 	configuration := flags.String("config", "", "show this `FILE`'s systems, wherever their states are (default: continuum.yaml in the root)")
 	tokenFile := flags.String("token-file", "", "keep the reviewer's token in this `FILE`")
 	policy := flags.String("policy", "", "judge every check by this policy, and refuse any other (`FILE`)")

@@ -8,10 +8,8 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
 
-	"continuum/adapters/govern"
 	"continuum/adapters/service"
 	"continuum/lang/plain"
-	"continuum/resolver"
 )
 
 func stateFlags(command *cobra.Command, usage string) *service.Location {
@@ -24,23 +22,18 @@ func stateFlags(command *cobra.Command, usage string) *service.Location {
 // A stateAction is an action on an open state.
 type stateAction func(state *service.State, args []string, out *printer) (service.ExitCode, error)
 
-// stateCommand gives a command --state, --system and --format.
+// stateCommand gives a command the flags that choose one state, and --format.
 func (a *app) stateCommand(command *cobra.Command, act stateAction) *cobra.Command {
-	at, format := stateFlags(command, "the state, by default the only one in .continuum/"), formatFlag(command, "how results are written")
+	which, format := systemFlags(command, "by default the only one here"), formatFlag(command, "how results are written")
 	if command.Args == nil {
 		command.Args = asUseSays
 	}
 	return a.command(command, func(args []string) (service.ExitCode, error) {
-		// --state "$UNSET" must be an error, and not some other state.
-		if !command.Flags().Changed("state") && at.System == "" {
-			only, err := service.OnlyState()
-			if err != nil {
-				return service.BadInput, err
-			}
-			at.State = only
-			fmt.Fprintf(os.Stderr, "Using the state %s.\n", plain.Escaped(only))
+		at, err := which.one()
+		if err != nil {
+			return service.BadInput, err
 		}
-		state, err := service.OpenState(*at)
+		state, err := service.OpenState(at)
 		if err != nil {
 			return service.BadInput, err
 		}
@@ -88,48 +81,6 @@ func (o *optionalText) sayUnseen(what string) {
 	if o.text != nil {
 		fmt.Fprintf(scrubbing{os.Stderr}, "No %s has the key %s, in that letter case.\n", what, plain.Quoted(*o.text))
 	}
-}
-
-func (a *app) statusCommand() *cobra.Command {
-	command := &cobra.Command{
-		Use:   "status",
-		Short: "Show what is frozen or waiting in a state, since when, and why",
-		Long: `Show what is frozen or waiting in a state, since when, and why.
-JSON, and --all, list every instance with its counts.
-
-Exit status: 1 if something is frozen, else 3 if a review or an agent's request waits, else 0.`,
-		Example: "  continuum status --state .continuum/state.json\n  continuum status --state .continuum/state.json --frozen",
-	}
-	all := command.Flags().Bool("all", false, "list running instances too")
-	frozen := command.Flags().Bool("frozen", false, "list only what is frozen")
-	command.MarkFlagsMutuallyExclusive("all", "frozen")
-	var key optionalText
-	command.Flags().Var(&key, "key", "list only the instances with this key")
-	return a.stateCommand(command, func(state *service.State, _ []string, out *printer) (service.ExitCode, error) {
-		seen := false
-		status, err := showStatus(state, out, func(id govern.Identity, systemState string) bool {
-			if key.text != nil && !id.HasKey(*key.text) {
-				return false
-			}
-			seen = true
-			if *frozen {
-				return systemState == resolver.Frozen
-			}
-			return *all || out.json || key.text != nil || systemState != resolver.Running
-		})
-		if !seen && err == nil {
-			key.sayUnseen("instance")
-		}
-		return status, err
-	})
-}
-
-func showStatus(state *service.State, out *printer, keep func(govern.Identity, string) bool) (service.ExitCode, error) {
-	status, err := state.Status(keep)
-	if err != nil {
-		return service.BadInput, err
-	}
-	return service.StatusOf(status), show(out, status, status.String)
 }
 
 func (a *app) migrateCommand() *cobra.Command {

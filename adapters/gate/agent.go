@@ -180,6 +180,7 @@ const (
 	NotApproved  Code = "NotApproved"
 	AlreadySent  Code = "AlreadySent"
 
+	PlatformAskedToWait     Code = "PlatformAskedToWait"
 	AutonomousPostingPaused Code = "AutonomousPostingPaused"
 	KillSwitchEngaged       Code = "KillSwitchEngaged"
 	WriteUnresolved         Code = "WriteUnresolved"

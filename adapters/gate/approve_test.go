@@ -156,7 +156,7 @@ constraint Hourly { priority: low  rule: MoltbookSession must satisfy count_over
 	r.has(r.refused(gate.PolicyDenied, errOf(r.Approve(t.Context(), post("two")))), "Hourly", "waits for a person")
 
 	r.skew += time.Hour // the first expires unsent, and gives up its place
-	r.check(r.send(moltbooktest.Reply{Status: 429}).Outcome == gate.Failure && r.send().Outcome == gate.Success, "a write that failed kept its place")
+	r.check(r.send(moltbooktest.Reply{Status: 400}).Outcome == gate.Failure && r.send().Outcome == gate.Success, "a write that failed kept its place")
 	r.refused(gate.PolicyDenied, errOf(r.Approve(t.Context(), post("two"))))
 	r.decide(must(r.state().Status(func(govern.Identity, string) bool { return true })).Instances[0].Reviews[0].Record, true)
 	r.approve("two")

@@ -63,6 +63,9 @@ type ledger struct {
 	Failures   int      `json:"verification_failures,omitzero"`
 	Halted     int64    `json:"halted,omitzero"` // the record that engaged the kill switch
 
+	// NotBefore is the time until which the platform has asked for no more requests.
+	NotBefore time.Time `json:"not_before,omitzero"`
+
 	Eligibility Eligibility    `json:"eligibility,omitempty"`
 	Discharged  bool           `json:"rider_discharged,omitzero"`
 	Release     *Authorization `json:"release,omitzero"`

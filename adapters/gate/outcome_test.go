@@ -191,3 +191,15 @@ func TestTheLargestReplyIsRecorded(t *testing.T) {
 	result := r.send(reply{Status: 201, Body: `{"post":{"id":"1"},"echo":"` + strings.Repeat("a ", moltbook.MaxReply/2-20) + `"}`})
 	r.check(result.Publication == gate.Published && must(r.Status()).Blocks == nil, "%v", result)
 }
+
+func TestNothingIsSentWhileThePlatformAsksForAWait(t *testing.T) {
+	r := newRig(t)
+	r.release()
+	r.send(moltbooktest.Reply{Status: 429, Headers: map[string]string{"Retry-After": "120"}})
+	r.restart()
+	r.skew += 100 * time.Second
+	e := r.approve("again")
+	r.blocked(gate.PlatformAskedToWait, e)
+	r.skew += 21 * time.Second
+	r.check(must(r.Transmit(t.Context(), e)).Outcome == gate.Success, "the wait did not end")
+}

@@ -50,7 +50,7 @@ func (a *Agent) Status() (*Status, error) {
 			}
 		}
 		s.Eligibility, s.Latches, s.Unverified, s.Failures, s.Discharged = cmp.Or(t.Eligibility, Undetermined), t.Session.Latches, t.Unverified, t.Failures, t.Discharged
-		for _, block := range []error{t.latched(), t.rotated(), t.killed(), t.resolved()} {
+		for _, block := range []error{t.latched(), t.rotated(), t.killed(), t.resolved(), t.waited()} {
 			if refusal, ok := errors.AsType[*Refusal](block); ok {
 				s.Blocks = append(s.Blocks, refusal)
 			}

@@ -108,6 +108,9 @@ func (a *Agent) Transmit(ctx context.Context, e Envelope) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := a.heed(reading.Response); err != nil {
+		return nil, err
+	}
 	code, err := a.checkout(ctx)
 	if err != nil {
 		return nil, err
@@ -171,7 +174,7 @@ func (t *transaction) clearance(e Envelope, code *checkout) (*action, *Authoriza
 			return nil, nil, err
 		}
 	}
-	return act, grant, cmp.Or(t.killed(), t.resolved(), t.agent.connected(), unauthorized)
+	return act, grant, cmp.Or(t.killed(), t.resolved(), t.waited(), t.agent.connected(), unauthorized)
 }
 
 func (t *transaction) resolved() error {
@@ -255,6 +258,7 @@ func (t *transaction) arrive(r *Result) error {
 			return nil
 		}
 	}
+	t.heed(r.Response)
 	t.conclude(act, r)
 	noteWith(t, writeEvent, r, "%s: %s (%s)", r.ActionID, r.Outcome, r.Detail)
 	return nil

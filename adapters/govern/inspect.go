@@ -3,6 +3,7 @@ package govern
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"continuum/adapters/store"
@@ -76,11 +77,19 @@ func BoundPolicy(tx *store.Tx) (string, error) {
 	return bound.Policy, err
 }
 
-// FindingsAt returns the time of a recorded check, and what it found of one instance.
-func FindingsAt(tx *store.Tx, record int64, id string) (at time.Time, findings []Finding, found bool) {
+// IncidentAt returns a recorded check, with what it found of one instance.
+func IncidentAt(tx *store.Tx, record int64, id string) (incident Incident, found bool) {
 	event := eventAt(tx, record)
-	if event == nil {
-		return at, nil, false
+	if event == nil || event.Document == nil {
+		return incident, false
 	}
-	return event.Time, event.outcome(id).Findings, true
+	return Incident{Record: record, Time: event.Time, Findings: event.outcome(id).Findings, State: event.Document.State}, true
+}
+
+// Call returns the tool and the start of its arguments, fit to show, or "" if the check was not of a tool call.
+func (i *Incident) Call() string {
+	if shown := shownJSON(i.State); !strings.HasPrefix(shown, "{") && !strings.HasPrefix(shown, "[") {
+		return shown
+	}
+	return ""
 }

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -41,7 +42,8 @@ type State struct {
 // stateFolder is where states lie unless they are told otherwise.
 const stateFolder = ".continuum"
 
-var errUnnamed = errors.New("name the state with --state: the path of a state.json, or a postgres:// URL")
+// ErrNoStateHere says that no state was named, and that none was found.
+var ErrNoStateHere = errors.New("name the state with --state: the path of a state.json, or a postgres:// URL")
 
 // OnlyState returns the one state that gates, runs and checks have left in the current folder.
 // Of several it chooses none, since all might be well in that one alone.
@@ -53,7 +55,7 @@ func OnlyState() (string, error) {
 	}
 	switch len(found) {
 	case 0:
-		return "", errUnnamed
+		return "", ErrNoStateHere
 	case 1:
 		return found[0], nil
 	}
@@ -64,7 +66,7 @@ func OnlyState() (string, error) {
 func OpenState(at Location) (*State, error) {
 	switch database := store.IsURL(at.State); {
 	case at.State == "":
-		return nil, errUnnamed
+		return nil, ErrNoStateHere
 	case database && at.System == "":
 		return nil, errors.New("a database holds many systems; name one with --system")
 	case database && store.Postgres == nil:
@@ -250,4 +252,10 @@ func Move(from, to, system string) (head store.Head, destinationName string, err
 		_, err = source.Update(func(tx *store.Tx) error { return govern.Retire(tx, head, states[1].Name) })
 	}
 	return head, states[1].Name, err
+}
+
+// Worst returns the graver of two exit codes: bad input, then a violation, then what is undecided.
+func Worst(a, b ExitCode) ExitCode {
+	order := []ExitCode{Holds, Undecided, Violation, BadInput}
+	return order[max(slices.Index(order, a), slices.Index(order, b))]
 }

@@ -23,7 +23,7 @@ func (j *job) deliver(ctx context.Context, report *Report) {
 			return err
 		})
 		if err == nil && d.Batches != nil {
-			j.send(ctx, d.Batches)
+			j.send(ctx, d.Batches, report)
 			err = j.use(func(s *service.State) error { return runs.FinishDelivery(s, d) })
 		}
 		if err != nil {
@@ -47,25 +47,49 @@ func sleep(ctx context.Context, length time.Duration) {
 	}
 }
 
-// send gives each channel its batch. It stops one at its first failure, so alerts keep their order.
-func (j *job) send(ctx context.Context, parcels []runs.AlertBatch) {
+// send gives each channel its batch.
+func (j *job) send(ctx context.Context, batches []runs.AlertBatch, report *Report) {
 	// An alert that is cut off on its way is sent twice.
 	ctx, release := after(ctx, 2*time.Second)
 	defer release()
 	ctx, cancel := context.WithTimeoutCause(ctx, runs.SendWithin, fmt.Errorf("no answer within %v", runs.SendWithin))
 	defer cancel()
 	var all sync.WaitGroup
-	for i := range parcels {
+	for i := range batches {
 		all.Go(func() {
-			for p := &parcels[i]; p.Arrived < len(p.Alerts); p.Arrived++ {
-				if err := alert.Send(ctx, j.config.Notify[i], p.Alerts[p.Arrived]); err != nil {
-					p.Failure = j.problemOf("", err).Detail
-					return
-				}
+			batch := &batches[i]
+			alert.SendBatch(ctx, j.config.Notify[i], batch)
+			batch.Failure = j.concealed(batch.Failure)
+			for n, why := range batch.GivenUp {
+				batch.GivenUp[n] = j.concealed(why)
 			}
 		})
 	}
 	all.Wait()
+	for _, batch := range batches {
+		report.Rejected = append(report.Rejected, batch.GivenUp...)
+	}
+}
+
+// concealed returns text that a receiver wrote, fit to store and to show.
+func (j *job) concealed(text string) string { return runs.Fault("", j.config.Conceal(text)).Detail }
+
+// refresh sends every Alertmanager all of the system's active problems. The outbox has seen to each change, so a failure is only noted.
+func (j *job) refresh(ctx context.Context, result *runs.Result, report *Report) {
+	ctx, cancel := context.WithTimeout(ctx, runs.SendWithin)
+	defer cancel()
+	snapshot := alert.Snapshot{
+		System: j.Name, Page: j.alerting().Page, Active: result.Active, Ended: result.Ended,
+		Lasts: 4 * time.Duration(result.Run.Interval) * time.Second,
+	}
+	for _, channel := range j.config.Notify {
+		if !channel.Alertmanager {
+			continue
+		}
+		if err := alert.Refresh(ctx, channel, snapshot); err != nil {
+			report.Notices = append(report.Notices, "the active alerts were not sent again: "+j.concealed(err.Error()))
+		}
+	}
 }
 
 // finish turns what came of a run into a report, and sends what is to be sent.
@@ -90,14 +114,21 @@ func (j *job) finish(ctx context.Context, result *runs.Result, err error) Report
 			report.Notices = append(report.Notices, j.fallback.refusal)
 		}
 	}
-	j.fallback.note(&report)
+	if ended := j.fallback.note(&report, j.outages); ended != nil {
+		// If this fails, a later outage has this one's id, and is still sent.
+		_ = j.use(func(s *service.State) error { return runs.EndOutage(s, *ended) })
+		j.outages = new(*ended + 1)
+	}
 	if err == nil && result.Alert != nil {
 		report.Alerts = append(report.Alerts, result.Alert)
 	}
 	tried := report.Alerts != nil || !time.Now().Before(j.retryAt)
 	if tried {
-		j.fallback.flush(func(parcels []runs.AlertBatch) { j.send(ctx, parcels) })
+		j.fallback.flush(func(batches []runs.AlertBatch) { j.send(ctx, batches, &report) })
 		j.deliver(ctx, &report)
+	}
+	if report.Recorded && report.Undeliverable == "" {
+		j.refresh(ctx, result, &report)
 	}
 	if j.fallback.failure != "" {
 		report.Unsent, report.Undeliverable = report.Unsent+int64(len(j.fallback.Alerts)), j.fallback.failure

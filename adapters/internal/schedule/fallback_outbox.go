@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -24,13 +25,16 @@ type fallbackOutbox struct {
 	Alerts  []*runs.Alert  `json:"alerts"`
 	Sent    map[string]int `json:"sent"` // how many of them each channel has
 
+	Outage  string                `json:"outage,omitempty"` // the name of the one that was told
+	Retries map[string]runs.Retry `json:"retries,omitempty"`
+
 	path, failure string
 	refusal       string // of a file from a later release
 	channels      []string
 	saved         []byte
 }
 
-const sideboxVersion = 1
+const fallbackVersion = 1
 
 func openFallbackOutbox(configuration, system string, channels []string) *fallbackOutbox {
 	b, path := new(fallbackOutbox), filepath.Join(filepath.Dir(configuration), ".continuum", system+".alerts.json")
@@ -39,33 +43,44 @@ func openFallbackOutbox(configuration, system string, channels []string) *fallba
 		Version int `json:"version"`
 	}
 	_ = json.Unmarshal(text, &head)
-	if head.Version > sideboxVersion {
+	if head.Version > fallbackVersion {
 		// The file is left alone, and this process's own alerts are kept in memory.
-		return &fallbackOutbox{channels: channels, refusal: fmt.Sprintf("%s is in format %d, and this release reads %d, so its alerts were not sent; upgrade Continuum", path, head.Version, sideboxVersion)}
+		return &fallbackOutbox{channels: channels, refusal: fmt.Sprintf("%s is in format %d, and this release reads %d, so its alerts were not sent; upgrade Continuum", path, head.Version, fallbackVersion)}
 	}
-	if err != nil || json.Unmarshal(text, b) != nil || b.Version != sideboxVersion || slices.Contains(b.Alerts, nil) {
-		b = &fallbackOutbox{Version: sideboxVersion}
+	if err != nil || json.Unmarshal(text, b) != nil || b.Version != fallbackVersion || slices.Contains(b.Alerts, nil) {
+		b = &fallbackOutbox{Version: fallbackVersion}
 	}
 	b.path, b.channels, b.saved = path, channels, text
 	return b
 }
 
-// note alerts on a run that could not be recorded, and on the first after it that was.
-func (b *fallbackOutbox) note(report *Report) {
+// note alerts on a run that could not be recorded, and on the first after it that was. outages is how many the state
+// had counted when it was last read, or nil if this process never read it. If an outage has ended, note returns its number.
+func (b *fallbackOutbox) note(report *Report, outages *int64) (ended *int64) {
+	// Watchers that never read the state have only the clock in common.
+	const sameOutageWithin = 10 * time.Minute
 	var a *runs.Alert
-	switch {
+	switch now := time.Now(); {
 	case b.channels == nil:
-		return
+		return nil
 	case report.unrecordable() && (b.Told == nil || b.Told.Subject != report.Problems[0].Subject):
-		b.Told = &report.Problems[0]
-		a = runs.Unrecorded(report.System, *b.Told, false, report.Run, time.Now())
+		b.Told, b.Outage = &report.Problems[0], now.UTC().Truncate(sameOutageWithin).Format(time.RFC3339)
+		if outages != nil {
+			b.Outage = strconv.FormatInt(*outages, 10)
+		}
+		a = runs.Outage{System: report.System, Name: b.Outage, Problem: *b.Told}.Alert(now)
 	case report.Number > 0 && b.Told != nil:
-		a, b.Told = runs.Unrecorded(report.System, *b.Told, true, report.Run, time.Now()), nil
+		a = runs.Outage{System: report.System, Name: b.Outage, Problem: *b.Told}.EndAlert(report.Run, now)
+		if number, err := strconv.ParseInt(b.Outage, 10, 64); err == nil {
+			ended = &number
+		}
+		b.Told, b.Outage = nil, ""
 	default:
-		return
+		return nil
 	}
 	b.Alerts, report.Alerts = append(b.Alerts, a), append(report.Alerts, a)
 	b.save()
+	return ended
 }
 
 // flush has send deliver what each channel lacks.
@@ -73,14 +88,20 @@ func (b *fallbackOutbox) flush(send func([]runs.AlertBatch)) {
 	if len(b.Alerts) == 0 || b.channels == nil {
 		return
 	}
-	parcels := make([]runs.AlertBatch, len(b.channels))
+	batches, first := make([]runs.AlertBatch, len(b.channels)), make([]int, len(b.channels))
 	for i, channel := range b.channels {
-		parcels[i].Alerts = b.Alerts[min(max(b.Sent[channel], 0), len(b.Alerts)):]
+		first[i], batches[i].Retry = min(max(b.Sent[channel], 0), len(b.Alerts)), b.Retries[channel]
+		if !batches[i].Waits(time.Now()) {
+			batches[i].Alerts = b.Alerts[first[i]:]
+		}
 	}
-	send(parcels)
-	b.Sent, b.failure = map[string]int{}, ""
-	for i, p := range parcels {
-		b.Sent[b.channels[i]], b.failure = len(b.Alerts)-len(p.Alerts)+p.Arrived, cmp.Or(b.failure, p.Failure)
+	send(batches)
+	b.Sent, b.Retries, b.failure = map[string]int{}, map[string]runs.Retry{}, ""
+	for i, p := range batches {
+		b.Sent[b.channels[i]], b.failure = first[i]+p.Arrived, cmp.Or(b.failure, p.Failure)
+		if p.Failure != "" {
+			b.Retries[b.channels[i]] = p.Retry
+		}
 	}
 	if b.failure == "" {
 		b.Alerts, b.Sent = nil, nil

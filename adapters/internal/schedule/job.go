@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"strings"
 	"sync"
 	"time"
@@ -16,9 +17,10 @@ import (
 	"continuum/adapters/internal/schedule/runs"
 	"continuum/adapters/service"
 	"continuum/lang/diag"
+	"continuum/lang/plain"
 )
 
-// A shared is what the jobs of one process share.
+// A shared holds what the jobs of one process share.
 type shared struct {
 	allTraces bool
 	observers chan struct{}
@@ -45,6 +47,7 @@ type job struct {
 	sources  []string // of the policy
 
 	fallback *fallbackOutbox
+	outages  *int64 // that the state had counted when it was last read
 	backoff  time.Duration
 	retryAt  time.Time // of the alerts that could not be sent
 }
@@ -104,12 +107,32 @@ func (j *job) compile() {
 	j.fault = j.problemOf(runs.ThePolicy, err)
 }
 
-func (j *job) readBefore() (readBefore runs.Before, err error) {
+func (j *job) readBefore() (before runs.Before, err error) {
 	err = j.use(func(s *service.State) (err error) {
-		readBefore, err = runs.LoadBefore(s, j.policy)
+		before, err = runs.LoadBefore(s, j.policy)
 		return err
 	})
-	return readBefore, err
+	if err == nil {
+		j.outages = &before.Outages
+	}
+	return before, err
+}
+
+func (j *job) alerting() runs.Alerting {
+	return runs.Alerting{
+		FailuresToAlert: j.FailuresToAlert, RunsToRecover: j.RunsToRecover, RemindEvery: j.RemindEvery,
+		Flags: j.flags(), Page: j.config.Dashboard + "/systems/" + j.Name,
+	}
+}
+
+// flags name the system to a command, from any directory.
+func (j *job) flags() string {
+	return " --system " + j.Name + " --config " + shellPath(j.config.Path)
+}
+
+func shellPath(path string) string {
+	absolute, _ := filepath.Abs(path) // it fails only if the directory is gone
+	return plain.ShellWord(cmp.Or(absolute, path))
 }
 
 // retryAfter is the longest wait after a run that could check nothing.
@@ -135,7 +158,7 @@ func (j *job) run(ctx context.Context, before runs.Before, onlyNews bool) (resul
 	began := time.Now()
 	input := runs.Input{
 		System: j.Name, Policy: j.policy, Observed: j.Observe != nil, Channels: alert.IDs(j.config.Notify), Failure: j.fault,
-		StaleAfter: j.StaleAfter, AlertOn: j.AlertOn, Before: before, OnlyNews: onlyNews, Traces: j.allTraces,
+		StaleAfter: j.StaleAfter, AlertOn: j.AlertOn, Alerting: j.alerting(), Before: before, OnlyNews: onlyNews, Traces: j.allTraces,
 	}
 	var notices []string
 	if j.policy != nil {

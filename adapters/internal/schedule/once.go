@@ -29,14 +29,14 @@ func Once(ctx context.Context, from *config.Config, systems []config.System, opt
 
 func (j *job) once(ctx context.Context, onlyDue bool) Report {
 	j.compile()
-	readBefore, err := j.readBefore()
-	result := &runs.Result{Run: readBefore.Last}
+	before, err := j.readBefore()
+	result := &runs.Result{Run: before.Last}
 	if err == nil {
 		// Cron is never quite on time, and a run that is a second early must not wait a whole period.
-		wait, interval := j.untilDue(readBefore)
-		early := onlyDue && readBefore.Bound && wait > min(interval/10, 30*time.Second)
+		wait, interval := j.untilDue(before)
+		early := onlyDue && before.Bound && wait > min(interval/10, 30*time.Second)
 		if !early || j.Observe == nil {
-			result, err = j.run(ctx, readBefore, early)
+			result, err = j.run(ctx, before, early)
 		}
 	}
 	return j.finish(ctx, result, err)

@@ -3,6 +3,7 @@ package schedule
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -22,7 +23,8 @@ type Report struct {
 	// Recorded is false if the run is an earlier one, or one that overlapped, or could not be recorded.
 	Recorded bool `json:"recorded"`
 	runs.Run `json:",inline"`
-	Alerts   []*runs.Alert `json:"alerts"` // that it raised
+	Alerts   []*runs.Alert `json:"alerts"`                    // that it raised
+	Rejected []string      `json:"rejected_alerts,omitempty"` // that were given up, each with its reason
 	Notices  []string      `json:"notices,omitempty"`
 
 	results []govern.Result
@@ -78,7 +80,10 @@ func (r *Report) Text(traces bool) string {
 	if len(r.Problems) == 0 && r.Failure != "" {
 		line("%s", r.Failure)
 	}
-	for _, notice := range r.Notices {
+	if r.Silence != nil {
+		line("%v", r.Silence)
+	}
+	for _, notice := range slices.Concat(r.Rejected, r.Notices) {
 		line("note: %s", plain.Escaped(scrub.Text(notice)))
 	}
 	for _, a := range r.Alerts {

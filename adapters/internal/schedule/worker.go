@@ -75,17 +75,17 @@ func (w *worker) step(ctx context.Context, changed, fresh bool) time.Duration {
 	if w.Observe == nil && w.State.System == "" {
 		w.files.follow(w.written, []string{w.State.State})
 	}
-	readBefore, err := w.readBefore()
-	began, result := time.Now(), &runs.Result{Run: readBefore.Last, Decay: w.decay}
+	before, err := w.readBefore()
+	began, result := time.Now(), &runs.Result{Run: before.Last, Decay: w.decay}
 	if err == nil {
-		wait, _ := w.untilDue(readBefore)
+		wait, _ := w.untilDue(before)
 		// Whether to run early is read from the state, so two watchers do it once between them.
 		hasChannel := len(w.config.Notify) > 0
-		channelsChanged := hasChannel && readBefore.Untold || !hasChannel && readBefore.Last.Undeliverable != ""
-		due := wait <= 0 || changed || fresh && (!readBefore.Bound || readBefore.Last.Failure != "" || channelsChanged)
-		news := w.Observe == nil && (readBefore.Records != w.surveyed || !w.decay.IsZero() && readBefore.Now.After(w.decay))
+		channelsChanged := hasChannel && before.Untold || !hasChannel && before.Last.Undeliverable != ""
+		due := wait <= 0 || changed || fresh && (!before.Bound || before.Last.Failure != "" || channelsChanged)
+		news := w.Observe == nil && (before.Records != w.surveyed || !w.decay.IsZero() && before.Now.After(w.decay))
 		if due || news {
-			result, err = w.run(ctx, readBefore, !due)
+			result, err = w.run(ctx, before, !due)
 		}
 	}
 	report := w.finish(ctx, result, err)
@@ -94,16 +94,16 @@ func (w *worker) step(ctx context.Context, changed, fresh bool) time.Duration {
 	}
 	w.publish(&report)
 
-	wait, interval := w.untilDue(runs.Before{Last: report.Run, Now: readBefore.Now.Add(time.Since(began))})
+	wait, interval := w.untilDue(runs.Before{Last: report.Run, Now: before.Now.Add(time.Since(began))})
 	if err != nil {
 		wait = min(interval, stateRetry)
 		if report.Condition == runs.Undecided && w.State.System == "" {
 			wait = interval // it will hear of the first write
 		}
 	} else {
-		w.surveyed, w.decay = readBefore.Records, result.Decay
+		w.surveyed, w.decay = before.Records, result.Decay
 		if !w.decay.IsZero() {
-			wait = min(wait, w.decay.Sub(readBefore.Now)-time.Since(began)+2*time.Millisecond)
+			wait = min(wait, w.decay.Sub(before.Now)-time.Since(began)+2*time.Millisecond)
 		}
 	}
 	if w.Observe == nil && w.State.System != "" {

@@ -10,7 +10,9 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
+	"time"
 )
 
 // MaxReply is the size of the largest reply that is read.
@@ -120,4 +122,44 @@ func withinOrigin(next *http.Request, earlier []*http.Request) error {
 		return http.ErrUseLastResponse
 	}
 	return nil
+}
+
+// RetryAfter returns how long a reply asks its caller to wait, in either form of the header.
+func (r *Reply) RetryAfter() (wait time.Duration, asked bool) {
+	text := strings.TrimSpace(r.Header.Get("Retry-After"))
+	if seconds, err := strconv.ParseUint(text, 10, 32); err == nil {
+		return time.Duration(seconds) * time.Second, true
+	}
+	until, err := http.ParseTime(text)
+	if err != nil {
+		return 0, false
+	}
+	// The server's own clock is the one that its date is by.
+	if sent, err := http.ParseTime(r.Header.Get("Date")); err == nil {
+		return max(until.Sub(sent), 0), true
+	}
+	return max(time.Until(until), 0), true
+}
+
+// DoPatiently is Do, but tries again after a 429, a few times, if ctx leaves time for the wait that the server asks.
+func (r Request) DoPatiently(ctx context.Context) (*Reply, error) {
+	const attempts, longestWait = 4, time.Minute
+	for attempt := 1; ; attempt++ {
+		reply, err := r.Do(ctx)
+		if err != nil || reply.Status != http.StatusTooManyRequests || attempt == attempts {
+			return reply, err
+		}
+		wait, asked := reply.RetryAfter()
+		if !asked {
+			wait = 250 * time.Millisecond << attempt
+		}
+		if deadline, limited := ctx.Deadline(); wait > longestWait || limited && wait >= time.Until(deadline) {
+			return reply, nil
+		}
+		select {
+		case <-time.After(wait):
+		case <-ctx.Done():
+			return reply, nil
+		}
+	}
 }

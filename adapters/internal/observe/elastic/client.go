@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"regexp"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -31,7 +32,7 @@ func (c *client) variable(name string) string {
 
 func (t Target) connect() (*client, error) {
 	c := &client{webclient.Request{URL: t.URL, TLS: new(tls.Config)}, strings.TrimSuffix(cmp.Or(t.Variables, "ES"), "_") + "_"}
-	if t.Index == "" || strings.Trim(t.Index, ".") == "" || t.Index[0] == '_' && t.Index != "_all" || strings.ContainsAny(t.Index, "/ ") {
+	if t.Index == "" || strings.Trim(t.Index, ".") == "" || t.Index[0] == '_' && t.Index != "_all" || strings.ContainsAny(withoutDateMath(t.Index), "/ ") {
 		return nil, fmt.Errorf("%s is not an index, an alias or a pattern; write one like products or logs-*, or several with commas and no spaces", plain.Quoted(t.Index))
 	}
 	return c, errors.Join(c.authorise(), c.trust())
@@ -73,7 +74,15 @@ func (c *client) trust() error {
 	return nil
 }
 
-var errNoIndex = errors.New("there is no such index")
+// withoutDateMath drops each <logs-{now/d}>, in which a slash is no separator.
+func withoutDateMath(index string) string {
+	return regexp.MustCompile(`<[^<>]*>`).ReplaceAllString(index, "")
+}
+
+var (
+	errNoIndex    = errors.New("there is no such index")
+	errNotOffered = errors.New("the cluster does not offer this call")
+)
 
 func get[T any](ctx context.Context, c *client, query string, path ...string) (v T, err error) {
 	request := c.request
@@ -82,7 +91,7 @@ func get[T any](ctx context.Context, c *client, query string, path ...string) (v
 	}
 	request.URL = c.request.URL.JoinPath(path...)
 	request.URL.RawQuery = strings.Trim(request.URL.RawQuery+"&"+query, "&")
-	reply, err := request.Do(ctx)
+	reply, err := request.DoPatiently(ctx)
 	if _, unknown := errors.AsType[x509.UnknownAuthorityError](err); unknown {
 		return v, fmt.Errorf("%w; set %sCA_CERT to the cluster's CA certificate", err, c.prefix)
 	} else if err != nil {
@@ -111,6 +120,8 @@ func (c *client) explain(refusal error, reply *webclient.Reply) error {
 		return fmt.Errorf("%w; set %sAPI_KEY, or %[2]sUSERNAME and %[2]sPASSWORD, to credentials that it takes", refusal, c.prefix)
 	case reply.Status == http.StatusForbidden:
 		return fmt.Errorf("%w; the user needs monitor on the cluster, and monitor and view_index_metadata on the indices", refusal)
+	case reply.Status == http.StatusGone:
+		return fmt.Errorf("%w: %w", refusal, errNotOffered)
 	case body.Error.Type == "index_not_found_exception":
 		return fmt.Errorf("%s: %w", plain.Quoted(body.Error.Index), errNoIndex)
 	case body.Error.Type != "":

@@ -34,10 +34,11 @@ type facts struct {
 	InBaseline bool   `json:"in_baseline"`
 	NoneLeft   bool   `json:"none_left"` // the target matches no index at all
 
-	Health        string `json:"health"`
+	Serverless    bool   `json:"serverless,omitzero"` // the cluster manages shards itself, and says nothing of them
+	Health        string `json:"health,omitempty"`
 	ReplicaHealth string `json:"replica_health"` // as v0.2 put it
 	ShardsSynced  bool   `json:"shards_synced"`
-	shards        `json:",inline"`
+	*Shards       `json:",inline"`
 
 	Aliases        []string `json:"aliases"`
 	AliasesAdded   []string `json:"aliases_added"`
@@ -45,7 +46,8 @@ type facts struct {
 	Drift          `json:",inline"`
 }
 
-type shards struct {
+// Shards counts those of one index.
+type Shards struct {
 	Primaries    int `json:"number_of_shards"`
 	Replicas     int `json:"number_of_replicas"`
 	Active       int `json:"active_shards"`
@@ -112,7 +114,7 @@ func (t Target) Observe(ctx context.Context) ([][]byte, error) {
 	}
 	for _, name := range absent {
 		if all[name] == nil {
-			all[name] = &facts{Name: name, InBaseline: true, NoneLeft: len(indices) == 0, Health: "red", ReplicaHealth: "degraded", Drift: Drift{Words: "the index is gone"}}
+			all[name] = &facts{Name: name, InBaseline: true, NoneLeft: len(indices) == 0, Health: "red", ReplicaHealth: "degraded", Shards: new(Shards), Drift: Drift{Words: "the index is gone"}}
 		}
 	}
 	return snapshots(all)
@@ -158,31 +160,37 @@ func readHealth(ctx context.Context, c *client, expression string, indices map[s
 	health, err := get[struct {
 		Indices map[string]struct {
 			Status string `json:"status"`
-			shards `json:",inline"`
+			Shards `json:",inline"`
 		} `json:"indices"`
 	}](ctx, c, openAndClosed+"&level=indices&timeout=5s", "_cluster", "health", expression)
-	if err != nil {
+	serverless := errors.Is(err, errNotOffered)
+	if err != nil && !serverless {
 		return nil, err
 	}
 	// A closed index serves nothing, and its health is still green.
 	rows, err := get[[]struct {
 		Index  string `json:"index"`
 		Status string `json:"status"`
-	}](ctx, c, openAndClosed+"&format=json&h=index,status", "_cat", "indices", expression)
+		Health string `json:"health"`
+	}](ctx, c, openAndClosed+"&format=json&h=index,status,health", "_cat", "indices", expression)
 	if err != nil {
 		return nil, err
 	}
-	statuses := map[string]string{}
+	statuses, colours := map[string]string{}, map[string]string{}
 	for _, row := range rows {
-		statuses[row.Index] = row.Status
+		statuses[row.Index], colours[row.Index] = row.Status, row.Health
 	}
 	for name, in := range indices {
 		h := health.Indices[name]
-		if h.Status == "" || statuses[name] == "" {
+		if h.Status == "" && !serverless || statuses[name] == "" {
 			return nil, fmt.Errorf("%s gave no health for %s", c.request.URL.Host, plain.Quoted(name))
 		}
-		f := &facts{Name: name, Exists: true, Open: statuses[name] == "open", Health: strings.ToLower(h.Status), ReplicaHealth: "degraded", shards: h.shards, Aliases: in.aliases()}
+		f := &facts{Name: name, Exists: true, Open: statuses[name] == "open", Health: strings.ToLower(h.Status), ReplicaHealth: "degraded", Shards: &h.Shards, Aliases: in.aliases()}
 		f.ShardsSynced = h.Active > 0 && h.Unassigned+h.Initialising+h.Relocating == 0
+		if serverless {
+			f.Serverless, f.Shards, f.Health = true, nil, strings.ToLower(colours[name])
+			f.ShardsSynced = f.Health == "green"
+		}
 		if f.Health == "green" {
 			f.ReplicaHealth = "healthy"
 		}

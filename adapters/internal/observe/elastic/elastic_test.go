@@ -1,6 +1,7 @@
 package elastic
 
 import (
+	"bytes"
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
@@ -8,6 +9,7 @@ import (
 	"crypto/x509"
 	"encoding/base64"
 	"encoding/pem"
+	"fmt"
 	"io"
 	"log"
 	"math/big"
@@ -18,6 +20,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -172,4 +175,30 @@ func FuzzDrift(f *testing.F) {
 			t.Errorf("got %+v, and the other way %+v", d, back)
 		}
 	})
+}
+
+func TestABusyServerlessClusterIsObservedThroughDateMath(t *testing.T) {
+	const index = "<logs-{now/d}>"
+	var busy atomic.Bool
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch {
+		case busy.Swap(false):
+			w.Header().Set("Retry-After", "0")
+			w.WriteHeader(http.StatusTooManyRequests)
+		case strings.HasPrefix(r.URL.Path, "/_cluster"):
+			w.WriteHeader(http.StatusGone)
+		case strings.HasPrefix(r.URL.Path, "/_cat"):
+			fmt.Fprint(w, `[{"index": "logs-1", "status": "open", "health": "yellow"}]`)
+		case strings.HasPrefix(r.RequestURI, "/"+url.PathEscape(index)):
+			fmt.Fprint(w, `{"logs-1": {"mappings": {}}}`)
+		}
+	}))
+	defer server.Close()
+	target := Target{URL: must(url.Parse(server.URL)), Index: index, Baseline: filepath.Join(t.TempDir(), "baseline.json")}
+	must(target.Bootstrap(t.Context()))
+	busy.Store(true)
+	got := string(bytes.Join(must(target.Observe(t.Context())), nil))
+	if !strings.Contains(got, `"serverless":true,"health":"yellow"`) || !strings.Contains(got, `"shards_synced":false`) || strings.Contains(got, "active_shards") {
+		t.Errorf("got %s", got)
+	}
 }

@@ -1,25 +1,17 @@
-// Package alert sends alerts to webhooks, as plain JSON or in Slack's form.
+// Package alert sends alerts to webhooks, as plain JSON, in Slack's form or in Alertmanager's.
 package alert
 
 import (
-	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"maps"
-	"net/http"
 	"regexp"
-	"strconv"
 	"strings"
 	"sync"
-	"time"
 	"unicode/utf16"
-
-	"github.com/go-json-experiment/json"
 
 	"continuum/adapters/internal/schedule/config"
 	"continuum/adapters/internal/schedule/runs"
-	"continuum/adapters/internal/webclient"
 )
 
 // IDs names channels in a state, which must not hold their addresses.
@@ -29,36 +21,6 @@ func IDs(channels []config.Channel) (ids []string) {
 		ids = append(ids, hex.EncodeToString(sum[:8]))
 	}
 	return ids
-}
-
-// Send returns nil only if the channel has taken the alert. It waits out a
-// Retry-After if ctx has the time.
-func Send(ctx context.Context, to config.Channel, a *runs.Alert) error {
-	request := webclient.Request{URL: to.URL, Headers: map[string]string{"Idempotency-Key": a.ID}}
-	maps.Copy(request.Headers, to.Headers)
-	var err error
-	if to.Slack {
-		request.JSON, err = json.Marshal(forSlack(a))
-	} else {
-		request.JSON, err = json.Marshal(forWebhook(*a))
-	}
-	for err == nil {
-		var reply *webclient.Reply
-		if reply, err = request.Do(ctx); err != nil {
-			break
-		}
-		seconds, unsaid := strconv.ParseUint(reply.Header.Get("Retry-After"), 10, 16)
-		pause := time.Duration(max(seconds, 1)) * time.Second
-		if deadline, _ := ctx.Deadline(); reply.Status != http.StatusTooManyRequests || unsaid != nil || pause > time.Until(deadline) {
-			return reply.Refusal()
-		}
-		select {
-		case <-time.After(pause):
-		case <-ctx.Done():
-			return reply.Refusal()
-		}
-	}
-	return err
 }
 
 var slackMarkup = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`<([!@#]|[A-Za-z][A-Za-z0-9+.-]*:)`) })

@@ -20,18 +20,25 @@ const FileName = "continuum.yaml"
 
 // Defaults and limits.
 const (
-	DefaultTimeout = 30 * time.Second
-	MaxSystems     = 10_000
-	MaxChannels    = 100
-	// Never, as StaleAfter, says that a report does not go stale.
+	DefaultTimeout         = 30 * time.Second
+	DefaultFailuresToAlert = 2
+	DefaultRunsToRecover   = 3
+	DefaultRemindEvery     = 24 * time.Hour
+	// DefaultDashboard is where continuum serve listens unless it is told otherwise.
+	DefaultDashboard = "127.0.0.1:8770"
+
+	MaxSystems  = 10_000
+	MaxChannels = 100
+	// Never, as StaleAfter or RemindEvery, turns that off.
 	Never time.Duration = -1
 )
 
 // A Config is one file. Its paths have been joined to the file's folder.
 type Config struct {
-	Path    string
-	Systems []System
-	Notify  []Channel
+	Path      string
+	Systems   []System
+	Notify    []Channel
+	Dashboard string // the address that alerts link to, with no slash at its end
 
 	variables map[string]string // that the file used
 }
@@ -50,6 +57,10 @@ type System struct {
 	Timeout    time.Duration   // for the observer
 	StaleAfter time.Duration   // zero to go by the policy
 	AlertOn    program.Effects // zero to go by the policy
+
+	FailuresToAlert int
+	RunsToRecover   int
+	RemindEvery     time.Duration
 }
 
 // An ObserverKind says where facts come from.
@@ -79,9 +90,10 @@ type Observer struct {
 
 // A Channel is somewhere that alerts are sent.
 type Channel struct {
-	Slack   bool
-	URL     *url.URL // may hold a secret
-	Headers map[string]string
+	Slack        bool
+	Alertmanager bool
+	URL          *url.URL // may hold a secret
+	Headers      map[string]string
 }
 
 // Problems is the error of a wrong configuration.

@@ -21,7 +21,7 @@ const systemExample = "- {name: search, policy: search.pi, observe: {file: healt
 
 func (r *reader) file(root *yaml.Node) {
 	root = cmp.Or(root, &yaml.Node{Kind: yaml.MappingNode, Line: 1})
-	top := r.mapping(root, "the file", "systems:", "version", "systems", "notify")
+	top := r.mapping(root, "the file", "systems:", "version", "systems", "notify", "dashboard")
 	if version := r.text(top["version"], "version"); version != "" && version != "1" {
 		r.refuse(top["version"], "this release reads version 1 only; upgrade Continuum, or write version: 1")
 	}
@@ -50,6 +50,13 @@ func (r *reader) file(root *yaml.Node) {
 	if r.statesOnly {
 		return
 	}
+	r.Dashboard = "http://" + DefaultDashboard
+	if address := r.url(top["dashboard"], "dashboard"); address != nil {
+		if address.User != nil || address.RawQuery != "" {
+			r.refuse(top["dashboard"], "every alert shows this address, so it must hold no login and no query")
+		}
+		r.Dashboard = strings.TrimSuffix(address.String(), "/")
+	}
 	for _, n := range r.list(top["notify"], "notify", `- webhook: "${ALERT_URL}"`, MaxChannels) {
 		channel := r.channel(n)
 		if channel.URL != nil && slices.ContainsFunc(r.Notify, func(c Channel) bool {
@@ -63,18 +70,20 @@ func (r *reader) file(root *yaml.Node) {
 
 func (r *reader) system(n *yaml.Node) System {
 	before := len(r.problems)
-	m := r.mapping(n, "a system", systemExample, "name", "policy", "observe", "state", "system", "entity", "set", "timeout", "stale_after", "alert_on")
+	m := r.mapping(n, "a system", systemExample, "name", "policy", "observe", "state", "system", "entity", "set", "timeout", "stale_after", "alert_on",
+		"failures_to_alert", "runs_to_recover", "remind_every")
 	r.require(n, m, before, "a system", "name: search", "policy: search.pi")
 	s := System{
 		Name: r.name(m["name"], "name"), Policy: r.path(m["policy"], "policy"), Entity: r.text(m["entity"], "entity"),
 		Set: r.texts(m["set"], "set", "{LIMIT: 500}"), Observe: r.observer(m["observe"]),
-		Timeout: cmp.Or(r.duration(m["timeout"], "timeout"), DefaultTimeout), StaleAfter: Never,
-		AlertOn: program.ParseEffect(r.choice(m["alert_on"], "alert_on", program.EffectNames()...)),
+		Timeout:         cmp.Or(r.duration(m["timeout"], "timeout"), DefaultTimeout),
+		StaleAfter:      r.durationOrNever(m["stale_after"], "stale_after"),
+		RemindEvery:     cmp.Or(r.durationOrNever(m["remind_every"], "remind_every"), DefaultRemindEvery),
+		FailuresToAlert: cmp.Or(r.count(m["failures_to_alert"], "failures_to_alert"), DefaultFailuresToAlert),
+		RunsToRecover:   cmp.Or(r.count(m["runs_to_recover"], "runs_to_recover"), DefaultRunsToRecover),
+		AlertOn:         program.ParseEffect(r.choice(m["alert_on"], "alert_on", program.EffectNames()...)),
 	}
-	if stale := m["stale_after"]; stale == nil || stale.Value != "never" {
-		s.StaleAfter = r.duration(stale, "stale_after")
-	}
-	for _, key := range []string{"entity", "timeout", "stale_after", "alert_on"} {
+	for _, key := range []string{"entity", "timeout", "stale_after", "alert_on", "failures_to_alert", "runs_to_recover"} {
 		if m[key] != nil && m["observe"] == nil && len(r.problems) == before {
 			r.refuse(m[key], "%s is for a system with observe; add that, or remove this", key)
 		}
@@ -195,8 +204,13 @@ func (r *reader) command(n *yaml.Node) (words []string) {
 }
 
 func (r *reader) channel(n *yaml.Node) Channel {
-	m, kind := r.oneOf(n, "an entry of notify", `- webhook: "${ALERT_URL}"`, []string{"webhook", "slack"}, "headers")
+	m, kind := r.oneOf(n, "an entry of notify", `- webhook: "${ALERT_URL}"`, []string{"webhook", "slack", "alertmanager"}, "headers")
 	c := Channel{Slack: kind == "slack", URL: r.url(m[kind], kind), Headers: r.headers(m["headers"])}
+	const alertsPath = "/api/v2/alerts"
+	c.Alertmanager = kind == "alertmanager"
+	if c.Alertmanager && c.URL != nil && !strings.HasSuffix(c.URL.Path, alertsPath) {
+		c.URL = c.URL.JoinPath(alertsPath)
+	}
 	// Slack would take the plain form too, and format the values in it.
 	c.Slack = c.Slack || c.URL != nil && strings.EqualFold(c.URL.Hostname(), "hooks.slack.com")
 	return c

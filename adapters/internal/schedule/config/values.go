@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -236,4 +237,22 @@ func (r *reader) headers(n *yaml.Node) map[string]string {
 		}
 	}
 	return headers
+}
+
+func (r *reader) durationOrNever(n *yaml.Node, what string) time.Duration {
+	if n != nil && n.Value == "never" {
+		return Never
+	}
+	return r.duration(n, what)
+}
+
+// count returns zero if the key is absent.
+func (r *reader) count(n *yaml.Node, what string) int {
+	const most = 1000
+	text := r.text(n, what)
+	number, err := strconv.Atoi(text)
+	if text != "" && (err != nil || number < 1 || number > most) {
+		r.refuse(n, "%s is a number of runs, from 1 to %d", what, most)
+	}
+	return number
 }

@@ -16,7 +16,7 @@ import (
 	"continuum/resolver"
 )
 
-// A Input is a scheduled run on its way into a state. One transaction holds its
+// An Input is a scheduled run on its way into a state. One transaction holds its
 // checks, its Run and its alert.
 type Input struct {
 	System   string
@@ -30,6 +30,7 @@ type Input struct {
 
 	StaleAfter time.Duration   // zero to go by the policy; negative for never
 	AlertOn    program.Effects // zero to go by the policy
+	Alerting
 
 	Before   Before // as it began
 	Took     time.Duration
@@ -40,21 +41,24 @@ type Input struct {
 // A PreparedDocument is one document of an observation.
 type PreparedDocument struct {
 	*govern.Check
-	Age   time.Duration // by its source
-	Dated bool          // the source says
+	Age time.Duration // by its source
+	// MustChange says that the document is as old as the time for which the report has been the same.
+	MustChange bool
 }
 
-// An Result is what came of a input.
+// A Result is what came of a run.
 type Result struct {
 	Run      Run
 	Recorded bool // else Run is the one before, or one that overlapped
 	Alert    *Alert
 	Results  []govern.Result
 	Notices  []string
-	Decay    time.Time // when the next heartbeat is due; zero if none is
+	// Active is every problem that has been announced and has not ended. Ended is every one that this run ended.
+	Active, Ended []Problem
+	Decay         time.Time // when the next heartbeat is due; zero if none is
 }
 
-// ErrUnbound is the error of a input that has no state to be recorded in, and may not start one.
+// ErrUnbound is the error of a run that has no state to be recorded in, and may not start one.
 var ErrUnbound = errors.New("nothing has been checked against this state yet")
 
 // Subjects of a Problem, other than instances.
@@ -71,10 +75,10 @@ func Fault(subject, cause string) *Problem {
 	if len(cause) > longest {
 		cause = strings.ToValidUTF8(cause[:longest], "") + "…"
 	}
-	return &Problem{Failing, subject, plain.Escaped(cause)}
+	return &Problem{Condition: Failing, Subject: subject, Detail: plain.Escaped(cause)}
 }
 
-// A evaluation is a input inside its transaction.
+// An evaluation is a run inside its transaction.
 type evaluation struct {
 	*Input
 	Result
@@ -147,7 +151,7 @@ func (s *evaluation) bind() error {
 	return nil
 }
 
-// A observed is all that one run saw of one instance.
+// An observed is all that one run saw of one instance.
 type observed struct {
 	govern.Identity
 	age      time.Duration // of its newest document
@@ -176,12 +180,12 @@ func (s *evaluation) judge() error {
 		}
 	}
 	if len(s.observed) == 0 && s.failure == nil {
-		s.failure = &Problem{Undecided, TheObserver, "it gave no document that an entity takes, which is not a pass; if its documents are bare, name their entity with entity:"}
+		s.failure = &Problem{Condition: Undecided, Subject: TheObserver, Detail: "it gave no document that an entity takes, which is not a pass; if its documents are bare, name their entity with entity:"}
 	}
 	// What could not be looked at has not recovered.
 	for key, t := range s.alerted {
 		in := s.observed[strings.TrimSuffix(key, staleSuffix)]
-		if t.Instance && t.Condition != Frozen && (in == nil && s.failure != nil || in != nil && (in.refused || s.isStale(in))) {
+		if t.Instance && t.CleanRuns == 0 && t.Condition != Frozen && (in == nil && s.failure != nil || in != nil && (in.refused || s.isStale(in))) {
 			s.found[key] = t
 		}
 	}
@@ -197,7 +201,7 @@ func (s *evaluation) age(document PreparedDocument) time.Duration {
 	if !document.Now.IsZero() {
 		age = max(age, s.now.Sub(document.Now))
 	}
-	if !document.Dated || s.StaleAfter > 0 {
+	if document.MustChange || s.StaleAfter > 0 {
 		age = max(age, s.now.Sub(s.Unchanged))
 	}
 	return age

@@ -8,25 +8,28 @@ import (
 	"strings"
 
 	"continuum/adapters/govern"
-	"continuum/adapters/store"
 	"continuum/lang/plain"
 	"continuum/lang/program"
 )
-
-// This file compares what a input found with what has been alerted already.
 
 const (
 	troublePrefix = "trouble/"
 	maxProblems   = 10 // that a run or an alert lists
 )
 
-// An activeAlert is a problem that has been reported and has not ended.
+// An activeAlert is a problem that has been found and has not ended.
 type activeAlert struct {
 	Problem `json:",inline"`
 	// Marks name its causes: constraints, with ? if suspended, or records.
 	// A new one is news, and a new Detail is not.
 	Marks    []string `json:"marks,omitempty"`
 	Instance bool     `json:"instance,omitzero"` // is its subject
+
+	// Unannounced says that no alert has named it yet: it awaits confirmation, or came during a silence.
+	Unannounced bool `json:"unannounced,omitzero"`
+	Failures    int  `json:"failures,omitzero"`    // runs that found it, while it awaits confirmation
+	CleanRuns   int  `json:"clean_runs,omitzero"`  // in a row, that did not find it
+	MilderRuns  int  `json:"milder_runs,omitzero"` // in a row, that found only part of it
 }
 
 // An instance's problems are kept apart, so that being frozen or stale hides nothing else.
@@ -36,7 +39,7 @@ const (
 )
 
 func newActiveAlert(condition Condition, id govern.Identity, marks []string, detail string) activeAlert {
-	return activeAlert{Problem{condition, plain.Escaped(id.String()), plain.Escaped(detail)}, marks, true}
+	return activeAlert{Problem: Problem{Condition: condition, Subject: plain.Escaped(id.String()), Detail: plain.Escaped(detail), InstanceID: id.ID}, Marks: marks, Instance: true}
 }
 
 // abridged gives each finding a short Message.
@@ -67,10 +70,6 @@ func activeAlertOf(condition Condition, id govern.Identity, findings []govern.Fi
 	return newActiveAlert(condition, id, slices.Compact(marks), strings.Join(words, "; "))
 }
 
-func (t activeAlert) isNewsAfter(alerted activeAlert) bool {
-	return t.Condition != alerted.Condition || slices.ContainsFunc(t.Marks, func(mark string) bool { return !slices.Contains(alerted.Marks, mark) })
-}
-
 // worst returns the first few by gravity, and how many more there are.
 func worst(problems []Problem) ([]Problem, int) {
 	order := Conditions()
@@ -79,54 +78,6 @@ func worst(problems []Problem) ([]Problem, int) {
 	})
 	kept := min(len(problems), maxProblems)
 	return problems[:kept], len(problems) - kept
-}
-
-// compare stages what stands now, and returns what is new and what has ended.
-func (s *evaluation) compare() (news, ended []Problem) {
-	for key, t := range s.found {
-		alerted := s.alerted[key]
-		// A channel that has just been added has not heard of what stands.
-		if t.isNewsAfter(alerted) || len(s.Channels) > 0 && !s.Heard {
-			news = append(news, t.Problem)
-		}
-		if t.Condition != alerted.Condition || !slices.Equal(t.Marks, alerted.Marks) {
-			store.Put(s.tx, troublePrefix+key, t)
-		}
-	}
-	for key, alerted := range s.alerted {
-		if _, stands := s.found[key]; stands {
-			continue
-		}
-		s.tx.Delete(troublePrefix + key)
-		// What has just become a freeze has not ended.
-		if freeze, frozen := s.found[key+frozenSuffix]; !frozen || !freeze.isNewsAfter(s.alerted[key+frozenSuffix]) {
-			ended = append(ended, alerted.Problem)
-		}
-	}
-	return news, ended
-}
-
-func (s *evaluation) conclude(wrote bool) {
-	news, ended := s.compare()
-	last, run := s.schedule.Run, s.summarise()
-	if s.OnlyNews && !wrote && news == nil && s.tx.Staged() == 0 {
-		return
-	}
-	if (news != nil || ended != nil) && len(s.Channels) > 0 {
-		s.Alert = &Alert{System: s.System, State: run.Condition, Previous: last.Condition, At: s.now, Record: run.Record, Standing: len(s.found), Waiting: run.Waiting}
-		s.Alert.describe(alertID(s.System, s.tx.Head().Hash), news, ended)
-		s.Outbox.add(s.tx, s.Alert)
-	}
-	s.schedule.Run, s.Heard = run, len(s.Channels) > 0
-	what := string(run.Condition)
-	if run.Failure != "" {
-		what += ": " + run.Failure
-	}
-	if s.Alert != nil {
-		what += "; raised alert " + s.Alert.ID
-	}
-	s.save(s.tx, govern.Ran, what)
-	s.Result.Run, s.Recorded = s.schedule.Run, true
 }
 
 func (s *evaluation) summarise() Run {
@@ -174,4 +125,9 @@ func (s *evaluation) summarise() Run {
 		run.Undeliverable = ""
 	}
 	return run
+}
+
+// ProblemOf words what a check found of one instance.
+func ProblemOf(condition Condition, id govern.Identity, findings []govern.Finding) Problem {
+	return activeAlertOf(condition, id, abridged(findings)).Problem
 }

@@ -37,6 +37,10 @@ type Problem struct {
 	Condition Condition `json:"state"`
 	Subject   string    `json:"subject"` // an instance, or "the observer", "the policy" or "the state"
 	Detail    string    `json:"detail"`
+	// InstanceID is that of the subject, if it is an instance.
+	InstanceID string `json:"instance_id,omitempty"`
+	// Since is the time of the first run that found it.
+	Since time.Time `json:"since,omitzero"`
 }
 
 func (t Problem) String() string { return t.Subject + ": " + t.Detail }
@@ -66,6 +70,8 @@ type Run struct {
 	Waiting   int   `json:"waiting"`  // reviews
 	Failures  int64 `json:"failures"` // runs with a Failure, ever
 
+	Silence *Silence `json:"silence,omitzero"` // until it has ended
+
 	Unsent        int64  `json:"unsent_alerts"`
 	Undeliverable string `json:"delivery_failure,omitempty"` // why, at the last try
 }
@@ -87,8 +93,10 @@ type schedule struct {
 	// Report is a digest of what the observer has been saying since Unchanged.
 	Report    string    `json:"report,omitempty"`
 	Unchanged time.Time `json:"unchanged,omitzero"`
-	Swept     time.Time `json:"swept,omitzero"` // each decay before this has had its heartbeat
-	Heard     bool      `json:"heard,omitzero"` // the last run had a channel to tell
+	Swept     time.Time `json:"swept,omitzero"`     // each decay before this has had its heartbeat
+	Heard     bool      `json:"heard,omitzero"`     // the last run had a channel to tell
+	Announced time.Time `json:"announced,omitzero"` // when the last alert was raised
+	Outages   int64     `json:"outages,omitzero"`   // of the state itself, that have ended
 	Outbox    outbox    `json:"outbox,omitzero"`
 }
 
@@ -121,8 +129,9 @@ type Before struct {
 	Last    Run // zero if there has been none
 	Now     time.Time
 	Records int64
-	Bound   bool // to the policy that was asked about
-	Untold  bool // the last run found problem, and had no channel to tell
+	Outages int64 // of the state itself, that have ended
+	Bound   bool  // to the policy that was asked about
+	Untold  bool  // the last run found problem, and had no channel to tell
 }
 
 // ReadBefore takes a nil policy for one that does not compile.
@@ -130,7 +139,7 @@ func ReadBefore(tx *store.Tx, p *govern.Policy) (Before, error) {
 	bound, err := govern.BoundPolicy(tx)
 	s := loadSchedule(tx)
 	return Before{
-		Last: s.Run, Now: tx.Now(), Records: tx.Head().Records,
+		Last: s.Run, Now: tx.Now(), Records: tx.Head().Records, Outages: s.Outages,
 		Bound:  p != nil && bound == p.Meaning(),
 		Untold: !s.Heard && s.Run.hasProblem(),
 	}, err
@@ -161,4 +170,9 @@ func decaysOf(p *govern.Policy) map[string][]time.Duration {
 		slices.Sort(decays[entity.Name])
 	}
 	return decays
+}
+
+// ProblemsBesideHolds leaves out freezes and reviews, which a person may have dealt with since the run, and which the state itself shows.
+func (r *Run) ProblemsBesideHolds() []Problem {
+	return slices.DeleteFunc(slices.Clone(r.Problems), func(p Problem) bool { return p.Condition == Frozen || p.Condition == InReview })
 }

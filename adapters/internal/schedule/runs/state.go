@@ -6,13 +6,18 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"continuum/adapters/govern"
 	"continuum/adapters/internal/input"
 	"continuum/adapters/service"
 	"continuum/adapters/store"
 	"continuum/lang/diag"
+	"continuum/lang/english"
 	"continuum/lang/program"
 	"continuum/resolver"
 )
@@ -58,9 +63,13 @@ func (o *Observation) Into(in *Input, entity string) (failure error) {
 			continue
 		}
 		document := PreparedDocument{Check: check}
-		// A date that is still to come would keep a stuck report fresh until then.
-		if age := time.Since(d.Made); !d.Made.IsZero() && age > -clockSkew {
-			document.Age, document.Dated = age, true
+		switch age := time.Since(d.Made); {
+		case d.Made.IsZero():
+			document.MustChange = statesItsTime(d.JSON)
+		case age > -clockSkew:
+			document.Age = age
+		default: // a date that is still to come would keep a stuck report fresh until then
+			document.MustChange = true
 		}
 		in.Documents = append(in.Documents, document)
 	}
@@ -71,6 +80,19 @@ func (o *Observation) Into(in *Input, entity string) (failure error) {
 		return fmt.Errorf("%w; and %d more", problems[0], len(problems)-1)
 	}
 	return errors.Join(problems...)
+}
+
+// statesItsTime reports whether a document says when it was made. Then the same report twice is one that has stopped.
+func statesItsTime(document []byte) bool {
+	const names = "timestamp time ts date datetime now asof updated updatedat lastupdated lastupdate generated generatedat checked checkedat lastchecked reportedat servertime currenttime"
+	var members map[string]jsontext.Value
+	_ = json.Unmarshal(document, &members) // what is not an object states nothing
+	for name := range members {
+		if english.Among(strings.Join(english.NameWords(name), ""), names) {
+			return true
+		}
+	}
+	return false
 }
 
 // Conclude judges a run, and commits its verdict with its alert. A policy that
@@ -113,6 +135,19 @@ func ClaimAlerts(s *service.State, channels []string) (*Delivery, error) {
 // FinishDelivery records what arrived.
 func FinishDelivery(s *service.State, d *Delivery) error {
 	_, err := s.Store().Update(d.Finish)
+	return err
+}
+
+// EndOutage records that the state can be used again. Every watcher that saw the outage says so, and it counts once.
+func EndOutage(s *service.State, number int64) error {
+	_, err := s.Store().Update(func(tx *store.Tx) error {
+		kept := loadSchedule(tx)
+		if kept.Outages == number {
+			kept.Outages++
+			kept.save(tx, govern.Alerted, "the state could not be used for a time")
+		}
+		return tx.Err()
+	})
 	return err
 }
 

@@ -7,12 +7,13 @@ import (
 	"time"
 
 	"continuum/adapters/govern"
+	"continuum/lang/plain"
 )
 
-// This file is what a input reads from the state itself, whoever wrote it.
+// This file is what a run reads from the state itself, whoever wrote it.
 
 // awaited returns the decay checks by which a snapshot of the instance is due.
-// One that is frozen has been alerted of, and its snapshots are not history.
+// One that is frozen has been reported, and its snapshots are not history.
 func (s *evaluation) awaited(in *govern.InstanceSummary) []time.Duration {
 	if in.Latest == 0 || in.Retired || in.Freeze != nil || s.StaleAfter < 0 {
 		return nil
@@ -23,8 +24,18 @@ func (s *evaluation) awaited(in *govern.InstanceSummary) []time.Duration {
 func (s *evaluation) noteSilence(in *govern.InstanceSummary, limit time.Duration) {
 	if s.now.Sub(in.Seen) > limit {
 		s.found[in.ID+staleSuffix] = newActiveAlert(Stale, in.Identity, nil, fmt.Sprintf(
-			"no snapshot has come since %s, and the limit is %s; if it is gone for good, run continuum review retire", in.Seen.Format(time.RFC3339), Lasting(limit)))
+			"no snapshot has come since %s, and the limit is %s; if it is gone for good, run: continuum review retire%s%s --by \"$USER\" --reason gone",
+			in.Seen.Format(time.RFC3339), Lasting(limit), selectionFlags(in.Identity), s.Flags))
 	}
+}
+
+// selectionFlags name an instance to a command. A key that cannot be shown as it is makes the command refuse, and not guess.
+func selectionFlags(id govern.Identity) string {
+	flags := " --entity " + plain.ShellWord(id.Entity)
+	if id.Key != "" {
+		flags += " --key=" + plain.ShellWord(id.Key)
+	}
+	return flags
 }
 
 // sweep sends a heartbeat to each instance that has just outlived a decay_check.
@@ -101,7 +112,7 @@ func (s *evaluation) scan() {
 		// To drop out of a report is not to recover, if the policy wants to keep hearing of it.
 		if s.Observed && s.failure == nil && s.observed[in.ID] == nil && s.awaited(in) != nil {
 			s.noteSilence(in, s.limit(in.Entity))
-			if s.alerted[in.ID].Instance {
+			if s.alerted[in.ID].Instance && s.alerted[in.ID].CleanRuns == 0 {
 				s.found[in.ID] = s.alerted[in.ID]
 			}
 		}
@@ -135,13 +146,17 @@ func (s *evaluation) held(alerted activeAlert, condition Condition, id govern.Id
 	}
 	last := records[len(records)-1]
 	t := newActiveAlert(condition, id, marks, "")
-	if at, findings, found := govern.FindingsAt(s.tx, last, id.ID); found {
-		findings = slices.DeleteFunc(findings, func(f govern.Finding) bool { return f.Action == "" && condition == Frozen })
+	if incident, found := govern.IncidentAt(s.tx, last, id.ID); found {
+		findings := slices.DeleteFunc(incident.Findings, func(f govern.Finding) bool { return f.Action == "" && condition == Frozen })
 		t.Detail = fmt.Sprintf("review %d waits for a person. ", last)
 		if condition == Frozen {
-			t.Detail = fmt.Sprintf("frozen since %s, until a person clears it. ", at.Format(time.RFC3339))
+			t.Detail = fmt.Sprintf("frozen since %s, until a person clears it. ", incident.Time.Format(time.RFC3339))
 		}
 		t.Detail += activeAlertOf(condition, id, abridged(findings)).Detail
+		if call := incident.Call(); call != "" {
+			t.Detail += ". The call: " + call
+		}
+		t.Since = incident.Time
 	}
 	return t
 }

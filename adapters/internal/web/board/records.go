@@ -21,7 +21,7 @@ import (
 	"continuum/resolver/trace"
 )
 
-// A Event is a record of a log, or a trace file from v0.2, in brief.
+// An Event is a record of a log, or a trace file from v0.2, in brief.
 type Event struct {
 	ID   string           `json:"id"` // the record's number, or the file's name
 	Time time.Time        `json:"time"`
@@ -40,7 +40,7 @@ type Event struct {
 	What             string `json:"what,omitempty"`
 }
 
-// A EventDetail is a Event in full. Only a check that failed keeps its trace.
+// An EventDetail is an Event in full. Only a check that failed keeps its trace.
 type EventDetail struct {
 	Event    `json:",inline"`
 	Text     string         `json:"rendered_trace,omitempty"`
