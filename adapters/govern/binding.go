@@ -61,7 +61,10 @@ var ErrOtherPolicy = errors.New(otherPolicy + ". " + howToAccept)
 
 const (
 	otherPolicy = "this is not the policy that the state is bound to"
-	howToAccept = "Nothing was checked. If the change is meant, a person runs: continuum review accept-policy POLICY --state STATE --by NAME --reason TEXT"
+	howToAccept = "Nothing was checked. If the change is meant, a person runs: " + AcceptCommand
+
+	// AcceptCommand is in the error of another policy. A caller that knows the paths puts them in.
+	AcceptCommand = "continuum review accept-policy POLICY --state STATE --by NAME --reason TEXT"
 )
 
 // loadBinding returns nil for a state that has had no check.

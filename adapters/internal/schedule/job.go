@@ -5,7 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -15,8 +17,10 @@ import (
 	"continuum/adapters/internal/schedule/alert"
 	"continuum/adapters/internal/schedule/config"
 	"continuum/adapters/internal/schedule/runs"
+	"continuum/adapters/scrub"
 	"continuum/adapters/service"
 	"continuum/lang/diag"
+	"continuum/lang/packs"
 	"continuum/lang/plain"
 )
 
@@ -121,7 +125,7 @@ func (j *job) readBefore() (before runs.Before, err error) {
 func (j *job) alerting() runs.Alerting {
 	return runs.Alerting{
 		FailuresToAlert: j.FailuresToAlert, RunsToRecover: j.RunsToRecover, RemindEvery: j.RemindEvery,
-		Flags: j.flags(), Page: j.config.Dashboard + "/systems/" + j.Name,
+		Flags: j.flags(), AcceptCommand: j.acceptCommand(), Page: j.config.Dashboard + "/systems/" + j.Name,
 	}
 }
 
@@ -130,7 +134,18 @@ func (j *job) flags() string {
 	return " --system " + j.Name + " --config " + shellPath(j.config.Path)
 }
 
+func (j *job) acceptCommand() string {
+	command := "continuum review accept-policy " + shellPath(j.Policy) + j.flags()
+	for _, name := range slices.Sorted(maps.Keys(j.Set)) {
+		command += " --set " + plain.ShellWord(name+"="+j.Set[name])
+	}
+	return scrub.Text(j.config.Conceal(command)) + ` --by "$USER" --reason reviewed`
+}
+
 func shellPath(path string) string {
+	if packs.Is(path) {
+		return plain.ShellWord(path)
+	}
 	absolute, _ := filepath.Abs(path) // it fails only if the directory is gone
 	return plain.ShellWord(cmp.Or(absolute, path))
 }

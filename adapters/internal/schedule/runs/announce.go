@@ -19,7 +19,9 @@ type Alerting struct {
 	RemindEvery     time.Duration // zero or less for never
 	// Flags name the system to a command, so that one which an alert suggests works as pasted.
 	Flags string
-	Page  string // the address of the system's page
+	// AcceptCommand binds the state to the system's policy.
+	AcceptCommand string
+	Page          string // the address of the system's page
 }
 
 // changes is what a run has to announce.

@@ -41,7 +41,7 @@ func (s *evaluation) noteWaitingChange() {
 	if wait == nil || wait.Measuring && wait.Ruling == analysis.Accepted {
 		return
 	}
-	detail := english.Sentence(wait.Summary()) + " " + plain.Abridged(strings.Join(wait.Changes, "; ")) + ". To accept it, a person runs continuum review accept-policy"
-	s.found[ThePolicy+"/waiting"] = activeAlert{Problem: Problem{InReview, ThePolicy, plain.Escaped(detail)}, Marks: []string{wait.Policy}}
+	detail := english.Sentence(wait.Summary()) + " " + plain.Abridged(strings.Join(wait.Changes, "; ")) + ". To accept it, a person runs: " + s.AcceptCommand
+	s.found[ThePolicy+"/waiting"] = activeAlert{Problem: Problem{Condition: InReview, Subject: ThePolicy, Detail: plain.Escaped(detail)}, Marks: []string{wait.Policy}}
 	s.next.Waiting++
 }

@@ -113,7 +113,7 @@ func Conclude(s *service.State, in Input) (result *Result, err error) {
 	}
 	warning, err := s.Transact(false, apply)
 	if errors.Is(err, govern.ErrOtherPolicy) {
-		in.Policy, in.Documents, in.Failure = nil, nil, Fault(ThePolicy, err.Error())
+		in.Policy, in.Documents, in.Failure = nil, nil, Fault(ThePolicy, strings.Replace(err.Error(), govern.AcceptCommand, in.AcceptCommand, 1))
 		warning, err = s.Transact(false, apply)
 	}
 	if err != nil {
