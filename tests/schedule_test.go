@@ -185,7 +185,7 @@ func (s *site) overlap(state string) {
 		})
 	}
 	all.Wait()
-	s.do(0, "status --format json"+state, `"violation_counts":{"Green":1}`)
+	s.do(1, "status --format json"+state, `"violation_counts":{"Green":1}`)
 	s.wantHeard("alert violated")
 }
 
@@ -219,7 +219,7 @@ func TestTwoWatchersOnOneDatabaseCountOnce(t *testing.T) {
 	if most := int(time.Since(began)/time.Second) + 1; runs() > most {
 		t.Errorf("%d runs in %d intervals", runs(), most)
 	}
-	s.do(0, "status --format json"+state, fmt.Sprintf(`"violation_counts":{"Green":%d}`, runs()))
+	s.do(1, "status --format json"+state, fmt.Sprintf(`"violation_counts":{"Green":%d}`, runs()))
 	s.wantHeard("alert violated")
 }
 

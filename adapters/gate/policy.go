@@ -63,8 +63,9 @@ func constant(policy *program.Program, name string) (text string, found bool) {
 }
 
 func reads(constraint *program.Constraint, field string) bool {
-	fields := slices.Concat(constraint.Holds.Fields(), constraint.ReadyWhen.Fields())
-	return slices.ContainsFunc(fields, func(f *eval.Field) bool { return f.Name == field })
+	return slices.ContainsFunc([]*eval.Expr{constraint.Holds, constraint.ReadyWhen}, func(e *eval.Expr) bool {
+		return e != nil && slices.ContainsFunc(e.Fields(), func(f *eval.Field) bool { return f.Name == field })
+	})
 }
 
 // constraintOn returns the name of the first constraint that reads a field, or else the field's.

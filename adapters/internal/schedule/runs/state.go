@@ -92,7 +92,7 @@ func statesItsTime(document []byte) bool {
 			return true
 		}
 	}
-	return false
+	return members["entity_state"] != nil && statesItsTime(members["entity_state"])
 }
 
 // Conclude judges a run, and commits its verdict with its alert. A policy that
