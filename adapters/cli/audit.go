@@ -106,24 +106,6 @@ func verifiedInWords(verified store.Verified) string {
 	return text
 }
 
-func (a *app) showCommand() *cobra.Command {
-	command := &cobra.Command{Use: "show", Short: "Print the log", Example: "  continuum audit show --state .continuum/state.json --last 20"}
-	var key optionalText
-	command.Flags().Var(&key, "key", "only what concerns this key")
-	last := command.Flags().Int64("last", 0, "only among the last `N` records")
-	return a.stateCommand(command, func(state *service.State, _ []string, out *printer) (service.ExitCode, error) {
-		none := true
-		err := state.Audit(service.AuditQuery{Last: *last, Key: key.text}, func(entry govern.Entry) error {
-			none = false
-			return show(out, entry, entry.String)
-		})
-		if none && err == nil {
-			key.sayUnseen("record")
-		}
-		return service.Holds, err
-	})
-}
-
 func (a *app) verifyCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "verify", Short: "Check the log's hash chain, and that the state follows from it",

@@ -49,7 +49,7 @@ func (a *app) hookCommand() *cobra.Command {
 		Short: "Gate a coding agent's tool calls",
 		Long: `Judge a coding agent's tool call before it happens, and record how it ended.
 The client runs this, with an event on standard input; continuum hook install sets that up.
-CLIENT is claude, cursor, codex or gemini.
+CLIENT is claude, cursor, codex, gemini, copilot or vscode.
 
 With no objection nothing is printed. A refusal names the rule and the way forward.
 A call that cannot be judged, for whatever reason, is refused.`,
@@ -65,7 +65,7 @@ A call that cannot be judged, for whatever reason, is refused.`,
 	flags.StringVar(&h.Root, "root", "", "the repository's root, by default the one that the client works in (`DIR`)")
 	flags.Var(now, "now", "judge the call as of this time, for trying a policy")
 	broughtFlag(command, &h.Decisions)
-	command.AddCommand(a.hookInstallCommand())
+	command.AddCommand(a.hookInstallCommand(), a.hookDoctorCommand(), a.hookExplainCommand(), a.hookReplayCommand())
 	return a.command(command, func(args []string) (service.ExitCode, error) {
 		debug.SetGCPercent(shortRunGC)
 		h.Client, h.Policy, h.State, h.Now = hook.Client(args[0]), args[1], *at, now.fixed()
@@ -78,7 +78,7 @@ func (a *app) hookInstallCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "install CLIENT [POLICY]",
 		Short: "Add the hook to a client's settings",
-		Long: `Add the hook to the settings of claude, cursor, codex or gemini, in the current folder.
+		Long: `Add the hook to the settings of claude, cursor, codex, gemini, copilot or vscode, in the current directory.
 All else in the file stays as it is. Run it again to change the hook's flags.
 
 POLICY is agent.pi by default, and the starter is written there if there is none.`,
@@ -87,18 +87,18 @@ POLICY is agent.pi by default, and the starter is written there if there is none
 	}
 	in, flags := hook.Installation{Folder: ".", Program: "continuum"}, command.Flags()
 	set, at, shadow := setFlag(command), stateFlags(command, hookStateUsage), flags.Bool("shadow", false, hookShadowUsage)
-	flags.BoolVar(&in.Anywhere, "user", false, "use the settings in your home folder, for all of your projects")
+	user := flags.Bool("user", false, "use your own settings, for all of your projects")
+	below := flags.Bool("subdirectories", false, "also gate Gemini CLI when it starts below this directory, through your own settings")
+	command.MarkFlagsMutuallyExclusive("user", "subdirectories")
 	brought := broughtFlag(command, new(int))
 	flags.BoolVar(&in.Remove, "remove", false, "take the hook out again")
 	format := formatFlag(command, "how the result is written")
 	return a.command(command, func(args []string) (_ service.ExitCode, err error) {
 		in.Client, in.Policy = hook.Client(args[0]), append(args, "agent.pi")[1]
-		if in.Anywhere {
-			in.Folder, err = os.UserHomeDir()
+		if *user {
+			in.Scope = hook.User
 		}
-		if err == nil {
-			in.Flags, err = hookFlags(*at, set, *shadow)
-		}
+		in.Flags, err = hookFlags(*at, set, *shadow)
 		if flags.Changed("decisions") {
 			in.Flags = append(in.Flags, "--decisions", strconv.Itoa(*brought))
 		}
@@ -112,7 +112,15 @@ POLICY is agent.pi by default, and the starter is written there if there is none
 		if err != nil {
 			return service.BadInput, err
 		}
-		return showDone(&printer{format.value == "json"}, nil, installed(in, *at, changed, *shadow))
+		text := installed(in, *at, changed, *shadow)
+		if !*user {
+			more, err := in.CoverSubdirectories(*below)
+			if err != nil {
+				return service.BadInput, fmt.Errorf("%s But subdirectories are not covered: %w", text, err)
+			}
+			text = strings.TrimSpace(text + "\n" + more)
+		}
+		return showDone(&printer{format.value == "json"}, nil, text)
 	})
 }
 
@@ -169,10 +177,12 @@ func installed(in hook.Installation, at service.Location, changed, shadow bool) 
 		return fmt.Sprintf("%s already has the hook for %s.", file, policy)
 	}
 	text := fmt.Sprintf("%s now has the hook for %s. ", file, policy) + map[hook.Client]string{
-		hook.Claude: "Start Claude Code again to use it.",
-		hook.Cursor: "Cursor runs it only in a workspace that you trust.",
-		hook.Codex:  "Codex skips it until you trust it: open /hooks there.",
-		hook.Gemini: "Start Gemini CLI again to use it.",
+		hook.Claude:  "Start Claude Code again to use it.",
+		hook.Cursor:  "Cursor runs it only in a workspace that you trust.",
+		hook.Codex:   "Codex skips it until you trust it: open /hooks there.",
+		hook.Gemini:  "Start Gemini CLI again to use it.",
+		hook.Copilot: "Start Copilot CLI again to use it. VS Code runs it too.",
+		hook.VSCode:  "Copilot CLI runs it too.",
 	}[in.Client]
 	if shadow {
 		at, _ = service.GateState(in.Policy, at)

@@ -48,6 +48,7 @@ type markedBackend struct {
 	path  string // empty for a database
 
 	gate       atomic.Bool // so that it leaves a marker
+	trial      bool        // so that it does not
 	restarting atomic.Bool
 	seen       bool // the state has had records
 	marked     bool
@@ -139,4 +140,7 @@ func (b *markedBackend) mark() {
 }
 
 // UseAsGate says that the state governs an agent, so that it must never start afresh unnoticed.
-func (s *State) UseAsGate() { s.backend.gate.Store(true) }
+func (s *State) UseAsGate() { s.backend.gate.Store(!s.backend.trial) }
+
+// UseForTrial says, before any other use, that the state governs nobody, so that it leaves no marker.
+func (s *State) UseForTrial() { s.backend.trial = true }

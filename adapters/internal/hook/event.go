@@ -117,19 +117,15 @@ func (e *event) sender(installedFor Client) Client {
 // normalise gives Cursor's events the shape of the others.
 func (e *event) normalise() {
 	e.Session = cmp.Or(e.Conversation, e.Session, e.OtherSession)
-	argument := func(key, value string) jsontext.Value {
-		text, _ := json.Marshal(map[string]string{key: value}, lenient()) // text always can be
-		return text
-	}
 	switch e.Name {
 	case "beforeShellExecution":
-		e.Tool, e.Input = "Shell", argument("command", e.Command)
+		e.Tool, e.Input = "Shell", objectWith("command", e.Command)
 	case "PreSkillShellCommand":
 		if e.Tool == "" {
-			e.Tool, e.Input = "Bash", argument("command", e.Command)
+			e.Tool, e.Input = "Bash", objectWith("command", e.Command)
 		}
 	case "beforeReadFile":
-		e.Tool, e.Input = "Read", argument("file_path", e.FilePath)
+		e.Tool, e.Input = "Read", objectWith("file_path", e.FilePath)
 	case "beforeMCPExecution":
 		e.Tool = "MCP:" + e.Tool
 	}
@@ -144,6 +140,11 @@ func (e *event) normalise() {
 			e.Workspaces[i] = drive // from /C:/work
 		}
 	}
+}
+
+func objectWith(key, value string) jsontext.Value {
+	text, _ := json.Marshal(map[string]string{key: value}, lenient()) // text always can be
+	return text
 }
 
 // unwrapped returns the object that a JSON string holds, or else the value itself.

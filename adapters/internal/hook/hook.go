@@ -1,6 +1,3 @@
-// Package hook gates the tool calls of a coding agent through its client's hooks.
-// Before a call, whatever goes wrong is a denial with a reason, in time for the
-// client to hear it: a hook that fails or is late lets the call through.
 package hook
 
 import (
@@ -44,6 +41,7 @@ type Hook struct {
 	Deadline   time.Duration // zero for the usual one
 	Background func()        // see toolgate.Options
 
+	trying   bool   // it only tries the policy, and leaves the state's directory alone
 	revision string // see toolcall.Place
 }
 
@@ -208,7 +206,7 @@ func (h *Hook) describe(e *event, place toolcall.Place) *toolcall.Call {
 }
 
 func (h *Hook) open(root string) (*toolgate.Gate, error) {
-	return toolgate.Open(toolgate.Options{Policy: h.Policy, Set: h.Set, State: h.State, Root: root, Shadow: h.Shadow, Now: h.Now, Background: h.Background})
+	return toolgate.Open(toolgate.Options{Policy: h.Policy, Set: h.Set, State: h.State, Root: root, Shadow: h.Shadow, Now: h.Now, Background: h.Background, Trial: h.trying})
 }
 
 func (h *Hook) judge(e *event, root string) (Reply, error) {

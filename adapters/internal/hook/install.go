@@ -2,6 +2,7 @@ package hook
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -14,28 +15,68 @@ import (
 
 	"continuum/adapters/internal/files"
 	"continuum/adapters/internal/observe/toolcall"
+	"continuum/lang/packs"
 )
 
 // An Installation puts a hook in a client's settings, or takes it out.
 type Installation struct {
 	Client  Client
-	Folder  string // the project's, or for Anywhere the user's home
+	Scope   Scope
+	Folder  string // the project's
 	Program string // how the client is to run continuum
 	Policy  string
 	Flags   []string // for the hook
-	// Anywhere says that the settings are for all of the user's projects.
-	Anywhere bool
-	Remove   bool
+	Remove  bool
 }
+
+// A Scope is the sessions that an installed hook is for.
+type Scope int
+
+// The scopes.
+const (
+	Project        Scope = iota // in the project's settings
+	Local                       // in Claude Code's settings for this clone, which it reads from any directory of it
+	User                        // in the user's settings, for every project
+	Subdirectories              // in the user's settings, for sessions that start below the project
+)
 
 // File returns the path of the client's settings.
 func (in Installation) File() string {
-	name := "hooks.json"
-	if in.Client == Claude || in.Client == Gemini {
+	dir, name := "."+string(in.Client), "hooks.json"
+	switch {
+	case in.Scope == Local:
+		name = "settings.local.json"
+	case in.Client == Claude || in.Client == Gemini:
 		name = "settings.json"
+	case in.Client == Copilot || in.Client == VSCode:
+		dir, name = ".github", filepath.Join("hooks", "continuum.json")
 	}
-	return filepath.Join(in.Folder, "."+string(in.Client), name)
+	if in.Scope >= User {
+		return filepath.Join(in.Client.home(), name)
+	}
+	return filepath.Join(in.Folder, dir, name)
 }
+
+// home returns the directory from which the client reads its user's settings.
+func (c Client) home() string {
+	home, _ := os.UserHomeDir() // Apply refuses to go on without one
+	switch c {
+	case Claude:
+		return cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(home, ".claude"))
+	case Codex:
+		return cmp.Or(os.Getenv("CODEX_HOME"), filepath.Join(home, ".codex"))
+	case Gemini:
+		return filepath.Join(cmp.Or(os.Getenv("GEMINI_CLI_HOME"), home), ".gemini")
+	case Copilot:
+		return cmp.Or(os.Getenv("COPILOT_HOME"), filepath.Join(home, ".copilot"))
+	case VSCode:
+		return filepath.Join(home, ".copilot")
+	}
+	return filepath.Join(home, "."+string(c))
+}
+
+// groupsHandlers reports whether the client's settings have each event's handlers in groups.
+func (c Client) groupsHandlers() bool { return c == Claude || c == Codex || c == Gemini }
 
 // events returns those that come before a call, and those that come after.
 func (c Client) events() (before, after []string) {
@@ -64,8 +105,17 @@ func shellWord(word string) string {
 	return quoted
 }
 
+// How a client's shell finds the project. VS Code runs Claude Code's hooks in the project, without its variable.
+const (
+	claudeProject = `"${CLAUDE_PROJECT_DIR:-.}"`
+	gitRoot       = `"$(git rev-parse --show-toplevel)"`
+)
+
 // policyWord names the policy so that the settings serve any clone, from any folder in it.
 func (in Installation) policyWord() (string, error) {
+	if packs.Is(in.Policy) {
+		return shellWord(in.Policy), nil
+	}
 	policy, err := filepath.Abs(in.Policy)
 	if err != nil {
 		return "", err
@@ -73,11 +123,11 @@ func (in Installation) policyWord() (string, error) {
 	base, prefix := in.Folder, "" // Cursor runs a project's hooks in its folder
 	switch root, inRepository := toolcall.RepositoryOf(in.Folder); {
 	case in.Client == Claude:
-		prefix = `"$CLAUDE_PROJECT_DIR"/`
+		prefix = claudeProject + "/"
 	case in.Client == Gemini:
 		prefix = "$GEMINI_PROJECT_DIR/" // which Gemini quotes
-	case in.Client == Codex && inRepository:
-		prefix = `"$(git rev-parse --show-toplevel)"/`
+	case in.Client != Cursor && inRepository:
+		prefix = gitRoot + "/"
 		folder, _ := filepath.EvalSymlinks(filepath.Dir(policy)) // as the root's are; if it fails, the path stays whole
 		if filepath.IsAbs(folder) {
 			base, policy = root, filepath.Join(folder, filepath.Base(policy))
@@ -86,7 +136,7 @@ func (in Installation) policyWord() (string, error) {
 	if base, err = filepath.Abs(base); err != nil {
 		return "", err
 	}
-	if relative, _ := filepath.Rel(base, policy); filepath.IsLocal(relative) && !in.Anywhere {
+	if relative, _ := filepath.Rel(base, policy); filepath.IsLocal(relative) && in.Scope == Project {
 		return prefix + shellWord(filepath.ToSlash(relative)), nil
 	}
 	return shellWord(filepath.ToSlash(policy)), nil
@@ -115,13 +165,33 @@ func (in Installation) handler(call string, gates bool) handler {
 	case runtime.GOOS != "windows": // where their shell is PowerShell
 		h.Command += " || exit 2"
 	}
+	if in.Scope == Local || in.Scope == Subdirectories {
+		h.Command = in.onlyBelow(h.Command)
+	}
 	return h
+}
+
+// onlyBelow has the shell run a command only in a session that started below the project, in a
+// directory with no hook of its own. So other projects are not held up if this one or continuum goes.
+func (in Installation) onlyBelow(command string) string {
+	project, _ := filepath.Abs(in.Folder) // policyWord has done so
+	if resolved, err := filepath.EvalSymlinks(project); err == nil {
+		project = resolved
+	}
+	started := `"$CLAUDE_PROJECT_DIR"`
+	if in.Client == Gemini {
+		started = "$GEMINI_PROJECT_DIR"
+	}
+	return fmt.Sprintf("case %s in %s/?*) grep -qs ' hook %s ' %[1]s/.%[3]s/settings.json || %s ;; esac", started, shellWord(filepath.ToSlash(project)), in.Client, command)
 }
 
 // Apply edits the settings, and reports whether they changed. All else in the
 // file stays as it is written. After an error, nothing has changed.
 func (in Installation) Apply() (changed bool, err error) {
 	file := in.File()
+	if in.Scope >= User && !filepath.IsAbs(file) {
+		return false, fmt.Errorf("the user's settings would be %s, which is no absolute path; set HOME", file)
+	}
 	if target, err := filepath.EvalSymlinks(file); err == nil {
 		file = target
 	}
@@ -156,15 +226,18 @@ func (in Installation) edit(old []byte) (text []byte, changed bool, err error) {
 		return nil, false, err
 	}
 	was, call := s.root.Pack(), fmt.Sprintf(" hook %s %s", in.Client, policy)
-	ours := func(command string) bool { return strings.Contains(command+" ", call+" ") }
+	ours := func(command string) bool {
+		command = strings.Replace(command, `"$CLAUDE_PROJECT_DIR"/`, claudeProject+"/", 1) // as it used to be written
+		return strings.Contains(command+" ", call+" ")
+	}
 	before, after := in.Client.events()
-	if in.Client == Cursor && !in.Remove {
+	if !in.Client.groupsHandlers() && !in.Remove {
 		s.member(&s.root, 0, "version", "1")
 	}
 	for i, event := range append(before, after...) {
 		if in.Remove {
 			s.remove(event, ours)
-		} else if err := s.put(event, in.handler(call, i < len(before)), in.Client != Cursor, ours); err != nil {
+		} else if err := s.put(event, in.handler(call, i < len(before)), in.Client.groupsHandlers(), ours); err != nil {
 			return nil, false, err
 		}
 	}

@@ -23,7 +23,7 @@ func installation(client Client) Installation {
 func TestWhatEachClientIsGiven(t *testing.T) {
 	project(t)
 	for client, want := range map[Client]string{
-		Claude: `{"hooks":{"PreToolUse":[{"hooks":[{"type":"command","command":"continuum hook claude \"$CLAUDE_PROJECT_DIR\"/agent.pi || exit 2","timeout":30,"onFailure":"block"}]}],"PostToolUse":[`,
+		Claude: `{"hooks":{"PreToolUse":[{"hooks":[{"type":"command","command":"continuum hook claude \"${CLAUDE_PROJECT_DIR:-.}\"/agent.pi || exit 2","timeout":30,"onFailure":"block"}]}],"PostToolUse":[`,
 		Codex:  `{"hooks":{"PreToolUse":[{"hooks":[{"type":"command","command":"continuum hook codex \"$(git rev-parse --show-toplevel)\"/agent.pi || exit 2","timeout":30}]}],"PostToolUse":[`,
 		Gemini: `{"hooks":{"BeforeTool":[{"hooks":[{"type":"command","command":"continuum hook gemini $GEMINI_PROJECT_DIR/agent.pi || exit 2","timeout":30000}]}],"AfterTool":[`,
 		Cursor: `{"version":1,"hooks":{"preToolUse":[{"command":"continuum hook cursor agent.pi --say-allow","timeout":30,"failClosed":true}],"beforeReadFile":[`,
@@ -107,7 +107,7 @@ func TestAPolicysPathStaysOneWord(t *testing.T) {
 		t.Errorf("got %s", text)
 	}
 	in = installation(Claude)
-	in.Anywhere, in.Folder = true, os.Getenv("HOME")
+	in.Scope = User
 	if text := apply(t, in, true); !strings.Contains(text, "claude "+root+"/agent.pi") {
 		t.Errorf("got %s", text)
 	}

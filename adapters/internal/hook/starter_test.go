@@ -185,3 +185,22 @@ func TestAPolicyCopiedFromTheFirstStarterStillWorks(t *testing.T) {
 	trial.succeed("go test ./...", nil)
 	trial.expect(govern.Allow, "git push", "ls")
 }
+
+func TestAccidentsAreStoppedAndTheirLookAlikesAreNot(t *testing.T) {
+	commands := commandsIn(t, "accidents.txt")
+	trial := newTrial(t)
+	trial.succeed("go test ./...", nil)
+	for _, line := range commands {
+		command, harmless := strings.CutPrefix(line, "ok ")
+		if got := trial.try(command); (got.Ruling == govern.Allow) != harmless {
+			t.Errorf("%s: got %s %q", line, got.Ruling, got.Reason)
+		}
+	}
+}
+
+func TestAPackagesScriptIsFollowedForItsEffects(t *testing.T) {
+	trial := newTrial(t)
+	write(t, "package.json", `{"scripts": {"ship": "npm run build && npm publish", "build": "rm -rf $OUT && tsc", "loop": "npm run loop"}}`)
+	trial.expect(govern.Ask, "npm run ship", "yarn ship")
+	trial.expect(govern.Allow, "npm run build", "npm run loop", "npm run ship -- --dry-run")
+}

@@ -27,6 +27,8 @@ type Options struct {
 	Now    time.Time        // zero for the clock
 	// Background, unless it is nil, runs service.State.Propose in a way that outlasts this process.
 	Background func()
+	// Trial says that the policy is only being tried, so no cache or marker is left for the state.
+	Trial bool
 }
 
 // A Gate rules on tool calls. Goroutines may share it, once Load has succeeded.
@@ -63,8 +65,13 @@ func Open(options Options) (*Gate, error) {
 			files = append(files, path)
 		}
 	}
+	cacheBeside := at.State
+	if options.Trial {
+		cacheBeside = ""
+		state.UseForTrial()
+	}
 	g.LoadPolicy = func() (*govern.Policy, error) {
-		return service.Load(options.Policy, service.LoadOptions{Set: options.Set, OnRead: protect, CacheBeside: at.State, Citer: g.Precedents.Citer})
+		return service.Load(options.Policy, service.LoadOptions{Set: options.Set, OnRead: protect, CacheBeside: cacheBeside, Citer: g.Precedents.Citer})
 	}
 	if err := g.Load(); err != nil {
 		return nil, errors.Join(err, state.Close())

@@ -178,3 +178,14 @@ func (o *observer) runs(script string, given arguments) {
 	}
 	o.shell(script, o.Tool == "Monitor" || given.isOn("run_in_background", "is_background", "isBackground", "detach") || firstOf(given.texts("mode")) == "async")
 }
+
+// Subject returns what a person would know the call by: its command, or its tool and its files or arguments.
+func (c *Call) Subject() string {
+	if script, found := argumentsOf(c.Input).script(); found && c.Kind == Shell {
+		return script
+	}
+	if files := slices.Concat(c.Writes, c.Deletes, c.Reads); len(files) > 0 {
+		return c.Tool + " " + strings.Join(files, " ")
+	}
+	return c.Tool + " " + string(c.Input)
+}
