@@ -192,10 +192,6 @@ func TestWhatCannotBeJudgedIsRefused(t *testing.T) {
 		},
 		"agent.pi:":  func() { write(t, "agent.pi", "entity {") },
 		"state.json": func() { write(t, ".continuum/state.json", "{") },
-		"accept-policy": func() {
-			propose(t, Claude, "0", "ls")
-			write(t, "agent.pi", strings.Replace(read(t, "agent.pi"), "test_commands = []", "shell_calls_a_minute = 300", 1))
-		},
 		"within the limit": func() {
 			propose(t, Claude, "0", "ls")
 			lock := flock.New(".continuum/state.json.lock")

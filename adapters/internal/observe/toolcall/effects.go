@@ -54,6 +54,14 @@ func (p *program) namesProduction() bool {
 	})
 }
 
+// inTestEnvironment reports whether a framework is told to use its test database.
+func (p *program) inTestEnvironment() bool {
+	framework := slices.ContainsFunc(slices.Concat([]string{p.name}, p.args), func(word string) bool { return english.Among(word, "rails rake mix") })
+	return framework && slices.ContainsFunc(p.state.exported, func(name string) bool {
+		return english.Among(name, "RAILS_ENV MIX_ENV") && firstOf(p.state.variables[name]) == "test"
+	})
+}
+
 // asksForHelp reports whether the arguments make any program only describe itself.
 func asksForHelp(args []string, o options) bool {
 	return o.has("--help -help") || firstOf(o.operands) == "help" || len(args) == 1 && args[0] == "--version"
@@ -299,7 +307,9 @@ func (p *program) follow(script string, elsewhere bool) *Call {
 // runsElsewhere describes a program that runs a command on another machine, or in a container.
 func (p *program) runsElsewhere(name string) {
 	feed := ""
-	if text, known := p.stdin(); known && text != "" {
+	if text, known := p.stdin(); !known {
+		feed = " <<< " + anything
+	} else if text != "" {
 		feed = " <<< " + singleQuoted(text)
 	}
 	if name == "ssh" {

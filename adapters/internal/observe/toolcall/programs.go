@@ -43,6 +43,9 @@ func (r *reader) program(name string, args []string, s state, input stream) resu
 	for i := effects; i < len(r.Effects); i++ {
 		effect := &r.Effects[i]
 		effect.DryRun, effect.Production = effect.DryRun || p.dryRun, effect.Production || p.namesProduction()
+		if effect.Area == "database" && !effect.Production && p.inTestEnvironment() {
+			effect.Action = Changes
+		}
 	}
 	step := &r.Steps[index]
 	step.Line, step.Known, step.Changes = visible(strings.Join(argv, " ")), !p.unknown, r.changes > changes
