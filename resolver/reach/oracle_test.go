@@ -14,17 +14,16 @@ import (
 // shortcut is run by itself against it, however small the game.
 type oracle struct {
 	*Model
-	t         *testing.T
-	seen      map[string]int // kinds of answer, over all games
-	moves     []*move
-	states    []state
-	ids       map[string]int
-	depth     []int
-	out       [][]int
-	cut       []bool
-	fired     map[*program.Transition]bool
-	judge     *referee
-	undecided bool // some goal has no result in some state
+	t      *testing.T
+	seen   map[string]int // kinds of answer, over all games
+	moves  []*move
+	states []state
+	ids    map[string]int
+	depth  []int
+	out    [][]int
+	cut    []bool
+	fired  map[*program.Transition]bool
+	judge  *referee
 }
 
 // CheckShortcuts holds every reduction and proof to the oracle, and counts their answers.
@@ -60,9 +59,7 @@ func (o *oracle) explore() (finished bool) {
 			return false
 		}
 		var out []int
-		o.judge.enter(o.states[id])
 		cut := false
-		o.undecided = o.undecided || slices.ContainsFunc(o.Registry.Goals, func(g *program.Goal) bool { return g.Holds.Test(o.judge.frame) == eval.Unknown })
 		for _, mv := range o.moves {
 			may := o.judge.mayFire(mv.Transition, o.states[id]).Truth
 			cut = cut || may == eval.Unknown
@@ -78,6 +75,15 @@ func (o *oracle) explore() (finished bool) {
 		o.out, o.cut = append(o.out, out), append(o.cut, cut)
 	}
 	return true
+}
+
+// mayFail reports whether some condition might have no result, which a shortcut may take for a cut.
+func (o *oracle) mayFail() bool {
+	conditions := o.conditions(o.Registry.Goals)
+	for _, mv := range o.moves {
+		conditions = append(conditions, mv.guard)
+	}
+	return slices.ContainsFunc(slices.Concat(conditions...), o.declared.mayFail)
 }
 
 func (o *oracle) meets(goals []*program.Goal, id int) bool {
@@ -136,7 +142,7 @@ func (o *oracle) checkGoal(goal *program.Goal) {
 	for id := 0; id < len(o.states); id += 1 + len(o.states)/12 {
 		w := o.newItemWorld(o.moves, o.states[id], a)
 		verdict := w.newSolver(in.ctx, in.limit, workToEstimate).Decide(0, w.initial)
-		if verdict != items.Unknown && leads[id] != (verdict == items.Found) || leads[id] && verdict == items.Unknown && uncut && !o.undecided {
+		if verdict != items.Unknown && leads[id] != (verdict == items.Found) || leads[id] && verdict == items.Unknown && uncut && !o.mayFail() {
 			o.t.Errorf("%s from %v: got verdict %d, want %v", goal.Name, o.states[id], verdict, leads[id])
 		}
 		if len(w.initial) > 0 {

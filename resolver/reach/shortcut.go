@@ -62,13 +62,15 @@ func (in *inquiry) takeShortcuts(s *survey) error {
 		case items.Unknown:
 		}
 	}
+	if s.whole && in.hasSoftLocks() && (s.locks == nil || s.locks.Verdict == LocksUnknown) {
+		if err := in.seekSoftLock(s); err != nil {
+			return err
+		}
+	}
 	if s.firing == nil && (s.whole || len(s.proofs) > 0 || len(s.sought) < len(s.targets)) {
 		s.firing = in.firingOfItems(s)
 	}
-	if !s.whole || !in.hasSoftLocks() || s.locks != nil && s.locks.Verdict != LocksUnknown {
-		return nil
-	}
-	return in.seekSoftLock(s)
+	return nil
 }
 
 func (in *inquiry) tell(phase Phase, s *survey) {
@@ -79,13 +81,17 @@ func (in *inquiry) tell(phase Phase, s *survey) {
 
 // solve looks for any way to an aim, or for a proof that there is none.
 func (mc *machine) solve(ctx context.Context, start state, a aim, mostStates, work int) (items.Verdict, []*move) {
-	if w := mc.newItemWorld(mc.given, start, a); len(w.initial) > 0 {
-		if verdict, route := w.newSolver(ctx, mostStates, work).Solve(w.initial); verdict != items.Unknown {
-			return verdict, w.movesOf(route)
+	w := mc.newItemWorld(mc.given, start, a)
+	// Each method is quick where it suits, and slow to give up, so both are first tried briefly.
+	for _, work := range []int{work / 10, work} {
+		if len(w.initial) > 0 {
+			if verdict, route := w.newSolver(ctx, mostStates, work).Solve(w.initial); verdict != items.Unknown {
+				return verdict, w.movesOf(route)
+			}
 		}
-	}
-	if path, found := mc.forgetting(a.anyOf).greedy(ctx, start, a.anyOf, min(mostStates, lookForWay), work); found {
-		return items.Found, path
+		if path, found := mc.forgetting(a.anyOf).greedy(ctx, start, a.anyOf, min(mostStates, lookForWay), work); found {
+			return items.Found, path
+		}
 	}
 	return items.Unknown, nil
 }

@@ -105,7 +105,7 @@ func (in *inquiry) seekSoftLock(s *survey) error {
 	if err := in.softLocksOf(s, s.graph); err != nil || s.locks != nil && s.locks.Verdict != LocksUnknown {
 		return err
 	}
-	h := &lockHunt{inquiry: in, survey: s, aim: in.anyEnding(), work: workToProve}
+	h := &lockHunt{inquiry: in, survey: s, aim: in.anyEnding()}
 	h.aim.accepted = in.conditions(in.Registry.DeadEnds)
 	h.accepted = in.sieves(h.aim.accepted)
 	s.locks = &SoftLocks{Verdict: LocksUnknown}
@@ -120,34 +120,48 @@ func (in *inquiry) seekSoftLock(s *survey) error {
 		}
 		return in.foundSoftLock(s, nil)
 	}
-	if w := in.newItemWorld(s.moves, in.start, h.aim); verdict == items.Found && len(w.initial) > 0 {
-		switch verdict, route := w.newSolver(in.ctx, in.limit, workToProve/2).SoftLock(w.initial); verdict {
-		case items.None:
-			s.locks = &SoftLocks{Verdict: NoLocks, Reason: "after every move the player can still reach an ending, or go back"}
-			return nil
-		case items.Found:
-			if found, err := h.report(w.movesOf(route)); found || err != nil {
+	// Each method is quick where it suits, and slow to give up, so both are first tried briefly.
+	for _, work := range []int{workToProve / 16, workToProve} {
+		h.work = work
+		if verdict == items.Found {
+			if err := h.prove(); err != nil || s.locks.Verdict != LocksUnknown {
 				return err
 			}
-		case items.Unknown:
+		}
+		if err := h.wander(win); err != nil || s.locks.Verdict != LocksUnknown {
+			return err
 		}
 	}
-	return h.wander(win)
+	return nil
+}
+
+// prove asks package items. The start must not be lost.
+func (h *lockHunt) prove() error {
+	w := h.newItemWorld(h.survey.moves, h.start, h.aim)
+	if len(w.initial) == 0 {
+		return nil
+	}
+	verdict, route := w.newSolver(h.ctx, h.limit, h.work).SoftLock(w.initial)
+	if verdict == items.None {
+		h.survey.locks = &SoftLocks{Verdict: NoLocks, Reason: "after every move the player can still reach an ending, or go back"}
+	}
+	if verdict != items.Found {
+		return nil
+	}
+	_, err := h.report(w.movesOf(route))
+	return err
 }
 
 // isLost reports whether every ending is proved to be out of reach of a packed state.
 func (h *lockHunt) isLost(packed []uint64) bool {
-	const costOfMove = 300
+	const costOfMove = 100
 	s := h.unpack(packed)
 	h.work -= costOfMove * len(h.moves)
-	if h.enclose(h.survey.moves, s).refutesAll(h.aim.anyOf) {
-		return true
-	}
 	w := h.newItemWorld(h.survey.moves, s, h.aim)
 	solver := w.newSolver(h.ctx, h.limit, workToEstimate)
 	verdict := solver.Decide(0, w.initial)
 	h.work -= workToEstimate - solver.Work
-	return verdict == items.None
+	return verdict == items.None || verdict == items.Unknown && h.enclose(h.survey.moves, s).refutesAll(h.aim.anyOf)
 }
 
 // report takes a path that may end in a lost state, and records it as far as the first such state.
@@ -188,7 +202,7 @@ func (s *survey) withoutLoops(path []*move, states [][]uint64) (kept []*move) {
 // That can find a soft lock, and proves nothing if it does not.
 func (h *lockHunt) wander(win []*move) error {
 	const mostWalks, longestWalk = 2_000, 400
-	random, s := rand.New(rand.NewPCG(1, 1)), h.survey.newStepper() //nolint:gosec // The same question must get the same answer.
+	random, s := rand.New(rand.NewPCG(1, uint64(max(0, h.work)))), h.survey.newStepper() //nolint:gosec // The same question must get the same answer.
 	starts := h.survey.walk(h.start, win)
 	for walks := 0; walks < min(mostWalks, h.limit) && h.work > 0 && h.ctx.Err() == nil; walks++ {
 		h.tell(Reasoning, h.survey)

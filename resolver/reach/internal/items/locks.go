@@ -33,6 +33,9 @@ func (s *Solver) SoftLock(start Inventory) (Verdict, []int) {
 	p := &prover{Solver: s, start: start, entries: map[int][]step{}, safe: map[int]bool{}}
 	var places []int
 	places, p.most = p.relax(nil, func(int) bool { return true })
+	if s.Spent() {
+		return Unknown, nil
+	}
 	for _, from := range places {
 		place := s.place(from)
 		p.open = p.open || place.Doubtful
@@ -125,6 +128,10 @@ func (p *prover) recovers(entry step, least, most Inventory) bool {
 
 // plainlySafe tries what an edge's own need says of the inventory.
 func (p *prover) plainlySafe(entry step) bool {
+	// Most doors can simply be walked back through.
+	if slices.ContainsFunc(p.place(entry.To).Edges, func(e Edge) bool { return e.To == entry.from && e.Need.Free() }) {
+		return true
+	}
 	floors := entry.Need.floors(p.start)
 	if !slices.ContainsFunc(floors, func(least Inventory) bool { return p.escape(entry.from, p.most).survey(entry.To, least).target < 0 }) {
 		return true
