@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"os"
+	"runtime"
 	"slices"
 	"sync"
 
@@ -74,8 +75,15 @@ Exit status: 0 everything holds; 1 a violation; 2 bad input;
 
 func (f *checkFlags) check(args []string) (service.ExitCode, error) {
 	paths := args[1:]
-	if !f.flags.Changed("format") && !f.hidePassed && check.HasDirectory(paths) {
+	hasDirectory := check.HasDirectory(paths)
+	if hasDirectory && !f.flags.Changed("format") && !f.hidePassed {
 		f.format.value = string(report.Short)
+	}
+	if hasDirectory || len(paths) > 1 {
+		// Parsing YAML leaves much garbage in a small heap. Memory that is never touched
+		// spaces the collections out, and unlike a higher GOGC does not multiply a large heap.
+		ballast := make([]byte, 12<<20)
+		defer runtime.KeepAlive(ballast)
 	}
 	run := f.newCheck(args[0], paths)
 	totals, err := f.run(run, args[0])

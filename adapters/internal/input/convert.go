@@ -45,7 +45,7 @@ func (d *Document) convertFile(text []byte) *Problem {
 	case d.convert == nil:
 		err = fmt.Errorf("a file in the format %s cannot be read here; give it as JSON or YAML", d.Format)
 	default:
-		d.converted, err = d.convert(d.Format, text)
+		d.converted, err = d.convert(d.Format, bytes.Clone(text)) // which its Position keeps
 	}
 	if placed, ok := errors.AsType[*Problem](err); ok {
 		placed.File = d.File

@@ -5,6 +5,7 @@ import (
 	"io"
 	"iter"
 	"os"
+	"syscall"
 )
 
 // A chunk is some whole documents of one file, not yet parsed.
@@ -68,7 +69,8 @@ func (r *fileReader) open(source *Source, yield func(*Document, *Problem) bool) 
 	if source.err != nil {
 		return yield(nil, fileProblem(source.Path, source.err))
 	}
-	file, err := os.Open(source.Path)
+	// It is a regular file, so the flag only spares Go the calls that set and clear it.
+	file, err := os.OpenFile(source.Path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return yield(nil, fileProblem(source.Path, err))
 	}

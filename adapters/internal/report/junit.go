@@ -19,15 +19,12 @@ type junit struct {
 	tests, failures, errors int
 }
 
-// xmlEscapes is for text that Writer.clean has left with no control character but "\n".
+// xmlEscapes is for text that Writer.clean has left with nothing unprintable but "\n".
 var xmlEscapes = sync.OnceValue(func() *strings.Replacer {
 	return strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", `"`, "&#34;", "'", "&#39;")
 })
 
-func escapeXML(text string) string {
-	// XML cannot hold these two characters at all.
-	return xmlEscapes().Replace(strings.ReplaceAll(strings.ReplaceAll(text, "\ufffe", "\ufffd"), "\uffff", "\ufffd"))
-}
+func escapeXML(text string) string { return xmlEscapes().Replace(text) }
 
 // encode makes an error of what is undecided, since CI shows a skipped case as green.
 func (*junit) encode(dst []byte, f *Finding) []byte {
