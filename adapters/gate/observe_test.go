@@ -94,7 +94,7 @@ func TestThePolicyHoldsTheThresholds(t *testing.T) {
 	start := time.Now().Add(-time.Hour)
 	var posts []conduct.Post
 	for i, seconds := range []time.Duration{0, 180, 390, 570, 780, 960} {
-		posts = append(posts, conduct.Post{ID: fmt.Sprint("p", i), Time: start.Add(seconds * time.Second)})
+		posts = append(posts, conduct.Post{ID: fmt.Sprint("earlier", i), Time: start.Add(seconds * time.Second)})
 	}
 	posts[0].Targets = []string{"b", "c"}
 	for _, source := range []string{"b", "c"} {

@@ -21,7 +21,7 @@ import (
 // A Judge returns what the Doctor would find if the file at path held text or, with no path, as things are.
 type Judge func(ctx context.Context, path, text string) ([]doctor.Finding, error)
 
-// A Editor is where one worktree's records are edited.
+// An Editor edits the records of one worktree.
 type Editor struct {
 	Root  string
 	Now   time.Time // ids and dates are in its zone
