@@ -29,6 +29,7 @@ func TestMain(m *testing.M) {
 		os.Exit(1)
 	}
 	binary = filepath.Join(folder, "continuum")
+	_ = os.Setenv("XDG_STATE_HOME", folder) // for the markers that gates leave
 	status := m.Run()
 	_ = os.RemoveAll(folder)
 	os.Exit(status)
@@ -78,6 +79,7 @@ func TestScripts(t *testing.T) {
 		Dir: "testdata/scripts",
 		Setup: func(env *testscript.Env) error {
 			env.Setenv("PATH", filepath.Dir(binary)+string(filepath.ListSeparator)+env.Getenv("PATH"))
+			env.Setenv("XDG_STATE_HOME", filepath.Join(env.WorkDir, ".state"))
 			env.Setenv("EXAMPLES", examples)
 			env.Setenv("MODEL", modelFolder())
 			return nil

@@ -20,3 +20,13 @@ func URL(t testing.TB) string {
 
 // System returns a name that no other system has.
 func System() string { return "test_" + strings.ToLower(rand.Text()) }
+
+// PooledURL returns the URL of a PgBouncer in transaction mode before that server, or skips the test if there is none.
+func PooledURL(t testing.TB) string {
+	t.Helper()
+	url := os.Getenv("CONTINUUM_TEST_PGBOUNCER")
+	if url == "" {
+		t.Skip("CONTINUUM_TEST_PGBOUNCER is not set; source .ci/postgres and .ci/pgbouncer to start one")
+	}
+	return url
+}

@@ -23,6 +23,15 @@ func TestContract(t *testing.T) {
 	})
 }
 
+func TestContractBehindPgBouncer(t *testing.T) {
+	pooler, err := url.Parse(postgrestest.PooledURL(t))
+	must(t, err)
+	storetest.Run(t, func(t *testing.T) func() store.Backend {
+		p := place{*pooler, postgrestest.System()}
+		return func() store.Backend { return p.backend(t) }
+	})
+}
+
 func TestServersStartAtOnce(t *testing.T) {
 	p := newDatabase(t)
 	p.sql(t, "ALTER DATABASE "+p.system+" SET default_transaction_isolation = serializable")
