@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"continuum/adapters/store"
 )
@@ -105,6 +106,14 @@ func (b *markedBackend) Begin(write bool) (store.Session, error) {
 		return session, err
 	}
 	return markingSession{session, b}, nil
+}
+
+// Deferred implements store.Deferrer.
+func (b *markedBackend) Deferred() (time.Duration, bool) {
+	if deferrer, defers := b.Backend.(store.Deferrer); defers {
+		return deferrer.Deferred()
+	}
+	return 0, false
 }
 
 func (b *markedBackend) hasFile() bool {

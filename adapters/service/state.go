@@ -102,7 +102,7 @@ func (s *State) TraceFile(answer *govern.Answer) string {
 		return ""
 	}
 	path := s.files.TraceFile(answer.Trace)
-	if _, err := os.Stat(path); err != nil {
+	if _, err := os.Stat(path); err != nil && !s.files.OwesTraces() {
 		return ""
 	}
 	return path

@@ -24,6 +24,12 @@ type Backend interface {
 	Close() error
 }
 
+// A Deferrer is a Backend that leaves some of what follows from a commit for a later Begin.
+type Deferrer interface {
+	// Deferred reports whether there is such work, and after how long a Begin to write will do it.
+	Deferred() (wait time.Duration, waiting bool)
+}
+
 // A Session sees one committed state, which nobody else changes before End.
 type Session interface {
 	Head() Head
@@ -74,6 +80,7 @@ type Store struct {
 	failure  error      // of the last Begin that failed
 	failedAt time.Time
 	lines    lineCache
+	deferred *time.Timer // nil unless a Deferrer has work waiting
 
 	queueing sync.Mutex
 	queue    []*update
@@ -93,6 +100,10 @@ func New(backend Backend) *Store { return &Store{backend: backend} }
 func (s *Store) Close() error {
 	s.session.Lock()
 	defer s.session.Unlock()
+	if s.deferred != nil {
+		s.deferred.Stop()
+		s.deferred = nil
+	}
 	return s.backend.Close()
 }
 
@@ -170,8 +181,33 @@ func (s *Store) update(u *update) (warning, err error) {
 	defer s.session.Unlock()
 	if !u.done {
 		s.commitQueue()
+		s.scheduleDeferred()
 	}
 	return u.warning, u.err
+}
+
+// scheduleDeferred sees to it that a Deferrer's work is done though no other update comes.
+func (s *Store) scheduleDeferred() {
+	deferrer, defers := s.backend.(Deferrer)
+	if !defers || s.deferred != nil {
+		return
+	}
+	wait, waiting := deferrer.Deferred()
+	if !waiting {
+		return
+	}
+	s.deferred = time.AfterFunc(wait, func() {
+		s.session.Lock()
+		defer s.session.Unlock()
+		if s.deferred == nil {
+			return // the store has been closed
+		}
+		s.deferred = nil
+		if session, err := s.begin(true); err == nil {
+			session.End()
+			s.scheduleDeferred()
+		}
+	})
 }
 
 func (s *Store) takeQueue() []*update {

@@ -61,7 +61,7 @@ func measureDurable(b *bench) {
 	bare := appendAndSync(b, operations)
 	b.race(operations, one, violating, many, bare)
 	b.report(one.name, one, bare, 0.5)
-	b.report(violating.name, violating, bare, 0)
+	b.report(violating.name, violating, bare, 0.5)
 	b.report(many.name, many, bare, 0)
 }
 

@@ -24,6 +24,8 @@ const (
 type Backend struct {
 	// LockWait replaces store.LockWait.
 	LockWait time.Duration
+	// TraceDelay is how long the trace files of a burst of violations may wait.
+	TraceDelay time.Duration
 
 	path, name string
 	// All files are opened through the folder, so a link cannot lead out of it.
@@ -43,6 +45,7 @@ type Backend struct {
 	inherited jsontext.Value
 	tail
 	index        index
+	burst        traceBurst
 	damagedIndex fs.FileInfo // of an index that must not be used again, or nil
 }
 
@@ -52,7 +55,7 @@ func New(path string) (*Backend, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Backend{LockWait: store.LockWait, path: resolved, name: filepath.Base(resolved)}, nil
+	return &Backend{LockWait: store.LockWait, TraceDelay: traceDelay, path: resolved, name: filepath.Base(resolved)}, nil
 }
 
 // Resolve returns the absolute path that a state's path leads to, through
@@ -108,6 +111,9 @@ func (b *Backend) Begin(write bool) (store.Session, error) {
 	b.seen = b.end
 	if write && b.isIndexDue() {
 		_ = b.checkpoint() // if that fails, so will the commit's, which warns
+	}
+	if write {
+		b.catchUpTraces()
 	}
 	return session{b}, nil
 }
@@ -212,10 +218,10 @@ func (b *Backend) End() {
 	b.lock, b.folder = nil, nil
 }
 
-// Close syncs what was committed unhurried, and lets go of the index.
+// Close syncs what was committed unhurried, writes the trace files that are owed, and lets go of the index.
 func (b *Backend) Close() (err error) {
-	if b.unsynced.Records > 0 {
-		b.unsynced = position{}
+	if b.unsynced.Records > 0 || b.OwesTraces() {
+		b.unsynced, b.burst.checked = position{}, false
 		if _, err = b.Begin(true); err == nil {
 			b.End()
 		}

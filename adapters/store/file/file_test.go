@@ -45,7 +45,7 @@ func TestContract(t *testing.T) {
 // counted returns a state whose n is 203, with an index and a tail, and the store that wrote it.
 func counted(t *testing.T) (string, *store.Store) {
 	path := filepath.Join(t.TempDir(), "state.json")
-	s, padding := open(t, path), strings.Repeat("x", 1000)
+	s, padding := open(t, path), strings.Repeat("x", 1500)
 	_, err := s.Update(func(tx *store.Tx) error {
 		for n := range 200 {
 			store.Put(tx, "n", n+1)

@@ -290,9 +290,11 @@ func fromRecordKey(key []byte) int64 { return int64(binary.BigEndian.Uint64(key)
 // checkpoint moves the tail into the index, making a new one if need be.
 func (b *Backend) checkpoint() error {
 	_, err := b.useIndex(func(_, _ *bbolt.Bucket) error { return nil })
+	if err == nil && b.recorded != b.end {
+		err = b.log.Sync() // the index must never be ahead of what would survive a power cut
+	}
 	if err == nil {
-		// The index must never be ahead of what would survive a power cut.
-		err = errors.Join(b.upgrade(), b.log.Sync())
+		err = b.upgrade()
 	}
 	if err == nil {
 		err = b.storeTail()
@@ -365,6 +367,8 @@ func (b *Backend) updateIndex(name string) (err error) {
 		err = b.openIndex(name, false)
 	}
 	if err == nil {
+		const growth = 128 << 10 // by default the file doubles
+		i.db.AllocSize = growth
 		err = i.db.Update(b.writeIndex)
 	}
 	if err == nil {

@@ -19,7 +19,7 @@ import (
 
 // maxTail is how much of the log may lie past the index. A new process reads
 // all of that, and bringing the index up to date costs two syncs.
-const maxTail = 96 << 10
+const maxTail = 256 << 10
 
 // A tail is what is known of the log past the index. The zero tail is unread.
 type tail struct {
@@ -228,9 +228,9 @@ func (b *Backend) commit(records []*store.Record) (warning, err error) {
 	if err := b.upgrade(); err != nil {
 		return nil, fmt.Errorf("nothing was recorded: %w", err)
 	}
-	size, expired := 0, map[string]bool{}
+	size, deferred := 0, b.deferTraces(records)
 	for _, record := range records {
-		size, expired[record.Traces.Expired] = size+len(record.Line)+1, true
+		size += len(record.Line) + 1
 	}
 	text := make([]byte, 0, size)
 	for _, record := range records {
@@ -248,13 +248,9 @@ func (b *Backend) commit(records []*store.Record) (warning, err error) {
 	}
 	for _, record := range records {
 		b.add(record)
-		traces := record.Traces
-		if expired[traces.Name] { // a later record of this commit would remove the file
-			traces.Name = ""
-		}
-		if err := b.writeTraces(traces); warning == nil {
-			warning = err
-		}
+	}
+	if !deferred {
+		warning = b.writeTracesOf(records)
 	}
 	b.seen = b.end
 	if !hurried {
