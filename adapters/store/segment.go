@@ -80,10 +80,11 @@ func (w *SegmentWriter) Add(line []byte) error {
 	w.head, w.size = record.Head(), w.size+len(line)+1
 	var buffer [128]byte
 	body, ordinary := bytes.CutPrefix(line, appendOpening(buffer[:0], record.Number, record.Previous))
-	if ordinary && record.Removed == "" && body[0] == '"' {
-		line = body[:len(body)-endingLength]
+	if ordinary && record.Removed == "" && body[0] == '"' && !slices.ContainsFunc(body, isControl) {
+		w.text = append(appendShortened(w.text, body[:len(body)-endingLength], record.Number), '\n')
+	} else {
+		w.text = append(append(w.text, line...), '\n')
 	}
-	w.text = append(append(w.text, line...), '\n')
 	if len(w.text) >= BlockBytes {
 		w.endBlock()
 	}
@@ -197,7 +198,7 @@ func (s *Segment) decode(block Block) ([][]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	const addedToEach = 192
+	const addedToEach = 512
 	count := bytes.Count(text, []byte("\n"))
 	whole, head := make([]byte, 0, len(text)+count*addedToEach), block.After
 	lines := make([][]byte, 0, count)
@@ -205,7 +206,9 @@ func (s *Segment) decode(block Block) ([][]byte, error) {
 		line := bytes.TrimSuffix(stored, []byte("\n"))
 		if stored[0] == '"' {
 			start := len(whole)
-			whole = append(appendOpening(whole, head.Records+1, head.Hash), line...)
+			if whole, err = appendRestored(appendOpening(whole, head.Records+1, head.Hash), line, head.Records+1); err != nil {
+				return nil, err
+			}
 			head = Head{head.Records + 1, digest(whole[start:])}
 			whole = append(append(append(whole, `,"hash":"`...), head.Hash...), `"}`...)
 			line = whole[start:]

@@ -182,6 +182,14 @@ func measurePages(b *bench) {
 		process{args: []string{program, "check", policy, "--quiet", "--state", filepath.Join(folder, "state.json"), b.write("calls.jsonl", lines)}, want: " 0 passed"}.run(nil)
 	}
 	traces := func(root string, n int) { fill(filepath.Join(root, "s"), n) }
+	records := func(root string, n int) {
+		var lines []byte
+		for i := range n {
+			lines = fmt.Appendf(lines, `{"user": "u%d", "cost": 1}`+"\n", i%1000)
+		}
+		state := filepath.Join(root, "s", "state.json")
+		process{args: []string{program, "check", policy, "--entity=Call", "--quiet", "--state", state, b.write("calls.jsonl", lines)}, want: " 0 failed"}.run(nil)
+	}
 	oldTraces := func(root string, n int) {
 		check(os.CopyFS(filepath.Join(root, "s"), os.DirFS("../../adapters/internal/web/testdata/v0.2")))
 		text := must(os.ReadFile(filepath.Join(root, "s/traces/2026-03-01_090000.txt")))
@@ -203,6 +211,7 @@ func measurePages(b *bench) {
 		pages        []string
 	}{
 		{"traces", 100, 100_000, traces, []string{"/systems/s", "/systems/s/instances", "/systems/s/records/50", "/review", "/"}},
+		{"records", 1000, 1_000_000, records, []string{"/", "/systems/s"}},
 		{"from v0.2", 100, 100_000, oldTraces, []string{"/systems/s"}},
 		{"systems", 10, 1000, systems, []string{"/", "/review", "/systems/s"}},
 	} {

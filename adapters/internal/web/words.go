@@ -150,6 +150,7 @@ func kindOf(kind govern.EventKind) string {
 	return cmp.Or(map[govern.EventKind]string{
 		govern.Bound: "Policy set", govern.Ruled: "Change judged", govern.Trusted: "Trust changed", govern.Cleared: "Freeze cleared", govern.Reset: "Counts reset",
 		govern.Approved: "Approved", govern.Declined: "Declined", govern.Declared: "Declared", govern.Repaired: "Repaired",
+		govern.Removed: "Removed", govern.Pruning: "Pruned", govern.Erasing: "Erased", govern.Retaining: "Set the retention", govern.Restarted: "Started again",
 	}[kind], strings.TrimSuffix(english.Sentence(strings.ReplaceAll(string(kind), "_", " ")), "."))
 }
 

@@ -129,8 +129,10 @@ func (b *Backend) segmentLines(first int64, visit func([]byte) error) (last int6
 			stopped = visit(line)
 			return stopped
 		})
-		if err == nil && first == s.first {
-			err = checkParity(file)
+		if first == s.first && (err == nil || stopped != nil) {
+			if damage := checkParity(file); damage != nil {
+				return b.badSegment(s, damage)
+			}
 		}
 		if err != nil && stopped == nil {
 			return b.badSegment(s, err)
