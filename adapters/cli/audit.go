@@ -2,6 +2,7 @@ package cli
 
 import (
 	"fmt"
+	"os"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -138,6 +139,9 @@ list those that would have gone otherwise. Nothing is changed. Status 1 if there
 		policy, err := loadPolicy(args[0], service.LoadOptions{Set: set})
 		if err != nil {
 			return service.BadInput, err
+		}
+		if removals, err := state.Store().Removals(); err == nil && removals.Through > 0 {
+			fmt.Fprintln(os.Stderr, "Some records have been removed, so the counts and windows of this replay lack them; audit verify says which.")
 		}
 		defer sayWhileSlow("replaying the log")()
 		totals, err := state.Replay(policy, func(d *govern.Difference) error { return show(out, d, d.String) })

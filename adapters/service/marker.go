@@ -153,3 +153,11 @@ func (s *State) UseAsGate() { s.backend.gate.Store(!s.backend.trial) }
 
 // UseForTrial says, before any other use, that the state governs nobody, so that it leaves no marker.
 func (s *State) UseForTrial() { s.backend.trial = true }
+
+// shellWord quotes a path or a URL, if a person could not paste it into a command as it is.
+func shellWord(text string) string {
+	if strings.ContainsAny(text, " \t?&;$()'\"") {
+		return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+	}
+	return text
+}

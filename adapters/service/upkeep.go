@@ -22,11 +22,12 @@ type upkeep struct {
 
 // notice looks for work, in a transaction that has appended records after the head before.
 func (u *upkeep) notice(tx *store.Tx, before int64) {
-	const summaryEvery = 512 // records
+	// Not every record comes this way, so the few after each boundary all look.
+	const summaryEvery, looking = 512, 8
 	if govern.IsRetentionDue(tx) {
 		u.retention.Store(true)
 	}
-	if head := tx.Head().Records; head/summaryEvery != before/summaryEvery && head >= max(tx.SummaryInfo().Due, logindex.LeastLag) {
+	if head := tx.Head().Records; (head/summaryEvery != before/summaryEvery || head%summaryEvery < looking) && head >= max(tx.SummaryInfo().Due, logindex.LeastLag) {
 		u.behind.Store(true)
 	}
 }

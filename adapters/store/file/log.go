@@ -236,6 +236,10 @@ func (b *Backend) commit(records []*store.Record) (warning, err error) {
 	for _, record := range records {
 		text = append(append(text, record.Line...), '\n')
 	}
+	const reserved = 128 << 10
+	if before := b.end.Bytes - b.logOffset; before/reserved != (before+int64(size))/reserved {
+		reserve(b.log, before+int64(size), reserved)
+	}
 	hurried := slices.ContainsFunc(records, func(record *store.Record) bool { return !record.Unhurried })
 	if _, err = b.log.WriteAt(text, b.end.Bytes-b.logOffset); err == nil && hurried {
 		err = b.log.Sync()
