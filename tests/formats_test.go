@@ -83,6 +83,43 @@ func TestAStateFolderOfFormat1GoesOn(t *testing.T) {
 }
 
 func TestADatabaseOfFormat1GoesOn(t *testing.T) {
+	own, execute := restoredDatabase(t, storedSamples)
+	folder := copyOfSamples(t)
+	system := func(name string) sampleState {
+		return sampleState{t, folder, []string{"--state", own, "--system", name}}
+	}
+	goOnFrom(system("shop"), system("assistant"))
+	execute(own, "UPDATE continuum.format SET version = 3")
+	system("shop").run(2, "check shop.pi --entity Refund", `{"customer": "ana", "amount": 0}`, "format 3.*upgrade")
+}
+
+// The samples of format 2 have sealed records, a shared document, and placeholders of each cause.
+const samplesOfFormat2 = "testdata/state-2"
+
+func goOnFromFormat2(t *testing.T, flags ...string) {
+	s := sampleState{t, t.TempDir(), flags}
+	if err := os.CopyFS(s.folder, os.DirFS(samplesOfFormat2)); err != nil {
+		t.Fatal(err)
+	}
+	const check = "check p.pi --entity E"
+	s.run(0, "audit verify", "", `pruned, \d+ erased, \d+ edited and 1 lost`)
+	s.run(0, "audit show --format json --key ana", "", `(?s)"note":"(long ){500}".*"note":"(long ){500}"`)
+	s.run(1, "status", "", `FROZEN  E "ben"`)
+	s.run(1, check+" --dry-run", `{"id": "ana", "x": 101}`, "= 501 is not")
+	s.run(0, "audit erase --key ana --by lead --reason sample", "", "")
+	s.run(0, check, `{"id": "ana", "x": 101}`, "")
+	s.run(0, "audit verify", "", "")
+}
+
+func TestAStateDirectoryOfFormat2GoesOn(t *testing.T) { goOnFromFormat2(t, "--state", "s/state.json") }
+
+func TestADatabaseOfFormat2GoesOn(t *testing.T) {
+	own, _ := restoredDatabase(t, samplesOfFormat2)
+	goOnFromFormat2(t, "--state", own, "--system", "shop")
+}
+
+// restoredDatabase returns the URL of a new database with the dump of some samples in it.
+func restoredDatabase(t *testing.T, samples string) (string, func(database, statements string)) {
 	server, name := postgrestest.URL(t), postgrestest.System()
 	execute := func(database, statements string) {
 		conn, err := pgconn.Connect(context.Background(), database)
@@ -95,7 +132,7 @@ func TestADatabaseOfFormat1GoesOn(t *testing.T) {
 		}
 	}
 	own, err := url.Parse(server)
-	dump, readErr := os.ReadFile(storedSamples + "/postgres.sql")
+	dump, readErr := os.ReadFile(samples + "/postgres.sql")
 	if err != nil || readErr != nil {
 		t.Fatal(err, readErr)
 	}
@@ -103,14 +140,7 @@ func TestADatabaseOfFormat1GoesOn(t *testing.T) {
 	execute(server, "CREATE DATABASE "+name)
 	t.Cleanup(func() { execute(server, "DROP DATABASE "+name+" WITH (FORCE)") })
 	execute(own.String(), string(dump))
-
-	folder := copyOfSamples(t)
-	system := func(name string) sampleState {
-		return sampleState{t, folder, []string{"--state", own.String(), "--system", name}}
-	}
-	goOnFrom(system("shop"), system("assistant"))
-	execute(own.String(), "UPDATE continuum.format SET version = 3")
-	system("shop").run(2, "check shop.pi --entity Refund", `{"customer": "ana", "amount": 0}`, "format 3.*upgrade")
+	return own.String(), execute
 }
 
 func TestLaterFormatsAreRefusedAndLeftAlone(t *testing.T) {

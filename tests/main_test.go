@@ -29,7 +29,7 @@ func TestMain(m *testing.M) {
 		os.Exit(1)
 	}
 	binary = filepath.Join(folder, "continuum")
-	_ = os.Setenv("XDG_STATE_HOME", folder) // for the markers that gates leave
+	_ = os.Setenv("XDG_STATE_HOME", filepath.Join(folder, "state")) // for the markers that gates leave
 	status := m.Run()
 	_ = os.RemoveAll(folder)
 	os.Exit(status)

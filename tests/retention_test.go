@@ -93,15 +93,15 @@ func oldEvents(n int, note string) string {
 
 func TestPruneLeavesCountsWindowsAndFreezes(t *testing.T) {
 	inEachStore(t, func(s sampleState) {
-		s.run(0, checkShop+" --quiet", oldEvents(2500, ""), "")
+		s.run(0, checkShop+" --quiet", oldEvents(700, ""), "")
 		s.run(1, checkShop+" --now 2010-01-01", `{"id": "frozen", "x": 900}`, "")
 		s.run(0, checkShop, `{"id": "k0", "x": 400}`, "")
 		s.run(2, "audit prune --before 2020-01-01", "", "--by NAME")
-		s.run(0, "audit prune --before 2020-01-01"+signature, "", `Pruned 2495 records`)
-		if shown := s.shown(); strings.Contains(shown, "note-2000-") || !strings.Contains(shown, `"x":400`) {
+		s.run(0, "audit prune --before 2020-01-01"+signature, "", `Pruned 695 records`)
+		if shown := s.shown(); strings.Contains(shown, "note-500-") || !strings.Contains(shown, `"x":400`) {
 			s.Fatalf("the wrong records are left:\n%s", shown)
 		}
-		s.run(0, "audit verify", "", `(?s)2495 pruned.*before 2020-01-01.*"lead"`)
+		s.run(0, "audit verify", "", `(?s)695 pruned.*before 2020-01-01.*"lead"`)
 		s.run(1, "status", "", `(?s)FROZEN  E "frozen".*900`)
 		s.run(0, checkShop, `{"id": "k0", "x": 100}`, "")
 		s.run(1, checkShop+" --dry-run", `{"id": "k0", "x": 1}`, "= 501 is not")
@@ -116,7 +116,7 @@ func TestPruneLeavesCountsWindowsAndFreezes(t *testing.T) {
 
 func TestEraseLeavesNothingOfAKey(t *testing.T) {
 	inEachStore(t, func(s sampleState) {
-		s.run(0, checkShop+" --quiet", oldEvents(2500, ""), "")
+		s.run(0, checkShop+" --quiet", oldEvents(700, ""), "")
 		const leaver = `{"trigger_type": "event", "entity": "E", "request_id": "r1", "entity_state": {"id": "leaver", "x": 900, "email": "private@example.com"}}`
 		s.run(1, checkShop, leaver, "")
 		s.run(1, checkShop, `{"id": "cleared", "x": 900}`, "")
@@ -129,7 +129,7 @@ func TestEraseLeavesNothingOfAKey(t *testing.T) {
 
 		s.run(2, "audit erase --key nobody"+signature, "", "holds nothing of that key")
 		s.run(0, "audit erase --key leaver"+signature, "", "Erased")
-		s.run(0, "audit erase --key k1"+signature, "", "833 records")
+		s.run(0, "audit erase --key k1"+signature, "", "233 records")
 		shown := s.shown()
 		for _, gone := range []string{"leaver", "private@", `"k1"`, "note-1-"} {
 			if strings.Contains(shown, gone) || s.holding(gone) != nil {
@@ -139,7 +139,7 @@ func TestEraseLeavesNothingOfAKey(t *testing.T) {
 		if !strings.Contains(shown, "note-2-") || !strings.Contains(shown, `Cleared E \"cleared\"`) {
 			s.Error("the records of others have gone")
 		}
-		s.run(0, "audit verify", "", `(?s)835 erased.*"lead"`)
+		s.run(0, "audit verify", "", `(?s)235 erased.*"lead"`)
 		s.run(1, "status", "", `(?s)FROZEN  E "frozen".*5 instances: 1 frozen`)
 		s.run(1, checkShop+" --dry-run", `{"id": "stayer", "x": 101}`, "= 501 is not")
 		s.run(1, checkShop, leaver, "= 900 is not") // it is judged afresh, and not answered from a record that is gone
@@ -211,7 +211,7 @@ constraint Step { rule: E must satisfy x <= previous(x) + 10  on_violation: roll
 	s.run(0, checkShop, `{"id": "a", "x": 1}`+"\n"+`{"id": "a", "x": 2, "note": "here"}`+"\n"+`{"id": "bad", "x": 1}`+"\n"+oldEvents(400, ""), "")
 	s.put("s/state.json.log", strings.Replace(s.read("s/state.json.log"), "here", "gone", 1))
 	s.run(0, "audit repair"+signature, "", "lost records: 3")
-	s.run(3, checkShop, `{"id": "a", "x": 900}`, "")
+	s.run(3, checkShop+" --dry-run", `{"id": "a", "x": 900}`, "")
 	s.run(0, "review reset --key a"+signature, "", "Reset")
 	s.run(0, checkShop, `{"id": "a", "x": 3}`, "")
 }

@@ -59,6 +59,7 @@ func Open(options Options) (*Gate, error) {
 	if err != nil {
 		return nil, err
 	}
+	state.UseAsGate()
 	g := &Gate{State: state, Precedents: decisions.Behind(options.Policy, options.Root), Shadow: options.Shadow, Now: options.Now, Background: options.Background, at: at}
 	protect := func(path string) {
 		if filepath.Ext(path) == ".pi" && !slices.Contains(files, path) {
