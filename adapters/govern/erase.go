@@ -3,6 +3,7 @@ package govern
 import (
 	"bytes"
 	"cmp"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"maps"
@@ -96,9 +97,10 @@ func (e *erasure) quotedKey() []byte {
 	return quoted
 }
 
-// isInFile also knows how a state and a trace from v0.2 give a key.
-func (e *erasure) isInFile(content []byte) bool {
-	return e.isMentioned(content) || bytes.Contains(content, e.quotedKey()) || bytes.Contains(content, []byte(": "+e.key+"]"))
+// isInFile also knows how a state and a trace from v0.2 give a key, and that a hook names a session's notes by its hash.
+func (e *erasure) isInFile(name string, content []byte) bool {
+	sum := sha256.Sum256([]byte(e.key))
+	return strings.HasSuffix(name, fmt.Sprintf("-%x", sum[:12])) || e.isMentioned(content) || bytes.Contains(content, e.quotedKey()) || bytes.Contains(content, []byte(": "+e.key+"]"))
 }
 
 // identify finds the instances, those of entities that an earlier policy had included.

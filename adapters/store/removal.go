@@ -303,9 +303,9 @@ func (r *rewriter) flush() (err error) {
 }
 
 // Purge gets rid of what a backend may still hold of removed records outside its
-// log. mentions says whether the content of a file that is not the log's must go.
+// log. mentions says whether a file beside the log must go.
 // It returns the names of such files.
-func (s *Store) Purge(mentions func(content []byte) bool) (removed []string, err error) {
+func (s *Store) Purge(mentions func(name string, content []byte) bool) (removed []string, err error) {
 	err = s.maintain(func(tx *Tx) (err error) {
 		removed, err = tx.session.Purge(mentions)
 		return err

@@ -67,7 +67,7 @@ type Archive interface {
 	// and removes the trace files with those names.
 	Replace(lines [][]byte, traces []string) error
 	// Purge is described at Store.Purge.
-	Purge(mentions func(content []byte) bool) (removed []string, err error)
+	Purge(mentions func(name string, content []byte) bool) (removed []string, err error)
 	// Summary returns at most limit bytes of what SaveSummary stored, or nil.
 	Summary(limit int) ([]byte, error)
 	SaveSummary(content []byte) error

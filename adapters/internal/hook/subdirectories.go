@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"runtime"
 
+	"continuum/adapters/internal/files"
 	"continuum/adapters/internal/git"
 	"continuum/lang/plain"
 )
@@ -58,6 +59,5 @@ func keepOutOfGit(repository git.Repository, file string) error {
 	if err != nil {
 		return err
 	}
-	_, err = exclude.WriteString("\n/" + file + "\n")
-	return errors.Join(err, exclude.Close())
+	return errors.Join(files.Append(exclude, []byte("\n/"+file+"\n")), exclude.Close())
 }

@@ -320,7 +320,7 @@ func (s session) SaveSummary(content []byte) error {
 	return s.replace(s.summaryName(), content, privateFile)
 }
 
-func (s session) Purge(mentions func([]byte) bool) (removed []string, err error) {
+func (s session) Purge(mentions func(string, []byte) bool) (removed []string, err error) {
 	if err := s.folder.Remove(s.summaryName()); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
@@ -329,14 +329,15 @@ func (s session) Purge(mentions func([]byte) bool) (removed []string, err error)
 		return nil, err
 	}
 	copies, err := fs.Glob(s.folder.FS(), "*"+setAsideMark+"*")
-	copies = slices.DeleteFunc(copies, func(name string) bool { return !strings.HasPrefix(name, s.name) })
+	notes, _ := fs.Glob(s.folder.FS(), "*.notes/[0-9]*") // a hook's
+	copies = slices.DeleteFunc(append(copies, notes...), func(name string) bool { return !strings.HasPrefix(name, s.name) })
 	if s.exists(s.name + ".v0.2") {
 		oldTraces, _ := fs.Glob(s.folder.FS(), "traces/????-??-??_??????*.txt")
 		copies = append(append(copies, s.name+".v0.2"), oldTraces...)
 	}
 	for _, name := range copies {
 		content, unreadable := s.folder.ReadFile(name)
-		if unreadable == nil && (strings.Contains(name, s.sealedName()) || mentions(content)) {
+		if unreadable == nil && (strings.Contains(name, s.sealedName()) || mentions(name, content)) {
 			removed, unreadable = append(removed, name), s.folder.Remove(name)
 		}
 		err = errors.Join(err, unreadable)

@@ -174,7 +174,7 @@ func (s *session) Replace(lines [][]byte, _ []string) error {
 	return s.change(z.queries...)
 }
 
-func (s *session) Purge(func([]byte) bool) ([]string, error) {
+func (s *session) Purge(func(string, []byte) bool) ([]string, error) {
 	return nil, s.change(ask(deleteEntry, s.backend.system, []byte(summarySlot)))
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"continuum/adapters/internal/authoring/infer"
+	"continuum/adapters/internal/files"
 	"continuum/lang/format"
 	"continuum/lang/schema"
 )
@@ -72,14 +73,10 @@ func WriteMCP(tools []Tool) error {
 	if err != nil {
 		return err
 	}
-	file, err := os.OpenFile(MCPPolicy, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if errors.Is(err, os.ErrExist) {
+	if err = files.WriteNew(MCPPolicy, text, 0o666); errors.Is(err, os.ErrExist) {
 		return errAlreadyHere(MCPPolicy)
-	} else if err != nil {
-		return err
 	}
-	_, err = file.Write(text)
-	return errors.Join(err, file.Close())
+	return err
 }
 
 // mcpPolicy copies nothing from a server but names and types, since people and models will read the policy.
