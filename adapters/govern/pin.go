@@ -113,6 +113,10 @@ func reviewTool(tx *store.Tx, id Identity, sum string, tool Tool, differences []
 // acceptTool makes the definition that a person has approved the pinned one.
 func acceptTool(tx *store.Tx, id Identity, reviewed *Event, review *Review) (line string) {
 	var tool Tool
+	if reviewed.Document == nil {
+		tx.Fail(fmt.Errorf("the definition in review %d is no longer in the log; decline it, and the next call opens another", review.ID))
+		return ""
+	}
 	tx.Fail(json.Unmarshal(reviewed.Document.State, &tool))
 	known, _ := store.Get[pin](tx, pinPrefix+id.ID)
 	store.Put(tx, pinPrefix+id.ID, pin{keepLast(append(known.Accepted, review.Snapshot), maxAccepted), tool.Definition})

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"continuum/adapters/internal/fileuri"
@@ -22,7 +23,7 @@ type observer struct {
 	swept              int // entries of the folders that are read whole
 
 	place     Place
-	worktrees []string          // the other ones of the repository
+	worktrees func() []string   // the other ones of the repository, which a call with no path never needs
 	line      string            // of the step that is being described
 	written   []string          // absolute paths
 	deleted   []deletion        // likewise
@@ -46,7 +47,7 @@ func (p Place) observe(session, tool string, input jsontext.Value) *observer {
 	o.root = o.made.resolve(join(here, p.Root))
 	o.folder = o.made.resolve(join(here, cmp.Or(p.Folder, o.root)))
 	o.home, _ = os.UserHomeDir()
-	o.worktrees = otherWorktrees(o.root)
+	o.worktrees = sync.OnceValue(func() []string { return otherWorktrees(o.root) })
 	o.Root = filepath.ToSlash(o.root)
 	for _, file := range p.GateFiles {
 		o.GateFiles = append(o.GateFiles, o.names(join(here, file))...)

@@ -41,7 +41,7 @@ func (o *observer) worktreeOf(path string) (root string) {
 	if _, inside := within(o.root, path); inside {
 		root = o.root
 	}
-	for _, other := range o.worktrees {
+	for _, other := range o.worktrees() {
 		if _, inside := within(other, path); inside && len(other) > len(root) {
 			root = other
 		}
