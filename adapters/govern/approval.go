@@ -36,7 +36,7 @@ func (r *run) commentary() (paths []path) {
 	return slices.DeleteFunc(paths, func(p path) bool {
 		return slices.ContainsFunc(read, func(field *eval.Field) bool {
 			shared := min(len(p), len(field.Path))
-			return slices.EqualFunc(p[:shared], field.Path[:shared], strings.EqualFold)
+			return field.Path[0] == "" || slices.EqualFunc(p[:shared], field.Path[:shared], strings.EqualFold)
 		})
 	})
 }

@@ -58,6 +58,16 @@ rule: E must satisfy len(names) <= 1 }`, c.when, c.path, c.applies), erase)
 	}
 }
 
+func TestAPathInsideARecordIsCheckedToo(t *testing.T) {
+	const order = `{"name":"order","inputSchema":{"properties":{"lines":{"type":"array","items":{"properties":{"count":{}}}}}}}`
+	const policy = `entity Line { n: integer from "%s" = 0 }
+entity Order when tool == "order" { tool: text  lines: sequence(Line) from "input.lines" }
+constraint Few { rule: Order must satisfy all(lines, .n < 5) }`
+	line := call(1, "order", `{"lines":[{"count":1}]}`)
+	wireFor(t, fmt.Sprintf(policy, "count"), order).passes(line)
+	wireFor(t, fmt.Sprintf(policy, "quantity"), order).refuses(line, "input.lines.0.quantity")
+}
+
 func TestRulesReadAnnotationsWithTheProtocolsDefaults(t *testing.T) {
 	w := wireFor(t, `entity Call { destructive: boolean from "annotations.destructiveHint" }
 constraint Gentle { rule: Call must satisfy not destructive }`,

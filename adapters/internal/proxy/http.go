@@ -1,6 +1,8 @@
 package proxy
 
 import (
+	"bytes"
+	"context"
 	"crypto/rand"
 	"errors"
 	"io"
@@ -12,6 +14,7 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
+	"continuum/adapters/internal/httpguard"
 	"continuum/adapters/internal/mcpwire"
 )
 
@@ -26,7 +29,8 @@ const (
 // Each client that shakes hands has a session, with servers of its own. Requests
 // of revision 2026-07-28 have no handshake, and share one.
 type Listener struct {
-	proxy *Proxy
+	proxy  *Proxy
+	budget httpguard.MemoryBudget
 
 	mutex    sync.Mutex
 	sessions map[string]*webSession // by id, which is "" for the shared one; nil once it is closed
@@ -34,7 +38,9 @@ type Listener struct {
 }
 
 // NewListener returns a listener with no session.
-func NewListener(p *Proxy) *Listener { return &Listener{proxy: p, sessions: map[string]*webSession{}} }
+func NewListener(p *Proxy) *Listener {
+	return &Listener{proxy: p, budget: httpguard.NewMemoryBudget(), sessions: map[string]*webSession{}}
+}
 
 // Close ends every session, and waits for their servers to go.
 func (l *Listener) Close() error {
@@ -90,11 +96,12 @@ func (l *Listener) find(w http.ResponseWriter, r *http.Request) *webSession {
 }
 
 func (l *Listener) post(w http.ResponseWriter, r *http.Request) {
-	body, err := io.ReadAll(io.LimitReader(r.Body, mcpwire.MaxMessageBytes+1))
+	body, release, err := l.receive(r)
 	if err != nil {
-		http.Error(w, "the request did not arrive whole: "+err.Error(), http.StatusRequestTimeout)
+		http.Error(w, "the request did not arrive whole, or the proxy is too busy: "+err.Error(), http.StatusRequestTimeout)
 		return
 	}
+	defer release()
 	message := mcpwire.Parse(body)
 	request, err := readRequest(body)
 	if err != nil {
@@ -134,6 +141,28 @@ func (l *Listener) post(w http.ResponseWriter, r *http.Request) {
 	} else if s != nil {
 		s.post(w, r, request, message)
 	}
+}
+
+// receive reserves memory for a large body before it reads it. A small one needs
+// none, so the answer that a waiting call needs from its client can always get in.
+func (l *Listener) receive(r *http.Request) (body []byte, release func(), err error) {
+	const small = 128 << 10
+	if body, err = io.ReadAll(io.LimitReader(r.Body, small)); err != nil || len(body) < small {
+		return body, func() {}, err
+	}
+	size := r.ContentLength
+	if size < 0 || size > mcpwire.MaxMessageBytes {
+		size = mcpwire.MaxMessageBytes
+	}
+	ctx, cancel := context.WithTimeout(r.Context(), httpguard.CallTimeout)
+	defer cancel()
+	if release, err = l.budget.Reserve(ctx, size); err != nil {
+		return nil, nil, err
+	}
+	if body, err = io.ReadAll(io.MultiReader(bytes.NewReader(body), io.LimitReader(r.Body, mcpwire.MaxMessageBytes+1-small))); err != nil {
+		release()
+	}
+	return body, release, err
 }
 
 // open returns a session, and starts it if need be.

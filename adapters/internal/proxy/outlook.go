@@ -12,10 +12,12 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"continuum/adapters/govern"
+	"continuum/adapters/internal/mcpwire"
 	"continuum/adapters/internal/observe/toolcall"
 	"continuum/lang/diag"
 	"continuum/lang/english"
 	"continuum/lang/eval"
+	"continuum/lang/ir"
 	"continuum/lang/plain"
 	"continuum/lang/program"
 	"continuum/lang/schema"
@@ -43,14 +45,18 @@ func (p *Proxy) foresee(tools []*tool) *outlook {
 	if len(p.Servers) == 1 {
 		anyTool.server = p.Servers[0].Name
 	}
-	decoder := o.policy.NewResolver()
+	decoder, frame := o.policy.NewResolver(), o.policy.Program().Scope.NewFrame()
+	probes := make([][]byte, len(tools))
+	for i, t := range tools {
+		probes[i] = p.probeOf(t)
+	}
 	for _, entity := range o.policy.Program().Entities {
 		if len(entity.Constraints) == 0 {
 			continue
 		}
 		breakers := make([][]*tool, len(entity.Constraints))
-		for _, t := range tools {
-			frame := p.frameOf(decoder, o.policy.Program(), entity, t)
+		for at, t := range tools {
+			frame.State = viewOf(decoder, entity, probes[at])
 			for i, c := range entity.Constraints {
 				switch breaks(frame, entity, c) {
 				case eval.False:
@@ -61,7 +67,7 @@ func (p *Proxy) foresee(tools []*tool) *outlook {
 				breakers[i] = append(breakers[i], t)
 			}
 		}
-		frame := p.frameOf(decoder, o.policy.Program(), entity, anyTool)
+		frame.State = viewOf(decoder, entity, p.probeOf(anyTool))
 		for i, c := range entity.Constraints {
 			o.consider(entity, c, breakers[i], breaks(frame, entity, c) == eval.False)
 		}
@@ -69,21 +75,30 @@ func (p *Proxy) foresee(tools []*tool) *outlook {
 	return o
 }
 
-// frameOf returns an entity's view of a call to a tool, with no value for what depends on the call.
-func (p *Proxy) frameOf(decoder *resolver.Resolver, policy *program.Program, entity *program.Entity, t *tool) *eval.Frame {
-	frame := policy.Scope.NewFrame()
-	frame.Slots, frame.Flawed = make([]value.Value, len(entity.Read)), true
-	call := toolcall.Call{Session: p.Session, Root: p.root, Server: t.server, Tool: t.own, Kind: toolcall.MCP, Input: []byte("{}"), Annotations: &t.annotations}
-	document, _ := call.JSON()                                                      // it has no arguments to be wrong
-	snapshots, _ := decoder.Decode(document, resolver.Options{Entity: entity.Name}) // with none, nothing is known
+// probeOf returns the document of a call to a tool, with only what every such call has in common.
+func (p *Proxy) probeOf(t *tool) []byte {
+	known := mcpwire.Object{
+		"session": mcpwire.Encode(p.Session), "root": mcpwire.Encode(p.root), "tool": mcpwire.Encode(t.own),
+		"kind": mcpwire.Encode(toolcall.MCP), "annotations": mcpwire.Encode(t.annotations),
+	}
+	if t.server != "" {
+		known["server"] = mcpwire.Encode(t.server)
+	}
+	return known.JSON()
+}
+
+// viewOf returns an entity's values for a probe. What depends on the call has none, not even its default.
+func viewOf(decoder *resolver.Resolver, entity *program.Entity, probe []byte) eval.State {
+	view := eval.State{Slots: make([]value.Value, len(entity.Read)), Flawed: true}
+	snapshots, _ := decoder.Decode(probe, resolver.Options{Entity: entity.Name}) // with none, nothing is known
 	for _, snapshot := range snapshots {
-		for _, field := range entity.Inputs() {
-			if snapshot.Entity == entity && english.Among(field.Path[0], "session root server tool kind annotations") {
-				frame.Slots[field.Slot] = snapshot.Slots[field.Slot]
+		for _, field := range entity.Read {
+			if snapshot.Entity == entity && entity.Field(field.Name) == field && english.Among(field.Path[0], "session root server tool kind annotations") {
+				view.Slots[field.Slot] = snapshot.Slots[field.Slot]
 			}
 		}
 	}
-	return frame
+	return view
 }
 
 // breaks says whether every call in a frame breaks a constraint, or none does. Otherwise it is Unknown.
@@ -127,10 +142,32 @@ func (o *outlook) consider(entity *program.Entity, c *program.Constraint, breake
 		o.governed[t.own] = o.governed[t.own] || specific
 	}
 	for _, field := range append(fields, entity.Key, c.Field) {
-		if field != nil && entity.Field(field.Name) == field && program.IsUnder(field, "input") && len(field.Path) > 1 && len(breakers) > 0 {
-			o.checkPath(entity, field, breakers, specific)
+		if field == nil || entity.Field(field.Name) != field || len(breakers) == 0 {
+			continue
+		}
+		for _, path := range pathsOf(field, nil) {
+			if len(path) > 1 && path[0] == "input" {
+				o.checkPath(entity.Name+"."+field.Name, path, breakers, specific)
+			}
 		}
 	}
+}
+
+// pathsOf returns the path of a field that lies under another path, and then those that are read in its records.
+func pathsOf(field *eval.Field, under []string) [][]string {
+	path := slices.DeleteFunc(slices.Concat(under, field.Path), func(key string) bool { return key == "" }) // as from "." has it
+	paths, typ := [][]string{path}, field.Type
+	for ; typ.Kind == ir.SequenceType; typ = typ.Elem {
+		path = append(slices.Clip(path), "0")
+	}
+	if typ.Kind == ir.RecordType && field.Record != nil {
+		for _, inner := range field.Record.Read {
+			if field.Record.Field(inner.Name) == inner {
+				paths = append(paths, pathsOf(inner, path)...)
+			}
+		}
+	}
+	return paths
 }
 
 // noteNames takes the texts in a condition on the tool for names of tools, since a server need not list all that it has.
@@ -146,13 +183,13 @@ func (o *outlook) noteNames(condition *eval.Expr) {
 }
 
 // checkPath looks for a field's argument in the input schemas of the tools that its rule is about.
-func (o *outlook) checkPath(entity *program.Entity, field *eval.Field, tools []*tool, specific bool) {
+func (o *outlook) checkPath(field string, path []string, tools []*tool, specific bool) {
 	var siblings []string
 	var missing string
 	for _, t := range tools {
-		key, others := missingKey(t.definition["inputSchema"], field.Path[1:])
+		key, others := missingKey(t.definition["inputSchema"], path[1:])
 		// Among tools in general, one whose schema says nothing does not vouch for a path.
-		if key == "" && (specific || t.definition.Object("inputSchema").At("properties", field.Path[1]) != nil) {
+		if key == "" && (specific || t.definition.Object("inputSchema").At("properties", path[1]) != nil) {
 			return
 		}
 		missing, siblings = cmp.Or(key, missing), union(siblings, others)
@@ -160,7 +197,7 @@ func (o *outlook) checkPath(entity *program.Entity, field *eval.Field, tools []*
 	if missing == "" {
 		return
 	}
-	problem := fmt.Sprintf("%s.%s is read from %s, and no tool that its rules are about has that argument", entity.Name, field.Name, plain.Quoted(strings.Join(field.Path, ".")))
+	problem := fmt.Sprintf("%s reads %s, and no tool that its rules are about has that argument", field, plain.Quoted(strings.Join(path, ".")))
 	near := nearest(missing, siblings)
 	if near != "" {
 		problem += "; it may mean " + plain.Quoted(near)
