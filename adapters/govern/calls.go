@@ -6,7 +6,6 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"continuum/adapters/scrub"
 	"continuum/adapters/store"
 	"continuum/lang/plain"
 	"continuum/lang/program"
@@ -43,7 +42,8 @@ func (c *Check) errorsHaveNoEffect() bool {
 
 // unjudgedEvent is the record of a call that no entity takes, or that is refused for a reason of the gate's own.
 func (p *Policy) unjudgedEvent(document jsontext.Value, refusal string) *Event {
-	state := p.scrub(slices.Clone(document))
+	state, secrets := []byte(slices.Clone(document)), p.NewScrubber()
+	secrets.JSON(&state)
 	var call struct {
 		Tool string `json:"tool"`
 	}
@@ -51,7 +51,7 @@ func (p *Policy) unjudgedEvent(document jsontext.Value, refusal string) *Event {
 	event := &Event{Kind: Unjudged, Document: &Document{State: state}, Call: &CallNote{Ruling: Allow}}
 	event.What = "allowed a call to " + plain.Quoted(call.Tool) + ", which no entity takes"
 	if refusal != "" {
-		event.Call.Ruling, event.What = Deny, "denied a call to "+plain.Quoted(call.Tool)+": "+scrub.Text(refusal)
+		event.Call.Ruling, event.What = Deny, "denied a call to "+plain.Quoted(call.Tool)+": "+secrets.Text(refusal)
 	}
 	return event
 }

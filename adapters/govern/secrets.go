@@ -48,15 +48,18 @@ func scrubRulesOf(compiled *program.Program) *scrub.Rules {
 	return rules
 }
 
+// NewScrubber returns a scrubber for one record, which also redacts what the policy says is private.
+func (p *Policy) NewScrubber() *scrub.Record { return &scrub.Record{Rules: p.scrubRules()} }
+
 // scrub returns a document without its secrets: itself, if it has none.
 func (p *Policy) scrub(document []byte) []byte {
-	(&scrub.Record{Rules: p.scrubRules()}).JSON(&document)
+	p.NewScrubber().JSON(&document)
 	return document
 }
 
 // scrubbed returns a document without its secrets: d itself, if it has none.
 func (p *Policy) scrubbed(d *Document) *Document {
-	return d.scrubbed(&scrub.Record{Rules: p.scrubRules()})
+	return d.scrubbed(p.NewScrubber())
 }
 
 func (d *Document) scrubbed(secrets *scrub.Record) *Document {

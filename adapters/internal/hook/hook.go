@@ -235,7 +235,7 @@ func (h *Hook) judge(e *event, root string) (Reply, error) {
 	// Without its note a call only counts for less, so a failure to write one refuses nothing.
 	_ = h.notes().MarkRun(string(e.client))
 	if h.Shadow || decision.Ruling != govern.Deny {
-		_ = h.notes().Begin(id, call, decision.Awaited)
+		_ = h.notes().Begin(id, call, decision.Awaited, gate.Policy().NewScrubber())
 	}
 	reply := Reply{Ruling: decision.Ruling, Reason: decision.Reason, Context: reminder(), Warnings: gate.Policy().WarningMessages()}
 	reply.Warnings = append(reply.Warnings, decision.PolicyNotices...)

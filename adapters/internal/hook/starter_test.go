@@ -14,6 +14,7 @@ import (
 	"continuum/adapters/govern"
 	"continuum/adapters/internal/observe/toolcall"
 	"continuum/adapters/internal/toolgate"
+	"continuum/adapters/scrub"
 )
 
 // A trial judges commands by a policy, in a real repository. None of them is run.
@@ -63,7 +64,7 @@ func (t *trial) succeed(command string, meanwhile func()) {
 	if err != nil || decision.Ruling == govern.Deny {
 		t.Fatalf("%s: %+v, %v", command, decision, err)
 	}
-	err = t.place.Notes.Begin("id", call, decision.Awaited)
+	err = t.place.Notes.Begin("id", call, decision.Awaited, new(scrub.Record))
 	if meanwhile != nil {
 		meanwhile()
 	}

@@ -63,7 +63,8 @@ type pendingRun struct {
 }
 
 // Begin notes a call that is about to run. awaited says that a rule waits for its success, as for that of the tests.
-func (n Notes) Begin(id string, call *Call, awaited bool) error {
+// secrets holds the rules of the policy; what it finds anywhere in the call is in no note.
+func (n Notes) Begin(id string, call *Call, awaited bool, secrets *scrub.Record) error {
 	o := call.observer
 	pending := pendingCall{Session: call.Session}
 	if len(o.written)+len(o.started) > 0 && o.wants("recoverable") {
@@ -75,10 +76,35 @@ func (n Notes) Begin(id string, call *Call, awaited bool) error {
 	if n == "" || len(pending.Made)+len(pending.Runs) == 0 {
 		return nil
 	}
+	document, err := call.JSON()
+	if err != nil {
+		return err
+	}
+	secrets.JSON(&document)
+	pending.redact(secrets)
 	made := mapped(pending.Made, func(path string) madeFile { return madeFile{Path: path} })
 	path := n.file("call", id)
 	_ = os.Remove(path) // of an earlier call with this id, which never ended
 	return errors.Join(appendNotes(n, path, pending), appendNotes(n, n.file("session", call.Session), made...))
+}
+
+func (p *pendingCall) redact(secrets *scrub.Record) {
+	holdsSecret := func(path string) bool { return secrets.Text(path) != path }
+	p.Made = slices.DeleteFunc(p.Made, func(path string) bool { return holdsSecret(path) && !strings.HasPrefix(path, foreign) })
+	for i, path := range p.Made {
+		for holdsSecret(path) && filepath.Dir(path) != path { // then all of its directory counts as somebody else's
+			path = filepath.Dir(path)
+		}
+		p.Made[i] = path
+	}
+	for i := range p.Runs {
+		r := &p.Runs[i]
+		r.Written = mapped(r.Written, secrets.Text)
+		for n := range r.Run.Steps {
+			step := &r.Run.Steps[n]
+			step.Line, step.Program, step.Subcommand = secrets.Text(step.Line), secrets.Text(step.Program), secrets.Text(step.Subcommand)
+		}
+	}
 }
 
 // newFiles returns the paths that the call writes, and that are new or already the session's own.
@@ -112,7 +138,7 @@ func (o *observer) pendingRuns() (runs []pendingRun) {
 		if edited && slices.ContainsFunc(o.Steps[i+1:], mayEdit) || o.Opaque {
 			continue // neither the start of the call nor its end shows what this step saw
 		}
-		kept := Step{Line: scrub.Text(step.Line), Program: step.Program, Subcommand: step.Subcommand, Role: step.Role, DryRun: step.DryRun}
+		kept := Step{Line: step.Line, Program: step.Program, Subcommand: step.Subcommand, Role: step.Role, DryRun: step.DryRun}
 		if last := len(runs) - 1; last >= 0 && runs[last].Worktree == worktree && (runs[last].Run.Content == nil) == edited {
 			runs[last].Run.Steps = append(runs[last].Run.Steps, kept)
 			continue

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"continuum/adapters/scrub"
 	"continuum/lang/english"
 )
 
@@ -72,7 +73,30 @@ func (p *program) addArguments(step *Step) {
 		}
 		step.Options[visible(f.name)] = visible(f.value)
 	}
+	step.Flags = withoutSpelledSecrets(step.Flags, step.Line)
 	step.Operands = mapped(p.parsed.operands, visible)
+}
+
+// withoutSpelledSecrets drops the letters of a password that was joined to its flag, and so was
+// read as more flags. They are none, and no scrubber could find the password in them.
+func withoutSpelledSecrets(flags []string, line string) []string {
+	for _, found := range scrub.Find(line) {
+		var letters []string
+		for _, letter := range line[found.Start:found.End] {
+			letters = append(letters, "-"+string(letter))
+		}
+		for at := 1; at < len(flags); at++ {
+			n := 0
+			for n < len(letters) && at+n < len(flags) && flags[at+n] == letters[n] {
+				n++
+			}
+			if n >= 4 && flags[at-1] == "-"+line[max(0, found.Start-1):found.Start] {
+				flags = slices.Delete(flags, at, at+n)
+				break
+			}
+		}
+	}
+	return flags
 }
 
 func (p *program) reads(words ...string) {
