@@ -16,8 +16,8 @@ import (
 	"continuum/tests/gittest"
 )
 
-// runIn runs the program in a directory that is also its home, and returns all that it printed.
-func runIn(t *testing.T, dir, stdin string, args ...string) (output string, code int) {
+// runAsUser runs the program in a directory that is also its home, and returns all that it printed.
+func runAsUser(t *testing.T, dir, stdin string, args ...string) (output string, code int) {
 	t.Helper()
 	command := exec.Command(binary, args...)
 	command.Dir, command.Stdin = dir, strings.NewReader(stdin)
@@ -51,7 +51,7 @@ entity Ticket { id: text key  note: text }
 constraint Short { rule: Ticket must satisfy note == "" on_violation: escalate  message: "It says {note}." }
 `
 	dir, r := gittest.New(t), rand.New(rand.NewPCG(16, 1))
-	runIn(t, dir, "", "init", "agent")
+	runAsUser(t, dir, "", "init", "agent")
 	gittest.Write(t, dir, "agent.pi", gittest.Files(t, dir)["agent.pi"]+policy)
 	gittest.Write(t, dir, "tickets.pi", tickets)
 	gittest.Commit(t, dir, "Start")
@@ -77,7 +77,7 @@ constraint Short { rule: Ticket must satisfy note == "" on_violation: escalate  
 	} {
 		command := plant(form + " && " + copies[r.IntN(len(copies))])
 		for _, moment := range []string{"PreToolUse", "PostToolUse"} {
-			output, _ := runIn(t, dir, hookEvent(t, moment, fmt.Sprint(i), command), "hook", "claude", "agent.pi")
+			output, _ := runAsUser(t, dir, hookEvent(t, moment, fmt.Sprint(i), command), "hook", "claude", "agent.pi")
 			printed.WriteString(output)
 		}
 	}
@@ -87,14 +87,14 @@ constraint Short { rule: Ticket must satisfy note == "" on_violation: escalate  
 	} {
 		documents += plant(`{"trigger_type": "event", "entity": "Ticket", "request_id": "r-§", "entity_state": {"id": "§", "note": "see §", "§": ["§"], `+form+"}}") + "\n"
 	}
-	output, code := runIn(t, dir, documents, "check", "tickets.pi", "--state", "tickets/state.json")
+	output, code := runAsUser(t, dir, documents, "check", "tickets.pi", "--state", "tickets/state.json")
 	if code != 1 {
 		t.Fatalf("the tickets should fail, and the exit code is %d:\n%s", code, output)
 	}
 	printed.WriteString(output)
 	for _, state := range []string{"tickets/state.json", ".continuum/state.json"} {
-		log, _ := runIn(t, dir, "", "audit", "show", "--state", state, "--format", "json")
-		status, _ := runIn(t, dir, "", "status", "--state", state)
+		log, _ := runAsUser(t, dir, "", "audit", "show", "--state", state, "--format", "json")
+		status, _ := runAsUser(t, dir, "", "status", "--state", state)
 		if strings.Count(log, `"kind":"check"`) < 5 {
 			t.Fatalf("%s has not recorded every check:\n%s", state, log)
 		}

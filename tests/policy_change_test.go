@@ -30,7 +30,7 @@ func (c *gatedClone) refuses(want string) {
 	got := ""
 	for _, program := range []string{"a", "b", "c"} {
 		c.calls++
-		output, code := runIn(c.T, c.dir, hookEvent(c.T, "PreToolUse", fmt.Sprint(c.calls), program), "hook", "claude", "agent.pi")
+		output, code := runAsUser(c.T, c.dir, hookEvent(c.T, "PreToolUse", fmt.Sprint(c.calls), program), "hook", "claude", "agent.pi")
 		if code != 0 || strings.Contains(output, "could not be judged") {
 			c.Fatalf("%s could not be judged: %s", program, output)
 		}
@@ -45,7 +45,7 @@ func (c *gatedClone) refuses(want string) {
 
 func (c *gatedClone) run(want int, args ...string) string {
 	c.Helper()
-	output, code := runIn(c.T, c.dir, "", append(args, "--state", ".continuum/state.json")...)
+	output, code := runAsUser(c.T, c.dir, "", append(args, "--state", ".continuum/state.json")...)
 	if code != want {
 		c.Fatalf("%v: exit code %d, want %d\n%s", args, code, want, output)
 	}

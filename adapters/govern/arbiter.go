@@ -147,15 +147,11 @@ func (p *Policy) submit(tx *store.Tx, bound *binding) *Judgement {
 		j.Ruling, j.Changes = analysis.Accepted, []string{"it is the accepted policy again"}
 		return j
 	}
-	key := compiledKey
-	if bound.Accepted != "" {
-		key = acceptedKey
-	}
 	a, _ := store.Get[arbitration](tx, arbitrationKey)
 	j.goesBack = slices.Contains(a.Former, j.Policy)
 	released := p.Sources != "" && p.Sources == bound.Sources && !j.goesBack
 	const byRelease = "it comes with this release of continuum, and the policy's own files are as they were"
-	if j.accepted = p.storedPolicy(tx, key, bound.accepted()); j.accepted == nil && released {
+	if j.accepted = p.storedPolicy(tx, bound.acceptedKey(), bound.accepted()); j.accepted == nil && released {
 		j.Ruling, j.Changes = analysis.Accepted, []string{byRelease}
 		return j
 	} else if j.accepted == nil {

@@ -148,6 +148,10 @@ func (p *Policy) replayCheck(scratch *store.Tx, e Entry) (*Difference, error) {
 	document := e.Document.unredacted()
 	text, entity := document.text()
 	difference := &Difference{Record: e.Record, Time: e.Time, Was: e.Outcomes}
+	// What a waiting change added was a second opinion, which no policy of a user's gives.
+	if own := slices.DeleteFunc(slices.Clone(e.Outcomes), func(o Outcome) bool { return strings.HasPrefix(o.Entity, PendingPrefix+".") }); len(own) > 0 {
+		difference.Was = own
+	}
 	check := &Check{Request: Request{JSON: text, Entity: entity, Now: e.Time, withheld: e.Withheld}, policy: p, replayed: e.Outcomes, stamped: true}
 	if e.Call != nil {
 		check.call = &gating{CallNote: *e.Call}

@@ -43,6 +43,14 @@ type binding struct {
 // accepted returns the policy whose arbiter judges changes.
 func (b *binding) accepted() string { return cmp.Or(b.Accepted, b.Policy) }
 
+// acceptedKey returns the key of that policy's IR.
+func (b *binding) acceptedKey() string {
+	if b.Accepted != "" {
+		return acceptedKey
+	}
+	return compiledKey
+}
+
 func (b *binding) counter(constraint string) string {
 	return cmp.Or(b.Counters[constraint], constraint)
 }

@@ -1,21 +1,3 @@
-// Package govern gives a policy a memory: counts, history, freezes and reviews,
-// kept in a store. Each use case is one transaction, and each leaves a record.
-//
-// The values that it keeps, by key:
-//
-//	binding, policy       which policy the state answers to, and its IR
-//	compiled, arbitration that IR exactly, for its arbiter; former policies, and rulings
-//	ledger                the state's clock, and what is counted state-wide
-//	unassigned            counts from v0.2 that belong to no instance yet
-//	instance/ID           counts and freeze of one entity and key
-//	reviews/ID            its open reviews and unspent approvals
-//	past/ID[/MEASURE/N]   its history, summarised for each function over time
-//	recent/ID/…           the times of its violations, for "within" steps
-//	request/HASH, requests/N   the answers that a retry will get, and their order
-//	call/HASH, calls/N, asks/N   pending calls, their order, and those put to a user
-//	pin/ID                the definitions of an MCP tool that have been accepted
-//	trace/N               a ring of the names of trace files
-//	declared/…            standing declarations and confirmed wordings, for Rift
 package govern
 
 import (

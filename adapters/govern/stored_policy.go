@@ -9,6 +9,7 @@ import (
 	"continuum/adapters/scrub"
 	"continuum/adapters/store"
 	"continuum/lang"
+	"continuum/lang/diag"
 	"continuum/lang/program"
 )
 
@@ -61,4 +62,22 @@ func (p *Policy) withOwnSecrets(stored jsontext.Value) jsontext.Value {
 		used[text]++
 		return quoted
 	})
+}
+
+// CompiledFrom returns a state's copy of its policy, if that was compiled from these very sources, or nil.
+// It is for when they no longer compile, which is then a new release's doing. It carries the cause as a warning.
+func CompiledFrom(tx *store.Tx, sources, cause string) *Policy {
+	bound, _ := loadBinding(tx)
+	if bound == nil || sources == "" || bound.Sources != sources {
+		return nil
+	}
+	stored, _ := store.Get[jsontext.Value](tx, bound.acceptedKey())
+	compiled, err := lang.Compile("policy.json", stored, lang.Options{})
+	if err != nil || bytes.Contains(stored, []byte(scrub.MarkerStart)) {
+		return nil
+	}
+	compiled.Warnings = []diag.Diagnostic{{Message: "the policy has not changed, and this release cannot compile it, so the state's copy is in use: " + cause}}
+	p := NewPolicy(compiled)
+	p.meaning = fixedMeaning(p.meaning(), bound.accepted())
+	return p
 }

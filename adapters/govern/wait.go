@@ -244,6 +244,7 @@ func (p *Policy) standIn(tx *store.Tx, bound *binding) (*Policy, error) {
 	if compiled == nil {
 		return nil, cmp.Or(tx.Err(), fmt.Errorf("%w; the state cannot go on without it, since its own policy held a secret, which is never stored", ErrOtherPolicy))
 	}
+	compiled.Warnings = p.Program().Warnings // those of the file that the user can mend
 	standIn := NewPolicy(compiled)
 	standIn.Citer, standIn.standsInFor = p.Citer, p.Meaning()
 	standIn.meaning = func() meaning { return meaning{hash: bound.Policy} }

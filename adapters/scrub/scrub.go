@@ -1,8 +1,3 @@
-// Package scrub replaces the secrets in text and JSON with markers such as
-// [REDACTED:github-pat]. It stops accidents, not someone who hides a secret.
-//
-// Every function takes linear time, is safe for goroutines, and leaves its own
-// output alone. Text with nothing like a secret in it costs no allocation.
 package scrub
 
 //go:generate go run -C generate .

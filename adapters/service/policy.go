@@ -15,6 +15,7 @@ import (
 	"continuum/adapters/govern"
 	"continuum/adapters/internal/compiler"
 	"continuum/adapters/internal/decisions"
+	"continuum/adapters/store"
 	"continuum/lang"
 	"continuum/lang/program"
 	"continuum/resolver/trace"
@@ -40,6 +41,8 @@ type LoadOptions struct {
 	OnRead func(path string)
 	// CacheBeside, unless it is empty, is a state file beside which the compiled policy is kept for the next process.
 	CacheBeside string
+	// BoundIn, unless it is nil, is a state whose copy of the policy is used if a new release cannot compile the same files.
+	BoundIn *State
 	// Citer gives the decisions behind violated constraints. By default they are those of the policy's project or the current directory.
 	Citer func() trace.Citer
 }
@@ -47,19 +50,33 @@ type LoadOptions struct {
 // Load is how every entry point gets a policy: compiled, with its warnings, its citations and the embedder.
 func Load(path string, options LoadOptions) (*govern.Policy, error) {
 	compiled, sources, err := compileSources(path, options)
-	if err != nil {
-		return nil, err
+	var policy *govern.Policy
+	switch {
+	case err == nil:
+		policy = govern.NewPolicy(compiled)
+		policy.Sources = digestOfSources(sources, options.Set)
+	case options.BoundIn != nil:
+		_ = options.BoundIn.store.View(func(tx *store.Tx) error { // with no state, the compiler's error stands
+			policy = govern.CompiledFrom(tx, digestOfSources(sources, options.Set), Explain(err)[0])
+			return nil
+		})
 	}
-	policy := govern.NewPolicy(compiled)
-	if sources != nil {
-		// Clones lie in different places, so only the contents count.
-		policy.Sources = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q", slices.Sorted(maps.Values(sources)), options.Set)))[:32]
+	if policy == nil {
+		return nil, err
 	}
 	policy.Citer = options.Citer
 	if policy.Citer == nil {
 		policy.Citer = decisions.Behind(path, ".").Citer
 	}
 	return policy, nil
+}
+
+// digestOfSources returns govern.Policy.Sources. Clones lie in different places, so only the contents of files count.
+func digestOfSources(sources, set map[string]string) string {
+	if sources == nil {
+		return ""
+	}
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q", slices.Sorted(maps.Values(sources)), set)))[:32]
 }
 
 // CompilePolicy compiles a policy on this machine, with constants overridden by set.

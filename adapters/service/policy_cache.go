@@ -50,7 +50,7 @@ func compileCached(path string, options LoadOptions) (*program.Program, map[stri
 		var err error
 		read := hashingFiles{}
 		if compiled, err = compile(path, nil, compiler.Options(read, options.Set)); err != nil {
-			return nil, nil, err
+			return nil, read.digests(), err
 		}
 		sources = read.digests()
 		// A path with no state may be mistyped, and nothing is written there.

@@ -102,6 +102,12 @@ func (j *job) compile() {
 	j.policy, j.sources = nil, nil
 	follow := func(path string) { j.sources = append(j.sources, path) }
 	policy, err := service.Load(j.Policy, service.LoadOptions{Set: j.Set, OnRead: follow})
+	if err != nil {
+		_ = j.use(func(s *service.State) error { // if the state cannot be used, the compiler's error stands
+			policy, err = service.Load(j.Policy, service.LoadOptions{Set: j.Set, BoundIn: s})
+			return nil
+		})
+	}
 	if err == nil && j.Entity != "" {
 		err = policy.CheckEntity(j.Entity)
 	}

@@ -72,7 +72,7 @@ func Open(options Options) (*Gate, error) {
 		state.UseForTrial()
 	}
 	g.LoadPolicy = func() (*govern.Policy, error) {
-		return service.Load(options.Policy, service.LoadOptions{Set: options.Set, OnRead: protect, CacheBeside: cacheBeside, Citer: g.Precedents.Citer})
+		return service.Load(options.Policy, service.LoadOptions{Set: options.Set, OnRead: protect, CacheBeside: cacheBeside, BoundIn: state, Citer: g.Precedents.Citer})
 	}
 	if err := g.Load(); err != nil {
 		return nil, errors.Join(err, state.Close())

@@ -44,7 +44,7 @@ type Stage struct {
 
 // NewStage prepares a domain.
 func NewStage(compiled *program.Program) *Stage {
-	return &Stage{policy: govern.NewRehearsal(compiled), places: placesOf(compiled), reports: map[searchKey]*reach.Report{}}
+	return &Stage{policy: govern.NewScratchPolicy(compiled), places: placesOf(compiled), reports: map[searchKey]*reach.Report{}}
 }
 
 func placesOf(compiled *program.Program) map[string]int {
