@@ -80,11 +80,11 @@ func (r *Resolution) frame() *eval.Frame {
 }
 
 // KeepsBaseline reports whether the next snapshot must be compared with the same one as
-// this was: a rule that follows a registry, or would roll back a bad change, could not read this one. Otherwise
+// this was: a rule that would roll back a bad change could not read this one. Otherwise
 // the next could not be judged either, and would become the baseline whatever it held.
 func (r *Resolution) KeepsBaseline() bool {
 	for i, c := range r.Snapshot.Entity.Constraints {
-		if r.Results[i].Status != Suspended || c.Kind != ir.TransitionRule && !mayRollBack(c) {
+		if r.Results[i].Status != Suspended || !mayRollBack(c) {
 			continue
 		}
 		if c.Kind == ir.TransitionRule {

@@ -133,7 +133,7 @@ func (j *instanceRun) remember() {
 		j.Passed = j.number
 	} else if j.resolution.KeepsBaseline() {
 		j.Baseline = new(before.baseline())
-		j.note("a rule that compares could not read this snapshot, so the next is compared with the one before it")
+		j.note("a rule that rolls back could not read this snapshot, so the next is compared with the one before it")
 	}
 	s, stage := &share{Other: before, Approvals: j.approvals}, certain
 	if j.call != nil {

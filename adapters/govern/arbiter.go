@@ -174,10 +174,10 @@ func (p *Policy) submit(tx *store.Tx, bound *binding) *Judgement {
 	}
 	// Else two processes, each with a policy that the other's arbiter accepts, would take turns for ever.
 	if j.goesBack {
-		if j.Ruling == analysis.Accepted {
-			j.Ruling = analysis.Review
-		}
-		j.Changes = append([]string{"it goes back to a policy that this state has left, as an older branch or a process with a stale copy would"}, j.Changes...)
+		j.Changes = append(j.Changes, "it goes back to a policy that this state has left, as an older branch or a process with a stale copy would")
+	}
+	if j.goesBack && j.Ruling == analysis.Accepted {
+		j.Ruling = analysis.Review
 	}
 	return j
 }

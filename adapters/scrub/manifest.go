@@ -98,27 +98,31 @@ func isMarker(text string) bool {
 	return strings.HasPrefix(text, MarkerStart) && strings.IndexByte(text, ']') == len(text)-1
 }
 
-// openManifest returns the start of the Kubernetes object that some lines may end within, or their end.
+// openManifest returns the start of the Kubernetes objects that some lines may end within, or their end.
 func openManifest(lines string) int {
-	const longestManifest = 1 << 20 // as Kubernetes limits a Secret
+	const longestManifest = 2 << 20 // twice what Kubernetes allows a Secret
 	start := len(lines)
-	for end := len(lines); end > 0 && len(lines)-end < longestManifest; {
+	for end := len(lines); end > 0; {
 		at := strings.LastIndexByte(lines[:end-1], '\n') + 1
 		line := strings.TrimRight(lines[at:end], "\r\n")
-		key, _, isEntry := strings.Cut(line, ":")
-		key = strings.Trim(key, ` -"`)
+		key, rest, isEntry := strings.Cut(line, ":")
+		key, rest = strings.Trim(key, ` -"`), strings.Trim(rest, ` ",{`)
 		switch {
-		case isEntry && (key == "apiVersion" || key == "kind" || key == "data" || key == "stringData"):
-			start = at
-		case line == "{" && (start < len(lines) || end == len(lines)):
+		case len(lines)-at > longestManifest:
+			return len(lines)
+		case key == "{" && (start == end || end == len(lines)):
 			return at
+		case key == "apiVersion" && rest == "v1" && line[0] == '-':
+			return at // an item of a list, as kubectl prints it
+		case key == "apiVersion" && rest == "v1", key == "kind" && rest == "Secret", isEntry && rest == "" && (key == "data" || key == "stringData"):
+			start = at
 		case strings.HasPrefix(line, "---"), line != "" && line[0] != ' ' && line[0] != '#' && (!isEntry || !all(key, isLetter)):
+			if key == "{" && start < len(lines) {
+				return at
+			}
 			return start
 		}
 		end = at
-	}
-	if len(lines)-start >= longestManifest/2 {
-		return len(lines)
 	}
 	return start
 }

@@ -104,7 +104,7 @@ func followsUser(statement string) bool {
 // soleArgument reads the argument of a setter such as setPassword, or of SQL's function PASSWORD.
 func (sc *scan) soleArgument(name kind, callee string, i int) int {
 	method := callee[strings.LastIndexByte(callee, '.')+1:]
-	verb := method[:skip(method, 1, isLower)]
+	verb := method[:skip(method, min(1, len(method)), isLower)]
 	setter := among(verb, " set with ") || among(method, " password apikey ")
 	if !setter || name < credential || !quotedAt(sc.text, i) {
 		return i
