@@ -123,7 +123,7 @@ func (h *Hook) replayCall(gate *toolgate.Gate, root, id string, past *pastCall) 
 	}
 	ending := past.ending(len(call.Steps) > 0)
 	gate.SettleSoon(id, ending)
-	return call, decision, errors.Join(h.notes().Begin(id, call, decision.Awaited), h.notes().End(id, ending == govern.Succeeded))
+	return call, decision, errors.Join(h.notes().Begin(id, call, decision.Awaited, gate.Policy().NewScrubber()), h.notes().End(id, ending == govern.Succeeded))
 }
 
 func (r *Replayed) add(decision *govern.Decision, call StoppedCall) {
