@@ -40,6 +40,9 @@ type Request struct {
 	Line  int
 	// FromFile and FromYAML are those of resolver.Options. The log does not keep them, so they are only for a state that is thrown away.
 	FromFile, FromYAML bool
+	// Run and Source are those of resolver.Options, and likewise only for a state that is thrown away.
+	Run    *resolver.Run
+	Source resolver.Source
 	// Watch, unless it is nil, sees each resolution, and says whether to put it in words.
 	Watch func(*resolver.Resolution) bool
 

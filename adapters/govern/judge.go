@@ -83,7 +83,7 @@ func (r *run) judge() (outcomes []Outcome, results []Result, err error) {
 func (j *instanceRun) read(text []byte, entity string) (*resolver.Resolution, error) {
 	r := j.policy.borrow()
 	j.borrowed = append(j.borrowed, r)
-	resolutions, err := r.Resolve(text, resolver.Options{Entity: entity, File: j.FromFile, YAML: j.FromYAML})
+	resolutions, err := r.Resolve(text, resolver.Options{Entity: entity, File: j.FromFile, YAML: j.FromYAML, Run: j.Run, Source: j.Source})
 	for i := range resolutions {
 		if resolutions[i].Snapshot.Entity.Name == j.entityName {
 			return &resolutions[i], nil

@@ -53,13 +53,20 @@ func (r *run) checkFile(step *program.TestStep, later []program.TestStep) error 
 	options := resolver.Options{File: true, YAML: documents[0].Format == input.YAML, Entities: r.entitiesFor(step, later)}
 	traces := ""
 	r.started = true
-	for _, document := range documents {
+	sources := make([]resolver.Source, len(documents))
+	for i, document := range documents {
+		forJoins := options
+		forJoins.Entities, forJoins.Source = r.joinedEntities(options.Entities), resolver.Source{File: document.File, Line: document.Line, Index: i}
+		sources[i] = r.remember(givenDocument{text: document.JSON, options: forJoins})
+	}
+	joined := r.joined()
+	for i, document := range documents {
 		takers, err := r.policy.Resolve(document.JSON, options)
 		if err != nil {
 			return document.Locate(err)
 		}
 		for _, taker := range takers {
-			trace, err := r.checkDocument(document, taker.Snapshot.Entity, &result)
+			trace, err := r.checkDocument(document, joined, sources[i], taker.Snapshot.Entity, &result)
 			if err != nil {
 				return document.Locate(err)
 			}
@@ -114,10 +121,11 @@ func (r *run) entitiesFor(step *program.TestStep, expectations []program.TestSte
 	})
 }
 
-func (r *run) checkDocument(document *input.Document, entity *program.Entity, result *fileResult) (trace string, err error) {
+func (r *run) checkDocument(document *input.Document, joined *resolver.Run, source resolver.Source, entity *program.Entity, result *fileResult) (trace string, err error) {
 	r.Given.note(entity.Entity, document.JSON)
 	check, err := r.policy.Prepare(govern.Request{
 		JSON: document.JSON, Entity: entity.Name, FromFile: true, FromYAML: document.Format == input.YAML, Now: r.now, File: document.File, Line: document.Line,
+		Run: joined, Source: source,
 		Watch: func(resolution *resolver.Resolution) bool {
 			if resolution.Snapshot.Entity == entity {
 				result.add(resolution)

@@ -61,11 +61,12 @@ func placesOf(compiled *program.Program) map[string]int {
 type run struct {
 	*Stage
 	Result
-	place   func(diag.Span) diag.Span
-	tx      *store.Tx
-	now     time.Time
-	started bool // something has happened, so the clock cannot go back
-	fields  map[*eval.Field]program.Setting
+	place     func(diag.Span) diag.Span
+	tx        *store.Tx
+	now       time.Time
+	started   bool // something has happened, so the clock cannot go back
+	fields    map[*eval.Field]program.Setting
+	documents []givenDocument
 }
 
 // Run takes the steps of a test in order. Place says where their author wrote them.
@@ -119,9 +120,13 @@ func (r *run) check(step *program.TestStep, later []program.TestStep) error {
 		r.now = moment
 	}
 	at := r.place(step.At)
-	judged := false
+	judged, text := false, r.snapshot(step)
+	source := r.rememberStep(step, text)
+	if step.Entity.Joined && len(step.Entity.Constraints) == 0 {
+		return nil // it is there to be looked up
+	}
 	check, err := r.policy.Prepare(govern.Request{
-		JSON: r.snapshot(step), Entity: step.Entity.Name, Now: r.now, File: at.File.Path, Line: at.Position().Line,
+		JSON: text, Source: source, Run: r.joined(), Entity: step.Entity.Name, Now: r.now, File: at.File.Path, Line: at.Position().Line,
 		Watch: func(resolution *resolver.Resolution) bool {
 			own := resolution.Snapshot.Entity == step.Entity // a used policy's entity of the same name is judged too
 			judged = judged || own
