@@ -54,10 +54,10 @@ func TestJoins(t *testing.T) {
 		{uniqueHost, []string{shop, `{"kind": `}, suspended, "all.jsonl:2 could not be read"},
 		{uniqueHost, []string{shop, `{"Kind": "E"}`}, suspended, "cannot tell whether all.jsonl:2 is a E"},
 		{`name not in map(others(E), .name)`, []string{shop, blog, shop}, broken, `name = "a" is also at name in all.jsonl:3`},
-		{`none(others(E), .name == name)`, []string{shop, shop}, broken, `name | name = "a" equals name = "a" in all.jsonl:2`},
+		{`none(others(E), .name == name)`, []string{shop, shop}, broken, `name | name = "a" is also at name in all.jsonl:2`},
 		{hasClass, []string{shop, `{"kind": "Class", "name": "a"}`}, holds, ""},
 		{hasClass, []string{shop, `{"kind": "Class", "name": "b"}`}, broken, `name | name = "a" is not in`},
-		{`any(every(Class), .name == name)`, []string{shop}, broken, `name | name: .name == name is false for every element of every(Class) (with name = "a")`},
+		{`any(every(Class), .name == name)`, []string{shop}, broken, `name | name: there is no Class for which .name == name (with name = "a")`},
 		{`len(every(Rule)) == 0`, []string{shop}, suspended, `Rule has no "when" or "in"`},
 	} {
 		policy := ruleOn(t, joinedEntities, c.expression)

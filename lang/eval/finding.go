@@ -172,7 +172,11 @@ func (x *finder) quantifier(n *node) []clause {
 	}
 	inputs := body.inputs(make([]*node, 0, maxItemsShown), n.local)
 	words := explainer{Frame: x.Frame}
-	words.say(body.text(), " is ", strconv.FormatBool(n.op == "all"), " for every element of ", name)
+	if entity := list.joined(); entity != nil && n.op != "all" {
+		words.say("there is no ", entity.Name, " for which ", body.text())
+	} else {
+		words.say(body.text(), " is ", strconv.FormatBool(n.op == "all"), " for every element of ", name)
+	}
 	words.list(inputs)
 	// What was searched for says more than the list that lacks it.
 	return []clause{x.about(string(words.out), append(inputs, list)...)}
@@ -214,8 +218,11 @@ func (x *finder) comparison(n *node, holds bool) []clause {
 		left, right = right, left
 	}
 	v, _ := x.try(left)
-	at := x.exactOrigin(v)
+	w, _ := x.try(right)
+	at, other := x.exactOrigin(v), x.exactOrigin(w)
 	switch {
+	case other != nil && other.other != "" && words == "equals":
+		return []clause{x.about(x.operand(left, "")+" is also at "+other.name(), left)}
 	case at != nil && right.isNil() && at.absent && v.Kind() == value.Nil:
 		return []clause{x.about(at.name()+" is absent", left)}
 	case at != nil && right.isNil() && v.Kind() != value.Nil:

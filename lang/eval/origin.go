@@ -127,7 +127,7 @@ func (f *Frame) trace(n *node) value.Value {
 	if v.Origin() != 0 {
 		return v
 	}
-	if items := v.Items(); len(items) > 0 && items[0].Origin() != 0 && (len(items) == 1 || n.op == "filter") {
+	if items := v.Items(); len(items) > 0 && items[0].Origin() != 0 && (len(items) == 1 && items[0].Origin() > 0 || n.op == "filter") {
 		return items[0]
 	}
 	args := n.args
