@@ -35,7 +35,7 @@ func (l *loader) Use(written ir.Name, set []translate.Setting) *ir.Policy {
 		values[setting.Name.Text] = setting.Value
 	}
 	used, err := l.compileUsed(name, source, values)
-	if err == nil && len(set) > 0 && len(used.IR.Arbiter.NeverAcceptable) > 0 {
+	if err == nil && len(set) > 0 && len(used.IR.Arbiter.NeverAcceptable)+len(used.IR.Arbiter.Bounds) > 0 {
 		err = l.keepFloor(name, source, used)
 	}
 	if err == nil {

@@ -223,6 +223,9 @@ func (x *finder) comparison(n *node, holds bool) []clause {
 	switch {
 	case other != nil && other.other != "" && words == "equals":
 		return []clause{x.about(x.operand(left, "")+" is also at "+other.name(), left)}
+	case n.op == "matches" && right.op == opName && right.constant:
+		// The name of a regex says more than its text does.
+		return []clause{x.about(x.operand(left, "")+" "+words+" "+right.text(), left)}
 	case at != nil && right.isNil() && at.absent && v.Kind() == value.Nil:
 		return []clause{x.about(at.name()+" is absent", left)}
 	case at != nil && right.isNil() && v.Kind() != value.Nil:
