@@ -25,9 +25,8 @@ func manualPages(t *testing.T) map[string]string {
 }
 
 // The pi blocks of a page, one after another, are a policy, and its rift blocks
-// are a program. A page that shows no domain is lent one. Their tests must pass.
+// are a program. Their tests must pass.
 func TestEveryBlockInTheManualCompiles(t *testing.T) {
-	const lent = "domain manual { audit_interval: 1 day }\narbiter Owners { never_acceptable: [\"constraint_removal\"] }\n"
 	blocks, domain := regexp.MustCompile("(?s)```(pi|rift)\\b[^\n]*\n(.*?)```"), regexp.MustCompile(`(?m)^\s*domain `)
 	found := map[string]bool{}
 	for path, text := range manualPages(t) {
@@ -38,9 +37,6 @@ func TestEveryBlockInTheManualCompiles(t *testing.T) {
 		for language, source := range sources {
 			whole := language == "rift" || domain.MatchString(source)
 			found[language] = true
-			if !whole {
-				source = lent + source
-			}
 			file := filepath.Join(t.TempDir(), filepath.Base(path)+"."+language)
 			if err := os.WriteFile(file, []byte(source), 0o600); err != nil {
 				t.Fatal(err)

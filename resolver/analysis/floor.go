@@ -20,6 +20,8 @@ func CheckFloor(original, adjusted *program.Program) error {
 		switch summary := plain.Escaped(change.Summary()); {
 		case change.Ruling == Refused:
 			return fmt.Errorf("that is a %s, which its arbiter %s calls never_acceptable", summary, report.Arbiter)
+		case change.outside != "":
+			return fmt.Errorf("its arbiter %s sets a limit, and %s", report.Arbiter, change.outside)
 		case change.Effect == Undecided && forbidsRelaxing:
 			// Nobody reviews a use, so what may be a relaxation must count as one.
 			return fmt.Errorf("it could not be shown to loosen nothing, and its arbiter %s calls %s never_acceptable: %s", report.Arbiter, Relaxation, summary)

@@ -94,3 +94,17 @@ func TestEveryNameInTheExamplesCanBeRenamed(t *testing.T) {
 		}
 	}
 }
+
+func TestRenameFollowsUsesAndFunctions(t *testing.T) {
+	const org = "const most = 5\nfn small(size: integer) = size < most\nentity Pod { replicas: integer from \"n\" }\nconstraint Few { rule: Pod must satisfy small(replicas) }\n"
+	const team = "use \"org.pi\" as base {\n    set most = 3\n    waive Few when replicas == 7 because \"x\"\n}\n" +
+		"constraint Own { rule: base.Pod must satisfy base.small(replicas + base.most) }\n"
+	for old, name := range map[string]string{"most": "cap", "small": "tiny", "size": "amount", "Pod": "Job", "Few": "Low", "replicas": "copies"} {
+		e := newEditor(t, "org.pi", org, "team.pi", team)
+		got, err := e.rename("org.pi", cursorIn(org, old), name)
+		e.must(err)
+		if got["org.pi"] != strings.ReplaceAll(org, old, name) || old != "size" && got["team.pi"] != strings.ReplaceAll(team, old, name) {
+			t.Errorf("%s:\n%s\n%s", old, got["org.pi"], got["team.pi"])
+		}
+	}
+}
