@@ -41,6 +41,7 @@ func TestOperators(t *testing.T) {
 }
 
 const functionExamples = `
+	quantity("1k") == 1000 and version("1.10") > version("1.9") and in_cidr("10.0.0.1", "10.0.0.0/8") and capture(t, "(l+)") == "ll"
 	all(xs, # > 0) and all(empty, false) and all(xs, {# == #index + 1})
 	any(xs, # == 2) and not any(empty, true)
 	none(xs, # > 3) and one(xs, # == 2) and not one(xs, # > 1)

@@ -274,6 +274,9 @@ func (r *Reader) call(domain *Symbol, piped *shape) shape {
 	} else {
 		r.note(Word{At: r.Next(), Kind: Function, Help: meaning(Function, name)})
 	}
+	if name == "every" || name == "others" {
+		return r.joined()
+	}
 	var arguments []shape
 	if piped != nil {
 		arguments = append(arguments, *piped)
@@ -309,4 +312,16 @@ func (r *Reader) call(domain *Symbol, piped *shape) shape {
 // recordOf returns the entity of a shape's innermost values, or nil.
 func (r *Reader) recordOf(s shape) *Symbol {
 	return cmp.Or(s.home.Member(Entity, s.record), r.Domain.Member(Entity, s.record))
+}
+
+// joined reads the entity in the brackets of every or others.
+func (r *Reader) joined() (s shape) {
+	r.List("(", ")", func() {
+		if r.AtName() {
+			s.home = r.prefixes(r.Domain)
+			s.record = r.Peek(0)
+			r.Use(s.home, Entity)
+		}
+	})
+	return s.many()
 }
