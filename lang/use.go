@@ -18,9 +18,10 @@ import (
 
 // A build is what the compilations of a policy and of those that it uses share.
 type build struct {
-	contents map[string][]byte // of the files that have been read
-	using    []string          // the policies being compiled, outermost first
-	uses     int               // how many used policies have been compiled
+	contents  map[string][]byte // of the files that have been read
+	using     []string          // the policies being compiled, outermost first
+	usedBytes int               // of their source
+	uses      int               // how many used policies have been compiled
 }
 
 // Use compiles a policy that another uses, with some of its constants set. It
@@ -75,8 +76,8 @@ func (l *loader) usedSource(written ir.Name) (name string, source []byte, ok boo
 		problem, fix = "circular use: "+plain.Quoted(written.Text)+" leads back to this file", "move what they share to a file that uses neither"
 	case len(l.using) > MaxIncludeDepth:
 		problem = fmt.Sprintf("used policies are nested deeper than the limit of %d", MaxIncludeDepth)
-	case l.uses >= MaxFiles:
-		problem = fmt.Sprintf("the policy is over the limit of %d used policies", MaxFiles)
+	case l.uses >= MaxFiles || l.usedBytes > MaxIRBytes:
+		problem = fmt.Sprintf("the policy is over the limit of %d used policies, or %d MiB of them", MaxFiles, MaxIRBytes>>20)
 	default:
 		source, err := l.readFile(name)
 		if err == nil {
@@ -97,6 +98,7 @@ func (l *loader) compileUsed(name string, source []byte, set map[string]string) 
 	options := l.options
 	options.Set, options.Included, options.QuotesOnlyProse = set, false, false
 	l.uses++
+	l.usedBytes += len(source)
 	return compile(name, source, options, l.build)
 }
 

@@ -67,8 +67,8 @@ func (r Reach) ask(ctx context.Context) (_ *Reached, err error) {
 			return nil, err
 		}
 	}
-	if registry, goal, qualified := strings.Cut(r.Goal, "."); qualified {
-		r.Registry, r.Goal = registry, goal
+	if dot := strings.LastIndexByte(r.Goal, '.'); dot >= 0 {
+		r.Registry, r.Goal = r.Goal[:dot], r.Goal[dot+1:]
 	}
 	registry, err := r.Choose(compiled)
 	if err != nil {

@@ -116,3 +116,8 @@ func Parse(name string, content []byte, convert Converter) Documents {
 		new(fileReader).read(from, bytes.NewReader(content), yield)
 	}
 }
+
+// besideDockerfile reports whether a file is named after a Dockerfile and is not one, as Dockerfile.dockerignore is.
+func besideDockerfile(path string) bool {
+	return formatOf(path) == "" && formatOf(strings.TrimSuffix(path, filepath.Ext(path))) == Dockerfile
+}

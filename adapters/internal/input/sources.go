@@ -119,7 +119,7 @@ func (s *Sources) namedFile(path string, info fs.FileInfo, scope *scope, yield f
 	source := s.source(path, scope.matches(path), true)
 	source.size = sizeOf(info)
 	switch {
-	case s.OnlyGlobs && !s.AlwaysNamed && source.Globs == nil && !source.IsPipe():
+	case s.OnlyGlobs && !s.AlwaysNamed && !source.IsPipe() && (source.Globs == nil || !s.AnyText && besideDockerfile(path)):
 		if s.Skipped != nil {
 			s.Skipped(path)
 		}
@@ -144,7 +144,7 @@ func (s *Sources) directory(root string, scope *scope, except fs.FileInfo, yield
 	var globs []int
 	w := directoryWalk{except: except, enters: scope.enters}
 	w.wanted = func(path string) bool {
-		if scope.ignores(path) {
+		if scope.ignores(path) || !s.AnyText && besideDockerfile(path) {
 			return false
 		}
 		globs = scope.matches(path)
