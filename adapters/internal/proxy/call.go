@@ -2,7 +2,6 @@ package proxy
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,6 +14,7 @@ import (
 	"continuum/adapters/internal/toolgate"
 	"continuum/adapters/scrub"
 	"continuum/adapters/service"
+	"continuum/lang/english"
 	"continuum/lang/plain"
 )
 
@@ -92,8 +92,8 @@ func (s *session) admit(r *request, unlisted error) (*flight, *refusal) {
 	f.call.Annotations = tools.annotationsOf(name)
 
 	// A shadow gate stops these too, since they are no ruling of the policy's.
-	if err := checkForm(r, f.call.Annotations.ReadOnly); err != nil {
-		return nil, s.record(f, &refusal{reason: err.Error()})
+	if refused := checkForm(r, f.call.Annotations.ReadOnly); refused != nil {
+		return nil, s.record(f, refused)
 	}
 	refused := s.checkTool(tools, name, unlisted)
 	if refused != nil && !s.Gate.Shadow {
@@ -116,16 +116,18 @@ func (s *session) admit(r *request, unlisted error) (*flight, *refusal) {
 	return f, refused
 }
 
-//nolint:staticcheck // these are sentences for the model
-func checkForm(r *request, readOnly bool) error {
+func checkForm(r *request, readOnly bool) *refusal {
 	if r.params.Text("name") == "" {
-		return errors.New("A tools/call needs params, with the name of a tool.")
+		return &refusal{reason: "A tools/call needs params, with the name of a tool."}
 	}
 	// The proxy cannot know where a marker came from or where a tool will put it, so it goes by neither.
 	if !readOnly && hasMarker(r.message["params"]) {
-		return errors.New("It holds a redaction marker, which could replace a secret that you were not shown. Leave the marker out, and edit only the lines that have none.")
+		return &refusal{reason: "It holds a redaction marker, which could replace a secret that you were not shown. Leave the marker out, and edit only the lines that have none."}
 	}
-	return exactKeys(r.params, "name", "arguments")
+	if err := exactKeys(r.params, "name", "arguments"); err != nil {
+		return &refusal{reason: english.Sentence(err.Error())}
+	}
+	return nil
 }
 
 // record logs a refusal that is no rule's.

@@ -134,7 +134,7 @@ func (r *remote) request(ctx context.Context, message *mcpwire.Message, line []b
 	if err == nil && response.StatusCode == http.StatusNotFound && response.Request.Header.Get(mcp.HeaderSessionID) != "" {
 		_ = response.Body.Close() // the server has forgotten the session, and has carried nothing out
 		if err = r.renew(ctx, response.Request.Header.Get(mcp.HeaderSessionID)); err == nil {
-			response, err = r.post(ctx, message, line)
+			response, err = r.post(ctx, message, line) //nolint:bodyclose // await closes it
 		}
 	}
 	if err == nil {
