@@ -74,7 +74,8 @@ func (r *Resolution) AppendMessage(dst []byte, i int) []byte {
 	for _, part := range r.Constraint(i).Message {
 		dst = append(dst, part.Text...)
 		if part.Value != nil {
-			dst = part.Value.AppendResult(dst, f)
+			// Rift's messages report what a person said, which must not run into their own words.
+			dst = part.Value.AppendResult(dst, f, r.resolver.policy.program.FromRift())
 		}
 	}
 	return dst

@@ -111,14 +111,15 @@ func appendCollection(dst []byte, v value.Value, typ *ir.Type) []byte {
 	return append(dst, brackets[1])
 }
 
-// AppendResult evaluates an expression and writes its value as part of a sentence: text has no quotes.
-func (e *Expr) AppendResult(dst []byte, f *Frame) []byte {
+// AppendResult evaluates an expression and writes its value as part of a sentence. Text
+// has no quotes, unless they are asked for or it is empty.
+func (e *Expr) AppendResult(dst []byte, f *Frame, quoted bool) []byte {
 	f.steps = 0
 	v, ok := f.try(e.root)
 	if !ok {
 		return append(dst, "(unknown)"...)
 	}
-	if v.Kind() == value.Text && e.root.typ.Textual() {
+	if !quoted && v.Text() != "" && e.root.typ.Textual() {
 		text := v.Text()
 		dst = plain.AppendEscaped(dst, plain.Abridged(text))
 		if len(plain.Shorten(text)) < len(text) {
