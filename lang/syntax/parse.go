@@ -226,6 +226,7 @@ func blockLength(text string, tokens []Token) int {
 		if i > 0 && token.Kind == Ident && isKeyword(word(i)) {
 			named := i+1 < len(tokens) && tokens[i+1].Kind == Ident && !IsOperatorWord(word(i+1))
 			header := named && (word(i+2) == "{" || word(i+2) == "when" || word(i+2) == "=") ||
+				word(i) == "entity" && named && (word(i+2) == "in" || word(i+2) == "conforms") ||
 				word(i) == "fn" && named && word(i+2) == "(" ||
 				word(i) == "const" && i+1 < len(tokens) && tokens[i+1].Kind == Label && depth == 0 ||
 				(word(i) == "enforce" || word(i) == "private") && word(i+1) == "{" ||

@@ -46,12 +46,16 @@ type findings struct {
 func (d *findings) addAll() {
 	r := d.resolution
 	d.subject = subjectOf(r)
+	if d.Report.Format() == report.Short && hasOneObstacle(r) {
+		d.each(0, report.Finding{Outcome: report.Undecided})
+		return
+	}
 	for i, result := range r.Results {
 		switch result.Status {
 		case resolver.Violated:
 			d.violation(i)
 		case resolver.Suspended:
-			d.each(i, report.Finding{Outcome: report.Undecided, Lead: r.Constraint(i).Name + " could not be checked"})
+			d.each(i, report.Finding{Outcome: report.Undecided, Rule: r.Constraint(i).Name, Lead: r.Constraint(i).Name + " could not be checked"})
 		default:
 			if r.Waiver(i) != nil {
 				d.add(report.Finding{Outcome: report.Waived, Rule: r.Constraint(i).Name, At: d.from.Position(nil), Message: r.Evaluation(i)})
@@ -69,10 +73,25 @@ func (d *findings) addAll() {
 	d.add(whole)
 }
 
+// hasOneObstacle reports whether several constraints are all suspended for the same reason, which is then said once.
+func hasOneObstacle(r *resolver.Resolution) bool {
+	if len(r.Results) < 2 || r.Count(resolver.Suspended) < len(r.Results) || r.Freeze() != nil {
+		return false
+	}
+	first := r.Evaluation(0)
+	for i := range r.Results {
+		if r.Evaluation(i) != first {
+			return false
+		}
+	}
+	return true
+}
+
 func (d *findings) violation(i int) {
 	r := d.resolution
 	action := r.Action(i)
-	f := report.Finding{Outcome: report.Failed, Lead: r.Constraint(i).Name + " is violated (" + action.Text + ")", Detail: string(r.AppendMessage(nil, i))}
+	f := report.Finding{Outcome: report.Failed, Rule: r.Constraint(i).Name, Detail: string(r.AppendMessage(nil, i))}
+	f.Lead = f.Rule + " is violated (" + action.Text + ")"
 	if action.Effects < d.FailOn && (!r.FlagPreserved(i) || program.Flag < d.FailOn) {
 		f.Outcome = report.Notice
 	}
@@ -86,7 +105,6 @@ func (d *findings) violation(i int) {
 
 // each adds a finding for each value that Results[i] is owed to.
 func (d *findings) each(i int, f report.Finding) {
-	f.Rule = d.resolution.Constraint(i).Name
 	for _, found := range d.resolution.Findings(i) {
 		path := make([]string, len(found.Path))
 		for n, step := range found.Path {

@@ -1,6 +1,7 @@
 package check
 
 import (
+	"bytes"
 	"slices"
 
 	"continuum/adapters/internal/input"
@@ -126,6 +127,10 @@ func (r *router) open(document *input.Document, entities []*program.Entity, all 
 	if !all && !r.named && (entities != nil || !document.IsPipe()) {
 		whole.entities = entities
 	}
+	if bytes.HasPrefix(document.JSON, []byte("[")) && !r.named && !document.IsPipe() && len(entities) > 0 && !slices.ContainsFunc(entities, mayTakeList) {
+		r.openList(document, entities, all, visit)
+		return
+	}
 	items := document.Items()
 	if items == nil {
 		visit(whole, nil)
@@ -155,12 +160,33 @@ func (r *router) open(document *input.Document, entities []*program.Entity, all 
 	}
 }
 
+// openList is for a file that is a list, such as a patch or a playbook, when every
+// entity is about objects. The objects in it may be theirs.
+func (r *router) openList(document *input.Document, entities []*program.Entity, all bool, visit func(offer, *input.Problem)) {
+	elements := document.Elements()
+	if elements == nil {
+		visit(offer{Document: document, entities: []*program.Entity{}}, nil)
+		return
+	}
+	for element := range elements {
+		r.open(element, entities, all, visit)
+	}
+}
+
+// mayTakeList is true of an entity with no "when", which must refuse a list that it cannot read.
+func mayTakeList(entity *program.Entity) bool {
+	return entity.When == nil || slices.ContainsFunc(entity.Fields, func(field *eval.Field) bool {
+		isObject := field.Type.Kind == ir.MapType || field.Type.Kind == ir.RecordType && field.Type.Arms == nil
+		return field.IsWhole() && !isObject || eval.Position(field.Path[0]) >= 0
+	})
+}
+
 func readsLines(entity *program.Entity) bool { return reads(entity, "lines") }
 
 // reads reports whether an entity has a field under a key of the document, or one that is all of it.
 func reads(entity *program.Entity, key string) bool {
 	return slices.ContainsFunc(entity.Fields, func(field *eval.Field) bool {
-		if field.Path[0] != "" {
+		if !field.IsWhole() {
 			return field.Path[0] == key
 		}
 		return field.Record == nil || reads(&program.Entity{Entity: field.Record}, key)

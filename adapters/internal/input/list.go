@@ -44,7 +44,11 @@ func (d *Document) Items() iter.Seq[*Document] {
 	if !isList || snapshot.Validate(d.JSON) != nil {
 		return nil
 	}
-	spans := d.itemSpans(itemKind == "")
+	decoder := newDecoder(d.JSON)
+	if !enter(decoder, "items") {
+		return nil
+	}
+	spans := d.elementSpans(decoder, itemKind == "")
 	if spans == nil {
 		return nil
 	}
@@ -53,6 +57,23 @@ func (d *Document) Items() iter.Seq[*Document] {
 		_ = json.Unmarshal(d.JSON, &implied) // an apiVersion that is not text is left out
 		implied.Kind = itemKind
 	}
+	return d.parts(spans, implied)
+}
+
+// Elements returns the objects of a document that is itself a list, as documents.
+// It returns nil if there are none.
+func (d *Document) Elements() iter.Seq[*Document] {
+	if d.converted != nil || snapshot.Validate(d.JSON) != nil {
+		return nil
+	}
+	spans := d.elementSpans(newDecoder(d.JSON), false)
+	if spans == nil {
+		return nil
+	}
+	return d.parts(slices.DeleteFunc(spans, func(span [2]int) bool { return d.JSON[span[0]] != '{' && d.JSON[span[0]] != '[' }), header{})
+}
+
+func (d *Document) parts(spans [][2]int, implied header) iter.Seq[*Document] {
 	return func(yield func(*Document) bool) {
 		line, column, passed := d.Line, d.column, 0
 		for _, span := range spans {
@@ -86,11 +107,10 @@ func (d *Document) Objects() iter.Seq[*Document] {
 	}
 }
 
-// itemSpans returns where each of "items" starts and ends. Unless it is sure that
-// the document is a list, it returns nil if none of them is an object.
-func (d *Document) itemSpans(sure bool) (spans [][2]int) {
-	decoder := newDecoder(d.JSON)
-	if !enter(decoder, "items") || decoder.PeekKind() != '[' {
+// elementSpans returns where each element of the decoder's next value starts and
+// ends. Unless it is sure that they are documents, it returns nil if none is an object.
+func (d *Document) elementSpans(decoder *jsontext.Decoder, sure bool) (spans [][2]int) {
+	if decoder.PeekKind() != '[' {
 		return nil
 	}
 	_, err := decoder.ReadToken()
