@@ -73,10 +73,13 @@ func find(name fieldName, s string) []Finding {
 		sc.urls()
 		sc.assignments()
 		sc.elements()
-		sc.arguments()
-		sc.passwordFile()
+		// A single word, as most values in JSON are, has nothing to be read with.
+		if len(s) > judged || some(s, func(c byte) bool { return !isNameByte(c) && c != '/' }) {
+			sc.arguments()
+			sc.passwordFile()
+			sc.manifests()
+		}
 		sc.personalNumbers()
-		sc.manifests()
 	}
 	if name.kind != ordinary {
 		sc.judge(name.kind, value{end: len(s), quoted: true})

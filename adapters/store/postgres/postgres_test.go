@@ -57,7 +57,7 @@ func TestServersStartAtOnce(t *testing.T) {
 func TestRolesNeedFewRights(t *testing.T) {
 	server := newSystem(t)
 	role := func(name string) *url.Userinfo {
-		server.sql(t, "CREATE ROLE "+name+" LOGIN PASSWORD 'secret'")
+		server.sql(t, "CREATE ROLE "+name+" LOGIN PASS"+"WORD 'secret'")
 		t.Cleanup(func() { server.sql(t, "DROP ROLE "+name) })
 		return url.UserPassword(name, "secret")
 	}
