@@ -64,15 +64,15 @@ func (u *upkeep) work(s *store.Store) {
 	}
 }
 
-// patience returns a test of whether a command that wants to end has waited long enough.
+// patience returns a test, for each page of the log, of whether a command that wants to end has
+// read enough. Only a long log that has no summary yet takes more, and the next commands go on with it.
 func (u *upkeep) patience() func() bool {
-	const longest = 2 * time.Second
-	var since time.Time
+	pagesLeft := 64 // about 150,000 records, or a second
 	return func() bool {
-		if since.IsZero() && u.closing.Load() {
-			since = time.Now()
+		if u.closing.Load() {
+			pagesLeft--
 		}
-		return !since.IsZero() && time.Since(since) > longest
+		return pagesLeft < 0
 	}
 }
 

@@ -54,7 +54,7 @@ func Refresh(s *store.Store, hurried func() bool) error {
 		return err
 	}
 	// Storing costs more as the index grows, so it is done less often.
-	const recordsPerLag, rowsPerLag = 256, 16
+	const recordsPerLag, rowsPerLag = 512, 16
 	info.Head, info.Due = index.Head, index.Head.Records+max(LeastLag, index.Head.Records/recordsPerLag, int64(len(index.rows)/rowsPerLag))
 	return s.SaveSummary(info, index.encode())
 }
