@@ -131,6 +131,9 @@ func TestATeamLeadGovernsACodingAgent(t *testing.T) {
 	a.try("Write", a.root+"/../x", "deny", "WritesStayInRepository")
 	a.try("Write", "link/x", "deny", "WritesStayInRepository")
 	a.try("Bash", "echo x > ../x", "deny", "WritesStayInRepository")
+	if err := os.Remove("link"); err != nil {
+		t.Fatal(err)
+	}
 	for _, file := range []string{".github/workflows/ci.yml", "agent.pi", ".continuum/state.json", ".claude/settings.json", ".claude/settings.local.json"} {
 		a.try("Write", filepath.Join(a.root, file), "deny", "ProtectedFiles")
 	}
