@@ -3,6 +3,8 @@ package translate
 import (
 	"cmp"
 	"slices"
+	"strings"
+	"unicode"
 
 	"continuum/lang/diag"
 	"continuum/lang/english"
@@ -60,6 +62,9 @@ func (s *section) fieldOptions(field *syntax.Field, details *ir.EntityDetails) {
 
 // Type reads a type as an IR file writes it, or returns nil.
 func Type(text ir.Name, diags *diag.List) *ir.Type {
+	if typ := plainType(text.Text, text.At); typ != nil {
+		return typ
+	}
 	mark := diags.Mark()
 	var typ *ir.Type
 	if file, parsed := syntax.ParseType(&diag.File{Text: text.Text}, diags); parsed != nil {
@@ -70,6 +75,28 @@ func Type(text ir.Name, diags *diag.List) *ir.Type {
 	}
 	typ.Walk(func(part *ir.Type) { part.At = text.At })
 	return typ
+}
+
+// plainType reads the commonest types, which spares a hook the building of the parser. It returns nil for any other.
+func plainType(text string, at diag.Span) *ir.Type {
+	const longest = 100 // so that the parser's limit on nesting holds
+	if inner, isList := strings.CutPrefix(text, "sequence("); isList && strings.HasSuffix(inner, ")") && len(text) < longest {
+		if elem := plainType(inner[:len(inner)-1], at); elem != nil {
+			return &ir.Type{Kind: ir.SequenceType, Elem: elem, At: at}
+		}
+		return nil
+	}
+	notInName := func(r rune) bool { return r > unicode.MaxASCII || !unicode.IsLetter(r) }
+	prefix, name, qualified := strings.Cut(text, ".")
+	if !qualified {
+		name = prefix
+	}
+	isEntity := prefix != "" && name != "" && unicode.IsUpper(rune(name[0])) && !strings.ContainsFunc(prefix+name, notInName)
+	typ := &ir.Type{Word: text, At: at}
+	if (isEntity || english.Among(text, "text number integer boolean timestamp")) && new(section).namedType(typ) {
+		return typ
+	}
+	return nil
 }
 
 // fieldType returns nil after an error.

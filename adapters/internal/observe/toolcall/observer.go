@@ -49,8 +49,18 @@ func (p Place) observe(session, tool string, input jsontext.Value) *observer {
 	o.home, _ = os.UserHomeDir()
 	o.worktrees = sync.OnceValue(func() []string { return otherWorktrees(o.root) })
 	o.Root = filepath.ToSlash(o.root)
+	resolved := map[string]string{} // most of the gate's files share a directory
 	for _, file := range p.GateFiles {
-		o.GateFiles = append(o.GateFiles, o.names(join(here, file))...)
+		dir, name := filepath.Split(join(here, file))
+		if resolved[dir] == "" {
+			resolved[dir] = o.made.resolve(dir)
+		}
+		path := filepath.Join(resolved[dir], name)
+		if _, err := os.Readlink(path); err == nil {
+			o.GateFiles = append(o.GateFiles, o.names(path)...)
+		} else {
+			o.GateFiles = append(o.GateFiles, o.shown(path))
+		}
 	}
 	return o
 }
