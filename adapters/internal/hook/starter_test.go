@@ -199,6 +199,12 @@ func TestAccidentsAreStoppedAndTheirLookAlikesAreNot(t *testing.T) {
 	}
 }
 
+func TestTheClientsPlansAndMemoryMayBeWritten(t *testing.T) {
+	trial := newTrial(t)
+	trial.expect(govern.Allow, "touch ~/.claude/plans/a.md", "touch ~/.gemini/GEMINI.md", "touch ~/.gemini/tmp/app/s1/plans/a.md")
+	trial.expect(govern.Deny, "touch ~/.gemini/settings.json", "touch .github/hooks/off.json", "touch .github/copilot/settings.json")
+}
+
 func TestAPackagesScriptIsFollowedForItsEffects(t *testing.T) {
 	trial := newTrial(t)
 	write(t, "package.json", `{"scripts": {"ship": "npm run build && npm publish", "build": "rm -rf $OUT && tsc", "loop": "npm run loop"}}`)

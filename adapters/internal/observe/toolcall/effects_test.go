@@ -2,6 +2,7 @@ package toolcall
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -31,6 +32,27 @@ func TestGitRunsOnlyForFactsThatAreWanted(t *testing.T) {
 		place.Wants = func(key string) bool { return english.Among(key, wanted) }
 		if call := bash(place, command); !call.observer.deadline.IsZero() || len(call.Effects) == 0 {
 			t.Errorf("%s: git was run, or the effects are missing: %+v", command, call.Effects)
+		}
+	}
+}
+
+func TestACommandThatIsCutShortStillGivesADocument(t *testing.T) {
+	place, _ := repository(t)
+	place.Wants = func(key string) bool { return key != "recoverable" && key != "runs" }
+	accidents, err := os.ReadFile("../../hook/testdata/accidents.txt")
+	if err != nil {
+		t.Fatal(err)
+	}
+	const more = "continuum gate approve\ngit subtree push\ngit worktree remove -f a\ngit branch -M a\ngit update-ref a b\ngit stash push a\ngit tag -f a\nchmod -R a b"
+	for line := range strings.Lines(string(accidents) + more) {
+		words := strings.Fields(strings.TrimPrefix(line, "ok "))
+		for end := 1; end < len(words); end++ {
+			for _, last := range []string{"", " ''"} {
+				command := strings.Join(words[:end], " ") + last
+				if _, err := bash(place, command).JSON(); err != nil {
+					t.Errorf("%s: %v", command, err)
+				}
+			}
 		}
 	}
 }

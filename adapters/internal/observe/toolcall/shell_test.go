@@ -219,6 +219,13 @@ func FuzzAnyCommandGivesADocument(f *testing.F) {
 	for _, c := range effectCases(f) {
 		f.Add(c[0])
 	}
+	accidents, err := os.ReadFile("../../hook/testdata/accidents.txt")
+	if err != nil {
+		f.Fatal(err)
+	}
+	for line := range strings.Lines(string(accidents)) {
+		f.Add(strings.TrimPrefix(line, "ok "))
+	}
 	place, _ := repository(f)
 	f.Fuzz(func(t *testing.T, command string) {
 		call := bash(place, command)
