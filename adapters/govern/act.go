@@ -11,32 +11,32 @@ import (
 
 // act carries out what a resolution calls for.
 func (j *instanceRun) act() {
-	if j.call != nil && j.call.Shadow {
+	if j.run.call != nil && j.run.call.Shadow {
 		j.note("a shadow gate only records: the call goes ahead, and no action is carried out")
 		j.remember()
 		return
 	}
-	r, isEvent, wasFrozen := j.resolution, j.document.Trigger != heartbeat, j.Freeze != nil
+	r, isEvent, wasFrozen := j.resolution, j.run.document.Trigger != heartbeat, j.instance.Freeze != nil
 	j.count(isEvent)
 	if r.Count(resolver.Violated) > 0 {
-		j.Violated = j.number
+		j.instance.Violated = j.run.number
 	}
 	if r.Effects&program.Freeze != 0 && !wasFrozen {
-		j.Freeze = &resolver.Freeze{Since: j.now, Constraint: r.Constraint(r.Deciding()).Name, Record: j.number}
+		j.instance.Freeze = &resolver.Freeze{Since: j.run.now, Constraint: r.Constraint(r.Deciding()).Name, Record: j.run.number}
 		j.note("frozen: every check of it now fails, until a person runs continuum review clear")
 	}
 	if r.Effects&program.Escalate != 0 {
 		j.openReview()
 	}
 	// An approval is spent only on something that goes ahead.
-	if j.approvals != nil && j.inHistory && j.Freeze == nil {
-		j.setReviews(j.tx, slices.DeleteFunc(j.reviews(j.tx), func(review *Review) bool {
+	if j.approvals != nil && j.inHistory && j.instance.Freeze == nil {
+		j.instance.setReviews(j.run.tx, slices.DeleteFunc(j.instance.reviews(j.run.tx), func(review *Review) bool {
 			return !review.waiting() && review.Snapshot == j.approvals[0].Snapshot
 		}))
 	}
 	// What led to a freeze stays in view, however often the instance is tried after it.
 	if r.Verdict == resolver.Failed && !wasFrozen {
-		j.Incidents = keepLast(append(j.Incidents, j.number), maxIncidents)
+		j.instance.Incidents = keepLast(append(j.instance.Incidents, j.run.number), maxIncidents)
 	}
 	if j.inHistory {
 		j.remember()
@@ -54,50 +54,50 @@ func (j *instanceRun) note(format string, args ...any) {
 func (j *instanceRun) count(isEvent bool) {
 	for i, result := range j.resolution.Results {
 		c := j.entity.Constraints[i]
-		counter := j.binding.counter(c.Name)
-		switch t := j.Tallies[counter]; {
+		counter := j.run.binding.counter(c.Name)
+		switch t := j.instance.Tallies[counter]; {
 		case result.Status == resolver.Satisfied && t != nil:
 			t.Violated = false
 			if isEvent {
 				t.Streak = 0
 			}
 		case result.Status == resolver.Violated && (t == nil || result.Count > t.Count):
-			t = j.tally(counter)
+			t = j.instance.tally(counter)
 			t.Count, t.Streak, t.Violated = result.Count, t.Streak+1, true
 			if within := longestWithin(c); within > 0 {
-				times := j.recent(j.tx, counter)
-				times.expire(j.now.Add(-within))
-				for _, p := range append([]point{{Time: j.now}}, times.takeAfter(j.now)...) {
+				times := j.instance.recent(j.run.tx, counter)
+				times.expire(j.run.now.Add(-within))
+				for _, p := range append([]point{{Time: j.run.now}}, times.takeAfter(j.run.now)...) {
 					times.push(p, nil)
 				}
 			}
 			if c.Within != nil && j.inHistory && !j.late {
-				t.Breach, t.BreachAt = j.number, j.now
+				t.Breach, t.BreachAt = j.run.number, j.run.now
 			}
 		}
 	}
 }
 
 func (j *instanceRun) rollBack() {
-	if j.Passed == 0 || j.tx.Removals().Begun > 0 && isRemoved(j.tx, j.Passed) {
+	if j.instance.Passed == 0 || j.run.tx.Removals().Begun > 0 && isRemoved(j.run.tx, j.instance.Passed) {
 		j.note("no earlier snapshot passed, so there is none to roll back to, and this is escalated")
 		j.resolution.Escalate()
-	} else if event := eventAt(j.tx, j.Passed); event != nil {
+	} else if event := eventAt(j.run.tx, j.instance.Passed); event != nil {
 		j.report.RollbackTo = event.Document.State
-		j.note("roll back to the last snapshot that passed, in record %d: %s", j.Passed, shownJSON(event.Document.State))
+		j.note("roll back to the last snapshot that passed, in record %d: %s", j.instance.Passed, shownJSON(event.Document.State))
 	}
 }
 
 func (j *instanceRun) openReview() {
 	r := j.resolution
-	review := &Review{ID: j.number, Opened: j.now, Commentary: j.commentary()}
+	review := &Review{ID: j.run.number, Opened: j.run.now, Commentary: j.run.commentary()}
 	review.Snapshot = review.digestOf(j.judged.State)
 	for i := range r.Results {
 		if effects := r.Action(i).Effects; effects&program.Escalate != 0 && effects&program.Freeze == 0 || j.unasked && rulingOn(r, i) == Ask {
 			review.Constraints = append(review.Constraints, r.Constraint(i).Name)
 		}
 	}
-	reviews := j.reviews(j.tx)
+	reviews := j.instance.reviews(j.run.tx)
 	same := slices.IndexFunc(reviews, func(open *Review) bool {
 		return open.waiting() && open.Snapshot == review.Snapshot && slices.Equal(open.Constraints, review.Constraints)
 	})
@@ -111,42 +111,42 @@ func (j *instanceRun) openReview() {
 		reviews = append(reviews, review)
 	}
 	review.Times++
-	j.setReviews(j.tx, reviews)
+	j.instance.setReviews(j.run.tx, reviews)
 	j.report.Review = review.ID
-	if j.call != nil && j.call.Ruling == Deny && len(review.Constraints) > 0 && j.Freeze == nil {
-		j.call.review = review.ID
+	if j.run.call != nil && j.run.call.Ruling == Deny && len(review.Constraints) > 0 && j.instance.Freeze == nil {
+		j.run.call.review = review.ID
 	}
 	j.note("review %d waits for a person: continuum review list", review.ID)
 }
 
 func (j *instanceRun) remember() {
-	before := j.latest
+	before := j.instance.latest
 	if j.late {
-		j.Before, j.LastLate = cmp.Or(before.LastLate, before.Latest), j.number
+		j.instance.Before, j.instance.LastLate = cmp.Or(before.LastLate, before.Latest), j.run.number
 		if j.past != nil {
-			j.past.add(j.policy.measures[j.entity], j.resolution, certain)
+			j.past.add(j.run.policy.measures[j.entity], j.resolution, certain)
 		}
 		return
 	}
-	j.latest = latest{Plays: j.resolution.Plays(), Seen: j.now, Latest: j.number, Earlier: j.Latest, Passed: j.Passed, Before: before.LastLate, Readable: j.readable()}
+	j.instance.latest = latest{Plays: j.resolution.Plays(), Seen: j.run.now, Latest: j.run.number, Earlier: j.instance.Latest, Passed: j.instance.Passed, Before: before.LastLate, Readable: j.readable()}
 	if j.resolution.Verdict == resolver.Passed {
-		j.Passed = j.number
+		j.instance.Passed = j.run.number
 	} else if j.resolution.KeepsBaseline() {
-		j.Baseline = new(before.baseline())
+		j.instance.Baseline = new(before.baseline())
 		j.note("a rule that rolls back could not read this snapshot, so the next is compared with the one before it")
 	}
 	s, stage := &share{Other: before, Approvals: j.approvals}, certain
-	if j.call != nil {
-		j.Call, stage = j.call.Key, j.call.stage()
+	if j.run.call != nil {
+		j.instance.Call, stage = j.run.call.Key, j.run.call.stage()
 		if stage == asked {
-			s.Other, j.latest = j.latest, before
+			s.Other, j.instance.latest = j.instance.latest, before
 		}
-		if j.call.shares == nil {
-			j.call.shares = map[string]*share{}
+		if j.run.call.shares == nil {
+			j.run.call.shares = map[string]*share{}
 		}
-		j.call.shares[j.ID] = s
+		j.run.call.shares[j.instance.ID] = s
 	}
 	if j.past != nil {
-		s.Samples = j.past.add(j.policy.measures[j.entity], j.resolution, stage)
+		s.Samples = j.past.add(j.run.policy.measures[j.entity], j.resolution, stage)
 	}
 }

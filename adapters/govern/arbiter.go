@@ -109,15 +109,14 @@ func monitorOf(compiled *program.Program) *monitor {
 	return &monitor{string(value.AppendNumber(nil, m.Threshold.Value)), m.Window.String(), int64(m.Window.Length() / time.Second)}
 }
 
-// count adds a ruling, and reports whether it is a new one.
-func (a *arbitration) count(tx *store.Tx, from string, j *Judgement) bool {
+// count adds a ruling, unless it has been counted before.
+func (a *arbitration) count(tx *store.Tx, from string, j *Judgement) {
 	this := ruling{tx.Now(), from, j.Policy, j.Ruling == analysis.Accepted}
 	if slices.ContainsFunc(a.Rulings, func(r ruling) bool { return r.From == from && r.To == this.To && r.Accepted == this.Accepted }) {
-		return false
+		return
 	}
 	a.Rulings, a.Monitor = keepLast(append(a.Rulings, this), maxRemembered), j.monitor
 	j.Monitor = a.flag(tx.Now())
-	return true
 }
 
 // flag says that too large a share of the changes in the window was accepted, or is empty.

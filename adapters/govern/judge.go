@@ -17,8 +17,8 @@ import (
 
 // An instanceRun is a run, for one instance.
 type instanceRun struct {
-	*run
-	*instance
+	run        *run
+	instance   *instance
 	entityName string
 	judged     *Document // the run's document, or a heartbeat's over the stored one
 	entity     *program.Entity
@@ -57,7 +57,7 @@ func (r *run) judge() (outcomes []Outcome, results []Result, err error) {
 		if err := errors.Join(j.resolve(), r.tx.Err()); err != nil {
 			return nil, nil, err
 		}
-		refused = refused || j.Freeze != nil || j.resolution.Effects&program.Rollback != 0
+		refused = refused || j.instance.Freeze != nil || j.resolution.Effects&program.Rollback != 0
 	}
 	if r.call != nil {
 		r.call.rule(all)
@@ -71,7 +71,7 @@ func (r *run) judge() (outcomes []Outcome, results []Result, err error) {
 		if !r.DryRun {
 			j.report.Record, j.inHistory = r.number, r.document.Trigger != heartbeat && !refused
 			j.act()
-			j.save(r.tx)
+			j.instance.save(r.tx)
 		}
 		outcome, result := j.words()
 		outcomes, results = append(outcomes, outcome), append(results, result)
@@ -81,9 +81,9 @@ func (r *run) judge() (outcomes []Outcome, results []Result, err error) {
 
 // read resolves a document for the instance's entity, with no state.
 func (j *instanceRun) read(text []byte, entity string) (*resolver.Resolution, error) {
-	r := j.policy.borrow()
+	r := j.run.policy.borrow()
 	j.borrowed = append(j.borrowed, r)
-	resolutions, err := r.Resolve(text, resolver.Options{Entity: entity, File: j.FromFile, YAML: j.FromYAML, Run: j.Run, Source: j.Source})
+	resolutions, err := r.Resolve(text, resolver.Options{Entity: entity, File: j.run.FromFile, YAML: j.run.FromYAML, Run: j.run.Run, Source: j.run.Source})
 	for i := range resolutions {
 		if resolutions[i].Snapshot.Entity.Name == j.entityName {
 			return &resolutions[i], nil
@@ -94,9 +94,9 @@ func (j *instanceRun) read(text []byte, entity string) (*resolver.Resolution, er
 
 // stored returns a snapshot of the instance from the log.
 func (j *instanceRun) stored(number int64) (document *Document, read eval.State, err error) {
-	event := eventAt(j.tx, number)
+	event := eventAt(j.run.tx, number)
 	if event == nil {
-		return nil, read, j.tx.Err()
+		return nil, read, j.run.tx.Err()
 	}
 	document = event.Document.unredacted()
 	resolution, err := j.read((&Document{Trigger: "event", Entity: j.entityName, State: document.State}).text())
@@ -111,11 +111,11 @@ func (j *instanceRun) stored(number int64) (document *Document, read eval.State,
 // fillHeartbeat completes a heartbeat from the snapshot that it checks again,
 // and reports whether it says nothing new.
 func (j *instanceRun) fillHeartbeat() (repeat bool, err error) {
-	earlier, last, err := j.stored(j.Latest)
+	earlier, last, err := j.stored(j.instance.Latest)
 	if err != nil {
 		return false, err
 	}
-	merged := *j.document
+	merged := *j.run.document
 	if merged.State, err = overlay(earlier.State, merged.State); err != nil {
 		return false, err
 	}
@@ -136,9 +136,9 @@ func (j *instanceRun) fillHeartbeat() (repeat bool, err error) {
 }
 
 func (j *instanceRun) resolve() (err error) {
-	previous, repeat := j.Latest, false
-	j.judged = j.document
-	if j.document.Trigger == heartbeat && j.Latest != 0 {
+	previous, repeat := j.instance.Latest, false
+	j.judged = j.run.document
+	if j.run.document.Trigger == heartbeat && j.instance.Latest != 0 {
 		if repeat, err = j.fillHeartbeat(); err != nil {
 			return err
 		}
@@ -147,27 +147,27 @@ func (j *instanceRun) resolve() (err error) {
 		return err
 	}
 	j.entity = j.resolution.Snapshot.Entity
-	prior := &resolver.Prior{Time: later(j.now, j.Seen), Freeze: j.Freeze, LastEvent: j.Seen, Standing: j.standing, Recent: j.recentViolations}
-	if len(j.policy.measures[j.entity]) > 0 {
-		j.past = loadPast(j.tx, j.ID, prior.Time, j.number)
-		prior.Past, j.past.ids, j.past.repeat = j.past, j.policy.measureIDs, repeat
+	prior := &resolver.Prior{Time: later(j.run.now, j.instance.Seen), Freeze: j.instance.Freeze, LastEvent: j.instance.Seen, Standing: j.standing, Recent: j.recentViolations}
+	if len(j.run.policy.measures[j.entity]) > 0 {
+		j.past = loadPast(j.run.tx, j.instance.ID, prior.Time, j.run.number)
+		prior.Past, j.past.ids, j.past.repeat = j.past, j.run.policy.measureIDs, repeat
 		if repeat {
-			previous = j.Earlier
+			previous = j.instance.Earlier
 		}
 	}
 	if prior.History, err = j.history(previous); err != nil {
 		return err
 	}
 	compared := []eval.State{}
-	prior.Plays = j.Plays
-	if j.baseline() != 0 && (j.Baseline != nil || resolver.NeedsPrevious(j.entity)) {
-		_, last, err := j.stored(j.baseline())
+	prior.Plays = j.instance.Plays
+	if j.instance.baseline() != 0 && (j.instance.Baseline != nil || resolver.NeedsPrevious(j.entity)) {
+		_, last, err := j.stored(j.instance.baseline())
 		if err != nil {
 			return err
 		}
 		prior.Previous, compared = &last, append(compared, last)
 	}
-	if j.Baseline != nil {
+	if j.instance.Baseline != nil {
 		prior.Baseline = compared
 	}
 	if err := j.lookPastFlaws(prior); err != nil {
@@ -230,11 +230,11 @@ func alike(a, b value.Value) bool { return value.Equal(a, b) || !a.Usable() && !
 // and the latest breach of each threshold that has a window.
 func (j *instanceRun) history(previous int64) ([]eval.State, error) {
 	var numbers []int64
-	if slices.ContainsFunc(j.policy.measures[j.entity], func(m measure) bool { return m.Kind() == eval.Previous }) {
+	if slices.ContainsFunc(j.run.policy.measures[j.entity], func(m measure) bool { return m.Kind() == eval.Previous }) {
 		numbers = append(numbers, previous)
 	}
 	for _, c := range j.entity.Constraints {
-		if t := j.Tallies[j.binding.counter(c.Name)]; t != nil && t.Breach <= previous && j.now.Sub(t.BreachAt) < c.Within.Length() {
+		if t := j.instance.Tallies[j.run.binding.counter(c.Name)]; t != nil && t.Breach <= previous && j.run.now.Sub(t.BreachAt) < c.Within.Length() {
 			numbers = append(numbers, t.Breach)
 		}
 	}
@@ -254,15 +254,15 @@ func (j *instanceRun) history(previous int64) ([]eval.State, error) {
 }
 
 func (j *instanceRun) findApprovals() {
-	for _, review := range j.reviews(j.tx) {
-		if !review.waiting() && j.document.Trigger != heartbeat && review.Snapshot == review.digestOf(j.document.State) {
+	for _, review := range j.instance.reviews(j.run.tx) {
+		if !review.waiting() && j.run.document.Trigger != heartbeat && review.Snapshot == review.digestOf(j.run.document.State) {
 			j.approvals = append(j.approvals, review)
 		}
 	}
 }
 
 func (j *instanceRun) standing(c *program.Constraint) (s resolver.Standing) {
-	if t := j.Tallies[j.binding.counter(c.Name)]; t != nil {
+	if t := j.instance.Tallies[j.run.binding.counter(c.Name)]; t != nil {
 		s = resolver.Standing{Count: t.Count, Streak: t.Streak, Violated: t.Violated}
 	}
 	for _, approval := range j.approvals {
@@ -274,44 +274,44 @@ func (j *instanceRun) standing(c *program.Constraint) (s resolver.Standing) {
 }
 
 func (j *instanceRun) recentViolations(c *program.Constraint, within time.Duration) int64 {
-	counter := j.binding.counter(c.Name)
-	if j.Tallies[counter] == nil {
+	counter := j.run.binding.counter(c.Name)
+	if j.instance.Tallies[counter] == nil {
 		return 0
 	}
-	times := j.recent(j.tx, counter)
+	times := j.instance.recent(j.run.tx, counter)
 	upTo := func(end time.Time) int64 { return times.firstAfter(end) - times.firstAfter(end.Add(-within)) }
 	if times.First == times.Next {
 		return 0
 	}
 	// A late violation also belongs to the window that ends at the newest one.
-	if newest := times.at(times.Next - 1).Time; newest.After(j.now) && newest.Sub(j.now) < within {
-		return max(upTo(j.now), upTo(newest))
+	if newest := times.at(times.Next - 1).Time; newest.After(j.run.now) && newest.Sub(j.run.now) < within {
+		return max(upTo(j.run.now), upTo(newest))
 	}
-	return upTo(j.now)
+	return upTo(j.run.now)
 }
 
 func (j *instanceRun) words() (Outcome, Result) {
 	r := j.resolution
-	outcome := Outcome{Identity: j.Identity, Verdict: r.Verdict.String(), FinalAction: r.FinalAction(), History: j.inHistory}
+	outcome := Outcome{Identity: j.instance.Identity, Verdict: r.Verdict.String(), FinalAction: r.FinalAction(), History: j.inHistory}
 	// A gate's reason is made from the findings.
-	if j.Watch != nil && !j.Watch(r) && (j.call == nil || r.Verdict == resolver.Passed) {
+	if j.run.Watch != nil && !j.run.Watch(r) && (j.run.call == nil || r.Verdict == resolver.Passed) {
 		return outcome, Result{Verdict: r.Verdict}
 	}
-	if j.scrubbed != j.document {
-		text, entity := j.policy.scrubbed(j.judged).text()
-		defer j.policy.conceal(r, text, entity)()
+	if j.run.scrubbed != j.run.document {
+		text, entity := j.run.policy.scrubbed(j.judged).text()
+		defer j.run.policy.conceal(r, text, entity)()
 	}
 	for i, result := range r.Results {
 		if result.Status == resolver.Violated || result.Status == resolver.Suspended {
 			outcome.Findings = append(outcome.Findings, j.finding(i))
 		}
 	}
-	options := trace.Options{File: j.secrets.Text(j.File), Line: j.Line, Stored: &j.report}
+	options := trace.Options{File: j.run.secrets.Text(j.run.File), Line: j.run.Line, Stored: &j.report}
 	const usual = 2048
 	return outcome, Result{
 		Verdict: r.Verdict, Effects: r.Effects, Suspended: r.Count(resolver.Suspended) > 0,
-		Text: string(j.policy.render(make([]byte, 0, usual), r, Text, options)),
-		JSON: j.policy.render(make([]byte, 0, usual), r, JSON, options),
+		Text: string(j.run.policy.render(make([]byte, 0, usual), r, Text, options)),
+		JSON: j.run.policy.render(make([]byte, 0, usual), r, JSON, options),
 	}
 }
 
@@ -321,14 +321,14 @@ func (j *instanceRun) finding(i int) Finding {
 	if r.Results[i].Status == resolver.Violated {
 		f.Message = string(r.AppendMessage(nil, i))
 	}
-	if j.policy.hasSecrets() {
+	if j.run.policy.hasSecrets() {
 		f.Evaluation, f.Message = scrub.Text(f.Evaluation), scrub.Text(f.Message)
 	}
-	if j.call != nil {
+	if j.run.call != nil {
 		f.Gate = rulingOn(r, i)
 	}
-	if j.call != nil && f.Gate != Allow && r.Results[i].Status == resolver.Violated && j.policy.Citer != nil {
-		for _, cited := range j.policy.Citer().Of(r, i) {
+	if j.run.call != nil && f.Gate != Allow && r.Results[i].Status == resolver.Violated && j.run.policy.Citer != nil {
+		for _, cited := range j.run.policy.Citer().Of(r, i) {
 			f.Decisions = append(f.Decisions, cited.String())
 		}
 	}
