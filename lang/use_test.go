@@ -30,7 +30,7 @@ func libraries() lang.Options {
 	files := fstest.MapFS{}
 	for name, text := range map[string]string{
 		"org.pi": org, "floor.pi": org + floor, "bounded.pi": org + "arbiter A { may_rise_to: { cap: 20 } }",
-		"team.pi": `use "floor.pi"`, "loop.pi": `use "p.pi"`, "owners.json": `{"cart": "shop", "old": null}`,
+		"team.pi": `use "floor.pi"`, "loop.pi": `use "p.pi"`, "owners.json": `{"cart": "shop"}`, "holes.json": `{"old": null}`,
 		"idle.pi": header + arbiter + "entity E { n: integer } constraint C { priority: low rule: E.n must equal 1 on_violation: warn }",
 	} {
 		files[name] = &fstest.MapFile{Data: []byte(text)}
@@ -219,6 +219,7 @@ func TestConstantsAreTypedWorkedOutOrRead(t *testing.T) {
 	options := libraries()
 	options.Set = map[string]string{"closed": "[{high: 1}]"}
 	wantError(t, "p.pi", source, options, "lacks low")
+	wantError(t, "p.pi", `const banned: map(text) from "holes.json"`, libraries(), `"/old" is null`)
 	options.Set, options.QuotesOnlyProse = nil, true
 	wantError(t, "p.pi", source, options, "sent as text")
 }

@@ -64,12 +64,12 @@ func Decode(file *diag.File, parseType func(Name) *Type, diags *diag.List) *Poli
 	return policy
 }
 
-// ParseData reads a JSON document as the value of a constant. A member that is null is left out.
+// ParseData reads a JSON document as the value of a constant.
 func ParseData(text []byte) (value.Value, error) {
 	var literal Literal
-	if err := json.Unmarshal(text, &literal, json.WithUnmarshalers(json.UnmarshalFromFunc(reader{skipsNull: true}.literal))); err != nil {
+	if err := json.Unmarshal(text, &literal, json.WithUnmarshalers(json.UnmarshalFromFunc(reader{}.literal))); err != nil {
 		if semantic, ok := errors.AsType[*json.SemanticError](err); ok && semantic.Err != nil {
-			err = fmt.Errorf("%w at %s", semantic.Err, plain.Quoted(string(semantic.JSONPointer)))
+			err = semantic.Err
 		}
 		return value.Value{}, err
 	}
@@ -80,10 +80,7 @@ func ParseData(text []byte) (value.Value, error) {
 }
 
 // A reader gives what it decodes a place in its file.
-type reader struct {
-	file      *diag.File
-	skipsNull bool
-}
+type reader struct{ file *diag.File }
 
 func (r reader) next(dec *jsontext.Decoder) (jsontext.Value, diag.Span, error) {
 	raw, err := dec.ReadValue()
@@ -120,12 +117,8 @@ func (r reader) literal(dec *jsontext.Decoder, literal *Literal) error {
 			if err := r.literal(dec, &item); err != nil {
 				return err
 			}
-			if !item.Given() && r.skipsNull && kind == '{' {
-				items = items[:len(items)-1]
-				continue
-			}
 			if !item.Given() {
-				return errors.New("null is not a literal")
+				return fmt.Errorf("%s is null or has no value, which a literal cannot be", plain.Quoted(string(dec.StackPointer())))
 			}
 			items = append(items, item.Value)
 		}

@@ -231,7 +231,9 @@ func blockLength(text string, tokens []Token) int {
 				word(i) == "const" && i+1 < len(tokens) && tokens[i+1].Kind == Label && depth == 0 ||
 				(word(i) == "enforce" || word(i) == "private") && word(i+1) == "{" ||
 				(word(i) == "include" || word(i) == "use" || word(i) == "test" && word(i+2) == "{") && i+1 < len(tokens) && tokens[i+1].Kind == String
-			if header && (depth == 0 || token.NewLine) || depth == 0 && token.NewLine && !(isDefinition && continues(tokens[i-1].Kind, word(i-1)) && word(i+1) == "(") {
+			// A definition may go on with a call of map on its next line.
+			isCall := isDefinition && continues(tokens[i-1].Kind, word(i-1)) && word(i+1) == "("
+			if header && (depth == 0 || token.NewLine) || depth == 0 && token.NewLine && !isCall {
 				return i
 			}
 		}
