@@ -89,7 +89,7 @@ func (s Sources) walk(yield func(*Source) bool) {
 			continue
 		}
 		info, err := os.Stat(path)
-		more := true
+		var more bool
 		switch {
 		case err != nil:
 			more = yield(&Source{Path: path, err: err})
