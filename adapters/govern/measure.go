@@ -166,12 +166,11 @@ func (m *measurement) finish(tx *store.Tx) error {
 		case !bytes.Equal(m.written[key], v):
 			store.Put(tx, key, v)
 		}
+		delete(m.written, key)
 		flush(tx, writesInRecord)
 	})
-	for key := range m.written {
-		if _, kept := store.Get[jsontext.Value](m.scratch, key); !kept {
-			tx.Delete(key)
-		}
+	for expired := range m.written {
+		tx.Delete(expired)
 	}
 	return cmp.Or(m.scratch.Err(), tx.Err())
 }
