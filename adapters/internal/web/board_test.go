@@ -18,6 +18,7 @@ import (
 	"continuum/adapters/internal/web/board"
 	"continuum/adapters/service"
 	"continuum/resolver"
+	_ "continuum/adapters/store/postgres" // the driver
 	"continuum/tests/postgrestest"
 )
 
