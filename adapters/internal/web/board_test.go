@@ -17,8 +17,8 @@ import (
 	"continuum/adapters/internal/schedule/runs"
 	"continuum/adapters/internal/web/board"
 	"continuum/adapters/service"
-	"continuum/resolver"
 	_ "continuum/adapters/store/postgres" // the driver
+	"continuum/resolver"
 	"continuum/tests/postgrestest"
 )
 
