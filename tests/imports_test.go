@@ -105,7 +105,7 @@ func TestImportsFollowTheArchitecturePage(t *testing.T) {
 			switch {
 			case imported == "C":
 				t.Errorf("%s uses cgo", name)
-			case isPure && under(imported, "os", "net", "syscall", "io/ioutil", "path/filepath") && imported != "net/netip":
+			case isPure && under(imported, "os", "net", "syscall", "io/ioutil", "path/filepath") && !under(imported, "net/netip", "net/url"):
 				t.Errorf("%s imports %s, and only adapters touch the world", name, imported)
 			case isOurs && other.directory != own.directory && !slices.Contains(own.mayImport, other.layer):
 				t.Errorf("%s imports %s, and the layer %q may not import %q", name, imported, own.layer, other.layer)

@@ -19,7 +19,8 @@ func reachFindings(reached *service.Reached, file string) (findings []report.Fin
 	add := func(outcome report.Outcome, rule, name string, at diag.Span, text string) {
 		message, detail, _ := strings.Cut(text, "\n")
 		f := report.Finding{Outcome: outcome, Rule: rule, Name: reached.Registry + "." + name, File: file, Message: message, Detail: detail}
-		if at = cmp.Or(at, registry.Coverage.At); at.File != nil {
+		at = cmp.Or(at, registry.Coverage.At)
+		if at.File != nil {
 			f.File, f.At = at.File.Path, at.Position()
 		}
 		findings = append(findings, f)

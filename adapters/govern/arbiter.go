@@ -150,7 +150,8 @@ func (p *Policy) submit(tx *store.Tx, bound *binding) *Judgement {
 	j.goesBack = slices.Contains(a.Former, j.Policy)
 	released := p.Sources != "" && p.Sources == bound.Sources && !j.goesBack
 	const byRelease = "it comes with this release of continuum, and the policy's own files are as they were"
-	if j.accepted = p.storedPolicy(tx, bound.acceptedKey(), bound.accepted()); j.accepted == nil && released {
+	j.accepted = p.storedPolicy(tx, bound.acceptedKey(), bound.accepted())
+	if j.accepted == nil && released {
 		j.Ruling, j.Changes = analysis.Accepted, []string{byRelease}
 		return j
 	} else if j.accepted == nil {

@@ -95,7 +95,8 @@ func (p *Policy) Propose(tx *store.Tx, hurried bool) (*Proposal, error) {
 		return nil, err
 	}
 	_, trusts := store.Get[Trust](tx, trustKey)
-	if proposal.Slow = hurried && (trusts || wait.Measuring) && tx.Now().Sub(wait.Tried).Abs() >= retryAfter; proposal.Slow {
+	proposal.Slow = hurried && (trusts || wait.Measuring) && tx.Now().Sub(wait.Tried).Abs() >= retryAfter
+	if proposal.Slow {
 		bound.Waiting.Tried, proposal.Measuring = tx.Now(), wait.Measuring
 		store.Put(tx, bindingKey, bound)
 		record(tx, &Event{Kind: Summarised}, store.Traces{})

@@ -87,6 +87,7 @@ func (r Reach) ask(ctx context.Context) (_ *Reached, err error) {
 	return &Reached{report, model, r.Question, r.FailOnDead}, err
 }
 
+// Choose returns the one registry of a policy that the question is about.
 func (r Reach) Choose(compiled *program.Program) (*program.Registry, error) {
 	var names []string
 	var fitting []*program.Registry

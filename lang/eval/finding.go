@@ -238,7 +238,8 @@ func (x *finder) comparison(n *node, holds bool) []clause {
 
 // counted returns the loop whose elements a node counts, as count(xs, f) and len(filter(xs, f)) do.
 func (n *node) counted() *loop {
-	switch n = n.inner(); {
+	n = n.inner()
+	switch {
 	case n.op == "count":
 		return n.loop
 	case n.op == "len" && n.args[0].inner().op == "filter":

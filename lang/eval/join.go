@@ -128,7 +128,8 @@ func dottedName(source ast.Node) string {
 
 // joined returns the entity whose documents a node is, or nil.
 func (n *node) joined() *Entity {
-	if n = n.inner(); n.op == opEvery || n.op == opOthers {
+	n = n.inner()
+	if n.op == opEvery || n.op == opOthers {
 		return n.record
 	}
 	return nil

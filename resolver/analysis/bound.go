@@ -51,7 +51,8 @@ func (p *pair) applyBounds(changes []Change) {
 	read := p.old.namesRead(p.from)
 	i := slices.IndexFunc(p.moves, func(m move) bool { return read[ir.LocalName(m.Constant.Text)] || slices.Contains(m.Rules, p.was.Name) })
 	for n := range changes {
-		if changes[n].within = within; within == "" && i >= 0 && changes[n].Effect != Harmless {
+		changes[n].within = within
+		if within == "" && i >= 0 && changes[n].Effect != Harmless {
 			changes[n].outside = "the rule is bounded by " + boundText(p.moves[i].ConstantBound) + ", which does not allow this"
 		}
 	}

@@ -116,7 +116,8 @@ func Diagnose(dir string) (all []Diagnosis, err error) {
 		d := Diagnosis{Client: Client(name)}
 		hooks, problems := d.Client.hooksAt(dir)
 		if len(hooks) == 0 && dir != root {
-			if hooks, _ = d.Client.hooksAt(root); len(hooks) > 0 {
+			hooks, _ = d.Client.hooksAt(root)
+			if len(hooks) > 0 {
 				problems = append(problems, d.Client.subdirectoryAdvice(root))
 			}
 		}

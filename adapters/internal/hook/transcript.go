@@ -73,7 +73,8 @@ func readTranscript(from io.Reader) (*transcript, error) {
 		t.line++
 		switch text := bytes.TrimSpace(lines.Bytes()); {
 		case whole != nil || t.line == 1 && string(text) == "{":
-			if whole = append(whole, text...); len(whole) > maxTranscriptLine {
+			whole = append(whole, text...)
+			if len(whole) > maxTranscriptLine {
 				return nil, bufio.ErrTooLong
 			}
 		case len(text) > 0:

@@ -105,7 +105,8 @@ func (s *session) admit(r *request, unlisted error) (*flight, *refusal) {
 	refused = cmp.Or(refused, s.judge(f))
 	if refused == nil && tools != nil && tools.policy != s.Gate.Policy() {
 		// The gate has just moved to a policy whose paths have not been checked.
-		if refused = s.checkTool(s.catalogue(), name, nil); refused != nil && !s.Gate.Shadow {
+		refused = s.checkTool(s.catalogue(), name, nil)
+		if refused != nil && !s.Gate.Shadow {
 			s.settle(f, govern.Failed)
 		}
 	}

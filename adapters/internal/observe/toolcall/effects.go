@@ -288,7 +288,8 @@ func roleOf(call *Call) Role {
 // uncatalogued describes a program that nothing is known of. It may be a wrapper, so a command among its arguments is followed.
 func (p *program) uncatalogued(name string, args []string) {
 	o := parse(args, "")
-	if p.dryRun = asksForHelp(args, o) || o.hasFlag("--dry-run|--dryrun"); english.Among(name, "python node bun deno ruby perl php") {
+	p.dryRun = asksForHelp(args, o) || o.hasFlag("--dry-run|--dryrun")
+	if english.Among(name, "python node bun deno ruby perl php") {
 		return // its code has been searched
 	}
 	if o.has("--check") || len(args) == 1 && p.dryRun || fitsAny(name, "activate") || english.Among(name, "source .") && path.Base(firstOf(args)) == "activate" {

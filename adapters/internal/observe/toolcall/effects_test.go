@@ -104,7 +104,8 @@ func TestWhatIsNestedInAToolsArguments(t *testing.T) {
 	} {
 		call := place.Tool("s", c.tool, []byte(c.input))
 		got := strings.Join(append([]string{effects(call, above)}, mapped(call.Effects, func(e Effect) string { return e.Area })...), " ")
-		if got = strings.TrimSpace(got); got != c.want {
+		got = strings.TrimSpace(got)
+		if got != c.want {
 			t.Errorf("%s %s: got %q, want %q", c.tool, c.input, got, c.want)
 		}
 	}

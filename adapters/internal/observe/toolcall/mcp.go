@@ -81,7 +81,8 @@ func (o *observer) guess(tool string, given arguments) {
 
 // object describes one object of a tool's arguments, and those inside it.
 func (g *guesser) object(verbs []string, given arguments, depth int) {
-	if g.objects++; depth > maxArgumentDepth || g.objects > maxObjects {
+	g.objects++
+	if depth > maxArgumentDepth || g.objects > maxObjects {
 		g.unclear("its arguments are too many or too deeply nested to follow")
 		return
 	}

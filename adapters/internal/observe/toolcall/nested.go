@@ -69,7 +69,8 @@ func (p *program) runsElsewhere(name string) {
 		if roleOf(found) == Test && english.Among(name, "docker docker-compose podman podman-compose") && !anyAmong(p.args[:i], "-d --detach") {
 			p.role = Test
 		}
-		if tries++; len(p.Effects) > effects || tries == 3 || english.Among(path.Base(arg), "sh bash") {
+		tries++
+		if len(p.Effects) > effects || tries == 3 || english.Among(path.Base(arg), "sh bash") {
 			return
 		}
 	}
