@@ -40,7 +40,7 @@ type observer struct {
 func (p Place) observe(session, tool string, input jsontext.Value) *observer {
 	here, _ := os.Getwd() // needed only for relative paths
 	o := &observer{Call: &Call{Session: session, Tool: tool, Input: input, Kind: Other}, made: links{}, place: p, moved: map[string]string{}}
-	o.Call.observer = o
+	o.observer = o
 	if len(input) == 0 {
 		o.Input = jsontext.Value("{}")
 	}

@@ -218,9 +218,10 @@ func (o *observer) unsaved(dir string, pathspecs []string, kinds standing) (path
 	for _, entry := range git.Fields(output) {
 		code, name := entry[:2], entry[3:]
 		path, kind := filepath.Join(repository.Root, name), modified
-		if code == "??" {
+		switch code {
+		case "??":
 			kind = untracked
-		} else if code == "!!" {
+		case "!!":
 			kind = ignored
 		}
 		switch {
