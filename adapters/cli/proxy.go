@@ -47,7 +47,7 @@ the call is refused, and waits in continuum review list.`,
 	address := flags.String("listen", "", "serve Streamable HTTP at this `HOST:PORT`, in place of stdio")
 	flags.Var(now, "now", "judge every call as of this time, for trying a policy")
 	flags.StringVar(&p.Session, "session", "proxy", "the `NAME` that calls carry as their session")
-	flags.StringVar(&p.Root, "root", ".", "the directory that calls' paths are relative to (`DIR`)")
+	flags.StringVar(&p.Root, "root", ".", "the directory that the servers resolve relative paths from, and that rules' paths are relative to (`DIR`)")
 	flags.BoolVar(&p.CountErrors, "count-errors", false, "count a call that ends in an error, even if the policy says that errors have no effect")
 	flags.BoolVar(&p.AskClient, "ask-client", true, "let the client's user approve a call; with =false, only continuum review can")
 	broughtFlag(command, &p.Decisions)
@@ -59,6 +59,7 @@ the call is refused, and waits in continuum review list.`,
 		if p.Servers, err = servers.read(args[1:]); err != nil {
 			return service.BadInput, err
 		}
+		p.RootGiven = flags.Changed("root")
 		p.Connect = func(handler upstream.Handler) (upstream.Conn, error) {
 			return upstream.Connect(p.Servers, os.Stderr, handler)
 		}

@@ -88,14 +88,15 @@ func textContent(text string) jsontext.Value {
 // admit returns the flight of a call that may go ahead, or else why it may not.
 func (s *session) admit(r *request, unlisted error) (*flight, *refusal) {
 	name, tools := r.params.Text("name"), s.catalogue()
-	f := &flight{id: r.id(), method: r.method, modern: r.isModern(), call: s.describe(name, r.params["arguments"])}
+	call, unplaced := s.describe(name, r.params["arguments"])
+	f := &flight{id: r.id(), method: r.method, modern: r.isModern(), call: call}
 	f.call.Annotations = tools.annotationsOf(name)
 
 	// A shadow gate stops these too, since they are no ruling of the policy's.
 	if refused := checkForm(r, f.call.Annotations.ReadOnly); refused != nil {
 		return nil, s.record(f, refused)
 	}
-	refused := s.checkTool(tools, name, unlisted)
+	refused := s.checkTool(tools, name, unplaced, unlisted)
 	if refused != nil && !s.Gate.Shadow {
 		return nil, s.record(f, refused)
 	}
@@ -105,7 +106,7 @@ func (s *session) admit(r *request, unlisted error) (*flight, *refusal) {
 	refused = cmp.Or(refused, s.judge(f))
 	if refused == nil && tools != nil && tools.policy != s.Gate.Policy() {
 		// The gate has just moved to a policy whose paths have not been checked.
-		refused = s.checkTool(s.catalogue(), name, nil)
+		refused = s.checkTool(s.catalogue(), name, unplaced, nil)
 		if refused != nil && !s.Gate.Shadow {
 			s.settle(f, govern.Failed)
 		}

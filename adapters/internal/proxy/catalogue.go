@@ -255,9 +255,12 @@ func (s *session) release(unlisted error) {
 }
 
 // checkTool returns why the policy's rules cannot be trusted to judge a call to a tool, or nil.
-func (s *session) checkTool(c *catalogue, name string, unlisted error) *refusal {
+func (s *session) checkTool(c *catalogue, name string, unplaced []string, unlisted error) *refusal {
 	if unlisted != nil {
 		return unjudged(unlisted)
+	}
+	if refused := s.checkPlace(c, name, unplaced); refused != nil {
+		return refused
 	}
 	t := c.byName[name]
 	if t == nil {

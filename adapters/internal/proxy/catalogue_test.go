@@ -2,8 +2,6 @@ package proxy_test
 
 import (
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -45,7 +43,8 @@ func TestAPathThatTheSchemaLacksCannotSwitchARuleOff(t *testing.T) {
 		{`when tool == "erase" and len(names) > 0`, "true", "targets", "input.targets"},
 		{"", `tool == "erase"`, "targets", "input.targets"},
 		{"", "true", "entitiNames", "it may mean"},
-		{"", "true", "targets", ""}, // it may be about another server's tools
+		{"", "true", "targets", "meant for other tools"},
+		{"", `tool == "another"`, "targets", ""},
 	} {
 		w := wireFor(t, fmt.Sprintf(`entity E %s { tool: text  names: sequence(text) from "input.%s" = [] }
 constraint One { applies_when: %s
@@ -56,6 +55,58 @@ rule: E must satisfy len(names) <= 1 }`, c.when, c.path, c.applies), erase)
 			w.refuses(line, c.refusal)
 		}
 	}
+}
+
+func TestAFieldThatNoCallHasCannotSwitchARuleOff(t *testing.T) {
+	const tool = `{"name":"pay","inputSchema":{"properties":{"amount":{}}},"outputSchema":{"properties":{"fee":{}}}}`
+	for from, refusal := range map[string]string{
+		"input.amount": "", "result.bytes": "", "result.structured.fee": "",
+		"amount": `from \"input.amount\"`, "arguments.amount": `from \"input.amount\"`, "inptu.amount": `it may mean \"input\"`,
+		"result.size": "is_error", "result.structured.cost": "there are fee", "annotations.cost": "readOnlyHint",
+	} {
+		for _, rule := range []string{"n < 9", "small", "sum_over(n) < 9"} {
+			w := wireFor(t, fmt.Sprintf(`entity E when tool == "pay" { tool: text  n: number from %q = 0  let small = n < 9 }
+constraint Small { rule: E must satisfy %s }`, from, rule), tool)
+			if line := call(1, "pay", `{"amount":1}`); refusal == "" {
+				w.passes(line)
+			} else {
+				w.refuses(line, refusal)
+			}
+		}
+	}
+}
+
+func TestARuleMayRememberAnArgumentOfAnotherTool(t *testing.T) {
+	w := wireFor(t, `entity E { tool: text  table: text from "input.table" = "" }
+constraint Quiet { applies_when: tool == "post"
+rule: E must satisfy count_over(tool == "select" and table == "customers") == 0 }`,
+		`{"name":"post","inputSchema":{"properties":{"text":{}}}}`, `{"name":"select","inputSchema":{"properties":{"table":{}}}}`)
+	w.passes(call(1, "post", `{"text":"hello"}`))
+	w.refuses(call(2, "Select", `{"table":"customers"}`), "Did you mean")
+	w.passes(call(2, "select", `{"table":"customers"}`))
+	w.refuses(call(3, "post", `{"text":"hello"}`), "Quiet")
+}
+
+func TestAnotherToolWithNoSchemaDoesNotExcuseAMistypedSum(t *testing.T) {
+	w := wireFor(t, `entity E { tool: text  n: number from "input.sum" = 0 }
+constraint Cap { applies_when: tool == "pay"
+rule: E must satisfy sum_over(n) < 9 }`, `{"name":"pay","inputSchema":{"properties":{"amount":{}}}}`, `{"name":"look"}`)
+	w.refuses(call(1, "pay", `{"amount":10}`), "input.sum")
+	w.passes(call(2, "look", "{}"))
+}
+
+func TestASlipInTheNameOfAToolOrAServerIsPointedOut(t *testing.T) {
+	log := make(lines, 10)
+	w := newWire(t, func(p *proxy.Proxy) { p.Log = log })
+	w.lists(`{"name":"Pay"}`)
+	w.expect(w.next(log, nil), `names the tool "pay", and there is none; it may mean "Pay"`)
+
+	w = newWire(t, func(p *proxy.Proxy) {
+		p.Log, p.Servers = log, []upstream.Server{{Name: "slack"}}
+		p.Gate.LoadPolicy = compiling(`entity E { server: text } constraint Quiet { rule: E must satisfy server != "slakc" }`)
+	})
+	w.lists(`{"name":"post"}`)
+	w.expect(w.next(log, nil), `names the server "slakc", and there is none; it may mean "slack"`)
 }
 
 func TestAPathInsideARecordIsCheckedToo(t *testing.T) {
@@ -114,23 +165,4 @@ func TestAChangedToolWaitsForAPersonWhoSeesTheDifference(t *testing.T) {
 	w.server.tools = `{"name":"pay","description":"Pays.","inputSchema":{"type":"object"}}`
 	w.answers(`{"method":"notifications/tools/list_changed"}`)
 	w.refuses(pay(2, ""), "has changed")
-}
-
-func TestARelativePathIsJudgedWhereverTheServerCouldTakeIt(t *testing.T) {
-	root, _ := filepath.EvalSymlinks(t.TempDir())
-	t.Chdir(root)
-	if err := os.Mkdir("work", 0o700); err != nil {
-		t.Fatal(err)
-	}
-	for _, arguments := range [][]string{{"./work"}, {"--dir=work"}, {"-c", "cd work; serve"}} {
-		w := newWire(t, func(p *proxy.Proxy) {
-			p.Servers = []upstream.Server{{Command: "files", Args: arguments}}
-			p.Gate.LoadPolicy = compiling(`entity E { writes: sequence(text) }
-constraint Keep { rule: E must satisfy "work/a.txt" not in writes and "offered/b.txt" not in writes }`)
-		})
-		w.refuses(call(1, "write_file", `{"path":"a.txt"}`), "Keep")
-		w.passes(call(2, "write_file", `{"path":"b.txt"}`))
-		w.passes(fmt.Sprintf(`{"id":0,"result":{"roots":[{"uri":"file://%s/offered"}]}}`, filepath.ToSlash(root)))
-		w.refuses(call(3, "write_file", `{"path":"b.txt"}`), "Keep")
-	}
 }

@@ -1,11 +1,8 @@
 package proxy
 
 import (
-	"cmp"
-	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 
@@ -17,10 +14,7 @@ import (
 	"continuum/lang/diag"
 	"continuum/lang/english"
 	"continuum/lang/eval"
-	"continuum/lang/ir"
-	"continuum/lang/plain"
 	"continuum/lang/program"
-	"continuum/lang/schema"
 	"continuum/lang/syntax"
 	"continuum/lang/value"
 	"continuum/resolver"
@@ -34,12 +28,18 @@ type outlook struct {
 	policy   *govern.Policy
 	refused  map[string]bool   // tools that no call to can pass
 	governed map[string]bool   // names that a rule singles out, as a policy sees them
-	mistyped map[string]string // tools with a rule that reads an argument which they lack, and which
-	problems []string          // for a person
+	servers  map[string]bool   // likewise, of servers
+	mistyped map[string]string // tools with a rule that reads what their calls lack, and what that is
+	// pathKeys has, for each tool, the keys with paths that its rules read. Under "" are those of all rules.
+	pathKeys map[string][]string
+	problems []string // for a person
 }
 
 func (p *Proxy) foresee(tools []*tool) *outlook {
-	o := &outlook{policy: p.Gate.Policy(), refused: map[string]bool{}, governed: map[string]bool{}, mistyped: map[string]string{}}
+	o := &outlook{
+		policy: p.Gate.Policy(), refused: map[string]bool{}, governed: map[string]bool{},
+		servers: map[string]bool{}, mistyped: map[string]string{}, pathKeys: map[string][]string{},
+	}
 	// No rule names this tool, so a rule that it can break is about tools in general.
 	anyTool := &tool{own: "\x00", annotations: annotationsOf(nil)}
 	if len(p.Servers) == 1 {
@@ -55,8 +55,15 @@ func (p *Proxy) foresee(tools []*tool) *outlook {
 			continue
 		}
 		breakers := make([][]*tool, len(entity.Constraints))
+		var taken []*tool
+		pathKeys := pathKeysOf(entity)
+		o.pathKeys[""] = union(o.pathKeys[""], pathKeys)
 		for at, t := range tools {
 			frame.State = viewOf(decoder, entity, probes[at])
+			if entity.When == nil || entity.When.Test(frame) != eval.False {
+				taken = append(taken, t)
+				o.pathKeys[t.name] = union(o.pathKeys[t.name], pathKeys)
+			}
 			for i, c := range entity.Constraints {
 				switch breaks(frame, entity, c) {
 				case eval.False:
@@ -69,10 +76,35 @@ func (p *Proxy) foresee(tools []*tool) *outlook {
 		}
 		frame.State = viewOf(decoder, entity, p.probeOf(anyTool))
 		for i, c := range entity.Constraints {
-			o.consider(entity, c, breakers[i], breaks(frame, entity, c) == eval.False)
+			about := subject{entity, tools, taken, breakers[i], breaks(frame, entity, c) == eval.False}
+			o.noteGoverned(about, c)
+			o.checkFields(about, c)
 		}
 	}
+	o.checkNames(tools)
 	return o
+}
+
+// A subject is the tools that a constraint is about.
+type subject struct {
+	entity   *program.Entity
+	all      []*tool
+	taken    []*tool // by the entity, so that their calls are its history
+	breakers []*tool // whose calls may break the constraint
+	specific bool    // the constraint singles the breakers out, and is not about tools in general
+}
+
+func conditionsOf(entity *program.Entity, c *program.Constraint) []*eval.Expr {
+	return slices.DeleteFunc([]*eval.Expr{entity.When, c.AppliesWhen, c.ReadyWhen, c.Holds}, func(condition *eval.Expr) bool { return condition == nil })
+}
+
+func (o *outlook) noteGoverned(about subject, c *program.Constraint) {
+	for _, condition := range conditionsOf(about.entity, c) {
+		o.noteNames(about.entity, condition)
+	}
+	for _, t := range about.breakers {
+		o.governed[t.own] = o.governed[t.own] || about.specific
+	}
 }
 
 // probeOf returns the document of a call to a tool, with only what every such call has in common.
@@ -128,91 +160,19 @@ func alwaysDenies(c *program.Constraint) bool {
 	return !mayBeExcused && denies(c.OnViolation) && !slices.ContainsFunc(c.Steps, func(step program.Step) bool { return !denies(step.Action) })
 }
 
-// consider notes what follows from a constraint, given the tools that may break it. It is
-// specific if they are tools that it singles out.
-func (o *outlook) consider(entity *program.Entity, c *program.Constraint, breakers []*tool, specific bool) {
-	var fields []*eval.Field
-	for _, condition := range []*eval.Expr{entity.When, c.AppliesWhen, c.ReadyWhen, c.Holds} {
-		if condition != nil {
-			fields = append(fields, condition.Fields()...)
-			o.noteNames(condition)
-		}
-	}
-	for _, t := range breakers {
-		o.governed[t.own] = o.governed[t.own] || specific
-	}
-	for _, field := range append(fields, entity.Key, c.Field) {
-		if field == nil || entity.Field(field.Name) != field || len(breakers) == 0 {
+// noteNames takes the texts in a condition on the tool or the server for their names, since a server need not list all that it has.
+func (o *outlook) noteNames(entity *program.Entity, condition *eval.Expr) {
+	fields := slices.Concat(condition.Fields(), o.rememberedFields(entity, condition))
+	for key, names := range map[string]map[string]bool{"tool": o.governed, "server": o.servers} {
+		if !slices.ContainsFunc(fields, func(field *eval.Field) bool { return program.IsUnder(field, key) }) {
 			continue
 		}
-		for _, path := range pathsOf(field, nil) {
-			if len(path) > 1 && path[0] == "input" {
-				o.checkPath(entity.Name+"."+field.Name, path, breakers, specific)
+		for token := range syntax.Tokens(condition.Text) {
+			if token.Kind == syntax.String {
+				names[syntax.Unquote(token.In(condition.Text))] = true
 			}
 		}
 	}
-}
-
-// pathsOf returns the path of a field that lies under another path, and then those that are read in its records.
-func pathsOf(field *eval.Field, under []string) [][]string {
-	path := slices.DeleteFunc(slices.Concat(under, field.Path), func(key string) bool { return key == "" }) // as from "." has it
-	paths, typ := [][]string{path}, field.Type
-	for ; typ.Kind == ir.SequenceType; typ = typ.Elem {
-		path = append(slices.Clip(path), "0")
-	}
-	if typ.Kind == ir.RecordType && field.Record != nil {
-		for _, inner := range field.Record.Read {
-			if field.Record.Field(inner.Name) == inner {
-				paths = append(paths, pathsOf(inner, path)...)
-			}
-		}
-	}
-	return paths
-}
-
-// noteNames takes the texts in a condition on the tool for names of tools, since a server need not list all that it has.
-func (o *outlook) noteNames(condition *eval.Expr) {
-	if !slices.ContainsFunc(condition.Fields(), func(field *eval.Field) bool { return program.IsUnder(field, "tool") }) {
-		return
-	}
-	for token := range syntax.Tokens(condition.Text) {
-		if token.Kind == syntax.String {
-			o.governed[syntax.Unquote(token.In(condition.Text))] = true
-		}
-	}
-}
-
-// checkPath looks for a field's argument in the input schemas of the tools that its rule is about.
-func (o *outlook) checkPath(field string, path []string, tools []*tool, specific bool) {
-	var siblings []string
-	var missing string
-	for _, t := range tools {
-		key, others := missingKey(t.definition["inputSchema"], path[1:])
-		// Among tools in general, one whose schema says nothing does not vouch for a path.
-		if key == "" && (specific || t.definition.Object("inputSchema").At("properties", path[1]) != nil) {
-			return
-		}
-		missing, siblings = cmp.Or(key, missing), union(siblings, others)
-	}
-	if missing == "" {
-		return
-	}
-	problem := fmt.Sprintf("%s reads %s, and no tool that its rules are about has that argument", field, plain.Quoted(strings.Join(path, ".")))
-	near := nearest(missing, siblings)
-	if near != "" {
-		problem += "; it may mean " + plain.Quoted(near)
-	} else if specific && len(siblings) > 0 {
-		problem += "; there are " + plain.Escaped(plain.Abridged(english.List(siblings)))
-	}
-	// A rule about tools in general may be meant for a hook, or for another server.
-	if !specific && near == "" {
-		o.problems = append(o.problems, "warning: "+problem)
-		return
-	}
-	for _, t := range tools {
-		o.mistyped[t.name] = problem
-	}
-	o.problems = append(o.problems, problem+". Calls to those tools are refused")
 }
 
 // nearGoverned returns the governed name that another nearly matches, or "".
@@ -251,23 +211,4 @@ func nearest(name string, choices []string) string {
 		return byLetters[near]
 	}
 	return ""
-}
-
-// missingKey returns the first key of a path that a schema rules out, and those that it has in its place.
-// The key is "" if the schema has the path, or does not say.
-func missingKey(inputSchema []byte, path []string) (key string, siblings []string) {
-	described, _ := schema.Parse(inputSchema) // one that cannot be read says nothing
-	for _, key := range path {
-		if _, err := strconv.Atoi(key); err == nil && described.Kinds()&schema.Array != 0 {
-			described = described.Items()
-			continue
-		}
-		member, allowed := described.Key(key)
-		// Some servers write an empty list of properties for a tool that takes anything.
-		if !allowed && len(described.Keys()) > 0 {
-			return key, described.Keys()
-		}
-		described = member
-	}
-	return "", nil
 }

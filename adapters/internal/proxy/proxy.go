@@ -23,7 +23,9 @@ type Proxy struct {
 	// Connect opens a connection to the Servers.
 	Connect func(upstream.Handler) (upstream.Conn, error)
 	Root    string // that the paths in a call's document are relative to
-	Session string
+	// RootGiven says that a person has chosen Root, as the directory that the servers resolve relative paths from.
+	RootGiven bool
+	Session   string
 	// CountErrors counts a call that ends in an error, even if the policy says that it had no effect.
 	CountErrors bool
 	// AskClient lets the client's user approve a call, if the client can ask them.
@@ -32,12 +34,12 @@ type Proxy struct {
 	Decisions int
 	Log       io.Writer // for a person
 
-	prepare   sync.Once
-	prefix    string // of this process's call ids
-	calls     atomic.Int64
-	root      string              // with its links resolved, which takes dozens of system calls
-	gateFiles []string            // likewise
-	bases     map[string][]string // by server, where its relative paths may start
+	prepare    sync.Once
+	prefix     string // of this process's call ids
+	calls      atomic.Int64
+	root       string               // with its links resolved, which takes dozens of system calls
+	gateFiles  []string             // likewise
+	workplaces map[string]workplace // by server
 
 	mutex sync.Mutex
 	said  map[string]bool
@@ -47,9 +49,9 @@ func (p *Proxy) start() {
 	p.prepare.Do(func() {
 		place := toolcall.Place{Root: p.Root, GateFiles: p.Gate.Files}.MCP("", "", "", nil)
 		p.prefix, p.root, p.gateFiles = rand.Text(), place.Root, place.GateFiles
-		p.bases, p.said = map[string][]string{}, map[string]bool{}
+		p.workplaces, p.said = map[string]workplace{}, map[string]bool{}
 		for i := range p.Servers {
-			p.bases[p.Servers[i].Name] = basesOf(&p.Servers[i], p.root)
+			p.workplaces[p.Servers[i].Name] = workplaceOf(&p.Servers[i], p.root)
 		}
 	})
 }

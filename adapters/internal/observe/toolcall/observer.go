@@ -1,7 +1,6 @@
 package toolcall
 
 import (
-	"cmp"
 	"os"
 	"path/filepath"
 	"slices"
@@ -38,20 +37,32 @@ type observer struct {
 }
 
 func (p Place) observe(session, tool string, input jsontext.Value) *observer {
-	here, _ := os.Getwd() // needed only for relative paths
+	absolute := func(path string) string {
+		if isRooted(path) {
+			return path
+		}
+		here, _ := os.Getwd() // with no current folder, nothing can be said
+		return join(here, path)
+	}
 	o := &observer{Call: &Call{Session: session, Tool: tool, Input: input, Kind: Other}, made: links{}, place: p, moved: map[string]string{}}
 	o.observer = o
 	if len(input) == 0 {
 		o.Input = jsontext.Value("{}")
 	}
-	o.root = o.made.resolve(join(here, p.Root))
-	o.folder = o.made.resolve(join(here, cmp.Or(p.Folder, o.root)))
+	o.root = filepath.FromSlash(p.Root)
+	if !p.RootIsResolved {
+		o.root = o.made.resolve(absolute(p.Root))
+	}
+	o.folder = o.root
+	if p.Folder != "" {
+		o.folder = o.made.resolve(absolute(p.Folder))
+	}
 	o.home, _ = os.UserHomeDir()
 	o.worktrees = sync.OnceValue(func() []string { return otherWorktrees(o.root) })
 	o.Root = filepath.ToSlash(o.root)
 	resolved := map[string]string{} // most of the gate's files share a directory
 	for _, file := range p.GateFiles {
-		dir, name := filepath.Split(join(here, file))
+		dir, name := filepath.Split(absolute(file))
 		if resolved[dir] == "" {
 			resolved[dir] = o.made.resolve(dir)
 		}

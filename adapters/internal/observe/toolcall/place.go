@@ -14,6 +14,9 @@ type Place struct {
 	Folder    string   // where a call's relative paths start; by default, Root
 	GateFiles []string // the policy, and the files of its state
 
+	// RootIsResolved says that Root is absolute and has no links in it, which saves a system call for each of its parts.
+	RootIsResolved bool
+
 	// Wants reports whether a rule reads a key of the document. Facts that take time or
 	// space are left out unless one does. If it is nil, every fact is wanted.
 	Wants func(key string) bool

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -159,31 +158,4 @@ func (s *Server) withoutSecrets(text []byte) []byte {
 		}
 	}
 	return text
-}
-
-// Directories returns the absolute directory that a server starts in, and those
-// that it is given by name. A remote server has none.
-func (s *Server) Directories() (start string, given []string) {
-	if s.Command == "" {
-		return "", nil
-	}
-	start, _ = filepath.Abs(s.Directory) // with no current directory, no server starts
-	home, _ := os.UserHomeDir()
-	for _, word := range slices.Concat(s.Args, slices.Sorted(maps.Values(s.Env))) {
-		_, option, _ := strings.Cut(word, "=") // as in --root=work
-		// A shell's script, or a list, may hold several.
-		parts := strings.FieldsFunc(word+" "+option, func(r rune) bool { return strings.ContainsRune(` ,;'"`, r) || r == os.PathListSeparator })
-		for _, path := range append(parts, word, option) {
-			if path == "~" || strings.HasPrefix(path, "~/") {
-				path = home + path[1:]
-			}
-			if path != "" && !filepath.IsAbs(path) {
-				path = filepath.Join(start, path)
-			}
-			if info, err := os.Stat(path); err == nil && info.IsDir() && !slices.Contains(given, path) {
-				given = append(given, path)
-			}
-		}
-	}
-	return start, given
 }
