@@ -132,8 +132,13 @@ func (g *DeadCause) take(root *deadTransition) {
 // neverTogether words the cause for a transition none of whose conditions is known never to hold.
 func (m *Model) neverTogether(t *program.Transition) string {
 	var texts []string
-	for _, term := range m.guardOf(t) {
-		texts = append(texts, m.describe(term))
+	guard := m.guardOf(t)
+	for _, term := range guard {
+		text := m.describe(term)
+		if len(guard) > 1 && term.Op == eval.Or {
+			text = "(" + text + ")"
+		}
+		texts = append(texts, text)
 	}
 	if texts == nil {
 		return "its effect is always cut, or play never leaves it a turn"

@@ -19,6 +19,7 @@ package reach
 //   - Variables that nothing will read again are cleared (location.go).
 //   - Variables that only ever help (monotone.go) become the inventory of a
 //     world for package items (itemworld.go), which decides goals and soft locks.
+//   - What is spent, or shuts a door, is bounded from both sides (approximate.go).
 //   - A best-first search finds some way where none of those applies (greedy.go).
 //
 // Every path that is shown is first replayed on the ordinary evaluator (referee.go).

@@ -126,6 +126,9 @@ func (in *inquiry) findLosses(s *survey) error {
 		err = in.softLocksOf(s, s.graph)
 	}
 	if !in.hasSoftLocks() {
+		if in.Registry.Goals != nil {
+			in.report.Notes = append(in.report.Notes, "No goal is an ending, so soft locks were not looked for.")
+		}
 		return err
 	}
 	locks := cmp.Or(s.locks, &SoftLocks{Verdict: LocksUnknown})

@@ -45,6 +45,7 @@ type itemWorld struct {
 	initial  items.Inventory
 	kept     []int // the variables that a place has a value for
 	gains    []*items.Gain
+	debts    []int64 // by variable: the most that pickups can spend of it
 	free     *items.Need
 
 	keys  []string
@@ -54,12 +55,16 @@ type itemWorld struct {
 }
 
 func (m *Model) newItemWorld(moves []*move, start state, a aim) *itemWorld {
+	return m.newWorldWithStance(moves, start, a, precise)
+}
+
+func (m *Model) newWorldWithStance(moves []*move, start state, a aim, st stance) *itemWorld {
 	goal := &formula{any: true}
 	for _, c := range a.anyOf {
 		goal.parts = append(goal.parts, m.formulaOf(c))
 	}
 	w := &itemWorld{
-		casting: m.cast(moves, start, []*formula{goal}, slices.Concat(a.endings, a.accepted)), aim: a, goal: goal,
+		casting: m.cast(moves, start, []*formula{goal}, slices.Concat(a.endings, a.accepted), st), aim: a, goal: goal,
 		location: m.locate(moves), free: new(items.Need), ids: map[string]int{}, cells: m.newCells(),
 	}
 	for place, role := range w.roles {
@@ -77,6 +82,7 @@ func (m *Model) newItemWorld(moves []*move, start state, a aim) *itemWorld {
 	for _, mv := range moves {
 		w.gains = append(w.gains, w.gainOf(mv.profile()))
 	}
+	w.debts = w.mostSpent()
 	if w.location.place >= 0 && w.roles[w.location.place] != exact {
 		w.location = location{place: -1, anywhere: w.location.all()}
 	}
@@ -92,7 +98,7 @@ func (w *itemWorld) gainOf(p *profile) *items.Gain {
 	for _, written := range p.writes {
 		amount := items.Amount{Item: w.item[written.place], Amount: written.amount}
 		switch {
-		case gain.Pickup && written.place == p.marker:
+		case gain.Pickup && (written.place == p.marker || written.spends()):
 		case w.roles[written.place] == level:
 			gain.Raises = append(gain.Raises, amount)
 		case gain.Pickup:
@@ -131,7 +137,7 @@ func (w *itemWorld) enter(id int) {
 func (w *itemWorld) Place(id int) *items.Place {
 	w.enter(id)
 	w.cells.Failed = false
-	place := &items.Place{Goal: w.needOf(w.goal, -1)}
+	place := &items.Place{Goal: w.needOf(w.goal, -1, reading{})}
 	if w.cells.Failed {
 		return &items.Place{Doubtful: true}
 	}
@@ -167,8 +173,12 @@ func (w *itemWorld) addEdges(place *items.Place, id int, candidates []int, force
 			skipped = mv.profile().markerAt
 		}
 		w.cells.Failed = false
-		edge := items.Edge{Move: index, To: id, Need: w.needOf(mv.profile().guard, skipped), Gain: gain}
-		if edge.Need == nil && !w.cells.Failed {
+		edge := items.Edge{Move: index, To: id, Might: w.needOf(mv.profile().guard, skipped, reading{}), Gain: gain}
+		edge.Need = edge.Might
+		if w.stance == cautious {
+			edge.Need = w.needOf(mv.profile().guard, skipped, reading{cautious: true, writes: mv.profile().writes, pickup: pickup})
+		}
+		if edge.Might == nil && !w.cells.Failed {
 			continue
 		}
 		enabled = true
@@ -216,16 +226,16 @@ func (w *itemWorld) follow(edge *items.Edge, mv *move) bool {
 }
 
 // needOf returns what a formula, less one of its parts, asks of the inventory at the current place.
-func (w *itemWorld) needOf(f *formula, skipped int) *items.Need {
+func (w *itemWorld) needOf(f *formula, skipped int, r reading) *items.Need {
 	if f.term != nil {
-		return w.needOfLeaf(f)
+		return w.needOfLeaf(f, r)
 	}
 	var parts []*items.Need
 	for i, part := range f.parts {
 		if i == skipped {
 			continue
 		}
-		need := w.needOf(part, -1)
+		need := w.needOf(part, -1, r)
 		if f.any && need.Free() || !f.any && need == nil {
 			return need
 		}
@@ -244,15 +254,23 @@ func (w *itemWorld) needOf(f *formula, skipped int) *items.Need {
 	return w.free
 }
 
-func (w *itemWorld) needOfLeaf(f *formula) *items.Need {
+func (w *itemWorld) needOfLeaf(f *formula, r reading) *items.Need {
 	if !slices.ContainsFunc(f.sum, func(a addend) bool { return w.roles[a.place] != exact }) {
 		if (w.cells.Eval(f.term) != 0) == f.wanted {
 			return w.free
 		}
 		return nil
 	}
+	// Only a world that approximates has an item of which more can shut a door.
+	if slices.ContainsFunc(f.sum, func(a addend) bool { return w.roles[a.place] != exact && a.weight < 0 }) {
+		if r.cautious {
+			return nil
+		}
+		return w.free
+	}
 	need := &items.Need{Least: f.least}
 	for _, a := range f.sum {
+		need.Least += a.weight * r.spent(a.place, w.debts)
 		most := int64(math.MaxInt64)
 		if w.roles[a.place] != level {
 			need.Least -= a.weight * w.cells.Vars[a.place]
@@ -267,6 +285,9 @@ func (w *itemWorld) needOfLeaf(f *formula) *items.Need {
 
 // Hopeless asks the relaxation.
 func (w *itemWorld) Hopeless(id int, held items.Inventory) bool {
+	if w.stance != precise {
+		return false // the inventory does not say what was spent
+	}
 	w.enter(id)
 	s := slices.Clone(w.cells.Vars)
 	for place, role := range w.roles {

@@ -174,7 +174,7 @@ func (m *Model) eachForcedUse(s state, visit func(state) bool) bool {
 func (k *Keeper) from(s state) eval.Truth {
 	if k.vast() {
 		w := k.newItemWorld(k.moves, s, k.aim)
-		if verdict := w.newSolver(context.Background(), k.limit, workToSolve).Decide(0, w.initial); verdict != items.Unknown {
+		if verdict, _ := w.decide(context.Background(), k.limit, workToSolve); verdict != items.Unknown {
 			return truthOf(verdict)
 		}
 	}

@@ -28,6 +28,8 @@ type write struct {
 	clamp  int64 // the most that an addition gives
 }
 
+func (w write) spends() bool { return w.form == adding && w.amount < 0 }
+
 type writeForm uint8
 
 const (
@@ -116,12 +118,15 @@ type casting struct {
 	clamps  []int64 // the most that each stock can be
 	rising  []bool  // the variable never falls
 	writers [][]*move
+	stance  stance
+	// pinned has the stocks whose spending is tracked exactly, whatever the stance.
+	pinned map[int]bool
 }
 
 // cast takes the conditions that more must not make false, and those that must be exact.
-func (m *Model) cast(moves []*move, start state, helped []*formula, fixed []condition) *casting {
+func (m *Model) cast(moves []*move, start state, helped []*formula, fixed []condition, st stance) *casting {
 	n := len(m.declared)
-	c := &casting{m, moves, start, make([]role, n), make([]int64, n), make([]bool, n), make([][]*move, n)}
+	c := &casting{m, moves, start, make([]role, n), make([]int64, n), make([]bool, n), make([][]*move, n), st, map[int]bool{}}
 	for _, mv := range moves {
 		for _, place := range mv.writes {
 			c.writers[place] = append(c.writers[place], mv)
@@ -136,7 +141,7 @@ func (m *Model) cast(moves []*move, start state, helped []*formula, fixed []cond
 		c.roles[place] = c.roleOf(place)
 	}
 	for _, f := range helped {
-		c.requireHelp(f)
+		c.requireHelp(f, precise)
 	}
 	for _, held := range fixed {
 		c.track(held.reads()...)
@@ -215,13 +220,18 @@ func (c *casting) track(places ...int) {
 	}
 }
 
-// requireHelp tracks exactly each variable of which more could make a formula false.
-func (c *casting) requireHelp(f *formula) {
+// requireHelp tracks exactly each variable of which more could make a formula
+// false, unless the formula is to be approximated.
+func (c *casting) requireHelp(f *formula, st stance) {
 	for leaf := range f.leaves {
 		if leaf.sum == nil {
 			c.track(leaf.term.Reads...)
 		}
+		if st != precise {
+			continue
+		}
 		for _, a := range leaf.sum {
+			c.pinned[a.place] = true
 			if a.weight < 0 {
 				c.track(a.place)
 			}
@@ -234,9 +244,13 @@ func (c *casting) requireOfMove(mv *move) {
 	if mv.Forced {
 		c.track(mv.guard.reads()...) // to enable it shuts every other door
 	}
+	st := c.stance
+	if slices.ContainsFunc(mv.guard, c.declared.mayFail) {
+		st = precise // an approximation could pass over the part that fails
+	}
 	for at, part := range p.guard.parts {
 		if p.marker < 0 || at != p.markerAt {
-			c.requireHelp(part)
+			c.requireHelp(part, st)
 		}
 	}
 	for _, step := range mv.effect {
@@ -246,11 +260,16 @@ func (c *casting) requireOfMove(mv *move) {
 	}
 }
 
+// changesPlace reports whether a write must be tracked exactly.
+func (c *casting) changesPlace(w write) bool {
+	return c.roles[w.place] == exact || w.spends() && (c.stance == precise || c.pinned[w.place])
+}
+
 // isPickup reports whether a player who can no longer make a move, because of its
 // marker, has all that it would give.
 func (c *casting) isPickup(mv *move) bool {
 	p := mv.profile()
-	if c.roles[p.marker] != level || slices.ContainsFunc(p.writes, func(w write) bool { return c.roles[w.place] == exact || w.form == adding && w.amount < 0 }) {
+	if c.roles[p.marker] != level || slices.ContainsFunc(p.writes, c.changesPlace) {
 		return false
 	}
 	return len(p.writes) == 1 && p.writes[0].form == raising || !slices.ContainsFunc(c.writers[p.marker], func(other *move) bool {

@@ -156,6 +156,14 @@ func (o *oracle) checkGoal(goal *program.Goal) {
 	if verdict, route := w.newSolver(in.ctx, in.limit, workToEstimate).Solve(w.initial); verdict == items.Found {
 		arrives("route", w.movesOf(route))
 	}
+	if verdict, path := w.solveApproximately(in.ctx, in.limit, workToEstimate); verdict == items.Found {
+		arrives("cautious route", path)
+	} else if verdict == items.None {
+		o.seen["no hopeful route"]++
+		if leads[0] {
+			o.t.Errorf("the hopeful world has no way to %s", goal.Name)
+		}
+	}
 	mc := s.forgetting(a.anyOf)
 	if path, found := mc.greedy(in.ctx, o.initial, a.anyOf, in.limit, workToEstimate); found {
 		arrives("greedy", path)
@@ -209,7 +217,16 @@ func (o *oracle) checkSoftLocks() {
 			o.t.Errorf("the prover's verdict is %d, and whether there is a soft lock is %v", verdict, locked)
 		}
 	}
-	for _, listed := range []int{1, 20_000} {
+	if wins[0] {
+		in, s := o.newInquiry()
+		h := in.newLockHunt(s)
+		s.locks, h.work = &SoftLocks{Verdict: LocksUnknown}, workToSolve
+		if err := h.proveApproximately(nil); err != nil || s.locks.Verdict == NoLocks && locked {
+			o.t.Errorf("the approximation gives %s and the error %v, and whether there is a soft lock is %v", s.locks.Verdict, err, locked)
+		}
+		o.seen["approximately "+string(s.locks.Verdict)]++
+	}
+	for _, listed := range []int{1, 12, 20_000} {
 		in, s := o.newInquiry()
 		in.limit = 40 // of the random walks
 		s.search(listed, never)
@@ -228,6 +245,9 @@ func (o *oracle) checkSoftLocks() {
 		}
 		if s.locks.Verdict == LockFound && (wins[o.end(path)] || accepted(o.end(path))) {
 			o.t.Errorf("the losing path does not lose: %v", s.locks.LosingPath)
+		}
+		if len(path) > 0 && !wins[o.end(path[:len(path)-1])] && len(o.states) < in.limit && !slices.Contains(o.cut, true) && !o.mayFail() {
+			o.t.Errorf("after %d states, the game is lost before the losing move: %v", listed, s.locks.LosingPath)
 		}
 	}
 }

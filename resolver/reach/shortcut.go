@@ -89,6 +89,9 @@ func (mc *machine) solve(ctx context.Context, start state, a aim, mostStates, wo
 				return verdict, w.movesOf(route)
 			}
 		}
+		if verdict, path := w.solveApproximately(ctx, mostStates, work); verdict != items.Unknown {
+			return verdict, path
+		}
 		if path, found := mc.forgetting(a.anyOf).greedy(ctx, start, a.anyOf, min(mostStates, lookForWay), work); found {
 			return items.Found, path
 		}
@@ -202,11 +205,8 @@ func (in *inquiry) firingOfItems(s *survey) *firing {
 	if len(read) <= mostRead && !slices.ContainsFunc(read, func(place int) bool { return w.roles[place] == stock }) {
 		w, stops = in.newItemWorld(s.moves, in.start, aim{endings: a.anyOf}), true
 	}
-	if len(w.initial) == 0 {
-		return nil
-	}
-	fired, possible, complete := w.newSolver(in.ctx, in.limit, workToSolve).Moves(w.initial)
-	if !complete {
+	fired, possible := w.firings(in.ctx, in.limit)
+	if possible == nil {
 		return nil
 	}
 	f := &firing{s.firedTransitions(), map[*program.Transition]bool{}}

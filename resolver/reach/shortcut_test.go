@@ -80,6 +80,16 @@ func itemWorld(seed uint64) string {
 	for n := range 3 + w.IntN(3) {
 		add(w.room(), w.maybeNeed(4)+" "+w.pickup(n))
 	}
+	if seed%3 == 0 {
+		// Two keys and two locks, one of which has two sides.
+		for _, key := range []string{"key0", "key1"} {
+			add(w.room(), w.maybeNeed(4)+fmt.Sprintf(" and not %s  effect: %[1]s = true, keys += 1", key))
+		}
+		for _, lock := range []string{"open0", "open1", "open1"} {
+			add(w.room(), fmt.Sprintf(" and keys >= 1 and not %s  effect: keys -= 1, %[1]s = true", lock))
+			add(w.room(), " and "+w.pick(lock, lock, "not "+lock, "keys >= 1")+"  effect: "+w.pick("at = "+w.room(), "bow = true", "won = true"))
+		}
+	}
 	add(w.room(), w.maybeNeed(2)+"  effect: won = true")
 	fmt.Fprintf(&items, "ending Win: %s\ngoal Side: at == %s and %s\n", w.pick("won", "won", "won and "+w.need(1), "at == "+w.room()+" and "+w.need(1)), w.room(), w.need(1))
 	if w.wild && w.IntN(3) == 0 {
@@ -89,7 +99,7 @@ func itemWorld(seed uint64) string {
 		fmt.Fprintf(&items, "dead_end Meant: at == %s%s\n", w.room(), w.maybeNeed(3))
 	}
 	fields := `at: one_of("r0", "r1", "r2", "r3", "r4", "r5") = "r0"  coins: integer(0 .. 3) = 0  keys: integer(0 .. 2) = 0  rank: integer(0 .. 2) = 0  bag: set(one_of("a", "b"))`
-	for flag := range strings.FieldsSeq("bow boots lever open0 won t0 t1 t2 t3 t4") {
+	for flag := range strings.FieldsSeq("bow boots lever open0 open1 key0 key1 won t0 t1 t2 t3 t4") {
 		fields += "  " + flag + ": boolean = false"
 	}
 	return registry(fields, items.String())
@@ -106,7 +116,8 @@ func TestEachShortcutAgreesWithANaiveSearch(t *testing.T) {
 		}
 	}
 	t.Log(seen)
-	for _, kind := range []string{"decided 1", "decided 2", "route", "greedy", "reduced", "merged", "dead", "prover 1", "prover 2", "locks found", "locks none"} {
+	for _, kind := range []string{"decided 1", "decided 2", "route", "greedy", "reduced", "merged", "dead", "prover 1", "prover 2", "locks found", "locks none",
+		"cautious route", "no hopeful route", "approximately none", "approximately found"} {
 		if seen[kind] == 0 {
 			t.Errorf("no game gave the answer %q", kind)
 		}

@@ -1,7 +1,6 @@
 package reach
 
 import (
-	"errors"
 	"math/rand/v2"
 	"slices"
 	"sort"
@@ -31,13 +30,15 @@ func (in *inquiry) describeSoftLocks(s *survey, ahead *settlement, ending prospe
 	path, found := ahead.nearestLoss(ending, in.sieves(in.conditions(in.Registry.DeadEnds)))
 	switch {
 	case in.ctx.Err() != nil:
+	case found && !g.exhausted():
+		// The graph proves only that the path ends lost. It may have been lost for some time.
+		_, err := in.newLockHunt(s).recordLoss(path, s.walk(in.start, path))
+		return err
 	case found:
 		if err := in.foundSoftLock(s, path); err != nil {
 			return err
 		}
-		if g.exhausted() {
-			s.locks.ShortestToLost = new(len(path))
-		}
+		s.locks.ShortestToLost = new(len(path))
 	case g.exact():
 		s.locks = &SoftLocks{Verdict: NoLocks}
 	case g.exhausted() && s.locks == nil:
@@ -100,14 +101,19 @@ type lockHunt struct {
 	work     int
 }
 
+func (in *inquiry) newLockHunt(s *survey) *lockHunt {
+	h := &lockHunt{inquiry: in, survey: s, aim: in.anyEnding()}
+	h.aim.accepted = in.conditions(in.Registry.DeadEnds)
+	h.accepted = in.sieves(h.aim.accepted)
+	return h
+}
+
 // seekSoftLock finds a soft lock, or proves that there is none, without listing the states.
 func (in *inquiry) seekSoftLock(s *survey) error {
 	if err := in.softLocksOf(s, s.graph); err != nil || s.locks != nil && s.locks.Verdict != LocksUnknown {
 		return err
 	}
-	h := &lockHunt{inquiry: in, survey: s, aim: in.anyEnding()}
-	h.aim.accepted = in.conditions(in.Registry.DeadEnds)
-	h.accepted = in.sieves(h.aim.accepted)
+	h := in.newLockHunt(s)
 	s.locks = &SoftLocks{Verdict: LocksUnknown}
 	verdict, win := items.None, []*move(nil)
 	if !s.bounds.refutesAll(h.aim.anyOf) {
@@ -121,27 +127,45 @@ func (in *inquiry) seekSoftLock(s *survey) error {
 		return in.foundSoftLock(s, nil)
 	}
 	// Each method is quick where it suits, and slow to give up, so both are first tried briefly.
+	methods := []func(win []*move) error{h.squander, h.wander}
+	if verdict == items.Found {
+		methods = slices.Insert(methods, 0, h.proveApproximately, h.prove)
+	}
 	for _, work := range []int{workToProve / 16, workToProve} {
-		h.work = work
-		if verdict == items.Found {
-			if err := h.prove(); err != nil || s.locks.Verdict != LocksUnknown {
+		for _, method := range methods {
+			h.work = work
+			if err := method(win); err != nil || s.locks.Verdict != LocksUnknown || in.ctx.Err() != nil {
 				return err
 			}
-		}
-		if err := h.wander(win); err != nil || s.locks.Verdict != LocksUnknown {
-			return err
 		}
 	}
 	return nil
 }
 
 // prove asks package items. The start must not be lost.
-func (h *lockHunt) prove() error {
+func (h *lockHunt) prove([]*move) error {
 	w := h.newItemWorld(h.survey.moves, h.start, h.aim)
 	if len(w.initial) == 0 {
 		return nil
 	}
-	verdict, route := w.newSolver(h.ctx, h.limit, h.work).SoftLock(w.initial)
+	return h.proveIn(w, w.newSolver(h.ctx, h.limit, h.work))
+}
+
+// proveApproximately shows that a cautious player can win from wherever a hopeful one can get.
+func (h *lockHunt) proveApproximately([]*move) error {
+	w := h.newItemWorld(h.survey.moves, h.start, h.aim).approximated(cautious)
+	if w == nil || h.accepted != nil {
+		return nil
+	}
+	solver := w.newSolver(h.ctx, h.limit, h.work)
+	if solver.Decide(0, w.initial) != items.Found {
+		return nil
+	}
+	return h.proveIn(w, solver)
+}
+
+func (h *lockHunt) proveIn(w *itemWorld, solver *items.Solver) error {
+	verdict, route := solver.SoftLock(w.initial)
 	if verdict == items.None {
 		h.survey.locks = &SoftLocks{Verdict: NoLocks, Reason: "after every move the player can still reach an ending, or go back"}
 	}
@@ -152,31 +176,36 @@ func (h *lockHunt) prove() error {
 	return err
 }
 
-// isLost reports whether every ending is proved to be out of reach of a packed state.
-func (h *lockHunt) isLost(packed []uint64) bool {
+// decide says whether some ending can be reached from a packed state.
+func (h *lockHunt) decide(packed []uint64) items.Verdict {
 	const costOfMove = 100
 	s := h.unpack(packed)
 	h.work -= costOfMove * len(h.moves)
 	w := h.newItemWorld(h.survey.moves, s, h.aim)
-	solver := w.newSolver(h.ctx, h.limit, workToEstimate)
-	verdict := solver.Decide(0, w.initial)
-	h.work -= workToEstimate - solver.Work
-	return verdict == items.None || verdict == items.Unknown && h.enclose(h.survey.moves, s).refutesAll(h.aim.anyOf)
+	verdict, work := w.decide(h.ctx, h.limit, workToEstimate)
+	h.work -= work
+	if verdict == items.Unknown && h.ctx.Err() == nil && h.enclose(h.survey.moves, s).refutesAll(h.aim.anyOf) {
+		return items.None
+	}
+	return verdict
 }
 
-// report takes a path that may end in a lost state, and records it as far as the first such state.
+// report plays as much of a path as it can, and records a soft lock if that loses.
 func (h *lockHunt) report(path []*move) (found bool, err error) {
 	states := h.survey.walk(h.start, path)
-	if len(states) <= len(path) {
-		return false, errors.New("a fault in continuum: a path to a soft lock does not replay")
-	}
-	if !h.isLost(states[len(path)]) {
+	last := len(states) - 1
+	if h.decide(states[last]) != items.None {
 		return false, nil
 	}
-	length := sort.Search(len(path), func(i int) bool { return h.isLost(states[i]) })
+	return h.recordLoss(path[:last], states)
+}
+
+// recordLoss takes a path that ends in a lost state, and records it as far as the first such state.
+func (h *lockHunt) recordLoss(path []*move, states [][]uint64) (found bool, err error) {
+	length := sort.Search(len(path), func(i int) bool { return h.decide(states[i]) == items.None })
 	for _, packed := range states[:length+1] {
 		// What follows a dead end that is accepted is no further soft lock.
-		if slices.ContainsFunc(h.accepted, func(s *sieve) bool { return s.holdsAny(packed, h.survey.scratch) }) && h.isLost(packed) {
+		if slices.ContainsFunc(h.accepted, func(s *sieve) bool { return s.holdsAny(packed, h.survey.scratch) }) && h.decide(packed) != items.Found {
 			return false, nil
 		}
 	}
@@ -223,4 +252,38 @@ func (h *lockHunt) wander(win []*move) error {
 		}
 	}
 	return nil
+}
+
+// squander leaves a winning path to use up each number that some move lowers,
+// such as ammunition, and asks whether that has lost. Random walks seldom waste enough.
+func (h *lockHunt) squander(win []*move) error {
+	const departures = 4
+	starts := h.survey.walk(h.start, win)
+	for part := departures - 1; part >= 0; part-- {
+		from := (len(starts) - 1) * part / departures
+		for place := range h.Registry.Fields {
+			if h.work <= 0 || h.ctx.Err() != nil {
+				return nil
+			}
+			if !h.isSpent(place) {
+				continue
+			}
+			empty := condition{eval.NewTerm(eval.AtMost, eval.VarTerm(place), eval.ConstTerm(max(0, h.declared[place].lo)))}
+			h.work -= workToEstimate
+			path, found := h.survey.greedy(h.ctx, h.unpack(starts[from]), []condition{empty}, min(h.limit, lookForWay), workToEstimate)
+			if !found {
+				continue
+			}
+			if found, err := h.report(slices.Concat(win[:from], path)); found || err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (h *lockHunt) isSpent(place int) bool {
+	return slices.ContainsFunc(h.survey.moves, func(mv *move) bool {
+		return slices.ContainsFunc(mv.profile().writes, func(w write) bool { return w.place == place && w.spends() })
+	})
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"continuum/lang/english"
+	"continuum/lang/plain"
 	"continuum/resolver/reach"
 )
 
@@ -48,7 +49,8 @@ func Dead(r *reach.Report) string {
 
 // DeadCause writes one reason that transitions never fire, on one line.
 func DeadCause(group reach.DeadCause) string {
-	text := fmt.Sprintf("%s cannot fire, because %s", some(group.Transitions, mostNamed), group.Cause)
+	cause := plain.Abridged(group.Cause)
+	text := fmt.Sprintf("%s cannot fire, because %s", some(group.Transitions, mostNamed), cause)
 	if group.Following != nil {
 		text += "; so neither can " + some(group.Following, mostNamed/2)
 	}

@@ -29,6 +29,10 @@ type prover struct {
 // SoftLock looks for a route from the start, where the goal must be within reach,
 // to a state where it is not. None is a proof that there is no such route, other
 // than by way of an accepted place.
+//
+// In a world that approximates, the player gets into trouble by what edges might
+// allow, and must get out by what they are sure to. If no place is accepted, None
+// is still a proof. A route is then only a suspect, which the caller must check.
 func (s *Solver) SoftLock(start Inventory) (Verdict, []int) {
 	p := &prover{Solver: s, start: start, entries: map[int][]step{}, safe: map[int]bool{}}
 	var places []int
@@ -40,7 +44,7 @@ func (s *Solver) SoftLock(start Inventory) (Verdict, []int) {
 		place := s.place(from)
 		p.open = p.open || place.Doubtful
 		for i := range place.Edges {
-			if e := &place.Edges[i]; e.To != from && !place.Goal.Free() && e.Need.holds(p.most) {
+			if e := &place.Edges[i]; e.To != from && !place.Goal.Free() && e.Might.holds(p.most) {
 				p.entries[e.To] = append(p.entries[e.To], step{from, e})
 			}
 		}
@@ -83,7 +87,7 @@ func (p *prover) relax(ceiling Inventory, allowed func(place int) bool) (places 
 			}
 			e := waiting[i]
 			p.Work -= 3
-			if !e.Need.holds(held) {
+			if !e.Might.holds(held) {
 				waiting[kept], kept = e, kept+1
 				continue
 			}
@@ -132,7 +136,7 @@ func (p *prover) plainlySafe(entry step) bool {
 	if slices.ContainsFunc(p.place(entry.To).Edges, func(e Edge) bool { return e.To == entry.from && e.Need.Free() }) {
 		return true
 	}
-	floors := entry.Need.floors(p.start)
+	floors := entry.Might.floors(p.start)
 	if !slices.ContainsFunc(floors, func(least Inventory) bool { return p.escape(entry.from, p.most).survey(entry.To, least).target < 0 }) {
 		return true
 	}
@@ -186,7 +190,7 @@ func (p *prover) examine(entry step) bool {
 // a floor and a ceiling. They have been only to the places in before.
 func (p *prover) split(entry step, before map[int]bool, floor, ceiling Inventory) bool {
 	places, most := p.relax(ceiling, func(place int) bool { return before[place] })
-	if p.Spent() || !slices.Contains(places, entry.from) || !entry.Need.holds(most) || !most.covers(floor) {
+	if p.Spent() || !slices.Contains(places, entry.from) || !entry.Might.holds(most) || !most.covers(floor) {
 		return false
 	}
 	if !p.recovers(entry, most, most) {
@@ -236,8 +240,8 @@ func (p *prover) lower(entry step, enough, floor, most Inventory, from, to int) 
 
 // confirm tries to take a suspect edge for real, under a ceiling, and reports whether that loses.
 func (p *prover) confirm(entry step, ceiling Inventory) bool {
-	wanted := func(place int, held Inventory) bool { return place == entry.from && entry.Need.holds(held) }
-	verdict, route := (&search{Solver: p.Solver, ceiling: ceiling, wanted: wanted}).route(p.start)
+	wanted := func(place int, held Inventory) bool { return place == entry.from && entry.Might.holds(held) }
+	verdict, route := (&search{Solver: p.Solver, ceiling: ceiling, wanted: wanted, hopeful: true}).route(p.start)
 	if verdict == None && !p.limitsAdds(ceiling) {
 		return false
 	}

@@ -32,7 +32,7 @@ func (s *search) route(start Inventory) (Verdict, []step) {
 		next, found := s.nearestGain(held)
 		if !found {
 			// Under a ceiling the order of pickups matters, and this one may not lead there.
-			if len(exits) == 0 || r.position(exits[0].from) < 0 || !exits[0].Need.holds(held) {
+			if len(exits) == 0 || r.position(exits[0].from) < 0 || !s.need(exits[0].Edge).holds(held) {
 				break
 			}
 			next, exits = exits[0], exits[1:]
@@ -94,7 +94,7 @@ func (s *search) stillArrives(route []step, from, to int, held Inventory) bool {
 		e.Gain.apply(held)
 	}
 	for _, e := range route[to:] {
-		if !e.Need.holds(held) || e.Gain.usedUp(held) {
+		if !s.need(e.Edge).holds(held) || e.Gain.usedUp(held) {
 			return false
 		}
 		e.Gain.apply(held)

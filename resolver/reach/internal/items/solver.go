@@ -106,6 +106,8 @@ type search struct {
 	most Inventory
 	// prunes says that the world's own goal is wanted, from an exact state.
 	prunes bool
+	// hopeful takes each edge that might be open.
+	hopeful bool
 	// sees is told of each edge whose need is met. It may be nil.
 	sees func(e *Edge, held Inventory)
 
@@ -116,8 +118,15 @@ type search struct {
 
 func (s *Solver) meetsGoal(place int, held Inventory) bool { return s.place(place).Goal.holds(held) }
 
+func (s *search) need(e *Edge) *Need {
+	if s.hopeful {
+		return e.Might
+	}
+	return e.Need
+}
+
 func (s *search) open(e *Edge, held Inventory) bool {
-	return e.Need.holds(held) && !e.Gain.exceeds(held, s.ceiling, true)
+	return s.need(e).holds(held) && !e.Gain.exceeds(held, s.ceiling, true)
 }
 
 // survey fills the region around a place. It stops early at a place that is wanted.

@@ -22,8 +22,10 @@ type Place struct {
 // An Edge is a move out of a place.
 type Edge struct {
 	Move, To int
-	Need     *Need
-	Gain     *Gain // may be nil
+	// Need is enough to take the edge, and it cannot be taken without Might. They
+	// differ only in a world that approximates; see SoftLock.
+	Need, Might *Need
+	Gain        *Gain // may be nil
 	// OneWay is set if no route can lead back. It keeps the search of one region small.
 	OneWay bool
 }
