@@ -22,6 +22,17 @@ const (
 	hopeful                // the door never shuts, and a lock takes nothing
 )
 
+// A view is a stance, with its exceptions. The zero value is precise.
+type view struct {
+	stance    stance
+	precisely []int // the variables that are treated as in a precise world
+	// doubted, unless it is nil, has the only variables that a cautious player is cautious
+	// about. Such a world proves nothing, and shows which variables matter.
+	doubted []int
+}
+
+func (v view) doubts(place int) bool { return v.doubted == nil || slices.Contains(v.doubted, place) }
+
 // A reading says how to turn one guard into a need. The zero value is the hopeful
 // reading, which is the exact one in a precise world.
 type reading struct {
@@ -53,7 +64,7 @@ func (w *itemWorld) mostSpent() []int64 {
 			continue
 		}
 		for _, written := range p.writes {
-			if written.spends() {
+			if written.spends() && w.doubts(written.place) {
 				debts[written.place] -= written.amount * max(0, p.limit-w.start[p.marker])
 				counted[p.marker] = true
 			}
@@ -62,9 +73,9 @@ func (w *itemWorld) mostSpent() []int64 {
 	return debts
 }
 
-// approximated returns the world under another stance, or nil if that would track as much.
-func (w *itemWorld) approximated(st stance) *itemWorld {
-	other := w.newWorldWithStance(w.moves, w.start, w.aim, st)
+// approximated returns the world in another view, or nil if that would track as much.
+func (w *itemWorld) approximated(v view) *itemWorld {
+	other := w.newViewedWorld(w.moves, w.start, w.aim, v)
 	if slices.Equal(other.roles, w.roles) {
 		return nil
 	}
@@ -82,13 +93,13 @@ func (w *itemWorld) decide(ctx context.Context, mostStates, work int) (verdict i
 		spent += work - solver.Work
 		return verdict
 	}
-	if verdict = ask(w, work/10); verdict != items.Unknown {
+	if verdict = ask(w, min(work/10, workToEstimate/4)); verdict != items.Unknown {
 		return verdict, spent
 	}
 	switch {
-	case ask(w.approximated(cautious), work) == items.Found:
+	case ask(w.approximated(view{stance: cautious}), work) == items.Found, ask(w.thrifty(), work) == items.Found:
 		verdict = items.Found
-	case ask(w.approximated(hopeful), work) == items.None:
+	case ask(w.approximated(view{stance: hopeful}), work) == items.None:
 		verdict = items.None
 	default:
 		verdict = ask(w, work)
@@ -96,20 +107,56 @@ func (w *itemWorld) decide(ctx context.Context, mostStates, work int) (verdict i
 	return verdict, spent
 }
 
-// solveApproximately looks for a cautious way, or shows that there is not even a hopeful one.
+// solveApproximately looks for a cautious way or a thrifty one, or shows that there is not even a hopeful one.
 func (w *itemWorld) solveApproximately(ctx context.Context, mostStates, work int) (items.Verdict, []*move) {
-	least := w.approximated(cautious)
-	if least == nil {
-		return items.Unknown, nil
+	for _, least := range []*itemWorld{w.approximated(view{stance: cautious}), w.thrifty()} {
+		if least == nil || len(least.initial) == 0 {
+			continue
+		}
+		if verdict, route := least.newSolver(ctx, mostStates, work).Solve(least.initial); verdict == items.Found {
+			return verdict, least.movesOf(route)
+		}
 	}
-	if verdict, route := least.newSolver(ctx, mostStates, work).Solve(least.initial); verdict == items.Found {
-		return verdict, w.movesOf(route)
-	}
-	most := w.approximated(hopeful)
-	if most.newSolver(ctx, mostStates, work).Decide(0, most.initial) == items.None {
+	if most := w.approximated(view{stance: hopeful}); most != nil && most.newSolver(ctx, mostStates, work).Decide(0, most.initial) == items.None {
 		return items.None, nil
 	}
 	return items.Unknown, nil
+}
+
+// thrifty returns the world without the moves that spend and can be repeated, or nil if there are none.
+func (w *itemWorld) thrifty() *itemWorld {
+	moves := slices.DeleteFunc(slices.Clone(w.moves), func(mv *move) bool {
+		return !mv.Forced && slices.ContainsFunc(mv.profile().writes, mv.spendsRepeatedly)
+	})
+	if len(moves) == len(w.moves) {
+		return nil
+	}
+	return w.newItemWorld(moves, w.start, w.aim)
+}
+
+// doubtful returns the variables that caution makes a difference to.
+func (w *itemWorld) doubtful() (places []int) {
+	for place, role := range w.roles {
+		if role != exact && (w.debts[place] > 0 || w.shutting[place]) {
+			places = append(places, place)
+		}
+	}
+	return places
+}
+
+// obstacles returns the variables of which each, if a player is cautious about
+// it alone, keeps the aim out of reach from a state.
+func (w *itemWorld) obstacles(ctx context.Context, from state, mostStates int) (places []int) {
+	for _, place := range w.doubtful() {
+		if ctx.Err() != nil {
+			return nil
+		}
+		trial := w.newViewedWorld(w.moves, from, w.aim, view{stance: cautious, precisely: w.precisely, doubted: []int{place}})
+		if trial.newSolver(ctx, mostStates, workToEstimate).Decide(0, trial.initial) == items.None {
+			places = append(places, place)
+		}
+	}
+	return places
 }
 
 // firings returns the indexes of the moves that are known to fire, and of those that are
@@ -125,8 +172,8 @@ func (w *itemWorld) firings(ctx context.Context, mostStates int) (fired, possibl
 		}
 		return fired, possible
 	}
-	fired, _ = search(w.approximated(cautious))
-	_, possible = search(w.approximated(hopeful))
+	fired, _ = search(w.approximated(view{stance: cautious}))
+	_, possible = search(w.approximated(view{stance: hopeful}))
 	if possible != nil && maps.Equal(fired, possible) {
 		return fired, possible
 	}

@@ -55,16 +55,16 @@ type itemWorld struct {
 }
 
 func (m *Model) newItemWorld(moves []*move, start state, a aim) *itemWorld {
-	return m.newWorldWithStance(moves, start, a, precise)
+	return m.newViewedWorld(moves, start, a, view{})
 }
 
-func (m *Model) newWorldWithStance(moves []*move, start state, a aim, st stance) *itemWorld {
+func (m *Model) newViewedWorld(moves []*move, start state, a aim, v view) *itemWorld {
 	goal := &formula{any: true}
 	for _, c := range a.anyOf {
 		goal.parts = append(goal.parts, m.formulaOf(c))
 	}
 	w := &itemWorld{
-		casting: m.cast(moves, start, []*formula{goal}, slices.Concat(a.endings, a.accepted), st), aim: a, goal: goal,
+		casting: m.cast(moves, start, []*formula{goal}, slices.Concat(a.endings, a.accepted), v), aim: a, goal: goal,
 		location: m.locate(moves), free: new(items.Need), ids: map[string]int{}, cells: m.newCells(),
 	}
 	for place, role := range w.roles {
@@ -211,7 +211,7 @@ func (w *itemWorld) follow(edge *items.Edge, mv *move) bool {
 		}
 	}
 	for _, written := range mv.profile().writes {
-		if w.roles[written.place] == stock {
+		if w.roles[written.place] == stock && !w.isFree(mv, written) {
 			vars[written.place] += written.amount
 		}
 	}
@@ -263,7 +263,7 @@ func (w *itemWorld) needOfLeaf(f *formula, r reading) *items.Need {
 	}
 	// Only a world that approximates has an item of which more can shut a door.
 	if slices.ContainsFunc(f.sum, func(a addend) bool { return w.roles[a.place] != exact && a.weight < 0 }) {
-		if r.cautious {
+		if r.cautious && slices.ContainsFunc(f.sum, func(a addend) bool { return w.doubts(a.place) }) {
 			return nil
 		}
 		return w.free

@@ -30,6 +30,8 @@ type write struct {
 
 func (w write) spends() bool { return w.form == adding && w.amount < 0 }
 
+func (mv *move) spendsRepeatedly(w write) bool { return w.spends() && mv.profile().marker < 0 }
+
 type writeForm uint8
 
 const (
@@ -118,15 +120,17 @@ type casting struct {
 	clamps  []int64 // the most that each stock can be
 	rising  []bool  // the variable never falls
 	writers [][]*move
-	stance  stance
+	view
 	// pinned has the stocks whose spending is tracked exactly, whatever the stance.
 	pinned map[int]bool
+	// shutting has the variables of which more may shut a door, and that are not tracked for it.
+	shutting map[int]bool
 }
 
 // cast takes the conditions that more must not make false, and those that must be exact.
-func (m *Model) cast(moves []*move, start state, helped []*formula, fixed []condition, st stance) *casting {
+func (m *Model) cast(moves []*move, start state, helped []*formula, fixed []condition, v view) *casting {
 	n := len(m.declared)
-	c := &casting{m, moves, start, make([]role, n), make([]int64, n), make([]bool, n), make([][]*move, n), st, map[int]bool{}}
+	c := &casting{m, moves, start, make([]role, n), make([]int64, n), make([]bool, n), make([][]*move, n), v, map[int]bool{}, map[int]bool{}}
 	for _, mv := range moves {
 		for _, place := range mv.writes {
 			c.writers[place] = append(c.writers[place], mv)
@@ -190,6 +194,9 @@ func (c *casting) isStock(place int) bool {
 	total, lowest, highest, spent := c.start[place], int64(math.MaxInt64), int64(math.MinInt64), false
 	regular := c.allWrites(place, func(mv *move, w write) bool {
 		p := mv.profile()
+		if c.isFree(mv, w) {
+			return c.staysAboveFloor(p, w)
+		}
 		if w.form != adding || p.marker < 0 || p.marker == place || !c.rising[p.marker] || !isModest(c.start[p.marker]) {
 			return false
 		}
@@ -201,17 +208,25 @@ func (c *casting) isStock(place int) bool {
 			return true
 		}
 		spent = true
-		// Its guard must keep it from going below its bounds.
-		return c.declared[place].lo == math.MinInt64 && isModest(saturated(eval.Mul, w.amount, times)) ||
-			slices.ContainsFunc(p.guard.parts, func(f *formula) bool {
-				return len(f.sum) == 1 && f.sum[0] == addend{place, 1} && f.least+w.amount >= c.declared[place].lo
-			})
+		return c.declared[place].lo == math.MinInt64 && isModest(saturated(eval.Mul, w.amount, times)) || c.staysAboveFloor(p, w)
 	})
 	c.clamps[place] = min(lowest, modest)
 	if !regular || !isModest(total) {
 		return false
 	}
 	return total <= min(lowest, c.declared[place].hi) || !spent && lowest == highest && lowest <= c.declared[place].hi && c.start[place] <= lowest
+}
+
+// staysAboveFloor reports whether a move's guard keeps what it spends within bounds.
+func (c *casting) staysAboveFloor(p *profile, w write) bool {
+	return slices.ContainsFunc(p.guard.parts, func(f *formula) bool {
+		return len(f.sum) == 1 && f.sum[0] == addend{w.place, 1} && f.least+w.amount >= c.declared[w.place].lo
+	})
+}
+
+// isFree reports whether a write is left out: a hopeful player pays nothing for a move that can be repeated.
+func (c *casting) isFree(mv *move, w write) bool {
+	return c.stance == hopeful && mv.spendsRepeatedly(w)
 }
 
 func (c *casting) track(places ...int) {
@@ -227,10 +242,11 @@ func (c *casting) requireHelp(f *formula, st stance) {
 		if leaf.sum == nil {
 			c.track(leaf.term.Reads...)
 		}
-		if st != precise {
-			continue
-		}
 		for _, a := range leaf.sum {
+			if st != precise && !slices.Contains(c.precisely, a.place) {
+				c.shutting[a.place] = c.shutting[a.place] || a.weight < 0
+				continue
+			}
 			c.pinned[a.place] = true
 			if a.weight < 0 {
 				c.track(a.place)

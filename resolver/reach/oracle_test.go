@@ -145,6 +145,9 @@ func (o *oracle) checkGoal(goal *program.Goal) {
 		if verdict != items.Unknown && leads[id] != (verdict == items.Found) || leads[id] && verdict == items.Unknown && uncut && !o.mayFail() {
 			o.t.Errorf("%s from %v: got verdict %d, want %v", goal.Name, o.states[id], verdict, leads[id])
 		}
+		if most := w.approximated(view{stance: hopeful}); most != nil && leads[id] && most.newSolver(in.ctx, in.limit, workToEstimate).Decide(0, most.initial) == items.None {
+			o.t.Errorf("the hopeful world has no way to %s from %v", goal.Name, o.states[id])
+		}
 		if len(w.initial) > 0 {
 			o.seen[fmt.Sprint("decided ", verdict)]++
 		}

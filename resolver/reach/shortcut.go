@@ -42,7 +42,10 @@ func (w *itemWorld) newSolver(ctx context.Context, mostStates, work int) *items.
 // isVast estimates whether the subsets of a world's pickups give more than some number of states.
 func (m *Model) isVast(moves []*move, start state, states int) bool {
 	w := m.newItemWorld(moves, start, m.anyEnding())
-	return len(w.initial) > 0 && w.newSolver(context.Background(), DefaultMaxStates, workToEstimate).Exceeds(w.initial, float64(states))
+	exceeds := func(w *itemWorld) bool {
+		return w != nil && len(w.initial) > 0 && w.newSolver(context.Background(), DefaultMaxStates, workToEstimate).Exceeds(w.initial, float64(states))
+	}
+	return exceeds(w) || exceeds(w.thrifty())
 }
 
 const provedBySaturation = "a player who takes everything that helps still cannot get there, whichever one-way moves are made"
@@ -82,8 +85,8 @@ func (in *inquiry) tell(phase Phase, s *survey) {
 // solve looks for any way to an aim, or for a proof that there is none.
 func (mc *machine) solve(ctx context.Context, start state, a aim, mostStates, work int) (items.Verdict, []*move) {
 	w := mc.newItemWorld(mc.given, start, a)
-	// Each method is quick where it suits, and slow to give up, so both are first tried briefly.
-	for _, work := range []int{work / 10, work} {
+	// Each method is quick where it suits, and slow to give up, so all are first tried briefly.
+	for _, work := range []int{work / 50, work} {
 		if len(w.initial) > 0 {
 			if verdict, route := w.newSolver(ctx, mostStates, work).Solve(w.initial); verdict != items.Unknown {
 				return verdict, w.movesOf(route)

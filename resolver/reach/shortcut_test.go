@@ -80,6 +80,9 @@ func itemWorld(seed uint64) string {
 	for n := range 3 + w.IntN(3) {
 		add(w.room(), w.maybeNeed(4)+" "+w.pickup(n))
 	}
+	if seed%5 == 0 {
+		add(w.room(), " and coins >= 1  effect: coins -= 1, "+w.pick("at = "+w.room(), "boots = true"))
+	}
 	if seed%3 == 0 {
 		// Two keys and two locks, one of which has two sides.
 		for _, key := range []string{"key0", "key1"} {

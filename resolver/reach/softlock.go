@@ -92,6 +92,9 @@ func (in *inquiry) foundSoftLock(s *survey, path []*move) error {
 	return nil
 }
 
+// costOfMove is the work, for each move, of making an item world.
+const costOfMove = 400
+
 // A lockHunt looks for a soft lock in a space that cannot be listed.
 type lockHunt struct {
 	*inquiry
@@ -126,7 +129,7 @@ func (in *inquiry) seekSoftLock(s *survey) error {
 		}
 		return in.foundSoftLock(s, nil)
 	}
-	// Each method is quick where it suits, and slow to give up, so both are first tried briefly.
+	// Each method is quick where it suits, and slow to give up, so all are first tried briefly.
 	methods := []func(win []*move) error{h.squander, h.wander}
 	if verdict == items.Found {
 		methods = slices.Insert(methods, 0, h.proveApproximately, h.prove)
@@ -148,37 +151,76 @@ func (h *lockHunt) prove([]*move) error {
 	if len(w.initial) == 0 {
 		return nil
 	}
-	return h.proveIn(w, w.newSolver(h.ctx, h.limit, h.work))
+	_, err := h.proveIn(w)
+	return err
 }
 
-// proveApproximately shows that a cautious player can win from wherever a hopeful one can get.
+// proveApproximately shows that a cautious player can win from wherever a hopeful one can
+// get. Where caution is what loses, it tracks the variables to blame, and tries again.
 func (h *lockHunt) proveApproximately([]*move) error {
-	w := h.newItemWorld(h.survey.moves, h.start, h.aim).approximated(cautious)
-	if w == nil || h.accepted != nil {
+	if h.accepted != nil {
 		return nil
 	}
-	solver := w.newSolver(h.ctx, h.limit, h.work)
-	if solver.Decide(0, w.initial) != items.Found {
-		return nil
+	game, v := h.newItemWorld(h.survey.moves, h.start, h.aim), view{stance: cautious}
+	for h.work > 0 && h.ctx.Err() == nil {
+		w := game.approximated(v)
+		if w == nil {
+			return nil
+		}
+		var suspect []*move
+		solver := w.newSolver(h.ctx, h.limit, h.work)
+		verdict := solver.Decide(0, w.initial)
+		h.work = solver.Work
+		if verdict == items.Found {
+			var err error
+			if suspect, err = h.proveIn(w); err != nil || suspect == nil {
+				return err
+			}
+		}
+		blamed := h.blame(w, suspect)
+		if len(blamed) == 0 {
+			return nil
+		}
+		v.precisely = append(v.precisely, blamed...)
 	}
-	return h.proveIn(w, solver)
+	return nil
 }
 
-func (h *lockHunt) proveIn(w *itemWorld, solver *items.Solver) error {
+// blame returns the variables that made a path seem to lose: those that stop it, or that
+// stop a cautious player at its end.
+func (h *lockHunt) blame(w *itemWorld, suspect []*move) (places []int) {
+	states := h.survey.walk(h.start, suspect)
+	last := len(states) - 1
+	if last < len(suspect) {
+		read := suspect[last].guard.reads()
+		places = slices.DeleteFunc(w.doubtful(), func(place int) bool { return !slices.Contains(read, place) })
+	} else {
+		h.work -= costOfMove * len(h.moves) * len(w.doubtful())
+		places = w.obstacles(h.ctx, h.unpack(states[last]), h.limit)
+	}
+	return slices.DeleteFunc(places, func(place int) bool { return slices.Contains(w.precisely, place) })
+}
+
+// proveIn settles soft locks if it can. Otherwise it may return a path that only seemed to lose.
+func (h *lockHunt) proveIn(w *itemWorld) (suspect []*move, err error) {
+	solver := w.newSolver(h.ctx, h.limit, h.work)
 	verdict, route := solver.SoftLock(w.initial)
+	h.work = solver.Work
 	if verdict == items.None {
 		h.survey.locks = &SoftLocks{Verdict: NoLocks, Reason: "after every move the player can still reach an ending, or go back"}
 	}
 	if verdict != items.Found {
-		return nil
+		return nil, nil
 	}
-	_, err := h.report(w.movesOf(route))
-	return err
+	suspect = w.movesOf(route)
+	if found, err := h.report(suspect); found || err != nil {
+		return nil, err
+	}
+	return suspect, nil
 }
 
 // decide says whether some ending can be reached from a packed state.
 func (h *lockHunt) decide(packed []uint64) items.Verdict {
-	const costOfMove = 100
 	s := h.unpack(packed)
 	h.work -= costOfMove * len(h.moves)
 	w := h.newItemWorld(h.survey.moves, s, h.aim)

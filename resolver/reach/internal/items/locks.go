@@ -1,9 +1,6 @@
 package items
 
-import (
-	"math"
-	"slices"
-)
+import "slices"
 
 // Play starts in a state that can win, so a soft lock begins with a move from one
 // that can to one that cannot. That move leads to a place that the player has
@@ -20,6 +17,7 @@ type prover struct {
 	*Solver
 	start   Inventory
 	most    Inventory      // no player holds more
+	steps   []int64        // each item rises by multiples of this; 0 if nothing adds to it
 	entries map[int][]step // by place, the edges into it that might be taken
 	safe    map[int]bool   // whether a place can be won from with any inventory, once it was asked
 	lock    []step
@@ -34,7 +32,7 @@ type prover struct {
 // allow, and must get out by what they are sure to. If no place is accepted, None
 // is still a proof. A route is then only a suspect, which the caller must check.
 func (s *Solver) SoftLock(start Inventory) (Verdict, []int) {
-	p := &prover{Solver: s, start: start, entries: map[int][]step{}, safe: map[int]bool{}}
+	p := &prover{Solver: s, start: start, steps: make([]int64, len(start)), entries: map[int][]step{}, safe: map[int]bool{}}
 	var places []int
 	places, p.most = p.relax(nil, func(int) bool { return true })
 	if s.Spent() {
@@ -44,6 +42,7 @@ func (s *Solver) SoftLock(start Inventory) (Verdict, []int) {
 		place := s.place(from)
 		p.open = p.open || place.Doubtful
 		for i := range place.Edges {
+			p.noteSteps(place.Edges[i].Gain)
 			if e := &place.Edges[i]; e.To != from && !place.Goal.Free() && e.Might.holds(p.most) {
 				p.entries[e.To] = append(p.entries[e.To], step{from, e})
 			}
@@ -95,12 +94,7 @@ func (p *prover) relax(ceiling Inventory, allowed func(place int) bool) (places 
 				continue
 			}
 			for e.Gain.changes(held) && !e.Gain.exceeds(held, ceiling, false) && p.Work >= 0 {
-				e.Gain.apply(held)
-				for _, a := range e.Gain.Adds {
-					if ceiling != nil {
-						held[a.Item] = min(held[a.Item], ceiling[a.Item])
-					}
-				}
+				e.Gain.applyUpTo(held, ceiling)
 				p.Work--
 				changed = true
 			}
@@ -183,7 +177,7 @@ func (p *prover) examine(entry step) bool {
 		}
 	}
 	p.Work -= 8 * len(queue)
-	return p.split(entry, before, p.start, slices.Repeat(Inventory{math.MaxInt64}, len(p.start)))
+	return p.split(entry, before, p.start, noCeiling(len(p.start)))
 }
 
 // split deals with the players who first take an edge with an inventory between
@@ -204,7 +198,7 @@ func (p *prover) split(entry step, before map[int]bool, floor, ceiling Inventory
 			continue
 		}
 		without := slices.Clone(ceiling)
-		without[item] = amount - 1
+		without[item] = p.below(item, amount)
 		if p.split(entry, before, floor, without) {
 			return true
 		}
@@ -241,10 +235,10 @@ func (p *prover) lower(entry step, enough, floor, most Inventory, from, to int) 
 // confirm tries to take a suspect edge for real, under a ceiling, and reports whether that loses.
 func (p *prover) confirm(entry step, ceiling Inventory) bool {
 	wanted := func(place int, held Inventory) bool { return place == entry.from && entry.Might.holds(held) }
-	verdict, route := (&search{Solver: p.Solver, ceiling: ceiling, wanted: wanted, hopeful: true}).route(p.start)
-	if verdict == None && !p.limitsAdds(ceiling) {
+	if p.staysAway(wanted, ceiling) {
 		return false
 	}
+	verdict, route := (&search{Solver: p.Solver, ceiling: ceiling, wanted: wanted, hopeful: true}).route(p.start)
 	if verdict == Found {
 		route = append(route, entry)
 		held, ended := slices.Clone(p.start), false
@@ -261,12 +255,26 @@ func (p *prover) confirm(entry step, ceiling Inventory) bool {
 	return false
 }
 
-// limitsAdds reports whether a ceiling bounds an item that pickups add to. Taking one
-// may then rule out another, and a search that takes all it can is no longer complete.
-func (p *prover) limitsAdds(ceiling Inventory) bool {
-	return slices.ContainsFunc(p.places, func(place *Place) bool {
-		return place != nil && slices.ContainsFunc(place.Edges, func(e Edge) bool {
-			return e.Gain != nil && slices.ContainsFunc(e.Gain.Adds, func(a Amount) bool { return ceiling[a.Item] < math.MaxInt64 })
-		})
-	})
+// staysAway reports whether it is proved that no player under a ceiling gets what is wanted.
+// Where the ceiling bounds an item that pickups add to, taking one may rule out another,
+// so a search that takes all it can is complete only if it is lenient.
+func (p *prover) staysAway(wanted func(int, Inventory) bool, ceiling Inventory) bool {
+	return (&search{Solver: p.Solver, ceiling: ceiling, lenient: p.start, wanted: wanted, hopeful: true}).verdict(0, p.start) == None
+}
+
+// noteSteps keeps, for each item, the greatest common divisor of what is added to it.
+func (p *prover) noteSteps(g *Gain) {
+	if g == nil {
+		return
+	}
+	for _, a := range g.Adds {
+		for rest := a.Amount; rest != 0; {
+			p.steps[a.Item], rest = rest, p.steps[a.Item]%rest
+		}
+	}
+}
+
+// below returns the most of an item that a player can hold who has less than an amount.
+func (p *prover) below(item int, amount int64) int64 {
+	return amount - 1 - (amount-1-p.start[item])%max(1, p.steps[item])
 }

@@ -2,6 +2,7 @@ package items
 
 import (
 	"context"
+	"maps"
 	"slices"
 )
 
@@ -102,6 +103,9 @@ type search struct {
 	*Solver
 	wanted  func(place int, held Inventory) bool
 	ceiling Inventory // edges that would pass it are not taken; may be nil
+	// lenient, if it is set, is the inventory at the start. A pickup is then refused only if it
+	// would pass the ceiling even from there, and otherwise fills the item to the ceiling.
+	lenient Inventory
 	// most is set if the start is known only to lie between a floor and this.
 	most Inventory
 	// prunes says that the world's own goal is wanted, from an exact state.
@@ -126,7 +130,10 @@ func (s *search) need(e *Edge) *Need {
 }
 
 func (s *search) open(e *Edge, held Inventory) bool {
-	return s.need(e).holds(held) && !e.Gain.exceeds(held, s.ceiling, true)
+	if s.lenient != nil && e.Gain.exceeds(s.lenient, s.ceiling, true) {
+		return false
+	}
+	return s.need(e).holds(held) && !e.Gain.exceeds(held, s.ceiling, s.lenient == nil)
 }
 
 // survey fills the region around a place. It stops early at a place that is wanted.
@@ -205,7 +212,7 @@ func (s *search) clone(h holding) holding {
 
 func (s *search) gain(h holding, g *Gain) {
 	if s.most == nil {
-		g.apply(h.least)
+		g.applyUpTo(h.least, s.ceiling)
 		return
 	}
 	if !g.changes(h.collected) {
@@ -337,11 +344,42 @@ func (s *Solver) Decide(at int, held Inventory) Verdict {
 // can be taken. If the search is complete, no move outside possible can be.
 func (s *Solver) Moves(held Inventory) (fired, possible map[int]bool, complete bool) {
 	fired, possible = map[int]bool{}, map[int]bool{}
+	late := map[int]*Gain{} // the pickups that were used up when the search came to them
 	all := &search{Solver: s, wanted: func(int, Inventory) bool { return false }, sees: func(e *Edge, held Inventory) {
 		possible[e.Move] = true
-		if !e.Gain.usedUp(held) {
+		if e.Gain.usedUp(held) {
+			late[e.Move] = e.Gain
+		} else {
 			fired[e.Move] = true
 		}
 	}}
-	return fired, possible, all.verdict(0, held) == None
+	if all.verdict(0, held) != None {
+		return fired, possible, false
+	}
+	for _, move := range slices.Sorted(maps.Keys(late)) {
+		if fired[move] {
+			continue
+		}
+		switch s.firesFirst(move, late[move], held) {
+		case Found:
+			fired[move] = true
+		case None:
+			delete(possible, move)
+		case Unknown:
+		}
+	}
+	return fired, possible, true
+}
+
+// firesFirst says whether a pickup can be come to before its marker is used up elsewhere.
+func (s *Solver) firesFirst(move int, pickup *Gain, start Inventory) Verdict {
+	if pickup.usedUp(start) {
+		return None
+	}
+	ceiling := noCeiling(len(start))
+	ceiling[pickup.Marker] = pickup.Limit - 1
+	wanted := func(place int, held Inventory) bool {
+		return slices.ContainsFunc(s.place(place).Edges, func(e Edge) bool { return e.Move == move && e.Need.holds(held) })
+	}
+	return (&search{Solver: s, ceiling: ceiling, wanted: wanted}).verdict(0, start)
 }

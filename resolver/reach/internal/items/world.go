@@ -1,6 +1,9 @@
 package items
 
-import "slices"
+import (
+	"math"
+	"slices"
+)
 
 // A World describes places on demand. They are numbered from 0, where play starts.
 type World interface {
@@ -41,6 +44,8 @@ func (held Inventory) covers(other Inventory) bool {
 	}
 	return true
 }
+
+func noCeiling(items int) Inventory { return slices.Repeat(Inventory{math.MaxInt64}, items) }
 
 // An Amount is so much of an item.
 type Amount struct {
@@ -87,6 +92,17 @@ func (g *Gain) apply(held Inventory) {
 	}
 	for _, a := range g.Adds {
 		held[a.Item] += a.Amount
+	}
+}
+
+// applyUpTo adds to no item past a ceiling, which may be nil.
+func (g *Gain) applyUpTo(held, ceiling Inventory) {
+	g.apply(held)
+	if g == nil || ceiling == nil {
+		return
+	}
+	for _, a := range g.Adds {
+		held[a.Item] = min(held[a.Item], ceiling[a.Item])
 	}
 }
 
