@@ -68,7 +68,7 @@ func (p *Policy) Accept(tx *store.Tx, by Signature) ([]string, error) {
 }
 
 // rebind moves a state to this policy, and says what that did.
-func (p *Policy) rebind(tx *store.Tx, old *binding, by Signature, j *Judgement) (string, error) {
+func (p *Policy) rebind(tx *store.Tx, old *binding, by Signature, assessment *Assessment) (string, error) {
 	bound, change, err := p.prepareBinding(tx, old)
 	if err != nil {
 		return "", err
@@ -76,13 +76,13 @@ func (p *Policy) rebind(tx *store.Tx, old *binding, by Signature, j *Judgement) 
 	a, _ := store.Get[arbitration](tx, arbitrationKey)
 	event := &Event{Kind: Bound, Signature: by, What: "the change of policy that waited has been withdrawn, with the rules that it added"}
 	if bound.Policy != old.accepted() {
-		a.count(tx, old.accepted(), j)
+		a.count(tx, old.accepted(), assessment)
 		a.Former, a.Monitor = keepLast(append(a.Former, old.accepted()), maxRemembered), monitorOf(p.Program())
-		what := slices.Concat([]string{"accepted a new policy for " + bound.Domain}, change.effects, p.orphans(tx), []string{j.String()})
-		if j.Monitor != "" {
-			what = append(what, j.Monitor)
+		what := slices.Concat([]string{"accepted a new policy for " + bound.Domain}, change.effects, p.orphans(tx), []string{assessment.String()})
+		if assessment.Monitor != "" {
+			what = append(what, assessment.Monitor)
 		}
-		event.What, event.Judgement = strings.Join(what, "; "), j
+		event.What, event.Assessment = strings.Join(what, "; "), assessment
 	}
 	change.arbitration = a
 	return event.What, p.commitBinding(tx, bound, event, change)

@@ -11,12 +11,12 @@ import (
 
 // act carries out what a resolution calls for.
 func (j *instanceRun) act() {
-	if j.run.call != nil && j.run.call.Shadow {
+	if j.run.check.call != nil && j.run.check.call.Shadow {
 		j.note("a shadow gate only records: the call goes ahead, and no action is carried out")
 		j.remember()
 		return
 	}
-	r, isEvent, wasFrozen := j.resolution, j.run.document.Trigger != heartbeat, j.instance.Freeze != nil
+	r, isEvent, wasFrozen := j.resolution, j.run.check.document.Trigger != heartbeat, j.instance.Freeze != nil
 	j.count(isEvent)
 	if r.Count(resolver.Violated) > 0 {
 		j.instance.Violated = j.run.number
@@ -113,8 +113,8 @@ func (j *instanceRun) openReview() {
 	review.Times++
 	j.instance.setReviews(j.run.tx, reviews)
 	j.report.Review = review.ID
-	if j.run.call != nil && j.run.call.Ruling == Deny && len(review.Constraints) > 0 && j.instance.Freeze == nil {
-		j.run.call.review = review.ID
+	if j.run.check.call != nil && j.run.check.call.Ruling == Deny && len(review.Constraints) > 0 && j.instance.Freeze == nil {
+		j.run.check.call.review = review.ID
 	}
 	j.note("review %d waits for a person: continuum review list", review.ID)
 }
@@ -124,7 +124,7 @@ func (j *instanceRun) remember() {
 	if j.late {
 		j.instance.Before, j.instance.LastLate = cmp.Or(before.LastLate, before.Latest), j.run.number
 		if j.past != nil {
-			j.past.add(j.run.policy.measures[j.entity], j.resolution, certain)
+			j.past.add(j.run.check.policy.measures[j.entity], j.resolution, certain)
 		}
 		return
 	}
@@ -136,17 +136,17 @@ func (j *instanceRun) remember() {
 		j.note("a rule that rolls back could not read this snapshot, so the next is compared with the one before it")
 	}
 	s, stage := &share{Other: before, Approvals: j.approvals}, certain
-	if j.run.call != nil {
-		j.instance.Call, stage = j.run.call.Key, j.run.call.stage()
+	if j.run.check.call != nil {
+		j.instance.Call, stage = j.run.check.call.Key, j.run.check.call.stage()
 		if stage == asked {
 			s.Other, j.instance.latest = j.instance.latest, before
 		}
-		if j.run.call.shares == nil {
-			j.run.call.shares = map[string]*share{}
+		if j.run.check.call.shares == nil {
+			j.run.check.call.shares = map[string]*share{}
 		}
-		j.run.call.shares[j.instance.ID] = s
+		j.run.check.call.shares[j.instance.ID] = s
 	}
 	if j.past != nil {
-		s.Samples = j.past.add(j.run.policy.measures[j.entity], j.resolution, stage)
+		s.Samples = j.past.add(j.run.check.policy.measures[j.entity], j.resolution, stage)
 	}
 }

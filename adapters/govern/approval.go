@@ -17,13 +17,13 @@ type path = []string
 // commentary returns what an approval of this document ignores: what the policy
 // or the client marks so, unless an entity that takes the document reads it.
 func (r *run) commentary() (paths []path) {
-	if r.call != nil {
-		for _, argument := range r.call.Commentary {
+	if r.check.call != nil {
+		for _, argument := range r.check.call.Commentary {
 			paths = append(paths, path{"input", argument})
 		}
 	}
 	var read []*eval.Field
-	for _, entity := range r.takers() {
+	for _, entity := range r.check.takers() {
 		for _, field := range entity.Commentary {
 			paths = append(paths, field.Path)
 		}

@@ -37,8 +37,8 @@ func Compare(old, next *program.Program) *analysis.Report {
 	return report
 }
 
-// A Judgement is an arbiter's ruling on a policy, as the log keeps it.
-type Judgement struct {
+// An Assessment is an arbiter's ruling on a policy, as the log keeps it.
+type Assessment struct {
 	Ruling  analysis.Ruling `json:"ruling"`
 	Policy  string          `json:"policy"`
 	Changes []string        `json:"changes"`           // the gravest, in words
@@ -50,22 +50,22 @@ type Judgement struct {
 	goesBack bool // to a policy that the state has left
 }
 
-func (j *Judgement) String() string {
+func (assessment *Assessment) String() string {
 	verb := map[analysis.Ruling]string{analysis.Accepted: "accepts", analysis.Review: "asks for a review of", analysis.Refused: "refuses"}
-	return "its arbiter " + verb[j.Ruling] + " the change: " + strings.Join(j.Changes, "; ")
+	return "its arbiter " + verb[assessment.Ruling] + " the change: " + strings.Join(assessment.Changes, "; ")
 }
 
 // TurnedAway is the error of a check whose policy the arbiter does not accept. It is an ErrOtherPolicy.
 type TurnedAway struct {
-	*Judgement
+	*Assessment
 	Offered *Policy
 	Trust   *Trust // nil unless the state trusts a branch
 	bound   string
 }
 
-func (p *Policy) turnAway(tx *store.Tx, bound *binding, j *Judgement) *TurnedAway {
+func (p *Policy) turnAway(tx *store.Tx, bound *binding, assessment *Assessment) *TurnedAway {
 	trust, _ := store.Get[*Trust](tx, trustKey)
-	return &TurnedAway{j, p, trust, bound.Policy}
+	return &TurnedAway{assessment, p, trust, bound.Policy}
 }
 
 func (t *TurnedAway) Error() string { return otherPolicy + ", and " + t.String() + ". " + howToAccept }
@@ -76,19 +76,20 @@ func (t *TurnedAway) Unwrap() error { return ErrOtherPolicy }
 func (t *TurnedAway) Record(tx *store.Tx) error {
 	bound, err := loadBinding(tx)
 	if err == nil && bound != nil && bound.Policy == t.bound && (bound.Waiting == nil || bound.Waiting.Policy != t.Policy) {
-		recordWait(tx, t.Judgement, t.wait(tx, bound))
+		recordWait(tx, t.Assessment, t.wait(tx, bound))
 	}
 	return err
 }
 
 // arbitration is what a state remembers of changes to its policy.
 type arbitration struct {
-	Former  []string `json:"former,omitempty"` // policies that it was bound to
-	Rulings []ruling `json:"rulings,omitempty"`
-	Monitor *monitor `json:"monitor,omitzero"` // of the last arbiter that ruled
+	Former  []string   `json:"former,omitempty"` // policies that it was bound to
+	Rulings []assessed `json:"rulings,omitempty"`
+	Monitor *monitor   `json:"monitor,omitzero"` // of the last arbiter that ruled
 }
 
-type ruling struct {
+// assessed is a change that the acceptance monitor has counted.
+type assessed struct {
 	At       time.Time `json:"at"`
 	From     string    `json:"from"`
 	To       string    `json:"to"`
@@ -110,13 +111,13 @@ func monitorOf(compiled *program.Program) *monitor {
 }
 
 // count adds a ruling, unless it has been counted before.
-func (a *arbitration) count(tx *store.Tx, from string, j *Judgement) {
-	this := ruling{tx.Now(), from, j.Policy, j.Ruling == analysis.Accepted}
-	if slices.ContainsFunc(a.Rulings, func(r ruling) bool { return r.From == from && r.To == this.To && r.Accepted == this.Accepted }) {
+func (a *arbitration) count(tx *store.Tx, from string, assessment *Assessment) {
+	this := assessed{tx.Now(), from, assessment.Policy, assessment.Ruling == analysis.Accepted}
+	if slices.ContainsFunc(a.Rulings, func(r assessed) bool { return r.From == from && r.To == this.To && r.Accepted == this.Accepted }) {
 		return
 	}
-	a.Rulings, a.Monitor = keepLast(append(a.Rulings, this), maxRemembered), j.monitor
-	j.Monitor = a.flag(tx.Now())
+	a.Rulings, a.Monitor = keepLast(append(a.Rulings, this), maxRemembered), assessment.monitor
+	assessment.Monitor = a.flag(tx.Now())
 }
 
 // flag says that too large a share of the changes in the window was accepted, or is empty.
@@ -139,58 +140,58 @@ func (a *arbitration) flag(now time.Time) string {
 }
 
 // submit has the arbiter of the bound policy judge this one.
-func (p *Policy) submit(tx *store.Tx, bound *binding) *Judgement {
+func (p *Policy) submit(tx *store.Tx, bound *binding) *Assessment {
 	const mostShown = 10
-	j := &Judgement{Ruling: analysis.Review, Policy: p.meaning().hash}
-	if j.Policy == bound.Accepted {
-		j.Ruling, j.Changes = analysis.Accepted, []string{"it is the accepted policy again"}
-		return j
+	assessment := &Assessment{Ruling: analysis.Review, Policy: p.meaning().hash}
+	if assessment.Policy == bound.Accepted {
+		assessment.Ruling, assessment.Changes = analysis.Accepted, []string{"it is the accepted policy again"}
+		return assessment
 	}
 	a, _ := store.Get[arbitration](tx, arbitrationKey)
-	j.goesBack = slices.Contains(a.Former, j.Policy)
-	released := p.Sources != "" && p.Sources == bound.Sources && !j.goesBack
+	assessment.goesBack = slices.Contains(a.Former, assessment.Policy)
+	released := p.Sources != "" && p.Sources == bound.Sources && !assessment.goesBack
 	const byRelease = "it comes with this release of continuum, and the policy's own files are as they were"
-	j.accepted = p.storedPolicy(tx, bound.acceptedKey(), bound.accepted())
-	if j.accepted == nil && released {
-		j.Ruling, j.Changes = analysis.Accepted, []string{byRelease}
-		return j
-	} else if j.accepted == nil {
-		j.Changes = []string{"the two cannot be compared, since the state has no exact copy of its policy (what looks like a secret is never stored)"}
-		return j
+	assessment.accepted = p.storedPolicy(tx, bound.acceptedKey(), bound.accepted())
+	if assessment.accepted == nil && released {
+		assessment.Ruling, assessment.Changes = analysis.Accepted, []string{byRelease}
+		return assessment
+	} else if assessment.accepted == nil {
+		assessment.Changes = []string{"the two cannot be compared, since the state has no exact copy of its policy (what looks like a secret is never stored)"}
+		return assessment
 	}
-	report := Compare(j.accepted, p.Program())
-	j.report, j.monitor = report, monitorOf(j.accepted)
+	report := Compare(assessment.accepted, p.Program())
+	assessment.report, assessment.monitor = report, monitorOf(assessment.accepted)
 	for _, change := range report.Changes[:min(len(report.Changes), mostShown)] {
-		j.Changes = append(j.Changes, change.Summary())
+		assessment.Changes = append(assessment.Changes, change.Summary())
 	}
 	if more := len(report.Changes) - mostShown; more > 0 {
-		j.Changes = append(j.Changes, fmt.Sprintf("%d more, which continuum diff lists", more))
+		assessment.Changes = append(assessment.Changes, fmt.Sprintf("%d more, which continuum diff lists", more))
 	} else if len(report.Changes) == 0 {
-		j.Changes = []string{"it is only written otherwise"}
+		assessment.Changes = []string{"it is only written otherwise"}
 	}
-	j.Ruling = report.Ruling
+	assessment.Ruling = report.Ruling
 	if released {
-		j.Ruling, j.Changes = analysis.Accepted, append([]string{byRelease}, j.Changes...)
+		assessment.Ruling, assessment.Changes = analysis.Accepted, append([]string{byRelease}, assessment.Changes...)
 	}
 	// Else two processes, each with a policy that the other's arbiter accepts, would take turns for ever.
-	if j.goesBack {
-		j.Changes = append(j.Changes, "it goes back to a policy that this state has left, as an older branch or a process with a stale copy would")
+	if assessment.goesBack {
+		assessment.Changes = append(assessment.Changes, "it goes back to a policy that this state has left, as an older branch or a process with a stale copy would")
 	}
-	if j.goesBack && j.Ruling == analysis.Accepted {
-		j.Ruling = analysis.Review
+	if assessment.goesBack && assessment.Ruling == analysis.Accepted {
+		assessment.Ruling = analysis.Review
 	}
-	return j
+	return assessment
 }
 
 // offer binds the state to this policy, if it has another whose arbiter accepts the change.
 func (p *Policy) offer(tx *store.Tx, old *binding, dryRun bool) (notices []string, err error) {
-	j := p.submit(tx, old)
-	if j.Ruling != analysis.Accepted {
-		return nil, p.turnAway(tx, old, j)
+	assessment := p.submit(tx, old)
+	if assessment.Ruling != analysis.Accepted {
+		return nil, p.turnAway(tx, old, assessment)
 	}
-	what, err := p.rebind(tx, old, Signature{}, j)
+	what, err := p.rebind(tx, old, Signature{}, assessment)
 	if dryRun {
-		return []string{"the state has another policy, which a dry run leaves bound, though " + j.String()}, err
+		return []string{"the state has another policy, which a dry run leaves bound, though " + assessment.String()}, err
 	}
 	return []string{what}, err
 }

@@ -176,7 +176,7 @@ func (c *Check) Apply(tx *store.Tx) (*Answer, error) {
 	}
 	defer tx.Discard()
 	c.noteSources(tx, bound)
-	run := &run{Check: c, tx: tx, binding: bound}
+	run := &run{check: c, tx: tx, binding: bound}
 	run.ledger, _ = store.Get[ledger](tx, ledgerKey)
 	if repeated, err := run.repeated(); repeated != nil || err != nil {
 		if repeated != nil {
@@ -187,22 +187,22 @@ func (c *Check) Apply(tx *store.Tx) (*Answer, error) {
 	if err := run.readTime(); err != nil {
 		return nil, BadInput{err}
 	}
-	if run.ledger.Asks.Front != nil && !run.stamped {
+	if run.ledger.Asks.Front != nil && !run.check.stamped {
 		store.Put(tx, ledgerKey, run.ledger)
 		lapseAsks(tx, run.now)
 		run.ledger, _ = store.Get[ledger](tx, ledgerKey)
 	}
 	run.number = tx.Head().Records + 1
-	if run.Check, err = run.filled(); err != nil {
+	if run.check, err = run.filled(); err != nil {
 		return nil, err
 	}
-	event := &Event{Kind: Checked, Document: run.scrubbed, Withheld: run.withheld}
+	event := &Event{Kind: Checked, Document: run.check.scrubbed, Withheld: run.check.withheld}
 	if event.Outcomes, answer.Results, err = run.judge(); err != nil {
 		return nil, err
 	}
 	answer.outcomes, event.Time = event.Outcomes, run.now
-	if !run.DryRun {
-		run.Check = c // a retry is compared with what was sent
+	if !run.check.DryRun {
+		run.check = c // a retry is compared with what was sent
 		run.commit(event, answer)
 	}
 	return answer, tx.Err()
@@ -210,7 +210,7 @@ func (c *Check) Apply(tx *store.Tx) (*Answer, error) {
 
 // A run is a check inside its transaction.
 type run struct {
-	*Check
+	check   *Check
 	tx      *store.Tx
 	binding *binding
 	ledger  ledger
@@ -229,18 +229,18 @@ type receipt struct {
 
 const receiptPrefix = "request/"
 
-func (r *run) receiptKey() string { return receiptPrefix + digest(r.requestID) }
+func (r *run) receiptKey() string { return receiptPrefix + digest(r.check.requestID) }
 
 func (r *run) documentDigest() string {
-	text, _ := r.document.text()
+	text, _ := r.check.document.text()
 	return canonical(text)
 }
 
 func (r *run) repeated() (*Answer, error) {
-	if r.call != nil {
+	if r.check.call != nil {
 		return r.repeatedCall(), nil
 	}
-	if r.requestID == "" || r.DryRun {
+	if r.check.requestID == "" || r.check.DryRun {
 		return nil, nil
 	}
 	first, found := store.Get[receipt](r.tx, r.receiptKey())
@@ -259,9 +259,9 @@ func (r *run) repeated() (*Answer, error) {
 	// request as a dry run fails it, and still counts it only once.
 	for _, outcome := range event.Outcomes {
 		if freezeOf(r.tx, outcome.ID) != nil && outcome.Verdict != resolver.Failed.String() {
-			again := *r.Check
+			again := *r.check
 			again.DryRun = true
-			r.Check, r.notes = &again, append(r.notes, fmt.Sprintf("this request_id was answered in record %d, before the freeze", first.Record))
+			r.check, r.notes = &again, append(r.notes, fmt.Sprintf("this request_id was answered in record %d, before the freeze", first.Record))
 			return nil, nil
 		}
 	}
@@ -285,12 +285,12 @@ func (r *run) commit(event *Event, answer *Answer) {
 		}
 		store.Put(r.tx, place, traces.Name)
 	}
-	if r.requestID != "" {
-		event.RequestID, event.Answer = r.secrets.Text(r.requestID), answer.Results
+	if r.check.requestID != "" {
+		event.RequestID, event.Answer = r.check.secrets.Text(r.check.requestID), answer.Results
 		r.keepReceipt()
 	}
-	if r.call != nil {
-		event.Call = &r.call.CallNote
+	if r.check.call != nil {
+		event.Call = &r.check.call.CallNote
 		r.keepTicket()
 	}
 	store.Put(r.tx, ledgerKey, r.ledger)

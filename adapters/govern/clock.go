@@ -11,11 +11,11 @@ const jitter = time.Second
 // readTime takes the time of a check from its timestamp, or else from the clock.
 func (r *run) readTime() error {
 	clock := r.tx.Now()
-	r.now = r.Now.UTC()
-	if r.Now.IsZero() {
+	r.now = r.check.Now.UTC()
+	if r.check.Now.IsZero() {
 		r.now = clock
 	}
-	if r.now.Sub(clock) > MaxLead && r.replayed == nil {
+	if r.now.Sub(clock) > MaxLead && r.check.replayed == nil {
 		return fmt.Errorf("the time %s is ahead of the clock by more than the limit of 5 minutes, and would empty this state's windows; to try the passing of time, start a new state in the past", r.now.Format(time.RFC3339))
 	}
 	r.reading = r.now
@@ -26,7 +26,7 @@ func (r *run) readTime() error {
 func (r *run) placeInTime(all []*instanceRun) {
 	const longPause = 365 * 24 * time.Hour
 	given := r.now
-	if !r.stamped {
+	if !r.check.stamped {
 		r.ledger.Clock = given
 	}
 	for _, j := range all {
@@ -35,15 +35,15 @@ func (r *run) placeInTime(all []*instanceRun) {
 			if !seen.IsZero() && given.Sub(seen) > longPause {
 				j.note("its last snapshot was at %s; if that is not long ago, a clock is wrong", seen.Format(time.RFC3339))
 			}
-		case !r.stamped:
+		case !r.check.stamped:
 			// The clock has been set back. Time goes on from where it was, at the clock's pace.
 			r.now = later(r.now, later(seen, given.Add(time.Duration(j.instance.ClockBehind))))
-		case r.document.Trigger == heartbeat || r.call != nil || j.windowsDifferBy(given, seen) <= jitter && seen.Sub(given) <= jitter:
+		case r.check.document.Trigger == heartbeat || r.check.call != nil || j.windowsDifferBy(given, seen) <= jitter && seen.Sub(given) <= jitter:
 			r.now = later(r.now, seen)
 		}
 	}
 	for _, j := range all {
-		if !r.stamped {
+		if !r.check.stamped {
 			j.instance.ClockBehind = int64(r.now.Sub(given))
 		}
 		if r.now.Sub(given) > jitter {
@@ -55,7 +55,7 @@ func (r *run) placeInTime(all []*instanceRun) {
 
 // windowsDifferBy returns the most by which the start of a window moves from one time to a later one.
 func (j *instanceRun) windowsDifferBy(first, second time.Time) (most time.Duration) {
-	for entity, measures := range j.run.policy.measures {
+	for entity, measures := range j.run.check.policy.measures {
 		for _, m := range measures {
 			from, bounded := m.Start(first)
 			if to, _ := m.Start(second); bounded && entity.Name == j.entityName {

@@ -48,14 +48,14 @@ type Event struct {
 	Call      *CallNote `json:"call,omitzero"`     // if a gate judged it; also of an ending
 
 	// Of anything else:
-	Signature `json:",inline"`
-	What      string         `json:"what,omitempty"`
-	Instances []string       `json:"instances,omitempty"`
-	Review    *Review        `json:"review,omitzero"`
-	Amendment *Amendment     `json:"amendment,omitzero"`
-	Judgement *Judgement     `json:"judgement,omitzero"`
-	Assignee  *Identity      `json:"assignee,omitzero"`
-	Inherited jsontext.Value `json:"inherited,omitzero"` // a v0.2 state
+	Signature  `json:",inline"`
+	What       string         `json:"what,omitempty"`
+	Instances  []string       `json:"instances,omitempty"`
+	Review     *Review        `json:"review,omitzero"`
+	Amendment  *Amendment     `json:"amendment,omitzero"`
+	Assessment *Assessment    `json:"judgement,omitzero"`
+	Assignee   *Identity      `json:"assignee,omitzero"`
+	Inherited  jsontext.Value `json:"inherited,omitzero"` // a v0.2 state
 }
 
 // A Signature says who did something, and why. It is a record, not a proof.
@@ -88,8 +88,8 @@ type Finding struct {
 	Evaluation string `json:"evaluation"`
 	Message    string `json:"message,omitempty"` // the constraint's own
 	Gate       Ruling `json:"gate,omitempty"`    // if a gate judged it
-	// Decisions are those that a gate's reason cites.
-	Decisions []string `json:"decisions,omitempty"`
+	// Citations name the entries of the decision journal that a gate's reason cites.
+	Citations []string `json:"decisions,omitempty"`
 }
 
 // EventOf returns the event of a record, or nil once the transaction has failed.

@@ -130,11 +130,11 @@ func (c *Check) unfilled(text []byte, entity string) ([]byte, error) {
 // filled returns the check with what stands declared in its document, after
 // ending whatever it completes.
 func (r *run) filled() (*Check, error) {
-	program, err := r.policy.rift()
+	program, err := r.check.policy.rift()
 	if program == nil {
-		return r.Check, err
+		return r.check, err
 	}
-	id, document := r.instances[0], *r.document
+	id, document := r.check.instances[0], *r.check.document
 	state, err := object(document.State)
 	if err != nil {
 		return nil, err
@@ -146,8 +146,8 @@ func (r *run) filled() (*Check, error) {
 			maps.Copy(whole, state)
 		}
 	}
-	kept, check := loadMemory(r.tx), *r.Check
-	if done := conditions(document.Completed); r.withheld || r.Untrusted && !r.MayRelease {
+	kept, check := loadMemory(r.tx), *r.check
+	if done := conditions(document.Completed); r.check.withheld || r.check.Untrusted && !r.check.MayRelease {
 		if document.Completed != nil && len(program.Complete(loadMemory(r.tx).Memory, done, id.Entity, whole)) > 0 {
 			r.notes = append(r.notes, "what is listed under completed would lift a declaration, which the one being governed may not do")
 			check.withheld = true
@@ -161,6 +161,6 @@ func (r *run) filled() (*Check, error) {
 	var cause error
 	document.State, cause = withFields(state, program.Fields(kept.Memory, id.Entity, whole))
 	check.document = &document
-	check.scrubbed = r.policy.scrubbed(&document)
+	check.scrubbed = r.check.policy.scrubbed(&document)
 	return &check, errors.Join(err, cause, r.tx.Err())
 }

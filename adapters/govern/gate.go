@@ -202,24 +202,24 @@ func rulingOn(r *resolver.Resolution, i int) Ruling {
 // A refusal is repeated only while nothing has happened since.
 func (r *run) repeatedCall() *Answer {
 	const justNow = 10 * time.Second
-	if !r.call.unique || r.call.Key == "" || r.DryRun {
+	if !r.check.call.unique || r.check.call.Key == "" || r.check.DryRun {
 		return nil
 	}
-	first, found := store.Get[*ticket](r.tx, ticketPrefix+r.call.Key)
+	first, found := store.Get[*ticket](r.tx, ticketPrefix+r.check.call.Key)
 	if !found || first.Ended || r.tx.Now().Sub(first.At) > justNow || first.Document != r.documentDigest() {
 		return nil
 	}
 	event := eventAt(r.tx, first.Record)
-	if event == nil || event.Call == nil || event.Call.Shadow != r.call.Shadow || !event.Call.goesAhead() && first.Record != r.tx.Head().Records {
+	if event == nil || event.Call == nil || event.Call.Shadow != r.check.call.Shadow || !event.Call.goesAhead() && first.Record != r.tx.Head().Records {
 		return nil
 	}
 	if event.Call.Ruling != Deny && slices.ContainsFunc(event.Outcomes, func(o Outcome) bool { return freezeOf(r.tx, o.ID) != nil }) {
 		return nil
 	}
-	if event.Call.Ruling == Ask && !r.call.CanAsk {
+	if event.Call.Ruling == Ask && !r.check.call.CanAsk {
 		return nil
 	}
-	r.call.Ruling, r.call.review, r.call.shares = event.Call.Ruling, first.Review, first.Shares
+	r.check.call.Ruling, r.check.call.review, r.check.call.shares = event.Call.Ruling, first.Review, first.Shares
 	return &Answer{Record: first.Record, Repeat: true, outcomes: event.Outcomes}
 }
 
@@ -247,7 +247,7 @@ func reason(tx *store.Tx, outcomes []Outcome, call *gating) string {
 			default:
 				lines = append(lines, fmt.Sprintf("%s: %s.", f.Constraint, f.Evaluation))
 			}
-			for _, cited := range f.Decisions {
+			for _, cited := range f.Citations {
 				lines = append(lines, fmt.Sprintf("%s enforces the decision %s", f.Constraint, cited))
 			}
 		}

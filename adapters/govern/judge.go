@@ -39,17 +39,17 @@ func (r *run) judge() (outcomes []Outcome, results []Result, err error) {
 	defer func() {
 		for _, j := range all {
 			for _, borrowed := range j.borrowed {
-				r.policy.giveBack(borrowed)
+				r.check.policy.giveBack(borrowed)
 			}
 		}
 	}()
 	refused := false
-	for _, id := range r.instances {
+	for _, id := range r.check.instances {
 		in, err := loadInstance(r.tx, id, &r.ledger)
 		if err != nil {
 			return nil, nil, BadInput{err}
 		}
-		j := &instanceRun{run: r, instance: in, entityName: id.Entity, report: trace.Stored{DryRun: r.DryRun, Notes: slices.Clone(r.notes)}}
+		j := &instanceRun{run: r, instance: in, entityName: id.Entity, report: trace.Stored{DryRun: r.check.DryRun, Notes: slices.Clone(r.notes)}}
 		all = append(all, j)
 	}
 	r.placeInTime(all)
@@ -59,17 +59,17 @@ func (r *run) judge() (outcomes []Outcome, results []Result, err error) {
 		}
 		refused = refused || j.instance.Freeze != nil || j.resolution.Effects&program.Rollback != 0
 	}
-	if r.call != nil {
-		r.call.rule(all)
-		refused = !r.call.goesAhead()
+	if r.check.call != nil {
+		r.check.call.rule(all)
+		refused = !r.check.call.goesAhead()
 	}
 	for _, j := range all {
 		// What a gate refuses has not happened, so there is nothing to roll back.
-		if j.resolution.Effects&program.Rollback != 0 && r.call == nil {
+		if j.resolution.Effects&program.Rollback != 0 && r.check.call == nil {
 			j.rollBack()
 		}
-		if !r.DryRun {
-			j.report.Record, j.inHistory = r.number, r.document.Trigger != heartbeat && !refused
+		if !r.check.DryRun {
+			j.report.Record, j.inHistory = r.number, r.check.document.Trigger != heartbeat && !refused
 			j.act()
 			j.instance.save(r.tx)
 		}
@@ -81,9 +81,9 @@ func (r *run) judge() (outcomes []Outcome, results []Result, err error) {
 
 // read resolves a document for the instance's entity, with no state.
 func (j *instanceRun) read(text []byte, entity string) (*resolver.Resolution, error) {
-	r := j.run.policy.borrow()
+	r := j.run.check.policy.borrow()
 	j.borrowed = append(j.borrowed, r)
-	resolutions, err := r.Resolve(text, resolver.Options{Entity: entity, File: j.run.FromFile, YAML: j.run.FromYAML, Run: j.run.Run, Source: j.run.Source})
+	resolutions, err := r.Resolve(text, resolver.Options{Entity: entity, File: j.run.check.FromFile, YAML: j.run.check.FromYAML, Run: j.run.check.Run, Source: j.run.check.Source})
 	for i := range resolutions {
 		if resolutions[i].Snapshot.Entity.Name == j.entityName {
 			return &resolutions[i], nil
@@ -115,7 +115,7 @@ func (j *instanceRun) fillHeartbeat() (repeat bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	merged := *j.run.document
+	merged := *j.run.check.document
 	if merged.State, err = overlay(earlier.State, merged.State); err != nil {
 		return false, err
 	}
@@ -137,8 +137,8 @@ func (j *instanceRun) fillHeartbeat() (repeat bool, err error) {
 
 func (j *instanceRun) resolve() (err error) {
 	previous, repeat := j.instance.Latest, false
-	j.judged = j.run.document
-	if j.run.document.Trigger == heartbeat && j.instance.Latest != 0 {
+	j.judged = j.run.check.document
+	if j.run.check.document.Trigger == heartbeat && j.instance.Latest != 0 {
 		if repeat, err = j.fillHeartbeat(); err != nil {
 			return err
 		}
@@ -148,9 +148,9 @@ func (j *instanceRun) resolve() (err error) {
 	}
 	j.entity = j.resolution.Snapshot.Entity
 	prior := &resolver.Prior{Time: later(j.run.now, j.instance.Seen), Freeze: j.instance.Freeze, LastEvent: j.instance.Seen, Standing: j.standing, Recent: j.recentViolations}
-	if len(j.run.policy.measures[j.entity]) > 0 {
+	if len(j.run.check.policy.measures[j.entity]) > 0 {
 		j.past = loadPast(j.run.tx, j.instance.ID, prior.Time, j.run.number)
-		prior.Past, j.past.ids, j.past.repeat = j.past, j.run.policy.measureIDs, repeat
+		prior.Past, j.past.ids, j.past.repeat = j.past, j.run.check.policy.measureIDs, repeat
 		if repeat {
 			previous = j.instance.Earlier
 		}
@@ -209,7 +209,7 @@ func (j *instanceRun) lookPastFlaws(prior *resolver.Prior) error {
 
 // readable returns latest.Readable for when the snapshot has joined the history.
 func (j *instanceRun) readable() (records map[string]int64) {
-	if !slices.ContainsFunc(j.run.policy.measures[j.entity], func(m measure) bool { return m.Kind() == eval.Previous }) {
+	if !slices.ContainsFunc(j.run.check.policy.measures[j.entity], func(m measure) bool { return m.Kind() == eval.Previous }) {
 		return nil
 	}
 	for _, field := range j.entity.Fields {
@@ -230,7 +230,7 @@ func alike(a, b value.Value) bool { return value.Equal(a, b) || !a.Usable() && !
 // and the latest breach of each threshold that has a window.
 func (j *instanceRun) history(previous int64) ([]eval.State, error) {
 	var numbers []int64
-	if slices.ContainsFunc(j.run.policy.measures[j.entity], func(m measure) bool { return m.Kind() == eval.Previous }) {
+	if slices.ContainsFunc(j.run.check.policy.measures[j.entity], func(m measure) bool { return m.Kind() == eval.Previous }) {
 		numbers = append(numbers, previous)
 	}
 	for _, c := range j.entity.Constraints {
@@ -255,7 +255,7 @@ func (j *instanceRun) history(previous int64) ([]eval.State, error) {
 
 func (j *instanceRun) findApprovals() {
 	for _, review := range j.instance.reviews(j.run.tx) {
-		if !review.waiting() && j.run.document.Trigger != heartbeat && review.Snapshot == review.digestOf(j.run.document.State) {
+		if !review.waiting() && j.run.check.document.Trigger != heartbeat && review.Snapshot == review.digestOf(j.run.check.document.State) {
 			j.approvals = append(j.approvals, review)
 		}
 	}
@@ -294,24 +294,24 @@ func (j *instanceRun) words() (Outcome, Result) {
 	r := j.resolution
 	outcome := Outcome{Identity: j.instance.Identity, Verdict: r.Verdict.String(), FinalAction: r.FinalAction(), History: j.inHistory}
 	// A gate's reason is made from the findings.
-	if j.run.Watch != nil && !j.run.Watch(r) && (j.run.call == nil || r.Verdict == resolver.Passed) {
+	if j.run.check.Watch != nil && !j.run.check.Watch(r) && (j.run.check.call == nil || r.Verdict == resolver.Passed) {
 		return outcome, Result{Verdict: r.Verdict}
 	}
-	if j.run.scrubbed != j.run.document {
-		text, entity := j.run.policy.scrubbed(j.judged).text()
-		defer j.run.policy.conceal(r, text, entity)()
+	if j.run.check.scrubbed != j.run.check.document {
+		text, entity := j.run.check.policy.scrubbed(j.judged).text()
+		defer j.run.check.policy.conceal(r, text, entity)()
 	}
 	for i, result := range r.Results {
 		if result.Status == resolver.Violated || result.Status == resolver.Suspended {
 			outcome.Findings = append(outcome.Findings, j.finding(i))
 		}
 	}
-	options := trace.Options{File: j.run.secrets.Text(j.run.File), Line: j.run.Line, Stored: &j.report}
+	options := trace.Options{File: j.run.check.secrets.Text(j.run.check.File), Line: j.run.check.Line, Stored: &j.report}
 	const usual = 2048
 	return outcome, Result{
 		Verdict: r.Verdict, Effects: r.Effects, Suspended: r.Count(resolver.Suspended) > 0,
-		Text: string(j.run.policy.render(make([]byte, 0, usual), r, Text, options)),
-		JSON: j.run.policy.render(make([]byte, 0, usual), r, JSON, options),
+		Text: string(j.run.check.policy.render(make([]byte, 0, usual), r, Text, options)),
+		JSON: j.run.check.policy.render(make([]byte, 0, usual), r, JSON, options),
 	}
 }
 
@@ -321,15 +321,15 @@ func (j *instanceRun) finding(i int) Finding {
 	if r.Results[i].Status == resolver.Violated {
 		f.Message = string(r.AppendMessage(nil, i))
 	}
-	if j.run.policy.hasSecrets() {
+	if j.run.check.policy.hasSecrets() {
 		f.Evaluation, f.Message = scrub.Text(f.Evaluation), scrub.Text(f.Message)
 	}
-	if j.run.call != nil {
+	if j.run.check.call != nil {
 		f.Gate = rulingOn(r, i)
 	}
-	if j.run.call != nil && f.Gate != Allow && r.Results[i].Status == resolver.Violated && j.run.policy.Citer != nil {
-		for _, cited := range j.run.policy.Citer().Of(r, i) {
-			f.Decisions = append(f.Decisions, cited.String())
+	if j.run.check.call != nil && f.Gate != Allow && r.Results[i].Status == resolver.Violated && j.run.check.policy.Citer != nil {
+		for _, cited := range j.run.check.policy.Citer().Of(r, i) {
+			f.Citations = append(f.Citations, cited.String())
 		}
 	}
 	return f

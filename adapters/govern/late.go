@@ -34,7 +34,7 @@ type recalledSample struct {
 
 // judgeLate judges an event again at its own time. It has just been judged as if it were the newest.
 func (j *instanceRun) judgeLate(prior resolver.Prior) error {
-	own, newest, measures := j.run.now, j.instance.Seen, j.run.policy.measures[j.entity]
+	own, newest, measures := j.run.now, j.instance.Seen, j.run.check.policy.measures[j.entity]
 	j.note("it is late: its instance already has a snapshot of %s", newest.Format(time.RFC3339))
 	doubted, unknown := map[*program.Constraint]bool{}, map[*program.Constraint]bool{}
 	prior.Doubts = func(c *program.Constraint, status resolver.Status) bool {
@@ -95,7 +95,7 @@ func (m measure) dependsOnOrder() bool { return m.Kind() == eval.Previous || m.K
 
 // recall returns the instance's history, in time order, from before the start of the late event's windows.
 func (j *instanceRun) recall() (history []recalled, whole bool) {
-	policy, tx, horizon := j.run.policy, j.run.tx, j.run.now
+	policy, tx, horizon := j.run.check.policy, j.run.tx, j.run.now
 	for _, m := range policy.measures[j.entity] {
 		if start, bounded := m.Start(j.run.now); bounded && start.Before(horizon) {
 			horizon = start

@@ -80,7 +80,7 @@ func callKey(id string) string {
 
 // keepTicket records a call so that it can be settled, or known if it arrives again.
 func (r *run) keepTicket() {
-	call := r.call
+	call := r.check.call
 	if call.Key == "" || !call.goesAhead() && !call.unique {
 		return
 	}

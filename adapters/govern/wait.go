@@ -110,16 +110,16 @@ func (p *Policy) advance(tx *store.Tx, old *binding, proposal *Proposal, hurried
 	if p.Meaning() == old.Policy {
 		return nil, p.endWait(tx, old)
 	}
-	j := p.submit(tx, old)
-	wait, err := j.wait(tx, old), error(nil)
-	if j.Ruling == analysis.Accepted {
+	assessment := p.submit(tx, old)
+	wait, err := assessment.wait(tx, old), error(nil)
+	if assessment.Ruling == analysis.Accepted {
 		var what string
-		if what, err = p.rebind(tx, old, Signature{}, j); err == nil {
+		if what, err = p.rebind(tx, old, Signature{}, assessment); err == nil {
 			proposal.Notices = []string{what}
 			return nil, nil
 		}
 	} else {
-		err = p.applyAdditions(tx, old, j, wait)
+		err = p.applyAdditions(tx, old, assessment, wait)
 	}
 	_, wait.Measuring = errors.AsType[*Unmeasured](err)
 	if wait.Measuring && !hurried || tx.Err() != nil {
@@ -128,36 +128,36 @@ func (p *Policy) advance(tx *store.Tx, old *binding, proposal *Proposal, hurried
 	if err != nil && !wait.Measuring {
 		wait.Changes = append([]string{err.Error()}, wait.Changes...)
 	}
-	if recordWait(tx, j, wait) {
+	if recordWait(tx, assessment, wait) {
 		proposal.Notices = []string{wait.Summary() + "; continuum review list shows it"}
 	}
 	return wait, tx.Err()
 }
 
-func (j *Judgement) wait(tx *store.Tx, bound *binding) *Wait {
-	wait := &Wait{Policy: j.Policy, Ruling: j.Ruling, Since: tx.Now(), Changes: j.Changes}
-	if before := bound.Waiting; before != nil && before.Policy == j.Policy {
+func (assessment *Assessment) wait(tx *store.Tx, bound *binding) *Wait {
+	wait := &Wait{Policy: assessment.Policy, Ruling: assessment.Ruling, Since: tx.Now(), Changes: assessment.Changes}
+	if before := bound.Waiting; before != nil && before.Policy == assessment.Policy {
 		wait.Since, wait.Tried = before.Since, before.Tried
 	}
 	return wait
 }
 
 // recordWait reports whether the wait is a new one. One that is as it was leaves no record.
-func recordWait(tx *store.Tx, j *Judgement, wait *Wait) (isNew bool) {
+func recordWait(tx *store.Tx, assessment *Assessment, wait *Wait) (isNew bool) {
 	bound, _ := store.Get[*binding](tx, bindingKey)
 	before := cmp.Or(bound.Waiting, new(Wait))
 	isNew = before.Policy != wait.Policy
 	if !isNew && before.Merged == wait.Merged && before.Measuring == wait.Measuring {
 		return false
 	}
-	if j.Ruling != analysis.Accepted {
+	if assessment.Ruling != analysis.Accepted {
 		a, _ := store.Get[arbitration](tx, arbitrationKey)
-		a.count(tx, bound.accepted(), j)
+		a.count(tx, bound.accepted(), assessment)
 		store.Put(tx, arbitrationKey, a)
 	}
 	bound.Waiting = wait
 	store.Put(tx, bindingKey, bound)
-	record(tx, &Event{Kind: Ruled, Judgement: j, What: wait.Summary() + "; " + j.String()}, store.Traces{})
+	record(tx, &Event{Kind: Ruled, Assessment: assessment, What: wait.Summary() + "; " + assessment.String()}, store.Traces{})
 	return isNew
 }
 
@@ -172,23 +172,23 @@ func (p *Policy) endWait(tx *store.Tx, bound *binding) error {
 }
 
 // applyAdditions binds the accepted policy together with what this one adds to it.
-func (p *Policy) applyAdditions(tx *store.Tx, old *binding, j *Judgement, wait *Wait) error {
-	if j.accepted == nil {
+func (p *Policy) applyAdditions(tx *store.Tx, old *binding, assessment *Assessment, wait *Wait) error {
+	if assessment.accepted == nil {
 		return nil
 	}
 	var added []string
-	merged, err := j.accepted, error(nil)
+	merged, err := assessment.accepted, error(nil)
 	// What a policy that the state has left would add was taken out on purpose.
-	if !j.goesBack {
-		added = additions(j.report, j.accepted, p.Program())
-		if merged, err = lang.Merge(j.accepted, p.Program(), PendingPrefix, added); err != nil {
+	if !assessment.goesBack {
+		added = additions(assessment.report, assessment.accepted, p.Program())
+		if merged, err = lang.Merge(assessment.accepted, p.Program(), PendingPrefix, added); err != nil {
 			wait.Merged = true
 			return errors.New("its new rules cannot stand beside the old ones, so none of them is applied")
 		}
 	}
 	interim := NewPolicy(merged)
 	interim.measured = p.measured
-	if hash := interim.Meaning(); hash == meaningOf(j.accepted.IR).hash {
+	if hash := interim.Meaning(); hash == meaningOf(assessment.accepted.IR).hash {
 		interim.meaning = fixedMeaning(interim.meaning(), old.accepted())
 	}
 	if interim.Meaning() != old.Policy {
@@ -266,8 +266,8 @@ func (p *Policy) Standing(tx *store.Tx) (settled bool, turned *TurnedAway, err e
 		return err == nil && (bound == nil || bound.Waiting == nil), nil, err
 	}
 	if _, trusts := store.Get[Trust](tx, trustKey); trusts {
-		if j := p.submit(tx, bound); j.Ruling != analysis.Accepted {
-			turned = p.turnAway(tx, bound, j)
+		if assessment := p.submit(tx, bound); assessment.Ruling != analysis.Accepted {
+			turned = p.turnAway(tx, bound, assessment)
 		}
 	}
 	return false, turned, tx.Err()

@@ -75,7 +75,7 @@ func (p *pair) removed() {
 	}
 	p.shown--
 	e := newEncoder(p.old, p.entity, min(p.budget, constraintBudget))
-	if found, _ := p.seek(e, p.newHunt(e, p.was, nil), e.constraint(p.old, p.was, ""), outcome{solve.False, solve.True}); found != nil {
+	if found, _ := p.seek(e, p.newCounterexampleSearch(e, p.was, nil), e.constraint(p.old, p.was, ""), outcome{solve.False, solve.True}); found != nil {
 		*change = found.into(*change)
 	}
 }
@@ -153,7 +153,7 @@ func (p *pair) meaning(equal bool) {
 	}
 	e := newEncoder(p.old, p.entity, min(p.budget, constraintBudget))
 	before, after := e.constraint(p.old, p.was, registries[0]), e.constraint(p.next, p.is, registries[1])
-	found, looser := p.seek(e, p.newHunt(e, p.was, p.is), before, after)
+	found, looser := p.seek(e, p.newCounterexampleSearch(e, p.was, p.is), before, after)
 	tighter := p.tightens(e, before, after, found != nil)
 	milder := !looser && p.deniesLess(e, before, after)
 	if !looser && !tighter && !milder && !reworded {
@@ -187,7 +187,7 @@ func (p *pair) meaning(equal bool) {
 }
 
 // seek returns a confirmed example of a loosening, and whether there may be one at all.
-func (c *comparison) seek(e *encoder, h *hunt, before, after outcome) (found *example, possible bool) {
+func (c *comparison) seek(e *encoder, cs *counterexampleSearch, before, after outcome) (found *example, possible bool) {
 	start := min(c.budget, constraintBudget)
 	defer func() { c.budget -= start - e.Budget }()
 	if before == after && e.Budget >= 0 {
@@ -197,7 +197,7 @@ func (c *comparison) seek(e *encoder, h *hunt, before, after outcome) (found *ex
 		answer, model := e.Solve(loosening)
 		possible = possible || answer != solve.Impossible
 		if model != nil {
-			found = h.fromModel(model)
+			found = cs.fromModel(model)
 			if found != nil && found.plain {
 				break
 			}
@@ -207,9 +207,9 @@ func (c *comparison) seek(e *encoder, h *hunt, before, after outcome) (found *ex
 		}
 	}
 	if possible && (found == nil || !found.plain) {
-		found = h.search(found)
+		found = cs.search(found)
 	}
-	return h.polish(found), possible
+	return cs.polish(found), possible
 }
 
 // tightens reports whether some snapshot may fare worse. Beside a relaxation,
@@ -226,7 +226,7 @@ func (p *pair) tightens(e *encoder, before, after outcome, confirm bool) bool {
 		return answer != solve.Impossible
 	}
 	_, model := e.Solve(ways[0])
-	return model != nil && p.newHunt(e, p.was, p.is).worse(model)
+	return model != nil && p.newCounterexampleSearch(e, p.was, p.is).worse(model)
 }
 
 // readsOtherwise reports whether a snapshot may stand for another state of a registry than it did.

@@ -336,7 +336,7 @@ func (c *comparison) when(old, next *program.Entity) {
 	for _, constraint := range old.Constraints[:min(len(old.Constraints), mostExamples)] {
 		e.constraint(c.old, constraint, "")
 	}
-	if found := c.newHunt(e, nil, nil).bare(); found != nil {
+	if found := c.newCounterexampleSearch(e, nil, nil).bare(); found != nil {
 		c.changes[len(c.changes)-1].Effect = Loosens
 		c.changes = append(c.changes, found.into(Change{Class: Relaxation, Effect: Loosens, Subject: old.Name, Details: details}))
 	}

@@ -10,18 +10,18 @@ import (
 
 // polish shortens an example, and fills it in so that, if it can be managed, the new policy's
 // other constraints pass it, and a check shows this difference alone.
-func (h *hunt) polish(x *example) *example {
+func (cs *counterexampleSearch) polish(x *example) *example {
 	const triesEach, mostWork = 100, constraintBudget / 4
-	if x == nil || h.shown <= 0 {
+	if x == nil || cs.shown <= 0 {
 		return x
 	}
-	h.shown--
-	defer func(left int) { h.budget = left }(h.budget) // no ruling may depend on this
-	entity, stop := h.next.entities[h.encoder.entity], h.budget-mostWork
+	cs.shown--
+	defer func(left int) { cs.budget = left }(cs.budget) // no ruling may depend on this
+	entity, stop := cs.next.entities[cs.encoder.entity], cs.budget-mostWork
 	failing := func(x *example) (places []int) {
-		r := h.resolve(h.next, x.text)
+		r := cs.resolve(cs.next, x.text)
 		for i := range r.Results {
-			if grade(r, i) != passed && entity.Constraints[i] != h.is {
+			if grade(r, i) != passed && entity.Constraints[i] != cs.is {
 				places = append(places, i)
 			}
 		}
@@ -29,7 +29,7 @@ func (h *hunt) polish(x *example) *example {
 	}
 	left := failing(x)
 	improve := func(d draft, slack int) bool {
-		better := h.confirm(d)
+		better := cs.confirm(d)
 		if better == nil || x.plain && !better.plain {
 			return false
 		}
@@ -40,24 +40,24 @@ func (h *hunt) polish(x *example) *example {
 		x, left = better, fewer
 		return true
 	}
-	for shortened := true; shortened && h.budget >= stop; {
+	for shortened := true; shortened && cs.budget >= stop; {
 		shortened = false
 		for d := range shorter(x.draft) {
 			shortened = improve(d, 1)
-			if shortened || h.budget < stop {
+			if shortened || cs.budget < stop {
 				break
 			}
 		}
 	}
-	improve(h.filled(x.draft, entity), 1)
+	improve(cs.filled(x.draft, entity), 1)
 	for _, i := range slices.Clone(left) {
-		if !slices.Contains(left, i) || h.budget < stop {
+		if !slices.Contains(left, i) || cs.budget < stop {
 			continue
 		}
-		other := h.newHunt(newEncoder(h.next, entity.Name, mostWork), nil, nil)
-		other.constraint(h.next, entity.Constraints[i], "")
+		other := cs.newCounterexampleSearch(newEncoder(cs.next, entity.Name, mostWork), nil, nil)
+		other.constraint(cs.next, entity.Constraints[i], "")
 		d := newDrawer(&other.hints)
-		for try := 0; try < triesEach && h.budget >= stop; try++ {
+		for try := 0; try < triesEach && cs.budget >= stop; try++ {
 			if improve(draft{other.draw(d, x.state), x.more, x.history}, 0) {
 				break
 			}
@@ -105,12 +105,12 @@ func lessen(v value.Value, yield func(value.Value) bool) bool {
 }
 
 // filled gives a value to each field that the example does not turn on.
-func (h *hunt) filled(d draft, entity *program.Entity) draft {
+func (cs *counterexampleSearch) filled(d draft, entity *program.Entity) draft {
 	state, own := object{}, map[string]bool{}
-	for _, r := range h.read {
+	for _, r := range cs.read {
 		own[r.field.Name] = true
 	}
-	for _, field := range slices.Concat(h.sides()[0].entities[entity.Name].Read, entity.Read) {
+	for _, field := range slices.Concat(cs.sides()[0].entities[entity.Name].Read, entity.Read) {
 		if !own[field.Name] && !field.Type.Optional && !field.Default.Usable() {
 			state.set(field.Path, plainValue(field.Type))
 		}

@@ -42,30 +42,30 @@ func (x *example) into(c Change) Change {
 	return c
 }
 
-// A hunt looks for an example: from the solver's model, and then by trying
+// A counterexampleSearch looks for an example: from the solver's model, and then by trying
 // values near those that the rules mention.
-type hunt struct {
+type counterexampleSearch struct {
 	*comparison
 	*encoder
 	was, is *program.Constraint
 	guess   object // the last model, though it was no example
 }
 
-func (c *comparison) newHunt(e *encoder, was, is *program.Constraint) *hunt {
-	return &hunt{comparison: c, encoder: e, was: was, is: is}
+func (c *comparison) newCounterexampleSearch(e *encoder, was, is *program.Constraint) *counterexampleSearch {
+	return &counterexampleSearch{comparison: c, encoder: e, was: was, is: is}
 }
 
-func (h *hunt) sides() [2]*side { return [2]*side{h.comparison.old, h.next} }
+func (cs *counterexampleSearch) sides() [2]*side { return [2]*side{cs.comparison.old, cs.next} }
 
 // futile is true of Rift programs, whose rules read fields that no snapshot can set.
-func (h *hunt) futile() bool {
-	_, before := h.sides()[0].Scope.Constants[riftProgram]
-	_, after := h.next.Scope.Constants[riftProgram]
-	return before || after || h.budget < 0
+func (cs *counterexampleSearch) futile() bool {
+	_, before := cs.sides()[0].Scope.Constants[riftProgram]
+	_, after := cs.next.Scope.Constants[riftProgram]
+	return before || after || cs.budget < 0
 }
 
-func (h *hunt) document(d draft) jsontext.Value {
-	envelope := object{"trigger_type": value.OfText("event"), "entity": value.OfText(h.encoder.entity), "entity_state": d.state.value()}
+func (cs *counterexampleSearch) document(d draft) jsontext.Value {
+	envelope := object{"trigger_type": value.OfText("event"), "entity": value.OfText(cs.encoder.entity), "entity_state": d.state.value()}
 	maps.Copy(envelope, d.more)
 	if d.history != nil {
 		entries := make([]value.Value, len(d.history))
@@ -82,11 +82,11 @@ func (h *hunt) document(d draft) jsontext.Value {
 }
 
 // resolve returns the entity's resolution of a document, or nil. It is good until the side's next one.
-func (h *hunt) resolve(s *side, text jsontext.Value) *resolver.Resolution {
-	h.budget -= 100 + 4*(len(text)+len(s.enforced)+len(s.fields))
+func (cs *counterexampleSearch) resolve(s *side, text jsontext.Value) *resolver.Resolution {
+	cs.budget -= 100 + 4*(len(text)+len(s.enforced)+len(s.fields))
 	resolutions, _ := s.resolver().Resolve(text, resolver.Options{}) // bad input is no example
 	for i := range resolutions {
-		if resolutions[i].Snapshot.Entity.Name == h.encoder.entity {
+		if resolutions[i].Snapshot.Entity.Name == cs.encoder.entity {
 			return &resolutions[i]
 		}
 	}
@@ -118,20 +118,20 @@ func judgement(r *resolver.Resolution, i int) string {
 }
 
 // judge returns the constraint's place in each resolution, or -1.
-func (h *hunt) judge(text jsontext.Value) (before, after *resolver.Resolution, i, j int) {
-	before, after, i, j = h.resolve(h.sides()[0], text), h.resolve(h.next, text), -1, -1
+func (cs *counterexampleSearch) judge(text jsontext.Value) (before, after *resolver.Resolution, i, j int) {
+	before, after, i, j = cs.resolve(cs.sides()[0], text), cs.resolve(cs.next, text), -1, -1
 	if before != nil && after != nil {
-		i, j = slices.Index(before.Snapshot.Entity.Constraints, h.was), slices.Index(after.Snapshot.Entity.Constraints, h.is)
+		i, j = slices.Index(before.Snapshot.Entity.Constraints, cs.was), slices.Index(after.Snapshot.Entity.Constraints, cs.is)
 	}
 	return before, after, i, j
 }
 
-func (h *hunt) confirm(d draft) *example {
-	if h.futile() {
+func (cs *counterexampleSearch) confirm(d draft) *example {
+	if cs.futile() {
 		return nil
 	}
-	text := h.document(d)
-	before, after, i, j := h.judge(text)
+	text := cs.document(d)
+	before, after, i, j := cs.judge(text)
 	was, is := grade(before, i), grade(after, j)
 	if is >= was {
 		return nil
@@ -141,34 +141,34 @@ func (h *hunt) confirm(d draft) *example {
 		return nil
 	}
 	if is == suspended {
-		if _, degraded := after.Match(j); degraded || slices.ContainsFunc(h.read, func(r *reading) bool { return h.flawed(before, r.field) }) {
+		if _, degraded := after.Match(j); degraded || slices.ContainsFunc(cs.read, func(r *reading) bool { return cs.flawed(before, r.field) }) {
 			return nil
 		}
 	}
 	return &example{d, text, judgement(before, i), judgement(after, j), was == violated && is == passed}
 }
 
-func (h *hunt) flawed(r *resolver.Resolution, field *eval.Field) bool {
+func (cs *counterexampleSearch) flawed(r *resolver.Resolution, field *eval.Field) bool {
 	slot := slices.IndexFunc(r.Snapshot.Entity.Read, func(read *eval.Field) bool { return read.Name == field.Name })
 	return slot >= 0 && r.Snapshot.Slots[slot].Flawed()
 }
 
-func (h *hunt) worse(model *solve.Model) bool {
-	before, after, i, j := h.judge(h.document(h.drafted(model)))
+func (cs *counterexampleSearch) worse(model *solve.Model) bool {
+	before, after, i, j := cs.judge(cs.document(cs.drafted(model)))
 	return grade(after, j) > grade(before, i)
 }
 
-func (h *hunt) fromModel(model *solve.Model) *example {
-	d := h.drafted(model)
-	if h.guess == nil {
-		h.guess = d.state
+func (cs *counterexampleSearch) fromModel(model *solve.Model) *example {
+	d := cs.drafted(model)
+	if cs.guess == nil {
+		cs.guess = d.state
 	}
-	return h.confirm(d)
+	return cs.confirm(d)
 }
 
-func (h *hunt) drafted(model *solve.Model) draft {
+func (cs *counterexampleSearch) drafted(model *solve.Model) draft {
 	d := draft{state: object{}, more: object{}}
-	for _, r := range h.read {
+	for _, r := range cs.read {
 		v, typ := plainValue(r.field.Type), r.field.Type
 		switch n, chosen := model.Value(r.given.number); {
 		case model.Holds(r.absent):
@@ -182,19 +182,19 @@ func (h *hunt) drafted(model *solve.Model) draft {
 			v = timeText(value.OfRat(n))
 		case typ.Numeric():
 			v = value.OfRat(n)
-		case n.Sign() > 0 && n.Num().IsInt64() && n.Num().Int64() <= int64(len(h.texts)):
-			v = value.OfText(h.texts[n.Num().Int64()-1])
+		case n.Sign() > 0 && n.Num().IsInt64() && n.Num().Int64() <= int64(len(cs.texts)):
+			v = value.OfText(cs.texts[n.Num().Int64()-1])
 		default:
 			v = value.OfText("other" + n.RatString())
 		}
 		d.state.set(r.field.Path, v)
 	}
-	for _, requirement := range h.hints.requirements {
-		if model.Holds(h.Bool("completed " + requirement)) {
+	for _, requirement := range cs.hints.requirements {
+		if model.Holds(cs.Bool("completed " + requirement)) {
 			d.more["completed"] = listOf(append(d.more["completed"].Items(), value.OfText(requirement))...)
 		}
 	}
-	if h.hints.windows != nil && !model.Holds(h.Bool(noHistory)) {
+	if cs.hints.windows != nil && !model.Holds(cs.Bool(noHistory)) {
 		d.history = []earlier{}
 	}
 	return d
@@ -227,11 +227,11 @@ func plainValue(typ *ir.Type) value.Value {
 
 func newDrawer(h *hints) *drawer { return &drawer{Rand: rand.New(rand.NewPCG(1, 2)), hints: h} }
 
-func (h *hunt) draw(d *drawer, guess object) object {
+func (cs *counterexampleSearch) draw(d *drawer, guess object) object {
 	state, all := object{}, guess == nil || d.IntN(2) == 0
 	maps.Copy(state, guess)
 	d.left = 2000
-	for _, r := range h.read {
+	for _, r := range cs.read {
 		if all || d.IntN(3) == 0 {
 			state.set(r.field.Path, d.field(r.field))
 		}
@@ -242,25 +242,25 @@ func (h *hunt) draw(d *drawer, guess object) object {
 const mostTries = 4000
 
 // search tries sound snapshots, and then others. It prefers a plain example to what it is given.
-func (h *hunt) search(found *example) *example {
-	d := newDrawer(&h.hints)
-	gone := h.hints.triggers
-	if h.was.Maps != nil && h.is != nil && h.is.Maps != nil {
-		gone = slices.Concat(missing(h.was.Maps.Triggers, h.is.Maps.Triggers, func(t program.Trigger) string { return t.Text }), gone)
+func (cs *counterexampleSearch) search(found *example) *example {
+	d := newDrawer(&cs.hints)
+	gone := cs.hints.triggers
+	if cs.was.Maps != nil && cs.is != nil && cs.is.Maps != nil {
+		gone = slices.Concat(missing(cs.was.Maps.Triggers, cs.is.Maps.Triggers, func(t program.Trigger) string { return t.Text }), gone)
 	}
-	for try := 0; try < mostTries && !h.futile() && (found == nil || !found.plain && try < mostTries/4); try++ {
+	for try := 0; try < mostTries && !cs.futile() && (found == nil || !found.plain && try < mostTries/4); try++ {
 		d.odd = 20 * (2 * try / mostTries)
-		next := draft{state: h.draw(d, h.guess), more: object{}}
-		if h.hints.requirements != nil && d.IntN(2) == 0 {
-			next.more["completed"] = listOf(value.OfText(pick(d, h.hints.requirements, h.hints.requirements[0])))
+		next := draft{state: cs.draw(d, cs.guess), more: object{}}
+		if cs.hints.requirements != nil && d.IntN(2) == 0 {
+			next.more["completed"] = listOf(value.OfText(pick(d, cs.hints.requirements, cs.hints.requirements[0])))
 		}
 		if len(gone) > 0 {
 			next.more["response_history"] = responses(d, gone[try/2%len(gone)], try%2 == 1)
 		}
-		if h.hints.windows != nil {
-			next.history = h.history(d, next.state)
+		if cs.hints.windows != nil {
+			next.history = cs.history(d, next.state)
 		}
-		if x := h.confirm(next); x != nil && (found == nil || x.plain) {
+		if x := cs.confirm(next); x != nil && (found == nil || x.plain) {
 			found = x
 		}
 	}
@@ -281,7 +281,7 @@ func responses(d *drawer, trigger program.Trigger, padded bool) value.Value {
 	return listOf(entry("An earlier answer."), entry(text))
 }
 
-func (h *hunt) history(d *drawer, state object) []earlier {
+func (cs *counterexampleSearch) history(d *drawer, state object) []earlier {
 	count := int64(d.IntN(3))
 	if n, _ := pick(d, d.numbers, value.OfInt(0)).Int(); n > 0 && n <= 200 && d.IntN(4) == 0 {
 		count = n
@@ -295,34 +295,34 @@ func (h *hunt) history(d *drawer, state object) []earlier {
 		if window := pick(d, d.windows, time.Hour, 21*time.Hour, 23*time.Hour); window > time.Second {
 			age = pick(d, nil, time.Second, window-time.Second, window)
 		}
-		entries[i] = earlier{age, h.draw(d, state)}
+		entries[i] = earlier{age, cs.draw(d, state)}
 	}
 	slices.SortStableFunc(entries, func(a, b earlier) int { return int(b.age/time.Second - a.age/time.Second) })
 	return entries
 }
 
 // bare looks for a document that fails, and that the entity's new "when" lets go.
-func (h *hunt) bare() *example {
+func (cs *counterexampleSearch) bare() *example {
 	var found *example
 	shows := func(document value.Value) bool {
 		text := ir.AppendJSON(nil, document)
-		before, after := h.resolve(h.sides()[0], text), h.resolve(h.next, text)
+		before, after := cs.resolve(cs.sides()[0], text), cs.resolve(cs.next, text)
 		if before == nil || before.Verdict != resolver.Failed || after != nil && after.Verdict == resolver.Failed {
 			return false
 		}
 		i := before.Deciding()
-		found = &example{draft: draft{state: objectOf(document)}, text: text, before: before.Constraint(i).Name + " is " + judgement(before, i), after: "not taken by " + h.encoder.entity}
+		found = &example{draft: draft{state: objectOf(document)}, text: text, before: before.Constraint(i).Name + " is " + judgement(before, i), after: "not taken by " + cs.encoder.entity}
 		if after != nil {
 			found.after = after.Verdict.String()
 		}
 		return true
 	}
-	d := newDrawer(&h.hints)
-	for try := 0; try < mostTries && !h.futile() && found == nil; try++ {
-		shows(h.draw(d, nil).value())
+	d := newDrawer(&cs.hints)
+	for try := 0; try < mostTries && !cs.futile() && found == nil; try++ {
+		shows(cs.draw(d, nil).value())
 	}
-	for shortened := found != nil; shortened && !h.futile(); {
-		shortened = !lessen(found.state.value(), func(less value.Value) bool { return !h.futile() && !shows(less) })
+	for shortened := found != nil; shortened && !cs.futile(); {
+		shortened = !lessen(found.state.value(), func(less value.Value) bool { return !cs.futile() && !shows(less) })
 	}
 	return found
 }
