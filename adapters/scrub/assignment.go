@@ -15,8 +15,14 @@ func (sc *scan) assignments() {
 			switch upTo(s[at-1:], 2) {
 			case ":=", "=>":
 				at++
-			case "==", "::":
+			case "::":
 				continue
+			case "==":
+				at = sc.comparedWith(name, skip(s, at, func(c byte) bool { return c == '=' }))
+				continue
+			}
+			if sign == ":" {
+				at = pastType(s, at)
 			}
 			if end, isBlock := sc.blockValue(name, at); isBlock {
 				at = end
@@ -25,6 +31,25 @@ func (sc *scan) assignments() {
 			}
 		}
 	}
+}
+
+// comparedWith judges a quoted value that code compares a password with.
+func (sc *scan) comparedWith(name kind, i int) int {
+	if name == password && quotedAt(sc.text, skip(sc.text, i, isBlank)) {
+		return sc.assigned(name, i)
+	}
+	return i
+}
+
+// pastType returns the place after the equals sign in NAME: TYPE = "VALUE", or else i, which follows the colon.
+func pastType(s string, i int) int {
+	s = upTo(s, i+longestName)
+	start := skip(s, i, func(c byte) bool { return isBlank(c) || c == '&' })
+	end := skip(s, start, isLetter)
+	if strings.HasPrefix(s[end:], " = ") && among(s[start:end], " str string bytes text ") && quotedAt(s, end+len(" = ")) {
+		return end + len(" =")
+	}
+	return i
 }
 
 // nameBefore returns the name that ends at i, past any quotes, and its start.
@@ -146,7 +171,7 @@ func bareEnd(s string, start int) int {
 	return start + len(strings.TrimRight(s[start:end], closers))
 }
 
-// flags finds "--password VALUE".
+// flags finds "--password VALUE". With one hyphen, it is a pair.
 func (sc *scan) flags() {
 	s := sc.text
 	for at := next(s, 0, "--"); at >= 0; at = next(s, at, "--") {
@@ -156,13 +181,19 @@ func (sc *scan) flags() {
 			continue
 		}
 		if name := kindOfFlag(s[start:at]); name != ordinary {
-			// Help text reads "--token TOKEN" or "--password is needed".
-			word := s[at+1 : skip(upTo(s, at+judged), at+1, isNameByte)]
-			if word == "" || some(word, isDigit) || some(word, isLower) && !among(word, " flag option must will with from that when ") {
-				at = sc.assigned(name, at+1)
-			}
+			at = sc.flagValue(name, at)
 		}
 	}
+}
+
+// flagValue judges the word after a flag that ends at i, and returns where the search goes on.
+func (sc *scan) flagValue(name kind, i int) int {
+	// Help text reads "--token TOKEN" or "--password is needed".
+	word := sc.text[i+1 : skip(upTo(sc.text, i+judged), i+1, isNameByte)]
+	if word == "" || some(word, isDigit) || some(word, isLower) && !among(word, " flag option must will with from that when ") {
+		return sc.assigned(name, i+1)
+	}
+	return i
 }
 
 func kindOfFlag(flag string) kind {

@@ -14,6 +14,9 @@ func (sc *scan) commands() {
 	s := sc.text
 	for at := next(s, 0, " -"); at >= 0; at = next(s, at+1, " -") {
 		letter, start := byteAt(s, at+2), at+3
+		if letter == 'A' && strings.HasPrefix(s[at:], " -AsPlainText") {
+			sc.secureString(at)
+		}
 		if strings.IndexByte("pPaw", letter) < 0 || !takesPassword(commandBefore(s, at), letter, isBlank(byteAt(s, start))) {
 			continue
 		}
@@ -27,6 +30,13 @@ func (sc *scan) commands() {
 			sc.add("password", head.start, end)
 			at = end - 1
 		}
+	}
+}
+
+// secureString finds the text that PowerShell is told to make a password of, in the command that ends at i.
+func (sc *scan) secureString(i int) {
+	if _, arguments, found := strings.Cut(commandBefore(sc.text, i), "ConvertTo-SecureString "); found {
+		sc.assigned(password, i-len(strings.TrimPrefix(arguments, "-String ")))
 	}
 }
 

@@ -77,10 +77,14 @@ func kindOfEnding(name string) kind {
 			return ordinary
 		}
 		return kindOfEnding(rest)
-	case "passwords", "passphrase", "passcode", "pwd", "requirepass", "masterauth", "rootpw", "bindpw", "storepass", "keypass":
+	case "passwords", "passphrase", "passcode", "pwd", "requirepass", "masterauth", "rootpw", "bindpw", "storepass", "keypass",
+		"pswd", "psswd", "dbpass", "mysqlpass", "rootpass", "adminpass", "smtppass":
 		return password
 	case "pass", "pw":
 		if _, before := lastWord(rest); among(before, " db database smtp mail user admin root redis mysql pg postgres ftp ssh proxy auth ") {
+			return password
+		}
+		if word == "PW" && strings.HasSuffix(rest, "_") {
 			return password
 		}
 		if name == "PASS" { // as a test's result is
@@ -91,7 +95,7 @@ func kindOfEnding(name string) kind {
 		return authorization
 	case "cookie", "cookies":
 		return cookie
-	case "credential", "credentials", "creds", "auth", "secrets", "apikeys":
+	case "credential", "credentials", "creds", "auth", "secrets", "apikeys", "bearer":
 		return token
 	case "sig", "pat", "salt":
 		return key

@@ -175,6 +175,10 @@ func (sc *scan) elementText(name kind, start int) {
 func (sc *scan) nextWord(name kind, start, end int) int {
 	s := upTo(sc.text, end+3*judged)
 	at, word := skip(s, end, isBlank), s[start:end]
+	// PowerShell, Java's tools and Go's write a long flag with one hyphen.
+	if word[0] == '-' && all(word[1:], isLetter) && isBlank(byteAt(s, start-1)) && byteAt(s, at) != '-' && (name == password || name == credential) {
+		return sc.flagValue(name, end)
+	}
 	if byteAt(s, start-1) == '$' || word[0] == '-' || name == key || name == authorization {
 		return end
 	}
@@ -200,6 +204,7 @@ func (sc *scan) nextWord(name kind, start, end int) int {
 	case word == "password" && before == "" && followsLogin(s[max(0, lineStart-judged):lineStart]):
 	case v.quoted && name == password && (word == "PASSWORD" || isAboutRole(before)) && s[v.start-1] == '\'':
 	case endsLine && (among(verb, " set setx setenv config ") || before == "ENV" || strings.Contains(before, " config ") || strings.Contains(before, "set -")) && strings.ContainsAny(word, "_.-") && (v.quoted || !isNameLike(text)):
+	case v.quoted && name >= credential && (before == "#define" || before == "%define" || before == "%global"):
 	case endsLine && before == "" && name >= credential && (unlikeWords || among(word, " requirepass masterauth rootpw bindpw ")):
 	case unlikeWords && name >= token && among(verb, " set ") && strings.ContainsAny(word, "_.-"):
 	case endsLine && unlikeWords && name >= credential && (among(verb, " set ") || len(text) >= 12 && wordShare(text) < 50):
@@ -286,7 +291,13 @@ func endOfBlock(s string, i, indent int) int {
 func (sc *scan) passwordFile() {
 	s := sc.text
 	for _, port := range [...]string{":5432:", ":*:"} {
-		for at := next(s, 0, port); at >= 0; at = next(s, at, port) {
+		// Colons are common, so the search is for what follows the first.
+		for at := next(s, 0, port[1:]); at >= 0; at = next(s, at, port[1:]) {
+			at--
+			if byteAt(s, at) != ':' {
+				at += len(port)
+				continue
+			}
 			isField := func(c byte) bool { return isNameByte(c) || c == '*' }
 			host := skipBack(s, at, judged, isField)
 			database := skip(s, at+len(port), isField)

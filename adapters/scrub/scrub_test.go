@@ -146,6 +146,12 @@ func TestSecretsInContext(t *testing.T) {
 			"requirepass §\n", "ENV DB_PASSWORD §", "git config --global sendemail.smtpPassword §", "setx DB_PASSWORD §", "gh secret set DB_PASSWORD --body §",
 			"db:5432:shop:app:§\n", `<entry key="db.password">§</entry>`, "<name>db.password</name>\n<value>§</value>", `<Password encoding="none">§</Password>`, "password: |\n  §\nuser: me",
 		}},
+		{"password", weak, []string{
+			"PGADMIN_PW=§", "MYSQLPASS: §", "X3_PSWD=§", "Connect-Db -User me -Password '§'", "keytool -list -storepass § -v", `#define DB_PASSWORD "§"`,
+			`val password: String = "§"`, `def f(passwd: str = "§"):`, `let password: &str = "§";`, `if (password === "§") {`,
+			`ConvertTo-SecureString "§" -AsPlainText -Force`, "$p = ConvertTo-SecureString -String '§' -AsPlainText",
+		}},
+		{"secret", strong, []string{`curl --oauth2-bearer "§" https://x`}},
 		{"secret", strong, []string{"aws configure set aws_secret_access_key § --profile ci", "npm config set //registry.example/:_authToken §", `os.Setenv("API_TOKEN", "§")`}},
 		{kubernetesSecret, "c2hv" + "cA==", []string{
 			"data:\n  db: §\nkind: Secret\nmetadata:\n  name: web\n", "kind: Secret\r\nstringData:\r\n  a: \"§\"\r\n  b: |\r\n    §\r\n---\nkind: ConfigMap\ndata:\n  c: d\n",
@@ -185,6 +191,7 @@ func ordinaryTexts() []string {
 		"--- PASS: TestLogin (0.00s)", "max_tokens=100000000", "token_count: 12345678", "next_page_token=" + random(1, base62, 30), "--password PASSWORD", "Bearer authentication",
 		"secretName: tls-cert-2030\nsecret: my-tls-v2\nsecretKey: db-password\nautomountServiceAccountToken: false\nkey: app.kubernetes.io/name\n",
 		"- name: DB_PASSWORD\n  valueFrom:\n    secretKeyRef:\n      name: db\n      key: password\n", "- name: LOG_LEVEL\n  value: verbose",
+		`typeof password === "string"`, `password == ""`, "password: str = other", "  -password string", "Connect-Db -Password $secure", "ConvertTo-SecureString $plain -AsPlainText",
 		"mysql -u root -p shop_db", "mysql -p$DB_PASSWORD", "docker run --name mongo -p 27017:27017 x",
 		"mkdir -" + "p build/out", "find src/login -" + "print0",
 		"mysql shop && cp -pr a b", "mongosh -p --quiet", "mysql shop\nfind . -" + "print0",
