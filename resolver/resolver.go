@@ -94,6 +94,7 @@ type Resolver struct {
 		entity  *program.Entity
 		phrases []phrase
 	}
+	largest      int // the size of the largest document that it has read
 	lastLikeness struct {
 		maps *program.Maps
 		text string
@@ -105,6 +106,9 @@ type Resolver struct {
 func (p *Policy) NewResolver() *Resolver {
 	return &Resolver{policy: p, decoder: p.plan.NewDecoder(), frame: p.program.Scope.NewFrame()}
 }
+
+// HoldsMuchMemory reports whether it has read a large document. Its buffers never shrink, so a pool should then drop it.
+func (r *Resolver) HoldsMuchMemory() bool { return r.largest > 256<<10 }
 
 // Resolve is Policy.Resolve without its copies: the resolutions are good until
 // the next call, and while document is unchanged.
@@ -140,6 +144,7 @@ func (r *Resolver) Decode(document []byte, options Options) ([]snapshot.Snapshot
 }
 
 func (r *Resolver) decode(document []byte, options *Options) ([]snapshot.Snapshot, error) {
+	r.largest = max(r.largest, len(document))
 	r.decoder.InFile, r.decoder.InYAML = options.File, options.YAML
 	if r.policy.joins {
 		r.run, r.source, r.taker, r.frame.Run = options.Run, options.Source, options.taker, nil

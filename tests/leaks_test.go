@@ -119,3 +119,61 @@ constraint Short { rule: Ticket must satisfy note == "" on_violation: escalate  
 		}
 	}
 }
+
+// wantNowhere fails if a state's files, or its log as it is shown, hold any of some texts.
+func (d *supportDesk) wantNowhere(texts ...string) {
+	d.t.Helper()
+	places := gittest.Files(d.t, filepath.Dir(d.state))
+	places["the log"] = d.person(0, "audit", "show", "--format", "json")
+	delete(places, filepath.Base(d.book)) // the server's own
+	for name, content := range places {
+		for _, text := range texts {
+			if at := strings.Index(content, text); at >= 0 {
+				d.t.Errorf("%s is in %s: %q", text, name, content[max(0, at-80):at])
+			}
+		}
+	}
+}
+
+func TestTheProxyStoresNoPlantedSecret(t *testing.T) {
+	d, secrets := newSupportDesk(t), []string{}
+	planted := func() []string {
+		secret := fmt.Sprintf("Zq%dxKr2mPl", len(secrets))
+		secrets = append(secrets, secret)
+		return []string{`"pass` + `word": "` + secret + `"`, `"note": "see ` + secret + `"`, `"command": "touch ` + secret + `"`}
+	}
+	d.startAt("2026-05-01T09:00:00Z")
+	d.expect(refundOf("A", "5", planted()...), "paid")
+	d.expect(refundOf("A", "250", planted()...), "waits for a person")
+	d.expect(mcpCall("look_up", planted()...), "shipped")
+	d.expect(mcpCall("refund", planted()...), "customer is the key")
+	run, hook := d.onSchedule()
+	run(3)
+	d.wantNowhere(secrets...)
+	if alert := hook.alerts()[0].Text; strings.Contains(alert, secrets[1]) {
+		t.Errorf("the alert has a secret: %s", alert)
+	}
+}
+
+func TestEraseReachesCallsThatNoEntityTook(t *testing.T) {
+	d := newSupportDesk(t)
+	d.startAt("2026-05-01T09:00:00Z")
+	d.expect(refundOf("c-7731", "250"), "waits for a person")
+	for _, customer := range []string{"c-7731", "c-9902", "c-5510"} {
+		d.expect(mcpCall("look_up", `"customer": "`+customer+`"`), "shipped")
+	}
+	d.expect(refundOf("B", "5", `"for": "c-5510"`), "paid")
+	erase := func(key string) string {
+		return d.person(0, "audit", "erase", "--key", key, "--by", "lead", "--reason", "asked")
+	}
+	erase("c-7731")
+	if log := d.person(0, "audit", "show", "--format", "json"); !strings.Contains(log, "c-9902") {
+		t.Errorf("another customer's call has gone:\n%s", log)
+	}
+	erase("c-9902")
+	d.wantNowhere("c-7731", "c-9902")
+	if said := erase("c-5510"); !strings.Contains(said, "still in 1 check of other instances") {
+		t.Errorf("what stays is not reported: %s", said)
+	}
+	d.person(0, "audit", "verify")
+}

@@ -2,6 +2,7 @@ package tests
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -107,4 +108,67 @@ func TestOnlyTheRemoteItselfVouchesForATrustedBranch(t *testing.T) {
 	c.refuses("ab")
 	c.run(3, "status")
 	c.run(0, "review", "distrust", "--by", "dev", "--reason", "done")
+}
+
+func TestAHookGoesOnWhileItsPolicyCannotBeUsed(t *testing.T) {
+	c := &gatedClone{T: t, dir: gittest.New(t)}
+	call := func() string {
+		c.calls++
+		output, _ := runAsUser(t, c.dir, hookEvent(t, "PreToolUse", fmt.Sprint(c.calls), "ls"), "hook", "claude", "agent.pi")
+		return output
+	}
+	const conflict = "<<<<<<< HEAD\n"
+	gittest.Write(t, c.dir, "agent.pi", conflict)
+	if output := call(); !strings.Contains(output, `"deny"`) {
+		t.Fatalf("with no state there is nothing to judge by, and the call is not refused: %s", output)
+	}
+	c.forbid("a")
+	c.refuses("a")
+	c.forbid("b")
+	c.refuses("ab")
+
+	gittest.Write(t, c.dir, "agent.pi", conflict)
+	c.refuses("ab")
+	if output, shown := call(), c.run(3, "status"); !strings.Contains(output, "agent.pi:1:") || !strings.Contains(shown, "agent.pi:1:") {
+		t.Errorf("each call and the status should name the mistake:\n%s\n%s", output, shown)
+	}
+	c.run(2, "review", "accept-policy", "agent.pi", "--by", "lead", "--reason", "too soon")
+	c.run(2, "hook", "explain", "ls", "--policy", "agent.pi")
+	if err := os.Remove(filepath.Join(c.dir, "agent.pi")); err != nil { // a branch from before the policy
+		t.Fatal(err)
+	}
+	c.refuses("ab")
+
+	c.forbid("a")
+	c.refuses("a")
+	c.run(0, "status")
+	c.run(0, "audit", "verify")
+}
+
+func TestTheProxyGoesOnWhileAChangeWaitsAndOneAlertTellsOfIt(t *testing.T) {
+	const policy = `entity Refund when tool == "refund" { tool: text  customer: identifier key from "input.customer"  amount: number from "input.amount" }
+constraint Cap { rule: Refund must satisfy sum_over(amount, "today") <= %d }
+`
+	const added = `constraint Small { rule: Refund must satisfy amount <= 60  escalation { at 2 violations within 1 day: freeze } }`
+	d, dir := newSupportDesk(t), t.TempDir()
+	d.policy = mcpWrite(t, dir, "mcp.pi", fmt.Sprintf(policy, 200))
+	d.startAt("2026-05-01T09:00:00Z")
+	d.expect(refundOf("A", "150"), "paid")
+
+	mcpWrite(t, dir, "mcp.pi", fmt.Sprintf(policy, 900)+added)
+	d.startAt("2026-05-01T10:00:00Z")
+	d.expect(refundOf("A", "55"), "Cap")
+	d.expect(refundOf("B", "70"), "pending.Small")
+	d.expect(refundOf("B", "50"), "paid")
+	run, hook := d.onSchedule()
+	run(3)
+	run(3)
+	if alerts := hook.alerts(); hook.heard() != "alert waiting" || !strings.Contains(alerts[0].Text, "threshold_relaxation of Cap") {
+		t.Errorf("want one alert that names the change, got %+v", alerts)
+	}
+
+	d.person(0, "review", "accept-policy", d.policy, "--by", "lead", "--reason", "agreed")
+	d.expect(refundOf("A", "55"), "paid")
+	d.expect(refundOf("B", "70"), "is frozen") // the violation during the wait was the first of two
+	d.person(0, "audit", "verify")
 }

@@ -117,3 +117,15 @@ func TestAKillKeepsARunsChecksOnlyWithItsAlert(t *testing.T) {
 		})
 	}
 }
+
+func TestARunNeverStartsAVanishedStateAfresh(t *testing.T) {
+	s := newSite(t, "5 minutes", "")
+	s.do(0, "run")
+	if err := os.RemoveAll(s.path(".continuum")); err != nil {
+		t.Fatal(err)
+	}
+	s.do(2, "run", "vanished", "continuum audit restart")
+	s.wantHeard("alert error")
+	s.do(0, "audit restart --by lead --reason moved"+shopState)
+	s.do(0, "run")
+}

@@ -63,7 +63,7 @@ the call is refused, and waits in continuum review list.`,
 		p.Connect = func(handler upstream.Handler) (upstream.Conn, error) {
 			return upstream.Connect(p.Servers, os.Stderr, handler)
 		}
-		p.Gate, err = toolgate.Open(toolgate.Options{Policy: args[0], Set: set, State: *at, Root: p.Root, Shadow: *shadow, Now: now.fixed()})
+		p.Gate, err = toolgate.Open(toolgate.Options{Policy: args[0], Set: set, State: *at, Root: p.Root, Shadow: *shadow, Now: now.fixed(), KeepWorking: true})
 		if err != nil {
 			return service.BadInput, err
 		}

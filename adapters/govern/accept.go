@@ -103,19 +103,18 @@ func (p *Policy) prepareBinding(tx *store.Tx, old *binding) (*binding, *rebindin
 	after, _ := store.Get[outline](tx, policyKey)
 	tx.Discard()
 	change := &rebinding{old: old}
-	isPending := func(name string) bool { return old.Accepted != "" && strings.HasPrefix(name, PendingPrefix+".") }
 	if slices.ContainsFunc(slices.Collect(maps.Keys(before.Enforce)), func(entity string) bool { return after.keyOf(entity) != before.keyOf(entity) }) {
 		store.Scan(tx, instancePrefix, func(_ string, in *instance) {
 			switch key := after.keyOf(in.Entity); {
 			case key == before.keyOf(in.Entity):
 			case in.Freeze != nil:
 				err = fmt.Errorf("%v is frozen, and under this policy it would no longer be checked, or would have another key; clear it first", in.Identity)
-			case key != "" && before.keyOf(in.Entity) != "" || isPending(in.Entity):
+			case key != "" && before.keyOf(in.Entity) != "" || old.isPending(in.Entity):
 				change.dropped = append(change.dropped, in)
 			}
 		})
 	}
-	change.effects = slices.DeleteFunc(append(carryCounters(old, bound, &before, &after, tx.Head().Records), carryEntities(old, bound, &before, &after)...), isPending)
+	change.effects = slices.DeleteFunc(append(carryCounters(old, bound, &before, &after, tx.Head().Records), carryEntities(old, bound, &before, &after)...), old.isPending)
 	return bound, change, cmp.Or(err, tx.Err())
 }
 
@@ -135,6 +134,9 @@ func (p *Policy) commitBinding(tx *store.Tx, bound *binding, event *Event, chang
 	store.Put(tx, arbitrationKey, change.arbitration)
 	p.keepCompiled(tx)
 	for _, in := range change.dropped {
+		if change.old.isPending(in.Entity) && bound.Accepted == "" {
+			p.endPendingInstance(tx, in, change.old, bound)
+		}
 		in.setReviews(tx, nil)
 		tx.Delete(instancePrefix + in.ID)
 	}

@@ -11,7 +11,8 @@
 //
 // Another policy goes before the arbiter of the bound one (arbiter.go). If it is
 // accepted, its new windows are measured from the log (measure.go) and it is bound
-// (accept.go). If not, it waits, and gates go on under the bound one (wait.go).
+// (accept.go). If not, it waits, and gates go on under the bound one (wait.go,
+// wait_counts.go). So they do while its files cannot be compiled (stored_policy.go).
 //
 // The values that it keeps, by key:
 //

@@ -28,10 +28,12 @@ type erasure struct {
 	instances map[string]Identity // by ID
 	names     []string            // of the instances, as acts and alerts give them
 	needles   [][]byte            // their IDs and names, as they are in a record's line
+	keyPaths  [][]string          // where the entities read their keys in a document
 	found     bool
 
-	records map[int64]bool // that have been erased
-	shared  time.Time      // of the last erased check that was another instance's history too
+	records  map[int64]bool // that have been erased
+	mentions map[int64]bool // checks of other instances whose documents have the key
+	shared   time.Time      // of the last erased check that was another instance's history too
 }
 
 // Erase removes the values and the records of the instances with a key, of one
@@ -40,7 +42,7 @@ func Erase(s *store.Store, entity, key string, by Signature) ([]string, error) {
 	if key == "" {
 		return nil, errors.New("say whose data to erase with --key")
 	}
-	e := &erasure{entity: entity, key: key, by: by, instances: map[string]Identity{}, records: map[int64]bool{}}
+	e := &erasure{entity: entity, key: key, by: by, instances: map[string]Identity{}, records: map[int64]bool{}, mentions: map[int64]bool{}}
 	if err := e.identify(s); err != nil {
 		return nil, err
 	}
@@ -67,6 +69,10 @@ func Erase(s *store.Store, entity, key string, by Signature) ([]string, error) {
 	lines = slices.Insert(lines, 0, fmt.Sprintf("Erased the key's counts, history and reviews, and %s.", english.Count(int(done.Records), "record")))
 	if !e.shared.IsZero() {
 		lines = append(lines, "Some of those records were also checks of other instances, whose counts, windows and freezes stay.")
+	}
+	if len(e.mentions) > 0 {
+		lines = append(lines, fmt.Sprintf("The same text is still in %s of other instances, the first in record %d. Erase those instances too if it is the same data.",
+			english.Count(len(e.mentions), "check"), slices.Min(slices.Collect(maps.Keys(e.mentions)))))
 	}
 	if files != nil {
 		lines = append(lines, "Deleted "+plain.Abridged(strings.Join(files, ", "))+".")
@@ -112,6 +118,7 @@ func (e *erasure) identify(s *store.Store) error {
 				e.add(identify(entity, e.key))
 			}
 		}
+		e.findKeyPaths(tx)
 		e.found = slices.ContainsFunc(tx.Removals().Latest, func(r store.Removal) bool { return r.Unfinished && r.Subject == e.subject() })
 		return err
 	})
@@ -128,6 +135,7 @@ func (e *erasure) identify(s *store.Store) error {
 	}
 	err = s.Pages(0, func(page []*store.Record) error {
 		for _, record := range page {
+			e.found = e.found || e.isUnjudgedCall(record)
 			if !bytes.Contains(record.Line, member) && !e.isMentioned(record.Line) {
 				e.found = e.found || bytes.Contains(rawjson.Member(record.Event, "inherited"), e.quotedKey())
 				continue
@@ -147,6 +155,29 @@ func (e *erasure) identify(s *store.Store) error {
 		return errors.New("the state holds nothing of that key, so nothing was changed; continuum status --all lists the keys")
 	}
 	return err
+}
+
+func (e *erasure) findKeyPaths(tx *store.Tx) {
+	policy, _ := store.Get[outline](tx, policyKey)
+	for entity, details := range policy.EntityDetails {
+		if details.Key != "" && (e.entity == "" || e.entity == entity) {
+			e.keyPaths = append(e.keyPaths, strings.Split(cmp.Or(details.From[details.Key], details.Key), "."))
+		}
+	}
+}
+
+// isUnjudgedCall reports whether a record is of a call that no entity took, and has the key where an entity reads it.
+func (e *erasure) isUnjudgedCall(record *store.Record) bool {
+	if string(rawjson.Unquote(rawjson.Member(record.Event, "kind"))) != string(Unjudged) {
+		return false
+	}
+	return slices.ContainsFunc(e.keyPaths, func(path []string) bool {
+		value := rawDocument(record)
+		for _, step := range path {
+			value = rawjson.Member(value, step)
+		}
+		return string(value) == e.key || string(rawjson.Unquote(value)) == e.key
+	})
 }
 
 // eraseValues deletes the instances' own values, which have an ID in their keys, and edits any other that names them.
@@ -227,7 +258,9 @@ func (e *erasure) appendWithout(out, value []byte) []byte {
 func (e *erasure) choose(record *store.Record) (store.Cause, jsontext.Value) {
 	inherited := record.Number == 1 && bytes.Contains(rawjson.Member(record.Event, "inherited"), e.quotedKey())
 	reviewed := rawjson.Int(rawjson.Member(rawjson.Member(record.Event, "review"), "id"))
-	if !inherited && !e.records[reviewed] && !e.isMentioned(record.Line) {
+	unjudged := e.isUnjudgedCall(record)
+	if !inherited && !unjudged && !e.records[reviewed] && !e.isMentioned(record.Line) {
+		e.noteMention(record)
 		return "", nil
 	}
 	event, err := decodeEvent(record)
@@ -245,7 +278,7 @@ func (e *erasure) choose(record *store.Record) (store.Cause, jsontext.Value) {
 			e.shared = event.Time
 		}
 		return store.Erased, removedEvent(event.At, e.shared)
-	case e.records[reviewed] || len(event.Instances) > 0 && !others:
+	case unjudged || e.records[reviewed] || len(event.Instances) > 0 && !others:
 		return store.Erased, removedEvent(event.At, e.shared)
 	case inherited:
 		event.Inherited = nil
@@ -253,4 +286,18 @@ func (e *erasure) choose(record *store.Record) (store.Cause, jsontext.Value) {
 		return store.Edited, without
 	}
 	return store.Edited, e.appendWithout(nil, record.Event)
+}
+
+// noteMention notes a check that stays, if its document has the key as one of its texts.
+func (e *erasure) noteMention(record *store.Record) {
+	if bytes.Contains(record.Line, e.quotedKey()) && rawjson.Member(record.Event, "outcomes") != nil && bytes.Contains(rawDocument(record), e.quotedKey()) {
+		e.mentions[record.Number] = true
+	}
+}
+
+func rawDocument(record *store.Record) []byte {
+	if record.Document != nil {
+		return record.Document
+	}
+	return rawjson.Member(rawjson.Member(record.Event, "document"), "entity_state")
 }

@@ -37,6 +37,7 @@ type Policy struct {
 	// it was compiled from. If only the rest has changed, the change comes from a new release.
 	Sources string
 
+	unusable    string                       // why its file cannot be used; see Unusable
 	standsInFor string                       // see standIn
 	measured    *atomic.Pointer[measurement] // nil inside, unless a long log has just been read for it
 
@@ -178,7 +179,14 @@ func (p *Policy) borrow() *resolver.Resolver {
 }
 
 // giveBack takes back a resolver whose resolutions are no longer in use.
-func (p *Policy) giveBack(r *resolver.Resolver) { p.resolvers.Put(r) }
+func (p *Policy) giveBack(r *resolver.Resolver) { putIfSmall(&p.resolvers, r) }
+
+// putIfSmall keeps the buffers of a large document from outliving its check, where no server's budget counts them.
+func putIfSmall(pool *sync.Pool, r *resolver.Resolver) {
+	if !r.HoldsMuchMemory() {
+		pool.Put(r)
+	}
+}
 
 // Warnings returns the compiler's warnings that make a pass mean less than it seems to. Every entry point shows them.
 func (p *Policy) Warnings() []diag.Diagnostic { return WarningsOf(p.Program()) }
@@ -186,7 +194,7 @@ func (p *Policy) Warnings() []diag.Diagnostic { return WarningsOf(p.Program()) }
 // WarningsOf is [Policy.Warnings] for a policy that is only compiled.
 func WarningsOf(compiled *program.Program) (warnings []diag.Diagnostic) {
 	for _, warning := range compiled.Warnings {
-		if warning.ID == program.NotEnforced {
+		if warning.ID == program.NotEnforced || warning.ID == storedCopyInUse {
 			warnings = append(warnings, warning)
 		}
 	}

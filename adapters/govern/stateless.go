@@ -14,7 +14,7 @@ func (p *Policy) Check(request Request) (*Answer, error) {
 	if !ok {
 		r = p.NewResolver()
 	}
-	defer p.stateless.Put(r)
+	defer putIfSmall(&p.stateless, r)
 	options := resolver.Options{Now: request.Now, Entity: request.Entity, Done: request.Done}
 	if options.Now.IsZero() {
 		options.Now = time.Now().UTC().Truncate(time.Millisecond) // as precise as a trace shows it

@@ -13,6 +13,9 @@ import (
 	"continuum/lang/program"
 )
 
+// storedCopyInUse is the ID of the warning that a state's copy of its policy has taken the place of the file.
+const storedCopyInUse = "stored-copy-in-use"
+
 func (p *Policy) keepCompiled(tx *store.Tx) {
 	text, err := json.Marshal(p.Program().IR)
 	tx.Fail(err)
@@ -71,13 +74,32 @@ func CompiledFrom(tx *store.Tx, sources, cause string) *Policy {
 	if bound == nil || sources == "" || bound.Sources != sources {
 		return nil
 	}
-	stored, _ := store.Get[jsontext.Value](tx, bound.acceptedKey())
+	return storedCopy(tx, bound.acceptedKey(), bound.accepted(), "the policy has not changed, and this release cannot compile it, so the state's copy is in use: "+cause)
+}
+
+// Unusable stands for a policy whose files are missing or do not compile, or is nil if the state has no exact copy of
+// its own. It is only for Propose, which records it as a change that waits. No state is ever bound to it.
+func Unusable(tx *store.Tx, sources, cause string) *Policy {
+	bound, _ := loadBinding(tx)
+	if bound == nil {
+		return nil
+	}
+	p := storedCopy(tx, compiledKey, digest("unusable", sources), "the policy cannot be used as it is now, so the state's copy of the one before stays in force: "+cause)
+	if p != nil {
+		p.unusable = scrub.Text(cause)
+	}
+	return p
+}
+
+// storedCopy compiles a state's copy of a policy, with a warning and under some hash. It returns nil if the copy is not exact.
+func storedCopy(tx *store.Tx, key, hash, warning string) *Policy {
+	stored, _ := store.Get[jsontext.Value](tx, key)
 	compiled, err := lang.Compile("policy.json", stored, lang.Options{})
 	if err != nil || bytes.Contains(stored, []byte(scrub.MarkerStart)) {
 		return nil
 	}
-	compiled.Warnings = []diag.Diagnostic{{Message: "the policy has not changed, and this release cannot compile it, so the state's copy is in use: " + cause}}
+	compiled.Warnings = []diag.Diagnostic{{ID: storedCopyInUse, Message: warning}}
 	p := NewPolicy(compiled)
-	p.meaning = fixedMeaning(p.meaning(), bound.accepted())
+	p.meaning = fixedMeaning(p.meaning(), hash)
 	return p
 }

@@ -34,6 +34,8 @@ type Wait struct {
 	Applied []string        `json:"applied,omitempty"` // its constraints that hold meanwhile
 	// Measuring says that its new windows are being measured from the log.
 	Measuring bool `json:"measuring,omitzero"`
+	// Unusable says that its files are missing or do not compile.
+	Unusable bool `json:"unusable,omitzero"`
 	// Merged says that what it adds has been applied, as far as it can be.
 	Merged bool      `json:"merged,omitzero"`
 	Tried  time.Time `json:"tried,omitzero"` // when slow work on it was last started
@@ -43,6 +45,9 @@ type Wait struct {
 func (w *Wait) Summary() string {
 	if w.Measuring && w.Ruling == analysis.Accepted {
 		return "a change of policy is accepted, and comes into force once its new windows have been measured from the log"
+	}
+	if w.Unusable {
+		return "the policy cannot be used as it is now, and the one before it stays in force"
 	}
 	text := "a change of policy waits for a person, and the policy before it stays in force"
 	if len(w.Applied) > 0 {
@@ -55,6 +60,10 @@ func (w *Wait) write(out *strings.Builder) {
 	fmt.Fprintf(out, "WAITING since %s, %s\n", w.Since.Format(time.RFC3339), plain.Escaped(w.Summary()))
 	for _, change := range w.Changes {
 		fmt.Fprintf(out, "  %s\n", plain.Escaped(change))
+	}
+	if w.Unusable {
+		out.WriteString("  Fix the file, or put it back as it was.\n\n")
+		return
 	}
 	out.WriteString("  To accept it: continuum review accept-policy POLICY --by NAME --reason TEXT. To decline it, put the file back as it was.\n\n")
 }
@@ -95,7 +104,7 @@ func (p *Policy) Propose(tx *store.Tx, hurried bool) (*Proposal, error) {
 		return nil, err
 	}
 	_, trusts := store.Get[Trust](tx, trustKey)
-	proposal.Slow = hurried && (trusts || wait.Measuring) && tx.Now().Sub(wait.Tried).Abs() >= retryAfter
+	proposal.Slow = hurried && (trusts && !wait.Unusable || wait.Measuring) && tx.Now().Sub(wait.Tried).Abs() >= retryAfter
 	if proposal.Slow {
 		bound.Waiting.Tried, proposal.Measuring = tx.Now(), wait.Measuring
 		store.Put(tx, bindingKey, bound)
@@ -109,6 +118,9 @@ func (p *Policy) Propose(tx *store.Tx, hurried bool) (*Proposal, error) {
 func (p *Policy) advance(tx *store.Tx, old *binding, proposal *Proposal, hurried bool) (*Wait, error) {
 	if p.Meaning() == old.Policy {
 		return nil, p.endWait(tx, old)
+	}
+	if p.unusable != "" {
+		return p.waitToBeFixed(tx, old), tx.Err()
 	}
 	assessment := p.submit(tx, old)
 	wait, err := assessment.wait(tx, old), error(nil)
@@ -132,6 +144,14 @@ func (p *Policy) advance(tx *store.Tx, old *binding, proposal *Proposal, hurried
 		proposal.Notices = []string{wait.Summary() + "; continuum review list shows it"}
 	}
 	return wait, tx.Err()
+}
+
+// waitToBeFixed records the wait of a policy that cannot be used. What an earlier waiting change added stays in force.
+func (p *Policy) waitToBeFixed(tx *store.Tx, bound *binding) *Wait {
+	bound.Waiting = &Wait{Policy: p.Meaning(), Ruling: analysis.Review, Since: tx.Now(), Changes: []string{p.unusable}, Unusable: true, Merged: true}
+	store.Put(tx, bindingKey, bound)
+	record(tx, &Event{Kind: Ruled, What: bound.Waiting.Summary() + ": " + p.unusable}, store.Traces{})
+	return bound.Waiting
 }
 
 func (assessment *Assessment) wait(tx *store.Tx, bound *binding) *Wait {

@@ -148,7 +148,7 @@ func (b *markedBackend) mark() {
 	}
 }
 
-// UseAsGate says that the state governs an agent, so that it must never start afresh unnoticed.
+// UseAsGate says that the state governs an agent, or is written unattended, so that it must never start afresh unnoticed.
 func (s *State) UseAsGate() { s.backend.gate.Store(!s.backend.trial) }
 
 // UseForTrial says, before any other use, that the state governs nobody, so that it leaves no marker.

@@ -6,10 +6,9 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
+	"strings"
 	"syscall"
 
 	"continuum/adapters/govern"
@@ -17,6 +16,7 @@ import (
 	"continuum/adapters/internal/decisions"
 	"continuum/adapters/store"
 	"continuum/lang"
+	"continuum/lang/packs"
 	"continuum/lang/program"
 	"continuum/resolver/trace"
 	"continuum/rift"
@@ -43,6 +43,8 @@ type LoadOptions struct {
 	CacheBeside string
 	// BoundIn, unless it is nil, is a state whose copy of the policy is used if a new release cannot compile the same files.
 	BoundIn *State
+	// KeepWorking has any other error give a [govern.Unusable] too, so that a gate goes on under the policy of BoundIn.
+	KeepWorking bool
 	// Citer gives the decisions behind violated constraints. By default they are those of the policy's project or the current directory.
 	Citer func() trace.Citer
 }
@@ -54,10 +56,15 @@ func Load(path string, options LoadOptions) (*govern.Policy, error) {
 	switch {
 	case err == nil:
 		policy = govern.NewPolicy(compiled)
-		policy.Sources = digestOfSources(sources, options.Set)
+		policy.Sources = digestOfSources(path, sources, options.Set)
 	case options.BoundIn != nil:
 		_ = options.BoundIn.store.View(func(tx *store.Tx) error { // with no state, the compiler's error stands
-			policy = govern.CompiledFrom(tx, digestOfSources(sources, options.Set), Explain(err)[0])
+			digest := digestOfSources(path, sources, options.Set)
+			cause, _, _ := strings.Cut(Explain(err)[0], "\n")
+			policy = govern.CompiledFrom(tx, digest, cause)
+			if policy == nil && options.KeepWorking {
+				policy = govern.Unusable(tx, digest, cause)
+			}
 			return nil
 		})
 	}
@@ -71,12 +78,25 @@ func Load(path string, options LoadOptions) (*govern.Policy, error) {
 	return policy, nil
 }
 
-// digestOfSources returns govern.Policy.Sources. Clones lie in different places, so only the contents of files count.
-func digestOfSources(sources, set map[string]string) string {
+// digestOfSources returns govern.Policy.Sources. It covers which policy was named, and which file held what, since
+// another pack, or two lists that have changed places, is the user's own change. Clones lie in different places, so
+// files are named from the policy's directory.
+func digestOfSources(path string, sources, set map[string]string) string {
 	if sources == nil {
 		return ""
 	}
-	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q", slices.Sorted(maps.Values(sources)), set)))[:32]
+	name := filepath.Base(path)
+	if packs.Is(path) {
+		name = path
+	}
+	byName := map[string]string{}
+	for file, sum := range sources {
+		if relative, err := filepath.Rel(filepath.Dir(path), file); err == nil {
+			file = relative
+		}
+		byName[filepath.ToSlash(file)] = sum
+	}
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q", name, byName, set)))[:32]
 }
 
 // CompilePolicy compiles a policy on this machine, with constants overridden by set.

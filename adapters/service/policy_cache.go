@@ -14,7 +14,6 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
-	"continuum/adapters/internal/compiler"
 	"continuum/adapters/internal/files"
 	"continuum/adapters/scrub"
 	"continuum/adapters/store"
@@ -47,16 +46,12 @@ func compileCached(path string, options LoadOptions) (*program.Program, map[stri
 	}
 	compiled, sources := readCached(state+compiledSuffix, made, path)
 	if compiled == nil {
-		var err error
-		read := hashingFiles{}
-		if compiled, err = compile(path, nil, compiler.Options(read, options.Set)); err != nil {
-			return nil, read.digests(), err
-		}
-		sources = read.digests()
+		compiled, sources, err := compileSources(path, options)
 		// A path with no state may be mistyped, and nothing is written there.
-		if _, err := os.Stat(state); err == nil {
+		if _, missing := os.Stat(state); err == nil && missing == nil {
 			writeCached(state+compiledSuffix, made, compiled, sources)
 		}
+		return compiled, sources, err
 	}
 	if options.OnRead != nil {
 		for _, file := range slices.Sorted(maps.Keys(sources)) {

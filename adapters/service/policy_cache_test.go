@@ -31,7 +31,7 @@ func TestAKeptPolicyIsUsedOnlyWhileItIsTheSame(t *testing.T) {
 			t.Fatal(err)
 		}
 		text, _ := ir.Encode(p.IR)
-		if kept := cached != nil; kept != wantKept || !strings.Contains(string(text), wantLimit) || !slices.Equal(read, []string{"lib.pi", "p.pi"}) {
+		if kept := cached != nil; kept != wantKept || !strings.Contains(string(text), wantLimit) || !slices.Equal(slices.Sorted(slices.Values(read)), []string{"lib.pi", "p.pi"}) {
 			t.Errorf("%s: kept is %v, with %q: %s", why, kept, read, text)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -104,5 +105,65 @@ func TestTheWorstExitCode(t *testing.T) {
 				t.Errorf("Worst(%d, %d) = %d", a, b, got)
 			}
 		}
+	}
+}
+
+func TestFilesThatOnlyANewReleaseCannotCompileGiveTheStatesCopy(t *testing.T) {
+	t.Chdir(t.TempDir())
+	const refused = "syntax that an older release took"
+	if err := os.WriteFile("p.pi", []byte(refused), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	state, err := service.OpenState(service.Location{State: "shop/state.json"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer state.Close()
+	asItWasCompiled := load(t, service.LoadOptions{Source: []byte(capPolicy)})
+	asItWasCompiled.Sources = service.DigestOfFile("p.pi", refused)
+	if _, err := state.Check(asItWasCompiled, refund(5)); err != nil {
+		t.Fatal(err)
+	}
+	for _, cache := range []string{"", state.Path()} {
+		policy := load(t, service.LoadOptions{BoundIn: state, CacheBeside: cache})
+		if warnings := policy.WarningMessages(); len(warnings) != 1 || !strings.Contains(warnings[0], "this release cannot compile it") {
+			t.Errorf("got the warnings %q", warnings)
+		}
+		if answer, err := state.Check(policy, refund(900)); err != nil || answer.Results[0].Verdict != resolver.Failed {
+			t.Errorf("got %+v, %v", answer, err)
+		}
+	}
+	if _, err := service.Load("p.pi", service.LoadOptions{BoundIn: state, Set: map[string]string{"cap": "1"}}); err == nil {
+		t.Error("the user has changed a setting, and the state's copy is still taken for the policy")
+	}
+}
+
+func TestOnlyTheSameFilesUnderTheSameNamesCountAsUnchanged(t *testing.T) {
+	sourcesOf := func(path string) string {
+		policy, err := service.Load(path, service.LoadOptions{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return policy.Sources
+	}
+	withLists := func(allowed, denied string) string {
+		dir := t.TempDir()
+		const policy = capPolicy + "\nconst allowed: sequence(text) from \"a.json\"\nconst denied: sequence(text) from \"d.json\""
+		for name, text := range map[string]string{"p.pi": policy, "a.json": allowed, "d.json": denied} {
+			if err := os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600); err != nil {
+				t.Fatal(err)
+			}
+		}
+		return sourcesOf(filepath.Join(dir, "p.pi"))
+	}
+	first := withLists(`["a"]`, `["b"]`)
+	if withLists(`["a"]`, `["b"]`) != first {
+		t.Error("the same files in another clone count as changed")
+	}
+	if withLists(`["b"]`, `["a"]`) == first {
+		t.Error("two lists have changed places, and that would be taken for a new release")
+	}
+	if sourcesOf("pack:pod-security/restricted") == sourcesOf("pack:pod-security/baseline") {
+		t.Error("another pack would be taken for a new release")
 	}
 }

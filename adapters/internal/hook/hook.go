@@ -206,7 +206,7 @@ func (h *Hook) describe(e *event, place toolcall.Place) *toolcall.Call {
 }
 
 func (h *Hook) open(root string) (*toolgate.Gate, error) {
-	return toolgate.Open(toolgate.Options{Policy: h.Policy, Set: h.Set, State: h.State, Root: root, Shadow: h.Shadow, Now: h.Now, Background: h.Background, Trial: h.trying})
+	return toolgate.Open(toolgate.Options{Policy: h.Policy, Set: h.Set, State: h.State, Root: root, Shadow: h.Shadow, Now: h.Now, Background: h.Background, Trial: h.trying, KeepWorking: !h.trying})
 }
 
 func (h *Hook) judge(e *event, root string) (Reply, error) {

@@ -6,13 +6,13 @@ import (
 	"golang.org/x/sync/semaphore"
 )
 
-// A request takes far more memory than its size: a list of digits has a value of 32 bytes for every two, and lists grow by doubling.
+// A request takes far more memory than its size: a list of digits has a value of 32 bytes for every two, and a list is copied as it grows.
 const (
 	memoryForRequests = 320 << 20
 	leastCost         = 256 << 10
 	copiesOfBody      = 6
-	valueBytesPerByte = 32
-	maxValueBytes     = 128 << 20 // a document has at most 2,000,000 values that rules read
+	valueBytesPerByte = 44
+	maxValueBytes     = 168 << 20 // a document has at most 2,000,000 values that rules read
 )
 
 // A MemoryBudget bounds the memory that all the requests of one server take together. Goroutines may share it.

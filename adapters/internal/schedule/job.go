@@ -75,6 +75,7 @@ func (j *job) use(act func(*service.State) error) (err error) {
 		if j.state, err = service.OpenState(j.State); err != nil {
 			return err
 		}
+		j.state.UseAsGate() // nobody watches a scheduled run, so a fresh start would lift its freezes unseen
 	}
 	visit := func() error {
 		defer j.state.Close()

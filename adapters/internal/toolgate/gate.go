@@ -29,6 +29,8 @@ type Options struct {
 	Background func()
 	// Trial says that the policy is only being tried, so no cache or marker is left for the state.
 	Trial bool
+	// KeepWorking has the gate go on under the state's policy if its own is missing or does not compile.
+	KeepWorking bool
 }
 
 // A Gate rules on tool calls. Goroutines may share it, once Load has succeeded.
@@ -72,7 +74,7 @@ func Open(options Options) (*Gate, error) {
 		state.UseForTrial()
 	}
 	g.LoadPolicy = func() (*govern.Policy, error) {
-		return service.Load(options.Policy, service.LoadOptions{Set: options.Set, OnRead: protect, CacheBeside: cacheBeside, BoundIn: state, Citer: g.Precedents.Citer})
+		return service.Load(options.Policy, service.LoadOptions{Set: options.Set, OnRead: protect, CacheBeside: cacheBeside, BoundIn: state, KeepWorking: options.KeepWorking, Citer: g.Precedents.Citer})
 	}
 	if err := g.Load(); err != nil {
 		return nil, errors.Join(err, state.Close())
