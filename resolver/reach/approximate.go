@@ -93,7 +93,8 @@ func (w *itemWorld) decide(ctx context.Context, mostStates, work int) (verdict i
 		spent += work - solver.Work
 		return verdict
 	}
-	if verdict = ask(w, min(work/10, workToEstimate/4)); verdict != items.Unknown {
+	verdict = ask(w, min(work/10, workToEstimate/4))
+	if verdict != items.Unknown {
 		return verdict, spent
 	}
 	switch {

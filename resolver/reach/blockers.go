@@ -198,9 +198,9 @@ func (d *diagnosis) extreme(short shortfall) string {
 
 // conflict says how near each amount comes while the other conditions hold.
 func (d *diagnosis) conflict(c condition, by needer) {
-	texts, apart := make([]string, len(c)), make([]condition, len(c))
+	texts, apart := d.describeEach(c), make([]condition, len(c))
 	for i, t := range c {
-		texts[i], apart[i] = d.describe(t), condition{t}
+		apart[i] = condition{t}
 	}
 	const mostNamed = 6
 	named := english.List(texts)

@@ -131,15 +131,7 @@ func (g *DeadCause) take(root *deadTransition) {
 
 // neverTogether words the cause for a transition none of whose conditions is known never to hold.
 func (m *Model) neverTogether(t *program.Transition) string {
-	var texts []string
-	guard := m.guardOf(t)
-	for _, term := range guard {
-		text := m.describe(term)
-		if len(guard) > 1 && term.Op == eval.Or {
-			text = "(" + text + ")"
-		}
-		texts = append(texts, text)
-	}
+	texts := m.describeEach(m.guardOf(t))
 	if texts == nil {
 		return "its effect is always cut, or play never leaves it a turn"
 	}

@@ -201,6 +201,18 @@ func (m *Model) describe(t *eval.Term) string {
 	return "the condition on " + strings.Join(m.fieldNames(t.Reads), ", ")
 }
 
+// describeEach words the terms of a condition, so that "and" can join them.
+func (m *Model) describeEach(c condition) (texts []string) {
+	for _, t := range c {
+		text := m.describe(t)
+		if len(c) > 1 && t.Op == eval.Or {
+			text = "(" + text + ")"
+		}
+		texts = append(texts, text)
+	}
+	return texts
+}
+
 // only returns the moves of the transitions that keep accepts.
 func (m *Model) only(keep func(*program.Transition) bool) []*move {
 	return slices.DeleteFunc(slices.Clone(m.moves), func(mv *move) bool { return !keep(mv.Transition) })

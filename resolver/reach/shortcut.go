@@ -45,7 +45,7 @@ func (m *Model) isVast(moves []*move, start state, states int) bool {
 	exceeds := func(w *itemWorld) bool {
 		return w != nil && len(w.initial) > 0 && w.newSolver(context.Background(), DefaultMaxStates, workToEstimate).Exceeds(w.initial, float64(states))
 	}
-	return exceeds(w) || exceeds(w.thrifty())
+	return exceeds(w) || exceeds(w.approximated(view{stance: cautious})) || exceeds(w.thrifty())
 }
 
 const provedBySaturation = "a player who takes everything that helps still cannot get there, whichever one-way moves are made"

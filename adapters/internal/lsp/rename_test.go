@@ -108,3 +108,25 @@ func TestRenameFollowsUsesAndFunctions(t *testing.T) {
 		}
 	}
 }
+
+func TestRenameFollowsLoopsAndGoalsThatNameGoals(t *testing.T) {
+	const game = `const tools = ["rope", "lamp"]
+entity Hero { bag: set(one_of(tools)) }
+registry Keep {
+    entity: Hero  coverage: complete
+    transition Take for item in tools { requires: item not in bag  effect: bag += item }
+    goal Packed: len(bag) == 2
+    ending Gone: Packed
+    always Light: not Packed or "rope" in bag
+    dead_end Stuck: not Packed
+}
+constraint Winnable { rule: Hero must keep Keep reachable }
+test "sound" { expect Keep.Light satisfied  expect Keep.soft_locks none }
+`
+	for old, name := range map[string]string{"tools": "gear", "item": "thing", "Packed": "Ready", "Light": "Fair", "Keep": "Fort", "Stuck": "Lost"} {
+		got, err := newEditor(t).rename("p.pi", cursorIn(game, old), name)
+		if err != nil || got["p.pi"] != strings.ReplaceAll(game, old, name) {
+			t.Errorf("%s: %v\n%s", old, err, got["p.pi"])
+		}
+	}
+}

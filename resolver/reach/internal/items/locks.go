@@ -188,7 +188,7 @@ func (p *prover) split(entry step, before map[int]bool, floor, ceiling Inventory
 		return false
 	}
 	if !p.recovers(entry, most, most) {
-		return p.confirm(entry, ceiling)
+		return !p.lostAlready(entry.from, most) && p.confirm(entry, ceiling)
 	}
 	enough := slices.Clone(most)
 	p.lower(entry, enough, floor, most, 0, len(enough))
@@ -205,6 +205,19 @@ func (p *prover) split(entry step, before map[int]bool, floor, ceiling Inventory
 		floor[item] = amount
 	}
 	return false
+}
+
+// lostAlready reports whether no player who holds up to an inventory can win from a
+// place, such as an accepted dead end. No move from there is the one that loses.
+func (p *prover) lostAlready(place int, most Inventory) bool {
+	// Under a ceiling, a pickup may be marked as taken though what it adds is still to be had.
+	generous := slices.Clone(most)
+	for item, step := range p.steps {
+		if step > 0 {
+			generous[item] = p.most[item]
+		}
+	}
+	return (&search{Solver: p.Solver, wanted: p.meetsGoal}).verdict(place, generous) == None
 }
 
 // lower takes the items from one index up to another as near the floor as they can be, and still be enough.
