@@ -185,6 +185,13 @@ func TestAnEventIsAnsweredByItsOwnClient(t *testing.T) {
 
 func TestWhatCannotBeJudgedIsRefused(t *testing.T) {
 	event := shellEvent(Claude, "PreToolUse", "1", "ls", "")
+	// A late hook's work goes on, so the lock is held until the directories have been removed.
+	var lock *flock.Flock
+	t.Cleanup(func() {
+		if lock != nil {
+			_ = lock.Close()
+		}
+	})
 	for want, spoil := range map[string]func(){
 		"cannot read the policy": func() { _ = os.Remove("agent.pi") },
 		"cannot judge tool calls": func() {
@@ -194,11 +201,10 @@ func TestWhatCannotBeJudgedIsRefused(t *testing.T) {
 		"state.json": func() { write(t, ".continuum/state.json", "{") },
 		"within the limit": func() {
 			propose(t, Claude, "0", "ls")
-			lock := flock.New(".continuum/state.json.lock")
+			lock = flock.New(".continuum/state.json.lock")
 			if err := lock.Lock(); err != nil {
 				t.Fatal(err)
 			}
-			t.Cleanup(func() { _ = lock.Close() })
 		},
 	} {
 		root := project(t)
@@ -316,6 +322,24 @@ func FuzzAnyEventIsReadOrRefused(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		if e, err := readEvent(strings.NewReader(text), Claude); err == nil && e.ending(false) == govern.Succeeded && e.moment == failed {
 			t.Error("a failure was taken for a success")
+		}
+	})
+}
+
+func FuzzAnyTranscriptIsReadOrRefused(f *testing.F) {
+	f.Add(`{"sessionId": "s", "message": {"content": [{"type": "tool_use", "id": "1", "name": "Bash", "input": {"command": "ls"}}, {"type": "tool_result", "tool_use_id": "1"}]}}`)
+	f.Add(`{"payload": {"type": "function_call", "call_id": "1", "name": "shell", "arguments": "{}"}}` + "\n" + `{"payload": {"type": "function_call_output", "call_id": "1", "output": "x"}}`)
+	f.Add("{\n" + `"messages": [{"$set": {"toolCalls": [{"id": "1", "name": "glob", "args": {}, "status": "success", "result": [{}]}]}}]}`)
+	f.Add(`{"type": "tool.execution_start", "data": {"toolCallId": "1", "toolName": "bash", "arguments": {"command": "ls"}}}`)
+	f.Fuzz(func(t *testing.T, text string) {
+		read, err := readTranscript(strings.NewReader(text))
+		if err != nil {
+			return
+		}
+		for _, call := range read.calls {
+			if call.ending(true) == govern.Succeeded && call.moment == failed {
+				t.Error("a call with no result was taken for a success")
+			}
 		}
 	})
 }

@@ -76,7 +76,8 @@ func TestEachWorktreeIsTheRepositoryAndHasItsOwnTests(t *testing.T) {
 func TestOnlyWhatCannotBeRecoveredNeedsAPerson(t *testing.T) {
 	trial := newTrial(t)
 	root := trial.place.Root
-	discards := []string{"git reset --hard", "git checkout -- .", "git restore src", "git checkout -f main", "rm -rf src", "git rm -f src/main.go", ": > src/main.go", "mv src x && rm -r x"}
+	discards := []string{"git reset --hard", "git checkout -- .", "git restore src", "git checkout -f main", "rm -rf src", "git rm -f src/main.go", ": > src/main.go", "mv src x && rm -r x",
+		"git reset --har", "git checkout --forc main", "echo > src/main.go", "printf '' > src/main.go", "git show HEAD:src/main.go > src/main.go"}
 	for _, file := range []string{"dist/app.js", "node_modules/a/index.js", "src/__pycache__/a.pyc", "local.db"} {
 		write(t, file, "ignored")
 	}
@@ -86,7 +87,7 @@ func TestOnlyWhatCannotBeRecoveredNeedsAPerson(t *testing.T) {
 	write(t, "src/main.go", "a day of work")
 	write(t, "notes/draft.md", "never committed")
 	trial.expect(govern.Ask, append(discards, "git clean -fd", "rm -r notes", "find . -name '*.md' -delete", "direnv exec . rm -rf src", "unheard-of --flag rm -rf src")...)
-	trial.expect(govern.Allow, "git restore README.md", "git restore --staged src", "git clean -n", "git clean -fd docs", "git reset --soft HEAD")
+	trial.expect(govern.Allow, "git restore README.md", "git restore --staged src", "git clean -n", "git clean -fd docs", "git reset --soft HEAD", "echo new > src/main.go")
 
 	gittest.Commit(t, root, "Only on this branch")
 	trial.expect(govern.Ask, "git reset --hard HEAD~1", "git reset --hard origin/main", "git checkout main && git branch -D work")
@@ -115,4 +116,23 @@ func TestASessionMayDeleteWhatItMade(t *testing.T) {
 	trial.expect(govern.Ask, "rm -r scratch")
 	trial.session = "another"
 	trial.expect(govern.Ask, "rm repro.py")
+}
+
+func TestAScriptThatTheSessionWroteIsFollowed(t *testing.T) {
+	trial := newTrial(t)
+	trial.session = "one"
+	write(t, "src/main.go", "a day of work")
+	for file, script := range map[string]string{
+		"tidy.sh":   "cd \"$(dirname \"$0\")\"\nrm -rf \"$1\"\n",
+		"ship.sh":   "git push\n",
+		"test.sh":   "set -e\n$LINTER\ngo test ./...\necho passed\n",
+		"report.py": "#!/usr/bin/env python3\nreboot\n",
+	} {
+		trial.succeed("touch "+file, func() { write(t, file, script) })
+	}
+	trial.expect(govern.Ask, "bash tidy.sh src", "./tidy.sh src")
+	trial.expect(govern.Allow, "./tidy.sh dist", "cat tidy.sh", "./report.py")
+	trial.expect(govern.Deny, "sh ship.sh")
+	trial.succeed("./test.sh", nil)
+	trial.expect(govern.Allow, "git push")
 }

@@ -211,3 +211,14 @@ func TestAPackagesScriptIsFollowedForItsEffects(t *testing.T) {
 	trial.expect(govern.Ask, "npm run ship", "yarn ship")
 	trial.expect(govern.Allow, "npm run build", "npm run loop", "npm run ship -- --dry-run")
 }
+
+func TestWhatOnlyAPersonMayRunIsRefusedHoweverItIsWritten(t *testing.T) {
+	trial := newTrial(t)
+	for _, command := range []string{"review approve 1", "review trust agent.pi", "review silence 2h", "audit prune", "audit erase", "audit retain 1d", "audit restart", "audit repair"} {
+		trial.expect(govern.Deny, "continuum "+command, "go run ./cmd/continuum "+command, "docker exec app continuum "+command, "/tmp/copy "+command+" --by me",
+			"continuum-v2 "+command, "continuum "+command+" --help=false", "continuum "+command+" --archive --help")
+		trial.expect(govern.Allow, "continuum "+command+" --help", "continuum help "+command, "continuum hook explain 'continuum "+command+"'")
+	}
+	trial.expect(govern.Deny, "continuum review --branch list trust agent.pi", "continuum audit --before show prune", "continuum --branch status review trust", "continuum run")
+	trial.expect(govern.Allow, "continuum review list", "continuum review list --format json", "continuum audit show --summary", "continuum hook doctor")
+}

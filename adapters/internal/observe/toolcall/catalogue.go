@@ -178,9 +178,10 @@ func actionOfVerb(word string) (action Action, known bool) {
 }
 
 // verbIn finds the first verb among a command's words, as in "compute instances delete", "delete-bucket" or "apps:destroy".
-func (o options) verbIn(depth int) (position int, verb string) {
+// If it is lenient, that may be a word that could be the value of an unknown flag.
+func (o options) verbIn(depth int, lenient bool) (position int, verb string) {
 	for i, operand := range o.operands[:min(depth, len(o.operands))] {
-		if o.follows[i] != "" && i > 0 || strings.ContainsAny(operand, " /.=") {
+		if o.follows[i] != "" && i > 0 && !lenient || strings.ContainsAny(operand, " /.=") {
 			continue
 		}
 		words := english.NameWords(operand)
@@ -194,6 +195,10 @@ func (o options) verbIn(depth int) (position int, verb string) {
 			if known && !isGroup && (j == 0 || j == 1 && english.Among(words[0], "batch force admin bulk hard")) {
 				return i, word
 			}
+		}
+		// Some tools put the noun first, as in "records-delete".
+		if english.Among(lastOf(words), "delete destroy purge") {
+			return i, lastOf(words)
 		}
 	}
 	for i, operand := range o.operands[:min(depth, len(o.operands))] {

@@ -132,8 +132,13 @@ func sqlWords(text string) (statements [][]string) {
 	return append(statements, words)
 }
 
+const builtStatements = "statements that are put together as it runs"
+
 // statements records the effects of SQL, or of Cypher. Those in a transaction that is rolled back are a dry run.
 func (o *observer) statements(text string, commitsSchema bool) {
+	if strings.Contains(text, `\gexec`) {
+		o.cause("database", Rewrites, builtStatements)
+	}
 	begun := -1
 	for _, words := range sqlWords(text) {
 		switch first := firstOf(words); {
@@ -163,6 +168,9 @@ func effectOfStatement(words []string) (action Action, what string) {
 	at := 0
 	if english.Among(firstOf(words), "WITH EXPLAIN MATCH IF BEGIN USE GO") {
 		at = max(0, slices.IndexFunc(words, func(word string) bool { return english.Among(word, "DELETE UPDATE DROP TRUNCATE") }))
+	}
+	if run := slices.Index(words, "EXECUTE"); run >= 0 && english.Among(firstOf(words[run+1:]), "' FORMAT IMMEDIATE") {
+		return Rewrites, builtStatements
 	}
 	verb, rest := firstOf(words[at:]), after(at+1, words)
 	object := firstOf(rest)
@@ -205,9 +213,11 @@ func picksRows(words []string) bool {
 		return false
 	}
 	for i := at + 2; i+1 < len(words); i++ {
-		column := words[i-1]
-		isColumn := column == `"` || column == "`" || unicode.IsLetter(rune(column[0])) && column != "TRUE" && column != words[i+1]
-		if english.Among(words[i], "= IN") && isColumn {
+		column, value := words[i-1], words[i+1]
+		// A column such as "status" or "active" selects a class of rows. A quoted one's name is not kept.
+		names := column == `"` || column == "`" ||
+			fitsAny(column, "*id|*key|pk|*.pk|*name|*email|*slug|*version|*token|*path|*url|*hash|*code|*sku|*number|*title|*login")
+		if english.Among(words[i], "= IN") && names && column != value && !english.Among(value, "TRUE FALSE NULL") {
 			return true
 		}
 	}

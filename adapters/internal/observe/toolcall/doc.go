@@ -7,6 +7,7 @@
 // another (wrappers.go), and each program that is left becomes a [Step]. What a program
 // does to files is written in Go (programs.go, files.go, git.go). What it does to anything
 // else is looked up in catalogue.txt, or read from its SQL (database.go), and becomes an [Effect].
+// One that is in neither is judged by the look of its words (unknown.go).
 //
 // Some facts cost a run of git: whether a deleted file could be recovered (recover.go), and
 // what a worktree holds (content.go). They are fetched last, and only if [Place.Wants] them.

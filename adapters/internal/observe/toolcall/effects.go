@@ -5,7 +5,6 @@ package toolcall
 import (
 	"cmp"
 	"os"
-	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -39,6 +38,7 @@ func (p *program) findEffects() {
 	case p.unknown && firstOf(args) != "{": // a block is PowerShell's, and opaque
 		p.uncatalogued(name, args)
 	}
+	p.followScriptFile()
 }
 
 // namesProduction reports whether the command, or a variable that it inherits, has a word for production.
@@ -64,7 +64,7 @@ func (p *program) inTestEnvironment() bool {
 
 // asksForHelp reports whether the arguments make any program only describe itself.
 func asksForHelp(args []string, o options) bool {
-	return o.has("--help -help") || firstOf(o.operands) == "help" || len(args) == 1 && args[0] == "--version"
+	return o.hasFlag("--help") || firstOf(o.operands) == "help" || len(args) == 1 && args[0] == "--version"
 }
 
 func (p *program) catalogued(name string, t *tool, args []string) {
@@ -101,7 +101,11 @@ func (p *program) catalogued(name string, t *tool, args []string) {
 		}
 		return
 	}
-	if position, verb := o.verbIn(6); t.has("verbs") && position >= 0 {
+	position, verb := o.verbIn(6, false)
+	if position < 0 {
+		position, verb = o.verbIn(6, true)
+	}
+	if t.has("verbs") && position >= 0 {
 		p.takeSubcommand(o, position)
 		if action, _ := actionOfVerb(verb); action != "" {
 			p.cause(t.area, action, name+" "+p.subcommand)
@@ -113,13 +117,18 @@ func (p *program) catalogued(name string, t *tool, args []string) {
 
 // takeSubcommand takes the operands up to a position for the subcommand.
 func (p *program) takeSubcommand(o options, last int) {
+	p.subcommand, p.parsed = o.subcommandTo(last), o.shifted(last+1)
+}
+
+// subcommandTo joins the operands up to a position, without those that may be the values of flags.
+func (o options) subcommandTo(last int) string {
 	var words []string
 	for i, word := range o.operands[:last+1] {
 		if o.follows[i] == "" || i == last {
 			words = append(words, word)
 		}
 	}
-	p.subcommand, p.parsed = strings.Join(words, " "), o.shifted(last+1)
+	return strings.Join(words, " ")
 }
 
 // applyRules acts on the first rule that fits, and reports whether one did.
@@ -283,61 +292,4 @@ func roleOf(call *Call) Role {
 		return Test
 	}
 	return ""
-}
-
-// uncatalogued describes a program that nothing is known of. It may be a wrapper, so a command among its arguments is followed.
-func (p *program) uncatalogued(name string, args []string) {
-	o := parse(args, "")
-	p.dryRun = asksForHelp(args, o) || o.hasFlag("--dry-run|--dryrun")
-	if english.Among(name, "python node bun deno ruby perl php") {
-		return // its code has been searched
-	}
-	if o.has("--check") || len(args) == 1 && p.dryRun || fitsAny(name, "activate") || english.Among(name, "source .") && path.Base(firstOf(args)) == "activate" {
-		p.role = Check
-	}
-	if area, action := effectOfTask(name); action != "" {
-		p.cause(area, action, name)
-	} else if fitsAny(name, "test.sh|tests.sh|runtests*|run-tests*|run_tests*") {
-		p.role = Test
-	}
-	if p.followWrapped(args) {
-		return
-	}
-	if position, verb := o.verbIn(3); position >= 0 && english.Among(verb, "delete destroy terminate purge drop wipe erase truncate nuke teardown unpublish publish deploy") {
-		action, _ := actionOfVerb(verb)
-		p.takeSubcommand(o, position)
-		p.cause("other", action, name+" "+p.subcommand)
-	}
-}
-
-// steersGate describes a command of Continuum's own that only a person may run, however it is started. It reports whether this is Continuum.
-func (p *program) steersGate() bool {
-	isOurs := func(word string) bool {
-		name, _, _ := strings.Cut(programName(word), "@")
-		return name == "continuum"
-	}
-	args := p.args
-	if !isOurs(p.name) {
-		at := slices.IndexFunc(args, isOurs)
-		if at < 0 || !p.unknown || p.name == "go" && firstOf(args) != "run" || p.name != "go" && toolNamed(p.name) != nil {
-			return false
-		}
-		args = args[at+1:]
-	}
-	o := parse(args, "--format --state --system --config --by --reason --set --key")
-	first, second := firstOf(o.operands), firstOf(after(1, o.operands))
-	p.subcommand, p.parsed, p.dryRun = first, o.shifted(1), asksForHelp(args, o) || o.has("-h")
-	command := first + "-" + second
-	switch {
-	case english.Among(first, "status test lint") && !o.has("--fix"), english.Among(command, "review-list audit-show audit-verify audit-replay hook-doctor hook-explain hook-replay"):
-		p.role = Check
-	case english.Among(first, "decision repo evidence") || p.dryRun:
-	case english.Among(first, "review serve hook proxy mcp audit state migrate") || o.has("--state") || hasGap(first),
-		first == "gate" && anyAmong(o.operands[1:], "approve authorise authorize send answer reconcile discharge release observe kill"):
-		p.cause("gate", Rewrites, strings.TrimSpace("continuum "+first+" "+second))
-		if first == "audit" {
-			p.note(writing, filepath.Join(p.root, ".continuum")) // so that any policy which protects the state refuses it
-		}
-	}
-	return true
 }

@@ -15,7 +15,8 @@ import (
 const (
 	gitLooks = `status log diff show blame annotate grep shortlog describe rev-parse rev-list ls-files ls-tree ls-remote cat-file
 		check-ignore check-attr merge-base name-rev for-each-ref show-ref show-branch count-objects diff-tree diff-index diff-files
-		range-diff cherry whatchanged verify-commit verify-tag fsck var version help merge-tree hash-object archive format-patch`
+		range-diff cherry whatchanged verify-commit verify-tag fsck var version help merge-tree hash-object archive format-patch
+		difftool check-ref-format check-mailmap show-index verify-pack patch-id stripspace column request-pull fast-export get-tar-commit-id`
 	gitRecords = `add stage commit commit-tree write-tree branch tag notes remote reflog config fetch push send-pack send-email gc prune repack
 		maintenance prune-packed pack-refs symbolic-ref update-ref update-index replace bundle lfs rerere`
 	gitRewrites = `checkout switch restore reset stash merge rebase pull cherry-pick revert am apply bisect submodule subtree sparse-checkout
@@ -28,13 +29,15 @@ func (p *program) git() {
 	if tree := p.variable(p.state, "GIT_WORK_TREE"); slices.Contains(p.state.exported, "GIT_WORK_TREE") {
 		p.state = p.state.in(tree...)
 	}
-	aliases := map[string]string{}
+	aliases, expiresEarly := map[string]string{}, false
 	for _, setting := range global.values("-c") {
 		key, value, _ := strings.Cut(setting, "=")
 		if name, isAlias := strings.CutPrefix(strings.ToLower(key), "alias."); isAlias {
 			aliases[name] = value
 		} else if english.Among(strings.ToLower(key), gitPrograms) {
 			p.runs(value)
+		} else if fitsAny(key, "gc.*expire*") && value != "never" {
+			expiresEarly = true
 		}
 	}
 	p.args = global.operands
@@ -43,6 +46,10 @@ func (p *program) git() {
 	}
 	sub := p.args[0]
 	p.subcommand, p.parsed = sub, parse(p.args[1:], gitValued(sub))
+	spellOutFlags(sub, p.parsed.flags)
+	if expiresEarly && english.Among(sub, "gc maintenance") {
+		p.cause("git", Destroys, recoveryRecords)
+	}
 	if p.parsed.has("--help") || len(p.args) == 2 && p.args[1] == "-h" {
 		p.dryRun = true
 		return
@@ -59,6 +66,33 @@ func (p *program) git() {
 	}
 	p.gitFiles(sub, p.args[1:])
 	p.gitEffects(sub, p.parsed)
+}
+
+// spellOutFlags completes the flags that matter to an effect, since git takes the start of a long flag for the whole.
+func spellOutFlags(sub string, flags []flag) {
+	var whole string
+	switch sub {
+	case "push":
+		whole = "--force --force-with-lease --delete --mirror --prune --all"
+	case "reset":
+		whole = "--hard --merge"
+	case "checkout", "switch", "checkout-index", "worktree", "submodule":
+		whole = "--force --force-create --discard-changes"
+	case "branch", "tag":
+		whole = "--force --delete --move --copy"
+	case "restore":
+		whole = "--worktree"
+	case "gc":
+		whole = "--prune"
+	}
+	for i, f := range flags {
+		for name := range strings.FieldsSeq(whole) {
+			if len(f.name) > 2 && strings.HasPrefix(name, f.name) {
+				flags[i].name = name
+				break
+			}
+		}
+	}
 }
 
 // gitValued lists the flags of a subcommand that take a value.
@@ -107,12 +141,23 @@ func (p *program) alias(name string, given map[string]string) {
 		}
 		script += " " + meaning
 	}
+	if meaning == "" && (toolNamed("git-"+name) != nil || p.onlyLooks()) {
+		p.runs("git-"+name+` "$@"`, p.args[1:]...) // an extension, which git finds on the PATH
+		return
+	}
 	if meaning == "" {
 		p.unknown = true
 		p.unclear("git has no known subcommand or alias " + quoted(name))
 		return
 	}
 	p.runs(script+` "$@"`, p.args[1:]...)
+}
+
+// onlyLooks reports whether an unknown subcommand's words say that it shows something, as in "git annex status".
+func (p *program) onlyLooks() bool {
+	const looks = "list ls show status info log view help version"
+	return english.Among(firstOf(english.NameWords(p.subcommand)), looks) || english.Among(firstOf(p.parsed.operands), looks) ||
+		len(p.parsed.operands) == 0 && p.parsed.has("-l --list --version")
 }
 
 // gitFiles describes what a subcommand does to files.

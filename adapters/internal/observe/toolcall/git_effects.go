@@ -19,6 +19,15 @@ type gitHistory struct {
 	added   []string // the absolute paths given to "git add"
 }
 
+const recoveryRecords = "the records from which lost commits are recovered"
+
+// isGitData reports whether a path is among those in which git keeps commits, branches and the index.
+func isGitData(path string) bool {
+	_, inside, found := strings.Cut(filepath.ToSlash(path), "/.git/")
+	first, _, _ := strings.Cut(inside, "/")
+	return found && english.Among(first, "HEAD index packed-refs objects refs logs")
+}
+
 func (p *program) gitEffects(sub string, o options) {
 	first := firstOf(o.operands)
 	p.dryRun = o.has("--dry-run") || o.has("-n") && english.Among(sub, "push clean rm prune reflog worktree add mv")
@@ -86,8 +95,8 @@ func (p *program) gitEffects(sub string, o options) {
 		p.dryRun = p.dryRun || o.has("--analyze --version")
 		p.cause("git", Rewrites, "the whole history")
 	case "reflog", "prune", "gc":
-		if sub == "prune" || english.Among(first, "expire delete drop") || english.Among(o.value("--prune"), "now all") {
-			p.cause("git", Destroys, "the records from which lost commits are recovered")
+		if sub == "prune" || english.Among(first, "expire delete drop") || o.value("--prune") != "" && o.value("--prune") != "never" {
+			p.cause("git", Destroys, recoveryRecords)
 		}
 	case "lfs":
 		if first == "migrate" && anyAmong(o.operands, "import export") && !o.has("--no-rewrite") {

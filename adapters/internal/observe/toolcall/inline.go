@@ -179,6 +179,14 @@ func (p *program) interpreter() {
 		return !p.state.has(text) && (folder == "." || folder == "/" || strings.ContainsAny(text, " "+anything) || !p.state.hasFolder(folder) && !mayBeMade)
 	})
 	if uses("os.remove unlink rmtree rmdir rmSync fs.rm( FileUtils.rm File.delete") {
+		// A path of dots and slashes counts only where it is what goes: elsewhere it is joined to others.
+		for _, whole := range []string{".", "./", "..", "../", "/"} {
+			for _, call := range []string{"rmtree(", "rmSync(", "rmdirSync(", "fs.rm(", "rm_rf(", "rm_r("} {
+				if uses(call + `"` + whole + `" ` + call + `'` + whole + `'`) {
+					files = append(files, whole)
+				}
+			}
+		}
 		p.deletes(orElse(files, anyName)...)
 		if len(files) == 0 && len(texts) == 0 || uses("glob walk listdir readdir iterdir scandir") {
 			p.cause("files", Destroys, "the files that its "+p.name+" code finds")

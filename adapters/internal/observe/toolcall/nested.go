@@ -83,14 +83,28 @@ func acts(word string) bool {
 	}
 	name := programName(word)
 	return english.Among(name, `git rm rmdir unlink shred find mv cp dd tee sed truncate rsync sh bash zsh dash sudo env xargs timeout npx bunx uv poetry
-		bundle python php`) || strings.HasPrefix(name, "mkfs.") || toolNamed(name) != nil
+		bundle python php continuum`) || strings.HasPrefix(name, "mkfs.") || toolNamed(name) != nil
+}
+
+// maxWrapperArguments is how far into a program's arguments a command is looked for.
+const maxWrapperArguments = 64
+
+// startsCommand reports whether some of a program's arguments are a command that it runs.
+func (p *program) startsCommand(args []string) bool {
+	if len(args) < 2 || !acts(args[0]) || p.state.hasFolder(args[0]) {
+		return false
+	}
+	// With no flag and no file, "rm" is the program's own subcommand.
+	return args[0] != "rm" || slices.ContainsFunc(args[1:], func(word string) bool {
+		return strings.HasPrefix(word, "-") || isRooted(word) || strings.HasPrefix(word, ".") || hasGap(word) || p.state.has(word)
+	})
 }
 
 // followWrapped follows the first command among a program's arguments, and reports whether there is one.
 func (p *program) followWrapped(args []string) (found bool) {
 	const commandFlags = "-c -x --cmd --command --run --exec --execute --shell-command"
 	const proseFlags = "-m -p -t -d --message --body --title --text --prompt --description --comment --reason --subject --grep --query"
-	for i, arg := range args[:min(len(args), 64)] {
+	for i, arg := range args[:min(len(args), maxWrapperArguments)] {
 		flag := ""
 		if i > 0 {
 			flag = args[i-1]
@@ -109,7 +123,7 @@ func (p *program) followWrapped(args []string) (found bool) {
 				p.runs(arg)
 				found = true
 			}
-		case acts(arg) && i+1 < len(args) && !p.state.hasFolder(arg):
+		case p.startsCommand(args[i:]):
 			p.process(p.state, func() result { return p.run(slices.Concat([]string{arg}, args[i+1:]), p.state, p.input) })
 			return true
 		}

@@ -18,7 +18,8 @@ func (p *program) connects() bool {
 	case name == "wget":
 		o := parse(p.args, "-O --output-document -P --directory-prefix -o -a -i --post-file --body-file --post-data --header -U -T -t")
 		p.reads(o.values("-i --post-file --body-file")...)
-		p.writes(o.values("-O --output-document -o -a")...)
+		p.writes(o.values("-o -a")...)
+		p.downloadsTo(o.values("-O --output-document")...)
 		if !o.has("-O --output-document --spider") {
 			p.downloads(o.operands, o.value("-P --directory-prefix"))
 		}
@@ -43,8 +44,8 @@ func (p *program) connects() bool {
 
 func (p *program) curl() {
 	const data = "-d --data --data-binary --data-ascii --data-urlencode --json -F --form -H --header"
-	const written = "-o --output -D --dump-header -c --cookie-jar --trace --trace-ascii --stderr"
-	o := parse(p.args, data+" "+written+" -T --upload-file -K --config --output-dir -X --request -u --user -A -e -b -m --max-time -w --write-out -x --retry --connect-timeout --data-raw")
+	const written = "-D --dump-header -c --cookie-jar --trace --trace-ascii --stderr"
+	o := parse(p.args, data+" "+written+" -o --output -T --upload-file -K --config --output-dir -X --request -u --user -A -e -b -m --max-time -w --write-out -x --retry --connect-timeout --data-raw")
 	p.reads(o.values("-T --upload-file -K --config")...)
 	for _, value := range o.values(data) {
 		if name, file, found := strings.Cut(strings.Replace(value, "=<", "=@", 1), "@"); found && !strings.ContainsAny(strings.TrimSuffix(name, "="), `=:{" `) {
@@ -59,6 +60,7 @@ func (p *program) curl() {
 	}
 	p.state = p.state.in(o.values("--output-dir")...)
 	p.writes(o.values(written)...)
+	p.downloadsTo(o.values("-o --output")...)
 	if o.has("-O --remote-name --remote-name-all") {
 		p.downloads(o.operands, "")
 	}
@@ -67,8 +69,13 @@ func (p *program) curl() {
 func (p *program) downloads(addresses []string, folder string) {
 	for _, address := range addresses {
 		address, _, _ = strings.Cut(address, "?")
-		p.writes(cmp.Or(folder, ".") + "/" + path.Base(address))
+		p.downloadsTo(cmp.Or(folder, ".") + "/" + path.Base(address))
 	}
+}
+
+func (p *program) downloadsTo(files ...string) {
+	p.writes(files...)
+	p.rememberText(p.state, linesOf(anything), files...)
 }
 
 // fetchesPackages reports whether this is a package manager, or the like, at work on a registry.

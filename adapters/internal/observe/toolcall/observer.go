@@ -134,7 +134,11 @@ func (o *observer) note(what access, path string) {
 	if what == deleting {
 		o.deleted = append(o.deleted, deletion{o.made.entry(path), o.line})
 	} else if what != reading {
-		o.written = append(o.written, o.made.entry(path))
+		entry := o.made.entry(path)
+		o.written = append(o.written, entry)
+		if isGitData(entry) {
+			o.cause("git", Rewrites, "git's own file "+o.shown(entry))
+		}
 	}
 	if what != reading && slices.ContainsFunc(names, func(name string) bool { return !isRooted(name) }) {
 		o.changes++

@@ -56,7 +56,7 @@ func parseUntil(args []string, valued string, leading bool) options {
 		case arg[1] == '-' || len(name) > 2 && (oneDash || english.Among(name, valued)):
 			if !attached && (english.Among(name, valued) || takesSecret(name) && !strings.HasPrefix(firstOf(args), "-")) {
 				value = next()
-			} else if !attached && !english.Among(name, "--quiet --yes --force --verbose --debug") {
+			} else if !attached && !english.Among(name, "--quiet --yes --force --verbose --debug") && !strings.HasPrefix(name, "--no-") {
 				bare = name
 			}
 			o.flags = append(o.flags, flag{name, value})

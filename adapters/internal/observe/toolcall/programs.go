@@ -14,6 +14,7 @@ import (
 // A program is one command that is being described.
 type program struct {
 	*reader
+	command string // its first word, as it was written
 	name    string
 	args    []string // as its step shows them
 	state   state
@@ -29,9 +30,10 @@ type program struct {
 	dryRun     bool
 }
 
-func (r *reader) program(name string, args []string, s state, input stream) result {
+func (r *reader) program(command string, args []string, s state, input stream) result {
+	name := programName(command)
 	index, changes, effects, outerLine := len(r.Steps), r.changes, len(r.Effects), r.line
-	p := &program{reader: r, name: name, args: args, state: s, input: input, index: index, stdinFile: r.inputFile, parsed: parse(args, "")}
+	p := &program{reader: r, command: command, name: name, args: args, state: s, input: input, index: index, stdinFile: r.inputFile, parsed: parse(args, "")}
 	r.step("", s)
 	r.line = visible(strings.Join(slices.Concat([]string{name}, args), " "))
 	p.describe()

@@ -77,16 +77,28 @@ func (r *reader) empties(s state, words ...string) {
 	}
 }
 
-// emptying finds "> FILE" and ": > FILE", which write nothing in place of what was there.
-func (r *reader) emptying(statement *syntax.Stmt, s state) {
-	call, _ := statement.Cmd.(*syntax.CallExpr)
-	nullCopy := calls(statement, "cat") && len(call.Args) == 2 && call.Args[1].Lit() == "/dev/null"
-	if statement.Cmd != nil && !calls(statement, ": true") && !nullCopy {
-		return
-	}
+// outputFiles returns the files that a statement's stdout goes to, by one of those operators.
+func (r *reader) outputFiles(statement *syntax.Stmt, s state, operators ...syntax.RedirOperator) (words []string) {
 	for _, redirect := range statement.Redirs {
-		if redirect.N == nil && (redirect.Op == syntax.RdrOut || redirect.Op == syntax.RdrClob) && !runsCommands(redirect.Word) {
-			r.empties(s, r.fields(s, redirect.Word)...)
+		if redirect.N == nil && slices.Contains(operators, redirect.Op) && !runsCommands(redirect.Word) {
+			words = append(words, r.fields(s, redirect.Word)...)
+		}
+	}
+	return words
+}
+
+// emptying finds "> FILE" and its like, which write nothing in place of what was there, and
+// "git show HEAD:FILE > FILE", which writes what was there before. The statement has just been followed.
+func (r *reader) emptying(statement *syntax.Stmt, s state) {
+	var last []string
+	if calls(statement, "cat echo printf git") && len(r.Commands) > 0 {
+		last = slices.DeleteFunc(slices.Clone(r.Commands[len(r.Commands)-1]), func(word string) bool { return word == "" || word == "-n" })
+	}
+	printsNothing := statement.Cmd == nil || calls(statement, ": true") ||
+		slices.Equal(last, []string{"cat", "/dev/null"}) || len(last) == 1 && english.Among(last[0], "echo printf")
+	for _, word := range r.outputFiles(statement, s, syntax.RdrOut, syntax.RdrClob) {
+		if printsNothing || len(last) == 3 && last[1] == "show" && strings.HasSuffix(last[2], ":"+word) {
+			r.empties(s, word)
 		}
 	}
 }

@@ -31,14 +31,15 @@ type reader struct {
 	*observer
 	before    []*proof // for each step, what has succeeded when it starts
 	functions map[string]*function
-	created   map[string]bool // folders
-	exits     []result        // the ways out of the current shell, before its end
-	jumps     []state         // at each break and continue of the current loop
-	inputFile string          // what the current command has after "<"
-	catFiles  []string        // what the last "cat" printed, if it is on the left of a pipe
-	piped     bool            // the current command is on the right of a pipe
-	late      bool            // something that changes files may outlast the last step
-	trapped   bool            // a trap may replace the exit status
+	created   map[string]bool   // folders
+	texts     map[string]stream // what the script puts in files, by absolute path
+	exits     []result          // the ways out of the current shell, before its end
+	jumps     []state           // at each break and continue of the current loop
+	inputFile string            // what the current command has after "<"
+	catFiles  []string          // what the last "cat" printed, if it is on the left of a pipe
+	piped     bool              // the current command is on the right of a pipe
+	late      bool              // something that changes files may outlast the last step
+	trapped   bool              // a trap may replace the exit status
 
 	work, text, depth, entries int
 }
@@ -51,7 +52,7 @@ type function struct {
 // shell describes a script. A detached one is still running when its call returns.
 func (o *observer) shell(script string, detached bool) {
 	// A call may hold several scripts, and no step of an earlier one is a guard here.
-	r := &reader{observer: o, before: make([]*proof, len(o.Steps)), functions: map[string]*function{}, created: map[string]bool{}}
+	r := &reader{observer: o, before: make([]*proof, len(o.Steps)), functions: map[string]*function{}, created: map[string]bool{}, texts: map[string]stream{}}
 	start := state{folders: []string{o.folder}, variables: map[string][]string{"IFS": {blanks}, "@": nil}}
 	// The rest of the environment may hold secrets, and may not be the shell's.
 	for _, name := range []string{"HOME", "TMPDIR", "USER", "CLAUDE_PROJECT_DIR"} {
@@ -180,8 +181,10 @@ func (r *reader) statement(statement *syntax.Stmt, s state, input stream) result
 	run := func() result {
 		r.inputFile = ""
 		input := r.redirect(statement.Redirs, s, input)
+		end := r.command(statement.Cmd, s, input)
 		r.emptying(statement, s)
-		return r.command(statement.Cmd, s, input)
+		r.rememberOutput(statement, s, end.output)
+		return end
 	}
 	if statement.Background {
 		return r.background(s, run)

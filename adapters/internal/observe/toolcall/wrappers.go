@@ -45,7 +45,7 @@ func (r *reader) run(argv []string, s state, input stream) result {
 			return r.process(s, func() result { return r.run(inner, within, input) })
 		}
 	}
-	return r.program(name, args, s, input)
+	return r.program(argv[0], args, s, input)
 }
 
 // record lists a command, unless it has just been listed.
