@@ -37,7 +37,8 @@ func TestTestsVouchForWhatTheFilesHeld(t *testing.T) {
 		write(t, "src/main.go", "by another call")
 	})
 	trial.expect(govern.Deny, "git push")
-	for _, command := range []string{"go test ./... | tail", "go test ./... || true", "pytest --collect-only", "make -n test", "go test &", "pnpm --silent add test", "mvn package -DskipTests"} {
+	for _, command := range []string{"go test ./... | tail", "go test ./... || true", "pytest --collect-only", "make -n test", "go test &", "pnpm --silent add test", "mvn package -DskipTests",
+		"make -i test", "mvn -fn test", "mvn test -Dmaven.test.failure.ignore=true", "pytest -V", "jest --clearCache"} {
 		trial.succeed(command, nil)
 		trial.expect(govern.Deny, "git push # after "+command)
 	}
