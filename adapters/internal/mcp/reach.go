@@ -32,7 +32,8 @@ func reachTools(w *workspace.Workspace) []tool {
 			mcp.WithTitleAnnotation("Ask what a game can reach"),
 			mcp.WithDescription(`Ask whether a goal of a registry can be reached, or which values a field can take. The answer is a proof, `+
 				`or the shortest way, or the separate reasons why not, with citations. The question is matched to a goal or a field by name, `+
-				`and "about" says which; if several fit, or none, the answer lists "choices".`),
+				`and "about" says which; if several fit, or none, the answer lists "choices". It may say "avoid", "by day 3", "without dice", `+
+				`"without TRANSITION", "at least 5 FIELD" or "if CONSTANT is 10". With any other word that matters there is no answer.`),
 			mcp.WithString("question", mcp.Required(), mcp.Description(`Such as "Can the operation be paid?"`))),
 		reachTool(w, "continuity_trace_dependencies", func(ctx context.Context, q target) (*workspace.Finding, error) {
 			return w.TraceDependencies(ctx, q.Setting, q.Target)
@@ -57,11 +58,17 @@ func reachTool[In any](w *workspace.Workspace, name string, use func(context.Con
 		mcp.WithReadOnlyHintAnnotation(true), mcp.WithIdempotentHintAnnotation(true),
 		mcp.WithString("registry", mcp.Description("The registry to ask about, if the policy has several.")),
 		mcp.WithObject("from", mcp.AdditionalProperties(true), mcp.Description("A snapshot or a save to start from, in place of the initial state.")),
+		mcp.WithString("timeScope", mcp.Description(`A deadline, such as "Day 8".`)),
+		mcp.WithArray("contextRefs", mcp.WithStringItems(), mcp.Description("Names to prefer, if several things fit.")),
+		mcp.WithString("projectId", mcp.Description("Accepted from Continuity Lab's clients. It selects nothing.")),
+		mcp.WithString("projectRevision", mcp.Description("Likewise.")),
 	})...)
 	return newTool(definition, "answered", `
-		"verdict": {"enum": ["SUPPORTED", "PROPOSAL", "UNREACHABLE", "DESCRIBED", "AMBIGUOUS", "INSUFFICIENT_EVIDENCE"], "description": "PROPOSAL: it rests on what is only proposed. DESCRIBED: of a field, a transition or less than was asked; read the answer."},
+		"verdict": {"enum": ["SUPPORTED", "PROPOSAL", "UNREACHABLE", "DESCRIBED", "AMBIGUOUS", "INSUFFICIENT_EVIDENCE"], "description": "PROPOSAL: it rests on what is only proposed. DESCRIBED: of a field or a transition; read the answer."},
 		"answer": {"type": "string"},
 		"about": {"type": "string", "description": "What the words were taken to name."},
+		"applied": {"type": "array", "items": {"type": "string"}, "description": "What the question's clauses were taken to mean."},
+		"not_understood": {"type": "array", "items": {"type": "string"}},
 		"choices": {"type": "array", "items": {"type": "string"}},
 		"citations": {"type": "array", "items": {"type": "object", "required": ["locator", "supports"]}},
 		"reachability": {"type": "object", "description": "As continuum reach --format json prints it."},

@@ -5,9 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -18,6 +16,7 @@ import (
 	"continuum/lang/ir"
 	"continuum/lang/program"
 	"continuum/resolver/reach"
+	"continuum/resolver/reach/ask"
 	"continuum/resolver/reach/render"
 )
 
@@ -25,7 +24,6 @@ import (
 const (
 	MaxQuestionBytes = 8000
 	MaxServedStates  = 5_000_000
-	maxChoices       = 50
 )
 
 // A Setting is what a question in words is asked about.
@@ -33,6 +31,12 @@ type Setting struct {
 	Source   `json:",inline"`
 	Registry string         `json:"registry"`
 	From     jsontext.Value `json:"from"` // a snapshot to start from
+
+	// Continuity Lab's clients send these. The first two select nothing, since the request or the server gives the policy.
+	ProjectID       string   `json:"projectId"`
+	ProjectRevision string   `json:"projectRevision"`
+	TimeScope       string   `json:"timeScope"`   // a deadline, such as "Day 8"
+	ContextRefs     []string `json:"contextRefs"` // names that settle a tie
 }
 
 // A Finding is the answer to a question in words. All of it is computed from the registry.
@@ -41,6 +45,9 @@ type Finding struct {
 	Verdict  Support `json:"verdict"`
 	Answer   string  `json:"answer"`
 	About    string  `json:"about,omitempty"`
+	// Applied is what the question's clauses were taken to mean, and NotUnderstood the words for which there is no answer.
+	Applied       []string `json:"applied,omitempty"`
+	NotUnderstood []string `json:"not_understood,omitempty"`
 	// Choices is what could be asked about, when the question fits several or none.
 	Choices      []string      `json:"choices,omitempty"`
 	Citations    []Citation    `json:"citations"`
@@ -78,7 +85,7 @@ func (w *Workspace) reachOf(s Setting, words string) (service.Reach, error) {
 	if s.From != nil && s.From.Kind() != 'n' {
 		r.Snapshot = &input.Document{JSON: s.From, File: "from", Line: 1}
 	}
-	if len(words) > MaxQuestionBytes {
+	if len(words)+len(s.TimeScope) > MaxQuestionBytes {
 		return r, fmt.Errorf("the text is over the limit of %d bytes", MaxQuestionBytes)
 	}
 	if s.Registry != "" || r.Policy.Registries == nil {
@@ -87,41 +94,41 @@ func (w *Workspace) reachOf(s Setting, words string) (service.Reach, error) {
 	return r, err
 }
 
-// pick returns the one subject that some words name, or else the choices.
-func pick(r service.Reach, words string, kinds ...subjectKind) (subject, *Finding) {
-	all := subjectsOf(r.Policy, r.Registry, kinds...)
-	best, verdict, lead := fitting(words, all), Ambiguous, "Several things fit. Ask again about one of them: "
-	if len(best) == 1 {
-		return best[0], nil
-	}
-	if best == nil {
-		best, verdict, lead = all, Insufficient, "Nothing in the policy has a name like these words, so there is no answer. It has: "
-	}
-	f := &Finding{Verdict: verdict}
-	for _, s := range best[:min(len(best), maxChoices)] {
-		f.Choices = append(f.Choices, s.String())
-	}
-	f.Answer = lead + strings.Join(f.Choices, ", ") + "."
-	return subject{}, f
+func (s Setting) scope(r service.Reach) ask.Scope {
+	return ask.Scope{Policy: r.Policy, Registry: r.Registry, Resumed: r.Snapshot != nil, Hints: s.ContextRefs}
 }
 
-// AnswerQuestion answers for the goal or the field that a question names.
+// withDeadline adds the time scope to a question, as a clause.
+func (s Setting) withDeadline(question string) string {
+	words := english.Words(s.TimeScope)
+	switch {
+	case len(words) == 0:
+		return question
+	case english.Among(words[0], "by before through within in"):
+		return question + ", " + s.TimeScope
+	}
+	return question + ", by " + s.TimeScope
+}
+
+func unanswered(u *ask.Unclear) *Finding {
+	f := &Finding{Verdict: Insufficient, Answer: u.Message, Choices: u.Choices, NotUnderstood: u.Unread}
+	if u.Ambiguous {
+		f.Verdict = Ambiguous
+	}
+	return f
+}
+
+// AnswerQuestion answers for the goal or the field that a question names, if all of the question is understood.
 func (w *Workspace) AnswerQuestion(ctx context.Context, s Setting, question string) (*Finding, error) {
 	r, err := w.reachOf(s, question)
 	if err != nil {
 		return nil, err
 	}
-	about, choices := pick(r, question, aGoal, aField)
-	if choices != nil {
-		return choices, nil
+	query, unclear := ask.Read(s.scope(r), s.withDeadline(question), ask.Goal, ask.Field)
+	if unclear != nil {
+		return unanswered(unclear), nil
 	}
-	f, _, err := findOut(ctx, r, about)
-	if proviso := provisoIn(question, about); err == nil && proviso != "" {
-		f.Answer = fmt.Sprintf("This is about %s in any play: the question's %q was not applied.\n\n%s", about.name, proviso, f.Answer)
-		if f.Verdict == Supported {
-			f.Verdict = Described
-		}
-	}
+	f, _, err := findOut(ctx, r, query)
 	return f, err
 }
 
@@ -131,73 +138,86 @@ func (w *Workspace) TraceDependencies(ctx context.Context, s Setting, target str
 	if err != nil {
 		return nil, err
 	}
-	about, choices := pick(r, target, aGoal, aTransition, aField)
-	if choices != nil {
-		return choices, nil
+	query, unclear := ask.Read(s.scope(r), s.withDeadline(target), ask.Goal, ask.Transition, ask.Field)
+	if unclear != nil {
+		return unanswered(unclear), nil
 	}
-	f, reached, err := findOut(ctx, r, about)
+	f, reached, err := findOut(ctx, r, query)
 	if err != nil {
 		return nil, err
 	}
-	f.Dependencies = reached.Model.Dependencies(reached.Report, reached.Question, transitionsOf(about, reached.Model)...)
+	f.Dependencies = reached.Model.Dependencies(reached.Report, reached.Question, transitionsOf(query.Subject, reached.Model)...)
 	f.Answer = render.Dependencies(f.Dependencies) + "\n" + f.Answer
 	for _, n := range f.Dependencies {
 		if n.Kind == reach.TransitionNode {
-			f.cite(about.registry, n.Name)
+			f.cite(reached.Model.Registry, n.Name)
 		}
 	}
 	return f, nil
 }
 
-func transitionsOf(s subject, model *reach.Model) []*program.Transition {
-	switch s.kind {
-	case aTransition:
-		return []*program.Transition{s.registry.Transition(s.name)}
-	case aField:
-		return model.Setters(s.registry.Entity.Field(s.name))
+func transitionsOf(s ask.Subject, model *reach.Model) []*program.Transition {
+	switch s.Kind {
+	case ask.Transition:
+		return []*program.Transition{model.Registry.Transition(s.Name)}
+	case ask.Field:
+		return model.Setters(model.Registry.Entity.Field(s.Name))
 	}
 	return nil
 }
 
-func findOut(ctx context.Context, r service.Reach, about subject) (*Finding, *service.Reached, error) {
-	r.Registry, r.Goal = about.registry.Name, about.name
-	if about.kind != aGoal {
+func findOut(ctx context.Context, r service.Reach, query *ask.Query) (_ *Finding, _ *service.Reached, err error) {
+	about := query.Subject
+	if r.Policy, r.Goal, err = query.Program(); err != nil {
+		return nil, nil, err
+	}
+	name := r.Goal
+	r.Registry, r.Without, r.Explore = about.Registry.Name, query.Without, query.Avoid
+	if about.Kind != ask.Goal {
 		r.Goal, r.NoGoal, r.Explore = "", true, true
 	}
 	reached, err := r.Run(ctx)
 	if err != nil {
 		return nil, nil, err
 	}
-	f := &Finding{About: about.String(), Verdict: Insufficient, Reachability: reached.Report}
-	f.cite(about.registry, about.name)
-	if about.kind == aGoal {
-		verdicts := map[reach.Verdict]Support{reach.Reachable: Supported, reach.Conditional: Proposal, reach.Unreachable: OutOfReach, reach.Unknown: Insufficient}
-		f.Verdict, f.Answer = verdicts[reached.Goals[0].Verdict], render.Text(reached.Report)
-		f.citeEvidence(about.registry, reached.Goals[0])
+	about.Registry, about.Name = reached.Model.Registry, cmp.Or(about.Name, name)
+	f := &Finding{About: about.String(), Applied: query.Applied, Verdict: Insufficient, Reachability: reached.Report}
+	f.cite(about.Registry, about.Name)
+	if about.Kind == ask.Goal {
+		verdict, sentence := query.Verdict(about.Registry, reached.Goals[0])
+		f.Verdict = map[reach.Verdict]Support{reach.Reachable: Supported, reach.Conditional: Proposal, reach.Unreachable: OutOfReach, reach.Unknown: Insufficient}[verdict]
+		f.Answer = render.Text(reached.Report)
+		if sentence != "" {
+			f.Answer = sentence + "\n\n" + render.Search(reached.Report)
+		}
+		f.citeEvidence(about.Registry, reached.Goals[0])
 	} else {
 		f.describe(about, reached)
+	}
+	if query.Applied != nil {
+		f.Answer = "As asked: " + english.List(query.Applied) + ".\n\n" + f.Answer
 	}
 	f.Answered = f.Verdict != Insufficient
 	return f, reached, nil
 }
 
 // describe says whether a transition fires, or which values a field takes.
-func (f *Finding) describe(about subject, reached *service.Reached) {
-	proved, involved := reached.Exhausted && reached.Cuts == nil && about.registry.Complete, transitionsOf(about, reached.Model)
+func (f *Finding) describe(about ask.Subject, reached *service.Reached) {
+	proved, involved := reached.Exhausted && reached.Cuts == nil && about.Registry.Complete, transitionsOf(about, reached.Model)
 	switch {
-	case about.kind == aField:
+	case about.Kind == ask.Field:
 		var setters []string
 		for _, t := range involved {
-			f.cite(about.registry, t.Name)
+			f.cite(about.Registry, t.Name)
 			setters = append(setters, render.Title(reach.Step{Transition: t.Name, Proposed: t.Proposed}))
 		}
-		f.Answer = fmt.Sprintf("Under established transitions, %s. It is set by %s.", render.Values(reached.Report, about.name), cmp.Or(english.List(setters), "nothing"))
+		f.Answer = fmt.Sprintf("Under established transitions, %s. It is set by %s.", render.Values(reached.Report, about.Name), cmp.Or(english.List(setters), "nothing"))
 	case involved[0].Proposed:
-		f.Answer, proved = about.name+" is only proposed.", true
-	case slices.Contains(reached.Fired, about.name):
-		f.Answer, proved = about.name+" can fire.", true
+		f.Answer, proved = about.Name+" is only proposed.", true
+	case slices.Contains(reached.Fired, about.Name):
+		f.Answer, proved = about.Name+" can fire.", true
 	default:
-		f.Answer = "Under established transitions, " + about.name + " never fires."
+		f.Answer = "Under established transitions, " + about.Name + " never fires."
 	}
 	if proved {
 		f.Verdict = Described
@@ -256,6 +276,9 @@ func (w *Workspace) AnalyseChange(ctx context.Context, s Setting, p Proposed) (*
 	if err != nil {
 		return nil, err
 	}
+	if s.TimeScope != "" {
+		return nil, errors.New("a change is compared over the whole of play, so it takes no timeScope")
+	}
 	r.Set, r.Without = map[string]string{}, p.Without
 	for name, v := range p.Set {
 		r.Set[name] = string(v)
@@ -264,9 +287,11 @@ func (w *Workspace) AnalyseChange(ctx context.Context, s Setting, p Proposed) (*
 		if p.Change == "" {
 			return nil, errors.New("say what would change, with set, without or change")
 		}
-		if unclear := understand(&r, p.Change); unclear != nil {
-			return unclear, nil
+		query, unclear := ask.ReadChange(s.scope(r), p.Change)
+		if unclear != nil {
+			return unanswered(unclear), nil
 		}
+		r.Registry, r.Set, r.Without = query.Registry, query.Set, query.Without
 	}
 	reached, err := r.Run(ctx)
 	if err != nil {
@@ -280,26 +305,4 @@ func (w *Workspace) AnalyseChange(ctx context.Context, s Setting, p Proposed) (*
 		f.cite(reached.Model.Registry, goal.Name)
 	}
 	return f, nil
-}
-
-// understand reads one change: "the cost changed to $60,000", or "remove the gig".
-// It returns what to ask the caller if that is not what the words are.
-func understand(r *service.Reach, change string) *Finding {
-	amounts := regexp.MustCompile(`(?i)(?:\b(?:to|is|was|were|becomes?|became|costs?)\s+|=\s*)[$€£]?(-?\d+(?:,\d{3})*(?:\.\d+)?)(?:[.,?!;]?(?:\s|$))(thousand|million|percent|more|less|times|higher|lower)?`).
-		FindAllStringSubmatch(change, -1)
-	removes := regexp.MustCompile(`(?i)\b(remov|delet|drop|cut|without)`).MatchString(change)
-	kind := aConstant
-	switch {
-	case removes && amounts == nil:
-		kind = aTransition
-	case len(amounts) != 1 || amounts[0][2] != "" || removes && regexp.MustCompile(`(?i)\band\b`).MatchString(change):
-		return &Finding{Verdict: Ambiguous, Answer: `In words, give one change: "NAME changes to NUMBER", or "remove NAME". For anything else use set and without.`}
-	}
-	about, choices := pick(*r, change, kind)
-	if choices == nil && kind == aTransition {
-		r.Registry, r.Without = about.registry.Name, []string{about.name}
-	} else if choices == nil {
-		r.Set[about.name] = strings.ReplaceAll(amounts[0][1], ",", "")
-	}
-	return choices
 }
