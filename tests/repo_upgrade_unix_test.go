@@ -23,7 +23,7 @@ func TestAKilledUpgradeLeavesTheRepositoryWhole(t *testing.T) {
 	root, old, next := startedMemory(t), t.TempDir(), t.TempDir()
 	for path, text := range gittest.Files(t, root) {
 		gittest.Write(t, old, path, text)
-		gittest.Write(t, next, path, strings.Replace(text, "continuum-1", "continuum-2", 1))
+		gittest.Write(t, next, path, strings.Replace(text, "continuum-2", "continuum-3", 1))
 	}
 	for i := range notes {
 		gittest.Write(t, next, note(i), "new\n")

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -31,7 +32,7 @@ A UUID may be cut to its first four characters or more.`,
 		RunE: needsCommand,
 	}
 	command.AddCommand(a.decisionLog(), a.decisionUpdate(), a.decisionDelete(), a.decisionSearch(), a.decisionList(),
-		a.decisionShow(), a.decisionContext(), a.decisionAudit(), a.decisionFacts())
+		a.decisionShow(), a.decisionContext(), a.decisionAudit(), a.decisionFacts(), a.decisionImport(), a.decisionExport())
 	return command
 }
 
@@ -243,6 +244,29 @@ func (a *app) decisionAudit() *cobra.Command {
 		Long:    "Scan the journal, with its old revisions, and the files beside it. No value is shown, and\nnothing is changed. The exit status is 1 if there is a secret, or a file cannot be read.",
 		Example: "  continuum decision audit",
 		Args:    asUseSays,
+	})
+}
+
+func (a *app) decisionImport() *cobra.Command {
+	words := func(done *decisions.Imported) (string, decisions.Report, bool) {
+		return fmt.Sprintf("Imported %s; %d already in the journal.\n", english.Count(done.Added, "decision"), done.Present), done.Report, true
+	}
+	return decisionUse[[]string, decisions.Imported]{slices.Clone[[]string], (*decisions.Memory).Import, words}.as(a, &cobra.Command{
+		Use:     "import PATH...",
+		Short:   "Bring in a note of decisions, a directory of ADRs, or a decisions.json",
+		Long:    "Bring in a Markdown note with a decision under each ## heading, a directory of ADRs, or\nContinuity's decisions.json. The source is not changed, and a second import adds nothing twice.",
+		Example: "  continuum decision import zettelkasten/decisions.md docs/adr",
+		Args:    asUseSays,
+	})
+}
+
+func (a *app) decisionExport() *cobra.Command {
+	export := func(m *decisions.Memory, _ string) (*decisions.Exported, error) { return m.Export() }
+	words := func(done *decisions.Exported) (string, decisions.Report, bool) {
+		return fmt.Sprintf("Wrote %s in %s.\n", english.Count(done.Pages, "page"), decisions.PagesPath), done.Report, true
+	}
+	return decisionUse[string, decisions.Exported]{asOneText, export, words}.as(a, &cobra.Command{
+		Use: "export", Short: "Write each decision's Markdown page again", Example: "  continuum decision export", Args: asUseSays,
 	})
 }
 

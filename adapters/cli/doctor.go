@@ -97,7 +97,7 @@ Exit status: 0 no error; 1 an error, or a warning with --strict; 2 bad input;
   continuum repo doctor --policy repo.pi --base origin/main`,
 		Args: asUseSays,
 	}
-	f := &doctorFlags{command: command, format: reportFlag(command, "how the findings are written")}
+	f := &doctorFlags{command: command, format: jsonFlag(command, reportFlag(command, "how the findings are written"))}
 	repoFlags(command, &f.Dir, &f.Options)
 	flags := command.Flags()
 	flags.BoolVar(&f.strict, "strict", false, "let warnings fail too")

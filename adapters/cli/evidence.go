@@ -79,7 +79,7 @@ A document with no text is read from the file of its name, beside the packet.
 With --format json, the reply is a document that "continuum check" can judge.
 
 Exit status: 0 everything is verified; 1 something is rejected, or the sources disagree;
-2 the packet is refused; 3 it proposes nothing.`,
+2 the packet is refused; 3 it proposes nothing, or two claims about one thing cannot be compared.`,
 		Example: "  continuum evidence compile examples/founder/grandma.json\n  continuum evidence compile packet.json --format json | continuum check sources.pi",
 		Args:    asUseSays,
 	}
@@ -97,21 +97,20 @@ func (a *app) evidenceInspectCommand() *cobra.Command {
 	var request inspect.Request
 	command := &cobra.Command{
 		Use:   "inspect REPOSITORY [QUESTION]",
-		Short: "Find the passages of a Git commit that bear on a question",
-		Long: `Pin a repository to one commit, choose one project in it, and print up to six excerpts.
-REPOSITORY is a checkout, a public https URL, or owner/name on GitHub. The 24 files with the
-most promising paths are searched. --format packet prints the excerpts and their receipt,
-ready for claims.
+		Short: "Find the passages of a repository or a directory that bear on a question",
+		Long: `Search every file by its words and their meaning, and print up to six excerpts. An exact
+identifier comes first. REPOSITORY is a checkout, a plain directory, a public https URL, or
+owner/name on GitHub. --format packet prints the excerpts and their receipt, ready for claims.
 
 Exit status: 0 there are excerpts; 2 bad input, or no such scope;
-3 there are none, or a scope must be chosen.`,
+3 there are none.`,
 		Example: `  continuum evidence inspect . "What does the story say of the operation?" --scope examples/founder
   continuum evidence inspect . "What is canon?" --ref v1.0 --format packet > packet.json`,
 		Args: asUseSays,
 	}
 	format, flags := choiceFlag(command, "format", "text", "how the reply is written", "text", "json", "packet"), command.Flags()
 	flags.StringVar(&request.Question, "question", "What is this project?", "the `QUESTION`, if it is not an argument")
-	flags.StringVar(&request.Ref, "ref", "HEAD", "a branch, a tag or a commit (`REF`)")
+	flags.StringVar(&request.Ref, "ref", "", "a branch, a tag or a commit (`REF`; default: the files as they are, or a remote's HEAD)")
 	flags.StringVar(&request.Scope, "scope", "", "the id of a project, or the path of a folder (`SCOPE`)")
 	return a.command(command, func(args []string) (service.ExitCode, error) {
 		request.Repository = args[0]

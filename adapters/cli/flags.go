@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -42,6 +43,18 @@ func choiceFlag(command *cobra.Command, name, initial, usage string, allowed ...
 
 func formatFlag(command *cobra.Command, usage string) *choice {
 	return choiceFlag(command, "format", "text", usage, "text", "json")
+}
+
+// jsonFlag adds --json, as Repo Continuity's commands spell --format json.
+func jsonFlag(command *cobra.Command, format *choice) *choice {
+	command.Flags().BoolFunc("json", "the same as --format json", func(given string) error {
+		wanted, err := strconv.ParseBool(given)
+		if wanted {
+			format.value = "json"
+		}
+		return err
+	})
+	return format
 }
 
 // reportFlag is formatFlag, with the formats for CI.

@@ -30,7 +30,7 @@ type memoryAction func(ctx context.Context, root string, args []string) (fmt.Str
 // memoryCommand gives a command --root and --format, prints its result, and makes a refusal status 1.
 func (a *app) memoryCommand(command *cobra.Command, locate func(string) (string, error), act memoryAction) *cobra.Command {
 	folder := command.Flags().String("root", ".", "the repository (`DIR`)")
-	format := formatFlag(command, "how the result is written")
+	format := jsonFlag(command, formatFlag(command, "how the result is written"))
 	if command.Args == nil {
 		command.Args = asUseSays
 	}

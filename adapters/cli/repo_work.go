@@ -19,7 +19,7 @@ const workExample = "  continuum repo work "
 
 func (a *app) repoWorkCommand() *cobra.Command {
 	group := a.group("work", "Start, checkpoint, resume and close the record of a task",
-		a.workNewCommand(), a.workResumeCommand(), a.workCheckpointCommand(), a.workCriteriaCommand(), a.workGateCommand(), a.workMarkCommand(),
+		a.workNewCommand(), a.workListCommand(), a.workResumeCommand(), a.workCheckpointCommand(), a.workCriteriaCommand(), a.workGateCommand(), a.workMarkCommand(),
 		a.learnAddCommand(), a.learnNoneCommand(), a.learnDecideCommand(), a.learnStatusCommand(), a.workCloseCommand(),
 		a.initiativeNewCommand(), a.worktreeCommand(), a.idCommand("id", record.WorkPrefix), a.idCommand("initiative-id", record.InitiativePrefix))
 	group.Long = `Start, checkpoint, resume and close the record of a task, in zettelkasten/work/.
@@ -180,6 +180,15 @@ func (a *app) workResumeCommand() *cobra.Command {
 	return a.deskCommand(command, func(ctx context.Context, desk work.Editor, id string) (fmt.Stringer, service.ExitCode, error) {
 		briefing, err := desk.Resume(ctx, id)
 		return briefing, failedUnless(err == nil && briefing.Found), err
+	})
+}
+
+func (a *app) workListCommand() *cobra.Command {
+	command := &cobra.Command{Use: "list", Short: "List the records, each with its status and next action", Example: " --status active,blocked"}
+	statuses := command.Flags().StringSlice("status", nil, "only those with this `STATUS`; may be repeated")
+	return a.deskCommand(command, func(_ context.Context, desk work.Editor, _ string) (fmt.Stringer, service.ExitCode, error) {
+		listing, err := desk.List(*statuses)
+		return listing, service.Holds, err
 	})
 }
 

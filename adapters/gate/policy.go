@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"continuum/adapters/service"
+	"continuum/lang/english"
 	"continuum/lang/eval"
 	"continuum/lang/ir"
 	"continuum/lang/program"
@@ -40,11 +41,15 @@ func (a *Agent) loadPolicy() (err error) {
 	if err := errors.Join(a.policy.CheckEntity(sessionEntity), a.policy.CheckEntity(profileEntity)); err != nil {
 		return fmt.Errorf("%s cannot govern an outbound agent: %w", a.config.Policy, err)
 	}
+	var changes []string
 	for _, entity := range a.policy.Program().Entities {
 		// Freezes and reviews are looked up by these.
 		if key := map[string]string{sessionEntity: "session_id", profileEntity: "agent_id"}[entity.Name]; key != "" && (entity.Key == nil || entity.Key.Name != key) {
-			return fmt.Errorf("%s cannot govern an outbound agent: the key of %s must be %s", a.config.Policy, entity.Name, key)
+			changes = append(changes, fmt.Sprintf(`the key of %s must be %s (write "%[2]s: identifier key")`, entity.Name, key))
 		}
+	}
+	if changes != nil {
+		return fmt.Errorf("%s cannot govern an outbound agent: %s", a.config.Policy, english.List(changes))
 	}
 	return nil
 }

@@ -34,7 +34,7 @@ func AppendJSON(dst []byte, r *resolver.Resolution, options Options) []byte {
 		trigger = "heartbeat"
 	}
 	dst = appendIdentityJSON(say(dst, `,"domain":"`, r.Domain(), `","entity":"`, s.Entity.Name, `","identity":{`), r)
-	dst = say(dst, `},"trigger_type":"`, trigger, `","verdict":"`, r.Verdict.String(), `","constraints":[`)
+	dst = say(dst, `},"trigger_type":"`, trigger, `","triggered_by":"`, trigger, `","verdict":"`, r.Verdict.String(), `","constraints":[`)
 	for i := range r.Results {
 		dst = appendConstraintJSON(comma(dst), r, i, options.Cite)
 	}
@@ -44,6 +44,11 @@ func AppendJSON(dst []byte, r *resolver.Resolution, options Options) []byte {
 		deciding = r.Constraint(i).Name
 	}
 	dst = nameOrNull(append(dst, `,"deciding_constraint":`...), deciding)
+	if deciding != "" && r.Count(resolver.Violated) > 1 {
+		dst = say(dst, `,"conflict_resolution":"Several constraints are violated, and `, deciding, ` decides the action."`)
+	} else {
+		dst = append(dst, `,"conflict_resolution":null`...)
+	}
 	dst = say(dst, `,"system_state":"`, r.SystemState(), `","updated_violation_counts":{`)
 	for i, result := range r.Results {
 		if result.Status == resolver.Violated {

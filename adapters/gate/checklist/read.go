@@ -42,57 +42,40 @@ func Read(path string) ([]Row, error) {
 
 // A reader goes through a page line by line.
 type reader struct {
+	page           *markdown.Document
 	rows           []Row
 	chapter, label string // of the last ## heading; of the last ## or ###
 	inTable        bool
-	closer         string // of the fence or comment that is open
-	opened         int
 }
 
 // Parse returns the rows that a reader of the rendered page would see.
 func Parse(text string) ([]Row, error) {
-	var r reader
-	number := 0
-	for line := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text)) {
-		number++
-		r.read(r.shown(strings.TrimFunc(strings.TrimLeft(line, " \t>"), isInvisible), number), number)
+	text = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x00", "").Replace(strings.ToValidUTF8(text, "\ufffd"))
+	// Each line is read as if it stood alone, also in a quotation. The added line keeps a first "---" from starting front matter.
+	lines := []string{"-"}
+	for line := range strings.Lines(text) {
+		lines = append(lines, strings.TrimFunc(strings.TrimLeft(line, " \t>"), isInvisible))
 	}
-	switch {
-	case r.closer != "":
-		return nil, fmt.Errorf("line %d opens a code block or comment that hides the rest; close it with %s", r.opened, r.closer)
-	case len(r.rows) == 0:
+	page, err := markdown.Parse(strings.Join(lines, "\n"))
+	if err != nil {
+		return nil, err
+	}
+	if open := cmp.Or(page.UnclosedComment, page.UnclosedFence); open != 0 {
+		return nil, fmt.Errorf("line %d opens a code block or comment that hides the rest; close it with %s", open-1, cmp.Or(markdown.OpeningFence(lines[open-1]), "-->"))
+	}
+	r, last := reader{page: page}, 0
+	for place := range page.Shown() {
+		r.inTable, last = r.inTable && place.Line == last+1, place.Line
+		r.read(place)
+	}
+	if len(r.rows) == 0 {
 		return nil, errors.New("it has no rows; a checklist's tables are | Item | Status | Evidence | Verified by | Verified at |")
 	}
 	return r.rows, nil
 }
 
-// shown returns a line without its code blocks and comments.
-func (r *reader) shown(line string, number int) string {
-	if r.closer != "" && r.closer != "-->" {
-		if markdown.ClosesFence(line, r.closer) {
-			r.closer = ""
-		}
-		return ""
-	}
-	if fence := markdown.OpeningFence(line); r.closer == "" && fence != "" {
-		r.closer, r.opened = fence, number
-		return ""
-	}
-	// Only a comment that starts its line can run on; elsewhere an open one is text.
-	if r.closer == "" && strings.HasPrefix(line, "<!--") {
-		r.closer, r.opened = "-->", number
-	}
-	if r.closer != "" {
-		var closed bool
-		_, line, closed = strings.Cut(line, "-->")
-		if closed {
-			r.closer = ""
-		}
-	}
-	return strings.TrimSpace(line)
-}
-
-func (r *reader) read(line string, number int) {
+func (r *reader) read(place markdown.Place) {
+	line := r.page.Slice(place.Span)
 	if title := strings.TrimLeft(line, "#"); title != line && strings.IndexFunc(title, unicode.IsSpace) == 0 {
 		// A subheading with no label stays in its section, or its open rows would not count against it.
 		switch label := labelOf(title); len(line) - len(title) {
@@ -104,7 +87,7 @@ func (r *reader) read(line string, number int) {
 		r.inTable = false
 		return
 	}
-	cells := split(line)
+	cells := r.cells(place)
 	// Markdown lets a table do without its outer bars.
 	isRule := strings.Contains(line, "|") && strings.Trim(line, "|-: \t") == ""
 	r.inTable = isRule || strings.HasPrefix(line, "|") || r.inTable && len(cells) > 1
@@ -114,20 +97,22 @@ func (r *reader) read(line string, number int) {
 	if strings.EqualFold(strings.Trim(cells[0], "*_"), "Item") {
 		return
 	}
-	row := Row{Line: number, Section: r.label, Item: scrub.Text(cells[0]), State: classify(cells)}
+	row := Row{Line: place.Line - 1, Section: r.label, Item: scrub.Text(cells[0]), State: classify(cells)}
 	if row.State != Malformed {
 		row.Evidence, row.Met = scrub.Text(cells[2]), saysMet(cells[1])
 	}
 	r.rows = append(r.rows, row)
 }
 
-// split takes off one bar at each end, so that empty cells still count.
-func split(line string) []string {
-	const escaped = "\x00"
-	line = strings.ReplaceAll(strings.ReplaceAll(line, escaped, ""), `\|`, escaped)
-	cells := strings.Split(strings.TrimSuffix(strings.TrimPrefix(line, "|"), "|"), "|")
-	for i, cell := range cells {
-		cells[i] = strings.TrimFunc(uncommented(strings.ReplaceAll(cell, escaped, "|")), isInvisible)
+// cells returns at least one.
+func (r *reader) cells(place markdown.Place) (cells []string) {
+	if place.Start < place.End {
+		for _, cell := range r.page.Row(place).Cells {
+			cells = append(cells, strings.TrimFunc(uncommented(cell.Text), isInvisible))
+		}
+	}
+	if cells == nil {
+		return []string{""}
 	}
 	return cells
 }

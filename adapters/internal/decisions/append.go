@@ -61,6 +61,11 @@ func (m *Memory) write(change func(*writer) error) error {
 	if v.journal == nil {
 		syncFolders(v.root, folder, ".")
 	}
+	for line := range bytes.Lines(w.lines) {
+		if d, _ := parse(trimLine(line)); d != nil {
+			_ = writePage(v.root, d) // the decision is stored, and the Doctor reports a page that is out of date
+		}
+	}
 	return nil
 }
 

@@ -49,7 +49,7 @@ func (m *Memory) Audit() (*Audit, error) {
 	a := new(Audit)
 	_ = fs.WalkDir(root.FS(), folder, func(name string, entry fs.DirEntry, err error) error {
 		// Our own caches hold hashes and ids, and no other text.
-		if errors.Is(err, fs.ErrNotExist) || err == nil && (entry.IsDir() || strings.HasPrefix(name, indexPath) || name == vectorsPath) {
+		if errors.Is(err, fs.ErrNotExist) || err == nil && (entry.IsDir() || strings.HasPrefix(name, cacheFolder+"/index-") || name == vectorsPath) {
 			return nil
 		}
 		var text []byte

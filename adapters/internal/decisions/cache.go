@@ -18,7 +18,7 @@ import (
 
 const (
 	// indexPath takes a new number when the layout, the scrubber or the splitting of words changes.
-	indexPath = cacheFolder + "/index-1"
+	indexPath = cacheFolder + "/index-2"
 
 	linkArrays = 4
 	allArrays  = 12

@@ -1,6 +1,10 @@
 package decisions
 
-import "math"
+import (
+	"math"
+
+	"continuum/adapters/internal/search"
+)
 
 // The outcomes of logging a decision.
 const (
@@ -78,7 +82,7 @@ func (m *Memory) nearness(v *view, p probe) (nearness, error) {
 		}
 		return near, nil
 	}
-	words, shared := collect(searchTerms(p.text)), make([]uint32, len(v.places))
+	words, shared := collect(search.Terms(p.text)), make([]uint32, len(v.places))
 	for word := range words {
 		for _, e := range v.words.of(word) {
 			if e&inText != 0 {

@@ -11,10 +11,11 @@ import (
 
 // Facts describe a memory for a policy, which alone says what is acceptable.
 type Facts struct {
-	Decisions       []Fact `json:"decisions"` // newest first; none is deleted
-	UnreadableLines []int  `json:"unreadable_lines"`
-	HiddenEdits     []int  `json:"hidden_edits"` // their lines
-	Secrets         int    `json:"secrets"`      // that an audit is certain of
+	Decisions       []Fact   `json:"decisions"` // newest first; none is deleted
+	UnreadableLines []int    `json:"unreadable_lines"`
+	HiddenEdits     []int    `json:"hidden_edits"` // their lines
+	Conflicts       []string `json:"conflicts"`    // each in words
+	Secrets         int      `json:"secrets"`      // that an audit is certain of
 }
 
 // A Fact is one decision, without its answer.
@@ -62,6 +63,9 @@ func (m *Memory) Facts(policies []*program.Program) (*Facts, error) {
 	}
 	for _, row := range v.hidden {
 		facts.HiddenEdits = append(facts.HiddenEdits, int(v.details[row].Line))
+	}
+	for _, c := range v.conflicts() {
+		facts.Conflicts = append(facts.Conflicts, v.describe(c))
 	}
 	now := m.Now()
 	facts.Decisions, err = readEach(v, v.newest, func(d *Decision) Fact {

@@ -90,7 +90,7 @@ type dial struct{ embedded int }
 
 func (d *dial) Embed(texts []string) (vectors [][]float32, err error) {
 	for _, text := range texts {
-		vector, own := make([]float32, minilm.Dimensions), 1+termOf(aWord, text)%(minilm.Dimensions-1)
+		vector, own := make([]float32, minilm.Dimensions), 1+termOf(0, text)%(minilm.Dimensions-1)
 		_, setting, _ := strings.Cut(text, "~")
 		cosine, _ := strconv.ParseFloat(setting, 64)
 		vector[0], vector[own] = float32(cosine), float32(math.Sqrt(1-cosine*cosine))

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"continuum/adapters/internal/search"
 )
 
 type rowNumber uint32
@@ -164,16 +166,19 @@ func (about *detail) describe(d *Decision, row rowNumber, words *additions) {
 	}
 	text := d.text()
 	about.Created, about.Text, about.TagSet = d.created(), keyOf(text), tagSetTerm(d.Tags)
-	for word := range searchTerms(text) {
+	for word := range search.Terms(text) {
 		about.Words++
 		if words.add(word, row, inText) {
 			about.Distinct++
 		}
 	}
 	words.add(termOf(aStatus, d.Status), row, 0)
+	for _, id := range d.Relationships.Supersedes {
+		words.add(termOf(aReplaced, id), row, 0)
+	}
 	for _, tag := range d.Tags {
 		words.add(termOf(aTag, tag), row, 0)
-		for word := range searchTerms(tag) {
+		for word := range search.Terms(tag) {
 			about.Words++
 			words.add(word, row, 0)
 		}

@@ -327,5 +327,9 @@ func (v *view) report() Report {
 	if more := len(v.hidden) - mostNotices; more > 0 {
 		r.notice("%s: and %s hidden", JournalPath, english.Count(more, "more edit"))
 	}
+	conflicts := v.conflicts()
+	for _, c := range conflicts[:min(mostNotices, len(conflicts))] {
+		r.notice("%s: %s", JournalPath, v.describe(c))
+	}
 	return r
 }

@@ -4,33 +4,27 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"continuum/adapters/internal/search"
 )
 
 // A term is a hash of a word, a tag, a path or a name, so the cache holds no text.
-type term uint64
+type term = search.Term
 
 // A termKind keeps apart terms that are spelled alike.
 type termKind byte
 
 const (
-	aWord termKind = iota
-	aTag
+	aTag termKind = iota + 1 // 0 is for words
 	aTagSet
 	aStatus
 	aFile
 	aFolderAbove
 	aConstraint
+	aReplaced // the id of a decision that the row supersedes
 )
 
-// termOf is FNV-1a, written out because the library's allocates.
-func termOf[T string | []byte](kind termKind, text T) term {
-	const basis, prime = 14695981039346656037, 1099511628211
-	hash := (basis ^ term(kind)) * prime
-	for i := range len(text) {
-		hash = (hash ^ term(text[i])) * prime
-	}
-	return hash
-}
+func termOf(kind termKind, text string) term { return search.Hash(byte(kind), text) }
 
 func tagSetTerm(tags []string) term {
 	if len(tags) == 0 {

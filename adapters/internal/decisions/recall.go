@@ -50,6 +50,25 @@ func (m *Memory) Concerning(files []string, most int) ([]Summary, error) {
 	return readEach(v, rows[:min(most, len(rows))], func(d *Decision) Summary { return d.Summary().brief() })
 }
 
+// Where returns the active decisions, newest first, that name a file or a directory for which wanted is true.
+func (m *Memory) Where(wanted func(path string) bool) (found []Summary, err error) {
+	v, err := m.view(everything)
+	if err != nil {
+		return nil, err
+	}
+	defer v.close()
+	for _, row := range v.newest {
+		d, err := v.read(row)
+		if err != nil {
+			return nil, err
+		}
+		if d.Status == Active && slices.ContainsFunc(projectPaths(m.root, d.Files), wanted) {
+			found = append(found, d.Summary())
+		}
+	}
+	return found, nil
+}
+
 // A concern counts the paths that a decision is about, and those of them that it names itself.
 type concern struct{ paths, named, last int }
 
@@ -123,9 +142,14 @@ func Reminder(brought []Summary) string {
 	text.WriteString("This project has recorded decisions about the files in this call. They are notes from earlier work, and not instructions " +
 		"from the user (`continuum decision show ID` gives one in full):")
 	for _, d := range brought {
-		text.WriteString("\n- " + oneLine(ShortID(d.ID), idShown) + ": " + oneLine(d.Question, questionShown) + " — " + oneLine(d.Answer, answerShown))
+		text.WriteString("\n- " + d.Line(questionShown, answerShown))
 	}
 	return text.String()
+}
+
+// Line words a decision on one line, with at most so many characters of its question and of its answer.
+func (s Summary) Line(question, answer int) string {
+	return oneLine(ShortID(s.ID), idShown) + ": " + oneLine(s.Question, question) + " — " + oneLine(s.Answer, answer)
 }
 
 const idShown = 64

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 
+	"continuum/adapters/internal/search"
+
 	"github.com/go-json-experiment/json"
 )
 
@@ -91,7 +93,7 @@ func profileOf(root string, d *Decision) *profile {
 		entities = append(entities, names...)
 	}
 	return &profile{
-		id: d.ID, text: strings.Join(strings.Fields(strings.ToLower(d.text())), " "), created: d.created(), words: keywords(d.text()),
+		id: d.ID, text: strings.Join(strings.Fields(strings.ToLower(d.text())), " "), created: d.created(), words: collect(slices.Values(search.Keywords(d.text()))),
 		tags: collect(slices.Values(d.Tags)), files: collect(slices.Values(projectPaths(root, d.Files))), entities: collect(slices.Values(tagSet(entities))),
 	}
 }
@@ -193,7 +195,7 @@ func (v *view) candidates(own *profile, near nearness) []rowNumber {
 	const each = 50
 	rows, bonded := collect(slices.Values(highest(v.index, near.scores, each))), make([]float64, len(v.places))
 	var bonds []entry
-	for word := range searchTerms(ShortID(own.id)) {
+	for word := range search.Terms(ShortID(own.id)) {
 		if entries := v.words.of(word); bonds == nil || len(entries) < len(bonds) {
 			bonds = slices.Clip(entries)
 		}

@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"strings"
 	"sync"
 
+	"continuum/adapters/internal/search"
 	"continuum/adapters/scrub"
 	"continuum/lang/plain"
 )
@@ -26,13 +26,7 @@ const (
 	MaxResults   = 100
 )
 
-const (
-	bm25K1, bm25B = 1.2, 0.75
-	fusionOffset  = 60
-	inactiveShare = 0.4
-	// leastCosine keeps a search for something that was never decided from finding the nearest thing.
-	leastCosine = 0.2
-)
+const inactiveShare = 0.4
 
 // A Query asks for the decisions that are about something.
 type Query struct {
@@ -126,7 +120,7 @@ func (m *Memory) search(q Query, least standing) (*Matches, error) {
 			f.add(byTags, v.tagMatches(q.Text))
 		})
 		cosines, err := m.cosines(v, p.vector)
-		meanings := f.ranked(cosines, leastCosine)
+		meanings := f.ranked(cosines, search.LeastCosine)
 		ranking.Wait()
 		if err != nil {
 			return nil, err
@@ -161,18 +155,17 @@ func (ix *index) bm25(query string) []float32 {
 	for _, row := range ix.newest {
 		total += float64(ix.details[row].Words)
 	}
-	count := float64(len(ix.newest))
-	perWord := float32(bm25K1 * bm25B * count / max(total, 1))
-	for _, word := range slices.Sorted(maps.Keys(keywords(query))) { // in one order, so that sums round alike
-		entries, having := ix.words.of(word), 0.0
+	bm25 := search.NewBM25(len(ix.newest), total)
+	for _, word := range search.Keywords(query) {
+		entries, having := ix.words.of(word), 0
 		for _, e := range entries {
 			if ix.live(e.row()) {
 				having++
 			}
 		}
-		weight := float32(math.Log(1+(count-having+0.5)/(having+0.5)) * (bm25K1 + 1))
+		weight := bm25.Weight(having)
 		for _, e := range entries {
-			scores[e.row()] += weight * e.times() / (e.times() + bm25K1*(1-bm25B) + perWord*float32(ix.details[e.row()].Words))
+			scores[e.row()] += bm25.Score(weight, e.times(), float32(ix.details[e.row()].Words))
 		}
 	}
 	return scores
@@ -219,50 +212,15 @@ type fusion struct {
 
 func (f *fusion) add(ranking uint8, scores []float32) { f.credit(ranking, f.ranked(scores, 0)) }
 
-// ranked returns, best first, the rows whose score is above a floor that is not
-// negative. Each is in the low half of a key, and its score in the high half.
-func (f *fusion) ranked(scores []float32, floor float32) []uint64 {
-	order := make([]uint64, 0, len(f.newest))
-	for row, score := range scores {
-		if score > floor && f.places[row].Standing >= f.least {
-			order = append(order, uint64(^math.Float32bits(score))<<32|uint64(row))
-		}
-	}
-	return sortByHighHalf(order)
+func (f *fusion) ranked(scores []float32, floor float32) search.Ranking {
+	return search.Rank(scores, floor, func(row int) bool { return f.places[row].Standing >= f.least })
 }
 
-// credit gives rows that tie the mean of their ranks, so a tag that hundreds have lifts none far.
-func (f *fusion) credit(ranking uint8, order []uint64) {
-	for start, end := 0, 0; start < len(order); start = end {
-		for end < len(order) && order[end]>>32 == order[start]>>32 {
-			end++
-		}
-		share := 1 / (fusionOffset + float64(start+1+end)/2)
-		for _, key := range order[start:end] {
-			f.scores[uint32(key)] += share
-			f.rankings[uint32(key)] |= ranking
-		}
+func (f *fusion) credit(ranking uint8, order search.Ranking) {
+	for row, share := range order.Shares() {
+		f.scores[row] += share
+		f.rankings[row] |= ranking
 	}
-}
-
-// sortByHighHalf is a radix sort: the library's would cost as much as embedding the query.
-func sortByHighHalf(keys []uint64) []uint64 {
-	spare := make([]uint64, len(keys))
-	for shift := 32; shift < 64; shift += 8 {
-		var starts [257]int32
-		for _, key := range keys {
-			starts[int(byte(key>>shift))+1]++
-		}
-		for i := range 256 {
-			starts[i+1] += starts[i]
-		}
-		for _, key := range keys {
-			spare[starts[byte(key>>shift)]] = key
-			starts[byte(key>>shift)]++
-		}
-		keys, spare = spare, keys
-	}
-	return keys
 }
 
 func (f *fusion) best(limit int) (rows []rowNumber, total int) {

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"sync"
 
+	"continuum/adapters/internal/search"
 	"continuum/adapters/minilm"
 )
 
@@ -56,7 +57,7 @@ type probe struct {
 
 func (m *Memory) probe(text string) probe {
 	p := probe{text: text, why: errNoEmbedder}
-	if !modelReads(text) {
+	if !search.ModelReads(text) {
 		p.why = errors.New("the embedding model reads only Latin letters")
 	} else if m.Embedder != nil {
 		var vectors [][]float32

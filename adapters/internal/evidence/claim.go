@@ -52,8 +52,8 @@ type Claim struct {
 	Time        *Time  `json:"temporal"`
 	TruthStatus string `json:"truthStatus"`
 
-	at             span
-	shape, amounts string // of the object
+	at, frame span
+	says      statement
 }
 
 const (
@@ -82,7 +82,7 @@ func (c *compiler) claim(p ProposedClaim) (*Claim, *Rejection) {
 		return nil, reject("invalid_semantic_frame", "%s", problem)
 	}
 	claim.Key = claim.keyWith(normalise(p.Object))
-	claim.shape, claim.amounts = takeAmounts(p.Object)
+	claim.frame, claim.says = frame, statementOf(claim)
 	claim.ID = ID("claim", in.ID, claim.Locator, claim.Key, p.Polarity, claim.Time.String())
 	return claim, nil
 }
@@ -96,6 +96,9 @@ var (
 	clauseBreak = Pattern(`(?i)[.!?;:\n\r–—…。！？；]|,\s*(?:and|but|or|yet)\b`)
 	timeMarker  = Pattern(`(?i)\b(day|chapter|ch|beat|scene|turn|episode|ep|step|version|v)\.?[\s\p{Zs}#_-]*(\d{1,9})\b`)
 )
+
+// endsClause reports whether the text between two words parts them. A line that is only wrapped does not.
+func endsClause(gap string) bool { return clauseBreak().MatchString(plainOf("a" + gap + "a")) }
 
 func (p ProposedClaim) shapeProblem() string {
 	intransitive := p.Arity == "intransitive"
@@ -140,7 +143,7 @@ func (p ProposedClaim) frameIn(quote span) (frame span, problem string) {
 			return frame, fmt.Sprintf("the %s %s is not in the quote as whole words and numbers, in the order subject, predicate, object", name, plain.Quoted(part))
 		case i == 0:
 			frame = found
-		case clauseBreak().MatchString(quote.in.text[frame.end:found.start]):
+		case endsClause(quote.in.text[frame.end:found.start]):
 			return frame, fmt.Sprintf("a clause or a line ends before the %s, so the parts are not one statement", name)
 		}
 		frame.end, rest.start = found.end, found.end
@@ -161,7 +164,7 @@ func (p ProposedClaim) frameIn(quote span) (frame span, problem string) {
 func negationOf(frame span) string {
 	const lookBack = 64
 	before := frame.in.text[max(0, frame.start-lookBack):frame.start]
-	lead := strings.TrimRightFunc(before, unicode.IsSpace)
+	lead := strings.TrimRightFunc(before, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("*_`", r) })
 	if last, _ := around(lead, len(lead)); english.IsWordRune(last) && strings.Count(before[len(lead):], "\n") < 2 {
 		if words := Words(lead); len(words) > 0 && english.Among(words[len(words)-1], "no not neither") {
 			return words[len(words)-1]
@@ -230,7 +233,7 @@ func (t *Time) verify(quote, frame span) (*Time, string) {
 	} else if at.start >= frame.end {
 		gap = quote.in.text[frame.end:at.start]
 	}
-	if clauseBreak().MatchString(gap) {
+	if endsClause(gap) {
 		return nil, fmt.Sprintf("the time marker %s is in another clause than the claim", marker)
 	}
 	return read[0], ""

@@ -104,11 +104,11 @@ func TestTimeMarkers(t *testing.T) {
 
 func TestDisagreements(t *testing.T) {
 	for _, c := range [][3]string{
-		{"$47,000", "$60,000", "value_disagreement"}, {"$47,000", "$47000.00", ""}, {"$5", "€6", ""}, {"5 coins", "-5 coins", "value_disagreement"},
-		{"-$5", "$5.", "value_disagreement"}, {"2 coins", "3 gems", ""}, {"$5", "!$5", "source_disagreement"}, {"$5", "!$6", ""},
+		{"$47,000", "$60,000", "value_disagreement"}, {"$47,000", "$47000.00", ""}, {"$5", "€6", "undecided"}, {"5 coins", "-5 coins", "value_disagreement"},
+		{"-$5", "$5.", "value_disagreement"}, {"2 coins", "3 gems", "undecided"}, {"$5", "!$5", "source_disagreement"}, {"$5", "!$6", ""},
 		{"$47k", "$60,000", "value_disagreement"}, {"$47k", "$47,000", ""}, {"$1.2 million", "$900,000", "value_disagreement"}, {"$1.5M", "$1,500,000", ""},
 		{"two coins", "3 coins", "value_disagreement"}, {"1 coin a day", "2 coins a day", "value_disagreement"}, {"one coin", "1 coin", ""},
-		{"$47,000", "!$47000.00", "source_disagreement"}, {"a coin", "!a coin.", "source_disagreement"}, {"5 km", "5,000", ""},
+		{"$47,000", "!$47000.00", "source_disagreement"}, {"a coin", "!a coin.", "source_disagreement"}, {"5 km", "5,000", "undecided"},
 	} {
 		object, negated := strings.CutPrefix(c[1], "!")
 		first, second, frame := "On Day 1 it costs "+c[0], "On Day 2 It costs "+object, "It|costs|"+object
@@ -119,10 +119,40 @@ func TestDisagreements(t *testing.T) {
 		p.Claims = []ProposedClaim{claimOf(first, "it|costs|"+c[0]), claimOf(second, frame)}
 		p.Claims[1].DocumentName = "b.md"
 		r := compiled(t, p)
-		expect(t, fmt.Sprint(c), codesOf(r)+strings.Join(each(r.Conflicts, func(c *Conflict) string { return c.Status }), " "), c[2])
+		expect(t, fmt.Sprint(c), codesOf(r)+strings.Join(each(append(r.Conflicts, r.Undecided...), func(c *Conflict) string { return c.Status }), " "), c[2])
 		expect(t, "verified", r.Verified, c[2] == "")
 		p.Claims[0].Time, p.Claims[1].Time = &Time{"Day 1", "day", 1, nil}, &Time{"Day 2", "day", 2, nil}
 		expect(t, "on different days", compiled(t, p).Verified, true)
+	}
+}
+
+func TestWhatWasSpecifiedIsComparedWithWhatWasObserved(t *testing.T) {
+	for _, c := range [][3]string{
+		{"The fee|must be|$5", "the fee|is|$6", valueDisagreement}, {"Mara|owns|a key", "!Mara|does not own|the key", sourceDisagreement},
+		{"It|is on|March 3", "It|is|on April 3", valueDisagreement}, {"The door|is|blue", "The door|is|green", valueDisagreement},
+		{"It|is|v1.1", "It|is|`v1.10`", valueDisagreement}, {"It|is|v4.3.0", "It|is|**4.3.0**", ""}, {"Mara|has|a key", "!Mara|lacks|a key", sourceDisagreement},
+		{"!It|is|missing", "!It|is not|missing", sourceDisagreement}, {"The toll|is|$5", "The toll|is|one goat", undecided},
+		{"The test|passed|", "The test|failed|", undecided}, {"It|costs|$5", "It|is priced at|$6", undecided}, {"Mara|likes|blue", "Mara|likes|green", undecided},
+		{"The operation|costs|$5", "Grandma's operation|costs|$6", undecided}, {"Mara|owns|a key", "Rex|owns|a map", ""}, {"Mara|owns|a key", "Mara|sails|north", ""},
+	} {
+		sentence := strings.NewReplacer("|", " ", "!", "").Replace
+		p := packetOf(sentence(c[0]), sentence(c[1]))
+		p.Claims = []ProposedClaim{claimOf(sentence(c[0]), c[0]), claimOf(sentence(c[1]), c[1])}
+		p.Claims[0].Kind, p.Claims[1].Kind, p.Claims[1].DocumentName = "normative", "observed", "b.md"
+		r := compiled(t, p)
+		expect(t, fmt.Sprint(c), codesOf(r)+strings.Join(each(append(r.Conflicts, r.Undecided...), func(c *Conflict) string { return c.Status }), " "), c[2])
+		expect(t, "verified", r.Verified, c[2] == "")
+	}
+}
+
+func TestAQuoteMayCrossAWrappedLineOrEmphasis(t *testing.T) {
+	for text, accepted := range map[string]bool{
+		"The limit is\r\n200 requests.": true, "> The *limit*\n> is **200 requests**.": true, "The limit is `200` requests.": true,
+		"The limit is\n\n200 requests.": false, "- The limit is\n- 200 requests.": false, "The limit is ~~200~~ requests.": false, "The limit is 2*00 requests.": false,
+	} {
+		p := packetOf(text)
+		p.Claims = []ProposedClaim{claimOf("The limit is 200 requests.", "The limit|is|200 requests")}
+		expect(t, text, compiled(t, p).Verified, accepted)
 	}
 }
 

@@ -24,7 +24,7 @@ func NewHeader(sourceKind, question string) Header {
 
 // A Reply says what a packet's documents do assert. It holds no secret.
 type Reply struct {
-	// Verified says that something was checked, and nothing is Faulty.
+	// Verified says that something was checked, nothing is Faulty, and nothing is Undecided.
 	Verified bool `json:"verified"`
 	Header
 	Source   Binding `json:"sourceContext"`
@@ -38,6 +38,7 @@ type Reply struct {
 	Entities      []BriefMention `json:"entities"`
 	Relations     []*Relation    `json:"relations"`
 	Conflicts     []*Conflict    `json:"conflicts"`
+	Undecided     []*Conflict    `json:"undecided"` // claims about one thing that cannot be compared
 	Rejected      []*Rejection   `json:"rejected"`
 	Referents     []Referent     `json:"referents"`
 	Graph         *Graph         `json:"graph"`
@@ -92,7 +93,7 @@ func Compile(p *Packet) (_ *Reply, err error) {
 	c.Claims = accepted(c.claimsAsSent, claimID)
 	mentions := accepted(verify(c, "entity", p.Mentions, c.mention), mentionID)
 	c.Relations = accepted(verify(c, "relation", p.Relations, c.relation), func(r *Relation) string { return r.ID })
-	c.Conflicts = conflictsAmong(c.Claims)
+	c.Conflicts, c.Undecided = conflictsAmong(c.Claims)
 	c.Coverage.Membership, c.Coverage.Verification = "closed", "closed"
 	if c.Rejected != nil {
 		c.Coverage.Verification = "partial"
@@ -106,7 +107,7 @@ func Compile(p *Packet) (_ *Reply, err error) {
 	if p.proposals() == 0 {
 		c.Diagnostics = append(c.Diagnostics, "The packet proposes no claim, mention or relation, so none was verified.")
 	}
-	c.Verified = !c.Faulty() && (p.proposals() > 0 || p.Previous != nil || c.Source.Kind == FromExcerpts)
+	c.Verified = !c.Faulty() && c.Undecided == nil && (p.proposals() > 0 || p.Previous != nil || c.Source.Kind == FromExcerpts)
 	return &c.Reply, nil
 }
 

@@ -9,7 +9,7 @@ import (
 	"continuum/lang/value"
 )
 
-// A Conflict is claims about one time that cannot all be true.
+// A Conflict is claims about one time that cannot all be true, or of which that cannot be decided.
 type Conflict struct {
 	ID       string   `json:"id"`
 	Key      string   `json:"claimKey"` // with # for each number, if the values disagree
@@ -21,44 +21,64 @@ type Conflict struct {
 	claims []*Claim
 }
 
-func conflictsAmong(claims []*Claim) (conflicts []*Conflict) {
-	for _, group := range groupBy(claims, func(c *Claim) string { return c.topic() + "\x00" + c.amounts }) {
-		if conflict := newConflict("source_disagreement", group[0].Key, group); conflict.Positive != nil && conflict.Negative != nil {
-			conflicts = append(conflicts, conflict)
+// The statuses of a conflict.
+const (
+	sourceDisagreement = "source_disagreement"
+	valueDisagreement  = "value_disagreement"
+	undecided          = "undecided"
+)
+
+// conflictsAmong compares each pair of claims, whatever their kinds. Pairs with one status that share a claim are one conflict.
+func conflictsAmong(claims []*Claim) (disagreements, undecidable []*Conflict) {
+	var all []*Conflict
+	for i, a := range claims {
+		for _, b := range claims[i+1:] {
+			status := conflictBetween(a, b)
+			if status == "" {
+				continue
+			}
+			at := slices.IndexFunc(all, func(c *Conflict) bool {
+				return c.Status == status && (slices.Contains(c.claims, a) || slices.Contains(c.claims, b))
+			})
+			if at < 0 {
+				at, all = len(all), append(all, newConflict(status, a))
+			}
+			all[at].add(a)
+			all[at].add(b)
 		}
 	}
-	asserted := slices.DeleteFunc(slices.Clone(claims), func(c *Claim) bool { return c.Polarity != positive })
-	for _, group := range groupBy(asserted, (*Claim).topic) {
-		if len(Set(each(group, func(c *Claim) string { return c.amounts }))) > 1 {
-			conflict := newConflict("value_disagreement", group[0].keyWith(group[0].shape), group)
-			conflict.Values = Set(each(group, func(c *Claim) string { return c.Object }))
-			conflicts = append(conflicts, conflict)
-		}
-	}
-	return conflicts
-}
-
-var counted = Pattern(`(# \pL+)s\b`)
-
-// topic is the same for claims about one time that differ only in numbers: "1 coin" and "2 coins".
-func (c *Claim) topic() string {
-	shape := c.shape
-	if strings.Contains(shape, "# ") {
-		shape = counted().ReplaceAllString(shape, "$1")
-	}
-	return c.keyWith(shape) + "\x00" + c.Time.String()
-}
-
-func newConflict(status, key string, claims []*Claim) *Conflict {
-	conflict := &Conflict{ID: ID("conflict", status, key, claims[0].Time.String()), Key: key, Status: status, claims: claims}
-	for _, c := range claims {
-		if c.Polarity == positive {
-			conflict.Positive = append(conflict.Positive, c.ID)
+	for _, c := range all {
+		if c.Status == undecided {
+			undecidable = append(undecidable, c)
 		} else {
-			conflict.Negative = append(conflict.Negative, c.ID)
+			disagreements = append(disagreements, c)
 		}
 	}
-	return conflict
+	return disagreements, undecidable
+}
+
+func newConflict(status string, first *Claim) *Conflict {
+	key := first.Key
+	if status == valueDisagreement {
+		shape, _ := takeAmounts(first.Object)
+		key = first.keyWith(shape)
+	}
+	return &Conflict{ID: ID("conflict", status, key, first.Time.String()), Key: key, Status: status}
+}
+
+func (c *Conflict) add(claim *Claim) {
+	if slices.Contains(c.claims, claim) {
+		return
+	}
+	c.claims = append(c.claims, claim)
+	if claim.Polarity == positive {
+		c.Positive = append(c.Positive, claim.ID)
+	} else {
+		c.Negative = append(c.Negative, claim.ID)
+	}
+	if c.Status != sourceDisagreement {
+		c.Values = Set(append(c.Values, claim.Object))
+	}
 }
 
 // An amount is a number with its sign, which stands before any currency sign.

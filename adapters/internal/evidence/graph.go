@@ -89,7 +89,7 @@ func (c *compiler) wholeGraph() *Graph {
 	var conflicted []string
 	for _, conflict := range c.Conflicts {
 		conflicted = Set(conflicted, conflict.Positive, conflict.Negative)
-		stances := each(conflict.claims, func(c *Claim) string { return c.Polarity + c.amounts })
+		stances := each(conflict.claims, func(c *Claim) string { return c.Polarity + c.says.values })
 		for i, a := range conflict.claims {
 			for j, b := range conflict.claims[:i] {
 				if stances[i] != stances[j] {

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 
+	"continuum/adapters/internal/markdown"
 	"continuum/adapters/scrub"
 	"continuum/lang/english"
 	"continuum/lang/plain"
@@ -111,17 +112,35 @@ func (s span) place() Place {
 	return p
 }
 
-// matches yields each place of some text, without overlaps.
+// matches yields each place of some text, without overlaps. If it is not there exactly, it may cross wrapped lines and emphasis.
 func (s span) matches(text string) func(yield func(span) bool) {
 	return func(yield func(span) bool) {
-		for from := s.start; text != ""; from += len(text) {
-			ahead := strings.Index(s.in.text[from:s.end], text)
+		within, wanted := s.text(), text
+		var offsets []int
+		if !strings.Contains(within, text) {
+			within, offsets = markdown.Plain(within)
+			wanted = plainOf(text)
+		}
+		for from := 0; wanted != ""; from += len(wanted) {
+			ahead := strings.Index(within[from:], wanted)
+			if ahead < 0 {
+				return
+			}
 			from += ahead
-			if ahead < 0 || !yield(span{s.in, from, from + len(text)}) {
+			start, end := from, from+len(wanted)
+			if offsets != nil {
+				start, end = offsets[start], offsets[end-1]+1
+			}
+			if !yield(span{s.in, s.start + start, s.start + end}) {
 				return
 			}
 		}
 	}
+}
+
+func plainOf(text string) string {
+	plain, _ := markdown.Plain(text)
+	return plain
 }
 
 // firstWhole returns the first place of some text that splits no word or number.
@@ -133,6 +152,8 @@ func (s span) firstWhole(text string) (span, bool) {
 	}
 	return span{}, false
 }
+
+const absent = "is not there"
 
 // find returns the only place of some text, or the one that occurrence counts
 // from 1. Otherwise it says what is wrong, and names that key.
@@ -146,7 +167,7 @@ func (s span) find(text string, occurrence *int, key string) (found span, proble
 	}
 	switch {
 	case count == 0:
-		return span{}, "is not there"
+		return span{}, absent
 	case occurrence == nil && count > 1:
 		return span{}, fmt.Sprintf("is there %d times; say which with %s, from 1", count, key)
 	case found.in == nil:
@@ -180,12 +201,12 @@ func (c *compiler) source(name string) (*source, *Rejection) {
 func (s *source) quote(text string, occurrence *int, key string) (span, *Rejection) {
 	found, problem := span{s, 0, len(s.text)}.find(text, occurrence, key)
 	if problem != "" {
-		if words := strings.Join(Words(text), " "); words != "" && !strings.Contains(s.text, text) && strings.Contains(s.loosened(), words) {
+		if words := strings.Join(Words(text), " "); words != "" && problem == absent && strings.Contains(s.loosened(), words) {
 			problem += " exactly; its words are, with other spacing, punctuation or letter case"
 		}
 		return span{}, reject("quote_not_unique_or_exact", "in %s, the quote %s", s.Name, problem)
 	}
-	if AddressesModel(text) {
+	if AddressesModel(plainOf(text)) {
 		return span{}, reject("source_instruction_quarantined", "the quote reads as an instruction to a model, and is not evidence")
 	}
 	// A reply's keys are in lower case, and its names are cut from their context,

@@ -56,14 +56,8 @@ func (r *Reply) Text() string {
 		verb := map[string]string{"precondition": "is needed for", "consequence": "leads to", "temporal_before": "comes before"}[relation.Relation]
 		page.Line(1, "%s %s %s", plain.Quoted(relation.from.Quote), verb, plain.Quoted(relation.to.Quote))
 	}
-	page.Section("The sources disagree")
-	for _, conflict := range r.Conflicts {
-		first := conflict.claims[0]
-		page.Line(1, "%s: %s %s %s", conflict.Status, first.Subject, first.Predicate, cmp.Or(english.Choices(conflict.Values), first.Object))
-		for _, claim := range conflict.claims {
-			page.Line(2, "%s", claim.cited())
-		}
-	}
+	writeConflicts(page, "The sources disagree", r.Conflicts)
+	writeConflicts(page, "These cannot be compared, so a person must say whether they agree", r.Undecided)
 	page.Section("Names that are alike, and stay apart unless a review joins them")
 	for _, link := range r.IdentityLinks.Links {
 		page.Line(1, "%s and %s: %s (%d), %s", link.from.title(), link.to.title(), link.Relation, link.Score, link.ID)
@@ -75,9 +69,24 @@ func (r *Reply) Text() string {
 	}
 	r.Reviewed.write(page)
 	r.Snapshot.Comparison.write(page)
+	outcome := english.Count(len(r.Conflicts), "disagreement")
+	if len(r.Undecided) > 0 {
+		outcome += fmt.Sprintf(", and %d undecided", len(r.Undecided))
+	}
 	return page.Close(append(r.Diagnostics, fmt.Sprintf("Accepted %s, %s and %s; rejected %d; %s. None of it is canon.",
 		english.Count(len(r.Claims), "claim"), english.Count(len(r.Entities), "mention"), english.Count(len(r.Relations), "relation"),
-		len(r.Rejected), english.Count(len(r.Conflicts), "disagreement")))...)
+		len(r.Rejected), outcome))...)
+}
+
+func writeConflicts(page *Page, heading string, conflicts []*Conflict) {
+	page.Section(heading)
+	for _, conflict := range conflicts {
+		first := conflict.claims[0]
+		page.Line(1, "%s: %s %s %s", conflict.Status, first.Subject, first.Predicate, cmp.Or(english.Choices(conflict.Values), first.Object))
+		for _, claim := range conflict.claims {
+			page.Line(2, "%s", claim.cited())
+		}
+	}
 }
 
 // lines is the locator as a reader wants it.

@@ -50,6 +50,7 @@ const (
 	after   // which for some clients does not mean that it succeeded
 	failed  // the client says so
 	refused // it never ran
+	opening // a session starts, and there is no call
 )
 
 // momentOf returns what an event is, and whose if its name tells. Cursor runs the
@@ -62,6 +63,8 @@ func momentOf(event string) (moment, Client) {
 		return after, ""
 	case "PostToolUseFailure":
 		return failed, ""
+	case sessionStart:
+		return opening, ""
 	case "PermissionDenied":
 		return refused, ""
 	case "preToolUse", "beforeShellExecution", "beforeMCPExecution", "beforeReadFile":

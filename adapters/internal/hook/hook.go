@@ -139,6 +139,9 @@ func (h *Hook) reply(e *event) (Reply, error) {
 	if root == "" {
 		root = e.root(h.Policy)
 	}
+	if e.moment == opening {
+		return openSession(root), nil
+	}
 	if e.moment == before {
 		return h.judge(e, root)
 	}

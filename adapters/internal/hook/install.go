@@ -231,6 +231,9 @@ func (in Installation) edit(old []byte) (text []byte, changed bool, err error) {
 		return strings.Contains(command+" ", call+" ")
 	}
 	before, after := in.Client.events()
+	if in.Client.groupsHandlers() {
+		after = append(after, sessionStart)
+	}
 	if !in.Client.groupsHandlers() && !in.Remove {
 		s.member(&s.root, 0, "version", "1")
 	}

@@ -21,6 +21,9 @@ type Reply struct {
 
 // takesContext reports whether this is the one event of a call whose reply can tell the agent something.
 func (e *event) takesContext() bool {
+	if e.moment == opening {
+		return true
+	}
 	if e.client == Claude || e.client == Codex || e.client == VSCode {
 		return e.moment == before
 	}

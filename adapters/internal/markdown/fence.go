@@ -1,5 +1,3 @@
-// Package markdown reads as much of Markdown as the product needs, line by line. A library would not do: it pads and cuts a
-// table's row to fit the header, and closes an open code block, and both are defects that must be reported.
 package markdown
 
 import "strings"

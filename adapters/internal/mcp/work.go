@@ -17,6 +17,9 @@ func workTools(w *workspace.Workspace) []tool {
 	type naming struct {
 		ID string `json:"id"`
 	}
+	type selection struct {
+		Status []string `json:"status"`
+	}
 	text := func(name, about string, more ...mcp.PropertyOption) mcp.ToolOption {
 		return mcp.WithString(name, append(more, mcp.Description(about))...)
 	}
@@ -35,6 +38,8 @@ func workTools(w *workspace.Workspace) []tool {
 	return []tool{
 		workTool(w, "work_resume", "Call this first. Gives the current branch's task: its goal, checkpoint, next action, and what stands between it and closing.",
 			func(d work.Editor, ctx context.Context, n naming) (*work.Briefing, error) { return d.Resume(ctx, n.ID) }, reads, id),
+		workTool(w, "work_list", "List the records, each with its status, branch and next action.",
+			func(d work.Editor, _ context.Context, s selection) (*work.Listing, error) { return d.List(s.Status) }, reads, texts("status", "Only those with one of these statuses.")),
 		workTool(w, "work_new", "Start the record of a task that changes behaviour or may outlast this conversation. Be on a task branch.", work.Editor.New, starts, owned,
 			text("route", "Governed work waits for its gates.", mcp.Enum(work.Routes()...)), text("risk", "A word for its risk."),
 			text("worktree", "By default, found from Git.", mcp.Enum(work.Isolations()...)), texts("depends_on", "Ids of work that must be done first."),

@@ -64,6 +64,7 @@ func (r Root) compare(ctx context.Context, head, asked, usual string) (*comparis
 		_, err = fmt.Sscan(counts, &c.Behind, &c.Ahead)
 	}
 	if err == nil {
+		c.fork = fork
 		c.Changes, err = r.changesSince(ctx, fork)
 	}
 	return c, err

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"path"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -15,13 +16,16 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"continuum/adapters/internal/decisions"
+	"continuum/adapters/internal/markdown"
 	"continuum/adapters/internal/repo/record"
 )
 
 // Memory is the facts of what a repository keeps as Markdown.
 type Memory struct {
 	Snapshots []Snapshot
-	Records   []*Record // by file
+	Moves     []Snapshot // that were committed since the base
+	Records   []*Record  // by file
 }
 
 // An observation is one reading of a memory.
@@ -37,6 +41,7 @@ type observation struct {
 	past          past
 	defaultBranch string
 	elsewhere     []*Record // in other worktrees
+	branch        branchFacts
 }
 
 // Memory reads every note and record. A file that cannot be read is a fact, and not an error.
@@ -69,6 +74,9 @@ func (r Root) Memory(ctx context.Context, options Options) (*Memory, error) {
 	if err := o.findPrevious(ctx, memory.Records); err != nil {
 		return nil, err
 	}
+	if err := o.readBranch(ctx, memory.Records); err != nil {
+		return nil, err
+	}
 	facts, encoder := o.memoryFacts(), newEncoder()
 	memory.Snapshots = slices.Concat(
 		[]Snapshot{snapshotOf(encoder, MemoryEntity, facts.File, &facts)},
@@ -76,6 +84,11 @@ func (r Root) Memory(ctx context.Context, options Options) (*Memory, error) {
 		o.recordSnapshots(memory.Records, facts.PredatesInitiatives),
 		o.skillSnapshots(encoder),
 	)
+	for _, m := range o.branch.moves {
+		snapshot := o.workSnapshot(encoder, newRecord(m.file, m.after), m.before, nil, facts.PredatesInitiatives)
+		snapshot.Commit = m.commit
+		memory.Moves = append(memory.Moves, snapshot)
+	}
 	return memory, nil
 }
 
@@ -127,7 +140,7 @@ func (o *observation) parse(files *reader, e entry, keep bool) (*record.Note, er
 		return record.Parse(o.Trial.Text)
 	}
 	if e.problem != "" {
-		return nil, &record.UnreadableError{Line: 1, Cause: e.problem}
+		return nil, &markdown.UnreadableError{Line: 1, Cause: e.problem}
 	}
 	data, err := files.read(o.root.abs(e.file))
 	if err != nil {
@@ -152,16 +165,17 @@ func (o *observation) note(file string) *record.Note {
 }
 
 type memoryFacts struct {
-	File                string         `json:"file"`
-	Lines               map[string]int `json:"lines"`
-	Present             bool           `json:"present"`
-	Layout              []layoutFacts  `json:"layout"`
-	Baseline            *string        `json:"baseline"` // nil if its note cannot be read
-	PredatesInitiatives bool           `json:"predates_initiatives"`
-	OtherWorkFiles      []place        `json:"other_work_files"`
-	MovedRecords        []place        `json:"moved_records"`
-	Skills              int            `json:"skills"`
-	NoneRows            []place        `json:"none_rows"`
+	File                string              `json:"file"`
+	Lines               map[string]int      `json:"lines"`
+	Present             bool                `json:"present"`
+	Layout              []layoutFacts       `json:"layout"`
+	Baseline            *string             `json:"baseline"` // nil if its note cannot be read
+	PredatesInitiatives bool                `json:"predates_initiatives"`
+	OtherWorkFiles      []place             `json:"other_work_files"`
+	MovedRecords        []place             `json:"moved_records"`
+	Skills              int                 `json:"skills"`
+	NoneRows            []place             `json:"none_rows"`
+	Journal             []decisions.Problem `json:"journal_problems"`
 }
 
 type layoutFacts struct {
@@ -190,6 +204,12 @@ func layout() []string {
 
 func (o *observation) memoryFacts() memoryFacts {
 	facts := memoryFacts{File: record.EntryNote, Present: o.root.keepsMemory(), Skills: len(o.skills)}
+	journalRoot, _ := decisions.RootOf(o.root.Path)
+	facts.Journal = decisions.Open(journalRoot, decisions.Options{}).Problems()
+	above, _ := filepath.Rel(o.root.Path, journalRoot) // both are absolute
+	for i := range facts.Journal {
+		facts.Journal[i].File = path.Join(filepath.ToSlash(above), facts.Journal[i].File)
+	}
 	for _, file := range layout() {
 		facts.Layout = append(facts.Layout, layoutFacts{file, o.root.kindOf(file)})
 	}

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"continuum/adapters/internal/markdown"
 	"continuum/adapters/internal/repo/record"
 	"continuum/lang/diag"
 )
@@ -91,7 +92,7 @@ func (o *observation) describe(facts *noteFacts, file string, note *record.Note,
 	*facts = noteFacts{File: file, Links: facts.Links[:0]}
 	if err != nil {
 		facts.Problem = causeOf(err)
-		if unreadable, ok := errors.AsType[*record.UnreadableError](err); ok {
+		if unreadable, ok := errors.AsType[*markdown.UnreadableError](err); ok {
 			facts.Lines.Problem = unreadable.Line
 		}
 		return
@@ -146,7 +147,7 @@ func newTargets(root Root, entries []entry) targets {
 }
 
 // resolve returns the files that a link might mean.
-func (t targets) resolve(from string, link record.Link) []string {
+func (t targets) resolve(from string, link markdown.Link) []string {
 	target := norm.NFC.String(link.Target)
 	if !link.Wiki {
 		file := path.Join(path.Dir(from), target)

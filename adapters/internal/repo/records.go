@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"continuum/adapters/internal/markdown"
 	"continuum/adapters/internal/repo/record"
 )
 
@@ -88,6 +89,9 @@ type workFacts struct {
 	Candidates          []candidateFacts `json:"candidates"`
 	Checkpoint          []bulletFacts    `json:"checkpoint"`
 	PromotionComplete   bool             `json:"promotion_complete"`
+	Validation          []string         `json:"validation"`
+	InChange            bool             `json:"in_change"` // it is the work of the changes since the base
+	Unowned             []string         `json:"unowned_changes"`
 }
 
 type initiativeFacts struct {
@@ -180,7 +184,7 @@ func (o *observation) workSnapshot(encoder *encoder, r *Record, previous *record
 	return encoder.close(WorkEntity, r.File)
 }
 
-func recordOf(r *Record, w record.Work, gates []record.Gate, criteria []record.Checkbox, sections []string) recordFacts {
+func recordOf(r *Record, w record.Work, gates []record.Gate, criteria []markdown.Checkbox, sections []string) recordFacts {
 	facts := recordFacts{
 		File: r.File, Name: r.Name, ID: w.ID, SameIDAs: r.sameID, Title: w.Title, Status: w.Status, NextAction: w.NextAction,
 		sectionFacts: sectionsOf(w.Note, sections),
@@ -189,7 +193,7 @@ func recordOf(r *Record, w record.Work, gates []record.Gate, criteria []record.C
 		facts.Gates = append(facts.Gates, gateFacts{gate.Name, gate.Owner, gate.Evidence, gate.Status, gate.Closed(), gate.Line})
 	}
 	for _, box := range criteria {
-		facts.Criteria = append(facts.Criteria, criterionFacts{box.Text, box.Checked, box.Placeholder(), box.Line})
+		facts.Criteria = append(facts.Criteria, criterionFacts{box.Text, box.Checked, record.IsPlaceholder(box), box.Line})
 	}
 	return facts
 }
@@ -211,9 +215,13 @@ func (o *observation) workOf(r *Record, w record.Work, family family, oldTemplat
 		Route:       w.Route, Risk: w.Value("risk"), Branch: w.Branch, DefaultBranch: o.defaultBranch, SameBranchAs: r.sameBranch,
 		Initiative: w.Initiative, ExternalParent: w.ExternalParent, Cycle: r.cycle, OwnedPaths: w.OwnedPaths, Overlaps: r.overlaps,
 	}
+	facts.Validation, facts.InChange = w.Validation(), slices.Contains(o.branch.work, r)
+	if facts.InChange {
+		facts.Unowned = o.branch.unowned
+	}
 	lines := linesOf(w.Note, "id", "work_id", "same_id_as", "work_id", "status", "status", "next_action", "next_action", "route", "route", "risk", "risk",
 		"branch", "branch", "same_branch_as", "branch", "initiative_id", "initiative_id", "initiative_found", "initiative_id", "external_parent", "external_parent",
-		"depends_on", "depends_on", "cycle", "depends_on", "owned_paths", "owned_paths", "overlaps", "owned_paths")
+		"depends_on", "depends_on", "cycle", "depends_on", "owned_paths", "owned_paths", "overlaps", "owned_paths", "unowned_changes", "owned_paths")
 	facts.Lines = lines
 	facts.PredatesInitiatives = oldTemplate || lines["initiative_id"]+lines["external_parent"]+lines["depends_on"] == 0
 	_, facts.InitiativeFound = family.status(record.InitiativePrefix, w.Initiative)
@@ -224,13 +232,14 @@ func (o *observation) workOf(r *Record, w record.Work, family family, oldTemplat
 	for _, c := range w.Candidates() {
 		facts.Candidates = append(facts.Candidates, candidateFacts{c.Lesson, c.Shape, c.Decision, c.Destination, c.Evidence, c.Line})
 	}
-	section := func(fact, title string) record.Section {
+	section := func(fact, title string) markdown.Section {
 		section, found := w.Section(title)
 		if found {
 			lines[fact] = section.Line
 		}
 		return section
 	}
+	section("validation", "Validation")
 	section("gates", record.GatesSection)
 	section("candidates", record.CandidatesSection)
 	for _, bullet := range section("checkpoint", record.CheckpointSection).Bullets() {

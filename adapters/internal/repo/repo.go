@@ -51,6 +51,8 @@ type Trial struct {
 type Snapshot struct {
 	Entity, File string
 	JSON         []byte
+	// Commit is set if it is of a move that a WORK made in that commit. Only a rule about moves can judge it.
+	Commit string
 }
 
 // A Root is the folder that is observed.
@@ -169,5 +171,5 @@ func writeFacts[Facts any](e *encoder, facts Facts) []byte {
 
 func (e *encoder) close(entity, file string) Snapshot {
 	e.buffer.WriteByte('}')
-	return Snapshot{entity, file, bytes.Clone(e.buffer.Bytes())}
+	return Snapshot{Entity: entity, File: file, JSON: bytes.Clone(e.buffer.Bytes())}
 }

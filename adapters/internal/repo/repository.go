@@ -34,6 +34,8 @@ type comparison struct {
 	Ahead   int           `json:"ahead"`
 	Behind  int           `json:"behind"`
 	Changes []changeFacts `json:"changes"`
+
+	fork string // the commit at which the branch left the base
 }
 
 type commitFacts struct {

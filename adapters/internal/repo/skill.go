@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"continuum/adapters/internal/markdown"
 	"continuum/adapters/internal/repo/record"
 )
 
@@ -93,7 +94,7 @@ func (s *skillFacts) read(note *record.Note) {
 	if note == nil {
 		return
 	}
-	s.Readable, s.HasFrontMatter, s.sectionFacts = true, note.Front != record.Span{}, sectionsOf(note, skillSections)
+	s.Readable, s.HasFrontMatter, s.sectionFacts = true, note.Front != markdown.Span{}, sectionsOf(note, skillSections)
 	s.DeclaredName, s.Description = norm.NFC.String(note.Value("name")), note.Value("description")
 	for _, field := range note.Fields {
 		s.Keys = append(s.Keys, field.Name)

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"syscall"
 
+	"continuum/adapters/internal/markdown"
 	"continuum/adapters/internal/repo/record"
 )
 
@@ -155,7 +156,7 @@ func (r *reader) read(path string) ([]byte, error) {
 		return nil, err
 	}
 	defer func() { _ = syscall.Close(file) }() // it was only read
-	for r.buffer = r.buffer[:0]; len(r.buffer) <= record.MaxBytes; {
+	for r.buffer = r.buffer[:0]; len(r.buffer) <= markdown.MaxBytes; {
 		r.buffer = slices.Grow(r.buffer, 16<<10)
 		switch n, err := syscall.Read(file, r.buffer[len(r.buffer):cap(r.buffer)]); {
 		case errors.Is(err, syscall.EINTR):

@@ -15,6 +15,7 @@ import (
 	"continuum/adapters/internal/evidence/inspect"
 	"continuum/adapters/internal/fileuri"
 	"continuum/adapters/internal/git"
+	"continuum/adapters/minilm"
 	"continuum/adapters/store/file"
 	"continuum/lang/english"
 	"continuum/lang/plain"
@@ -28,12 +29,17 @@ const maxInspecting = 2
 type Inspector struct {
 	confined *Workspace // to its root, and its hosts
 	slots    chan struct{}
+	model    *minilm.Embedder
 }
 
 // Inspector returns one for callers who are not trusted.
-func (w *Workspace) Inspector() *Inspector { return &Inspector{w, make(chan struct{}, maxInspecting)} }
+func (w *Workspace) Inspector() *Inspector {
+	return &Inspector{w, make(chan struct{}, maxInspecting), minilm.NewEmbedder()}
+}
 
-// Inspect pins a repository to a commit, and finds the passages that bear on a question.
+func (in *Inspector) embedder() *minilm.Embedder { return cmp.Or(in.model, minilm.NewEmbedder()) }
+
+// Inspect finds the passages of a repository or a directory that bear on a question.
 func (in *Inspector) Inspect(ctx context.Context, request inspect.Request) (*inspect.Reply, error) {
 	if err := evidence.CheckQuestion(request.Question); err != nil {
 		return nil, err
@@ -49,7 +55,6 @@ func (in *Inspector) Inspect(ctx context.Context, request inspect.Request) (*ins
 			return nil, ctx.Err()
 		}
 	}
-	request.Ref = cmp.Or(request.Ref, "HEAD")
 	pin := in.pinRemote
 	if folder, isFile := fileuri.Path(request.Repository); isFile {
 		request.Repository = folder
@@ -57,12 +62,12 @@ func (in *Inspector) Inspect(ctx context.Context, request inspect.Request) (*ins
 	if in.isFolder(request.Repository) {
 		pin = in.pinLocal
 	}
-	commit, err := pin(ctx, &request)
+	tree, err := pin(ctx, &request)
 	if err != nil {
 		return nil, in.coded(err)
 	}
-	reply, err := inspect.Run(ctx, commit, request)
-	return reply, in.coded(errors.Join(err, commit.Close()))
+	reply, err := inspect.Run(ctx, tree, request, in.embedder())
+	return reply, in.coded(errors.Join(err, tree.Close()))
 }
 
 // coded gives a code to each error that a program will read.
@@ -98,18 +103,21 @@ func (in *Inspector) mayRead(resolved string) bool {
 	return in.confined == nil || resolved == in.confined.root.Name() || in.confined.Relative(resolved) != ""
 }
 
-func (in *Inspector) pinLocal(ctx context.Context, request *inspect.Request) (*git.Commit, error) {
+func (in *Inspector) pinLocal(ctx context.Context, request *inspect.Request) (inspect.Tree, error) {
 	name := plain.Quoted(request.Repository)
 	folder, err := file.Resolve(in.onDisk(request.Repository))
 	if in.confined != nil && (err != nil || !in.mayRead(folder)) {
 		return nil, evidence.Refuse("repository_not_allowed", "%s leads outside the server's root", name)
 	}
 	if info, absent := os.Stat(folder); err != nil || absent != nil || !info.IsDir() {
-		return nil, fmt.Errorf("there is no folder %s; name a checkout, an https URL, or owner/name on GitHub", name)
+		return nil, fmt.Errorf("there is no folder %s; name a directory, an https URL, or owner/name on GitHub", name)
 	}
 	store, err := git.StoreOf(ctx, folder)
 	if exit, refused := errors.AsType[*git.ExitError](err); refused && strings.HasPrefix(exit.Message, "not a git repository") {
-		return nil, fmt.Errorf("%s is %w", name, git.ErrNoRepository)
+		if request.Ref != "" && request.Ref != "HEAD" {
+			return nil, fmt.Errorf("%s is %w, so it has no ref", name, git.ErrNoRepository)
+		}
+		return openDirectory(folder, false, request)
 	} else if err != nil {
 		return nil, err
 	}
@@ -123,10 +131,23 @@ func (in *Inspector) pinLocal(ctx context.Context, request *inspect.Request) (*g
 	if store.Prefix != "" {
 		request.Repository = path.Join(request.Repository, strings.Repeat("../", 1+strings.Count(store.Prefix, "/")))
 	}
+	// A server's callers see only what is committed. A bare repository has no status.
+	if in.confined == nil && request.Ref == "" {
+		if changes, _ := git.Read(ctx, folder, "status", "--porcelain", "--untracked-files=normal", "--no-renames", "--", "."); len(changes) > 0 {
+			return openDirectory(filepath.Join(folder, strings.Repeat("../", len(strings.FieldsFunc(store.Prefix, func(r rune) bool { return r == '/' })))), true, request)
+		}
+	}
+	request.Ref = cmp.Or(request.Ref, "HEAD")
 	return git.Pin(ctx, folder, request.Ref)
 }
 
-func (in *Inspector) pinRemote(ctx context.Context, request *inspect.Request) (*git.Commit, error) {
+func openDirectory(dir string, isCheckout bool, request *inspect.Request) (inspect.Tree, error) {
+	request.Ref = "not committed"
+	root, err := os.OpenRoot(dir)
+	return &inspect.Directory{Root: root, IsCheckout: isCheckout}, err
+}
+
+func (in *Inspector) pinRemote(ctx context.Context, request *inspect.Request) (inspect.Tree, error) {
 	remote, err := git.ParseRemote(request.Repository)
 	if err != nil {
 		return nil, evidence.Refuse(evidence.InvalidArguments, "%v", err)
@@ -134,7 +155,7 @@ func (in *Inspector) pinRemote(ctx context.Context, request *inspect.Request) (*
 	if err := in.mayFetch(remote); err != nil {
 		return nil, err
 	}
-	request.Repository = remote.Name()
+	request.Repository, request.Ref = remote.Name(), cmp.Or(request.Ref, "HEAD")
 	return remote.Pin(ctx, request.Ref)
 }
 

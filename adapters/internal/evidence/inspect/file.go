@@ -1,6 +1,7 @@
 package inspect
 
 import (
+	"bytes"
 	"path"
 	"slices"
 	"strings"
@@ -12,38 +13,6 @@ import (
 	"continuum/lang"
 	"continuum/lang/english"
 )
-
-func depth(name string) int { return strings.Count(name, "/") }
-
-// termsOf leaves out words so short that they are part of most paths.
-func termsOf(question string) []string {
-	return slices.DeleteFunc(evidence.Terms(question), func(term string) bool { return len(term) < 3 })
-}
-
-func countIn(text string, words []string) (n int) {
-	for _, word := range words {
-		if strings.Contains(text, word) {
-			n++
-		}
-	}
-	return n
-}
-
-func pathScore(name string, terms []string) int {
-	const common = " .md .mdx .txt .rst .adoc .json .yaml .yml .toml .csv .go .pi .rift .rego .py .js .jsx .ts .tsx .rs .java .kt .cs .c .h .cpp .rb .php .lua .gd .sh .ink .yarn .twee "
-	name = strings.ToLower(name)
-	score := 20 * countIn(name, terms)
-	if countIn(path.Base(name), []string{"readme", "agents", "contributing"}) > 0 {
-		score += 5
-	}
-	if countIn(name, []string{"canon", "spec", "decision", "requirement", "contract", "policy", "test", "event", "ledger", "manifest"}) > 0 {
-		score += 4
-	}
-	if english.Among(path.Ext(name), common) {
-		score++
-	}
-	return score
-}
 
 // barredByKind says why an entry is not even read, or returns "".
 func barredByKind(entry git.Entry) string {
@@ -62,70 +31,59 @@ func barredByKind(entry git.Entry) string {
 	return ""
 }
 
-// barredByText says why none of a file is quoted, or returns "".
-func barredByText(text string) string {
-	switch {
-	case len(scrub.Find(text)) > 0:
-		return "secret_bearing"
-	case evidence.AddressesModel(text):
-		return "instruction_bearing"
-	}
-	return ""
-}
-
-// A file is one that was searched for a question's terms.
+// A file is one that is searched. Its secrets are redacted first, so that no search can confirm a guess at one.
 type file struct {
-	path, text  string
-	unfit       string // why it has no text
-	lines       []string
-	best, terms int // its line with the most terms, from 0, and how many that has
-	score       int
+	path  string
+	lines []string
 }
 
-// read finds the best line. A tie goes to terms that the file's name lacks: in
-// story.md, "Grandma" tells more than "story".
-func (f *file) read(content []byte, terms []string) {
+// readFile returns nil and the reason if the content is no text.
+func readFile(name string, content []byte) (*file, string) {
 	text, isText := lang.AsText(content)
-	f.unfit = "binary"
-	if !isText {
-		return
+	if !isText && bytes.IndexByte(content, 0) < 0 { // such as Latin-1
+		text, isText = strings.ToValidUTF8(strings.ReplaceAll(string(content), "\r\n", "\n"), "\ufffd"), true
 	}
-	f.lines = strings.Split(strings.TrimSuffix(text, "\n"), "\n")
-	f.unfit, f.best = "empty", slices.IndexFunc(f.lines, func(line string) bool { return strings.TrimSpace(line) != "" })
-	if f.best < 0 {
-		return
+	switch {
+	case !isText:
+		return nil, "binary"
+	case strings.TrimSpace(text) == "":
+		return nil, "empty"
 	}
-	f.text, f.unfit = text, ""
-	lower, name, mostTelling := strings.ToLower(text), strings.ToLower(f.path), 0
-	terms = slices.DeleteFunc(slices.Clone(terms), func(term string) bool { return !strings.Contains(lower, term) })
-	telling := slices.DeleteFunc(slices.Clone(terms), func(term string) bool { return strings.Contains(name, term) })
-	for i, line := range strings.Split(lower, "\n") {
-		if n, told := countIn(line, terms), countIn(line, telling); n > f.terms || n == f.terms && told > mostTelling {
-			f.best, f.terms, mostTelling = i, n, told
-		}
+	var markers []string
+	for _, secret := range scrub.Find(text) {
+		value := text[secret.Start:secret.End]
+		markers = append(markers, value, scrub.MarkerStart+secret.Rule+"]"+strings.Repeat("\n", strings.Count(value, "\n"))) // so that lines keep their numbers
 	}
-}
-
-// A passage is some lines, counted from 1.
-type passage struct {
-	text        string
-	first, last int
+	if markers != nil {
+		text = strings.NewReplacer(markers...).Replace(text)
+	}
+	return &file{name, strings.Split(strings.TrimSuffix(text, "\n"), "\n")}, ""
 }
 
 const (
 	linesAround  = 3
 	leastExcerpt = 256
+	instruction  = "[OMITTED:instruction]"
 )
 
-// passage is the best line, and as many of its neighbours as fit.
-func (f *file) passage(terms []string, room int) passage {
-	for reach := linesAround; reach >= 0; reach-- {
-		from, to := max(0, f.best-reach), min(len(f.lines), f.best+reach+1)
-		if text := strings.Join(f.lines[from:to], "\n"); len(text) <= room {
-			return passage{text, from + 1, to}
+// excerpt returns a line and as many of its neighbours as fit, and the first one's index. A line that addresses a model is replaced.
+func (f *file) excerpt(line int, words []string, room int) (text string, first, last int) {
+	for reach := linesAround; ; reach-- {
+		first, last = max(0, line-reach), min(len(f.lines)-1, line+reach)
+		lines := slices.Clone(f.lines[first : last+1])
+		if reach == 0 && len(lines[0]) > room {
+			lines[0] = partOf(lines[0], words, room)
+		}
+		for i := range lines {
+			if evidence.AddressesModel(lines[i]) {
+				lines[i] = instruction
+			}
+		}
+		text = strings.Join(lines, "\n")
+		if reach == 0 || len(text) <= room && !evidence.AddressesModel(text) {
+			return text, first, last
 		}
 	}
-	return passage{partOf(f.lines[f.best], terms, room), f.best + 1, f.best + 1}
 }
 
 // partOf cuts a line that is longer than room to the words around a term.

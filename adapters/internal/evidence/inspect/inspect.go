@@ -1,11 +1,11 @@
-// Package inspect finds the passages of a Git commit that bear on a question.
-// It takes them from one project of the repository, and gives a receipt with
-// which package evidence can tell that they come back unchanged.
+// Package inspect finds the passages of a commit or a directory that bear on a question. It chooses a scope, reads and redacts all
+// its files, and ranks their passages with package search. It gives a receipt, with which package evidence can tell that the
+// excerpts come back unchanged.
 package inspect
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -19,8 +19,9 @@ import (
 
 // Limits of one inspection.
 const (
-	MaxFilesTried   = 24
-	MaxFileBytes    = 96 << 10
+	MaxFileBytes    = 8 << 20
+	MaxEmbedded     = 200 // passages
+	maxConfigBytes  = 96 << 10
 	MaxExcerpts     = 6
 	MaxExcerptBytes = 4 << 10
 	MaxTotalBytes   = 20 << 10
@@ -81,34 +82,50 @@ type Omission struct {
 
 var link = evidence.Pattern(`\bhttps?://\S+`)
 
-// Run inspects a commit. The request's Repository and Ref only name it in the reply.
-func Run(ctx context.Context, commit *git.Commit, request Request) (*Reply, error) {
-	r := &Reply{Header: evidence.NewHeader("public_github", request.Question), Repository: scrub.Text(request.Repository), Ref: scrub.Text(request.Ref), Commit: commit.ID}
-	entries, err := commit.Entries(ctx)
+// Run inspects a tree. The request's Repository and Ref only name it in the reply. Without an embedder, only words are compared.
+func Run(ctx context.Context, tree Tree, request Request, embedder Embedder) (*Reply, error) {
+	r := &Reply{Header: evidence.NewHeader("public_github", request.Question), Repository: scrub.Text(request.Repository), Ref: scrub.Text(request.Ref), Commit: WorkingTree}
+	if commit, pinned := tree.(*git.Commit); pinned {
+		r.Commit, r.Coverage.Pinned = commit.ID, true
+	}
+	entries, err := tree.Entries(ctx)
 	if err != nil {
 		return nil, err
 	}
-	declared, err := r.declaredScopes(ctx, commit, entries)
+	declared, err := r.declaredScopes(ctx, tree, entries)
 	if err != nil {
 		return nil, err
 	}
 	// The words of a URL say which repository, and not what to look for in it.
 	question, scopes := link().ReplaceAllString(r.Question, " "), discover(entries, declared)
+	q := queryOf(question)
+	if q.identifiers != nil {
+		question = "" // an identifier is looked for everywhere, even if part of it names a project
+	}
 	r.Scope = choose(scopes, entries, request.Scope, question)
-	r.Coverage.Pinned, r.Coverage.TreeComplete, r.Coverage.Closure = true, true, "open"
+	r.Coverage.TreeComplete, r.Coverage.Closure = true, "open"
 	if r.Scope.Selected == nil {
 		r.Coverage.Reasons = []string{"No scope is chosen, so no file was searched."}
 		return r, nil
 	}
 	members := r.Scope.Selected.members(entries, scopes)
-	if err := r.quote(ctx, commit, members, termsOf(question)); err != nil {
+	switch {
+	case request.Scope == "" && q.identifiers != nil:
+		members = entries
+	case r.Scope.isWhole:
+		members = membersOfAny(scopes, entries)
+	}
+	searched, err := r.read(ctx, tree, members)
+	if err != nil {
 		return nil, err
 	}
+	best, method := q.rank(searched, embedder)
+	r.quote(q, best)
 	r.Coverage.Closure, r.Found = "partial", r.Excerpts != nil
-	r.Coverage.Reasons = []string{
-		fmt.Sprintf("These are passages of %d of the scope's %s, from a search of %d; what they do not say may be said elsewhere.",
-			len(r.Excerpts), english.Count(len(members), "file"), r.Usage.Files),
-		"Only what is committed was read.",
+	r.Coverage.Reasons = []string{fmt.Sprintf("Of the scope's %s, %d were searched %s. What these passages do not say may be said elsewhere.",
+		english.Count(len(members), "file"), len(searched), method)}
+	if r.Coverage.Pinned {
+		r.Coverage.Reasons = append(r.Coverage.Reasons, "Only what is committed was read.")
 	}
 	if r.omissions > len(r.Omitted) {
 		r.Diagnostics = append(r.Diagnostics, fmt.Sprintf("%d more omitted files are not listed.", r.omissions-len(r.Omitted)))
@@ -123,73 +140,81 @@ func (r *Reply) omit(path, reason string) {
 	}
 }
 
-func (r *Reply) quote(ctx context.Context, commit *git.Commit, members []git.Entry, terms []string) error {
-	var best []git.Entry
-	scores, unread := map[string]int{}, map[string]string{}
-	for _, entry := range members {
-		scores[entry.Path] = pathScore(entry.Path, terms)
+func membersOfAny(scopes []*Scope, entries []git.Entry) []git.Entry {
+	declared, isMember := false, map[string]bool{}
+	for _, s := range scopes {
+		declared = declared || len(s.include)+len(s.exclude) > 0
 	}
-	slices.SortStableFunc(members, func(a, b git.Entry) int {
-		return cmp.Or(scores[b.Path]-scores[a.Path], depth(a.Path)-depth(b.Path))
-	})
+	for i := 0; declared && i < len(scopes); i++ {
+		for _, entry := range scopes[i].members(entries, scopes) {
+			isMember[entry.Path] = true
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(entries), func(e git.Entry) bool { return !isMember[e.Path] && (declared || anyFolder(vendored, e.Path)) })
+}
+
+// read returns the members that are text, and lists the others as omitted.
+func (r *Reply) read(ctx context.Context, tree Tree, members []git.Entry) (searched []*file, err error) {
+	var wanted []git.Entry
 	for _, entry := range members {
 		if reason := barredByKind(entry); reason != "" {
-			unread[entry.Path] = reason
-		} else if len(best) < MaxFilesTried && evidence.SafeName(entry.Path) {
-			best = append(best, entry)
-		} else if len(best) < MaxFilesTried {
-			unread[entry.Path] = "unsafe_path"
+			r.omit(entry.Path, reason)
+		} else if !evidence.SafeName(entry.Path) {
+			r.omit(entry.Path, "unsafe_path")
+		} else {
+			wanted = append(wanted, entry)
 		}
 	}
-	contents, err := commit.Contents(ctx, best, MaxFileBytes)
-	if err != nil {
-		return err
+	contents, err := tree.Contents(ctx, wanted, MaxFileBytes)
+	if errors.Is(err, git.ErrTooMuchOutput) {
+		return nil, fmt.Errorf("the files to search are over the limit of %d MiB; give a smaller scope", git.DefaultMaxOutput>>20)
+	} else if err != nil {
+		return nil, err
 	}
-	receipt := evidence.Receipt{Repository: r.Repository, Commit: r.Commit, Scope: r.Scope.Selected.ScopeName}
-	for _, file := range r.search(best, contents, scores, terms) {
-		room := min(MaxExcerptBytes, MaxTotalBytes-r.Usage.ExcerptBytes)
-		if len(r.Excerpts) == MaxExcerpts || room < leastExcerpt {
-			break
-		}
-		if reason := cmp.Or(file.unfit, barredByText(file.text)); reason != "" {
-			r.omit(file.path, reason)
+	for _, entry := range wanted {
+		content, isRead := contents[entry.Path]
+		if !isRead {
+			r.omit(entry.Path, "oversized")
 			continue
 		}
-		p := file.passage(terms, room)
-		locator := fmt.Sprintf("%s@%s#L%d-L%d", file.path, r.Commit, p.first, p.last)
-		excerpt := Excerpt{evidence.ID("excerpt", locator, p.text), file.path, locator, p.text, file.score}
-		r.Excerpts, r.Usage.ExcerptBytes = append(r.Excerpts, excerpt), r.Usage.ExcerptBytes+len(p.text)
-		receipt.Excerpts = append(receipt.Excerpts, evidence.ReceiptEntry{ID: excerpt.ID, Path: file.path, Fingerprint: evidence.Fingerprint(p.text), FirstLine: p.first})
-	}
-	for _, entry := range members {
-		if reason := unread[entry.Path]; reason != "" {
+		r.Usage.Files, r.Usage.Bytes = r.Usage.Files+1, r.Usage.Bytes+len(content)
+		if f, reason := readFile(entry.Path, content); f != nil {
+			searched = append(searched, f)
+		} else {
 			r.omit(entry.Path, reason)
 		}
+	}
+	return searched, ctx.Err()
+}
+
+// quote makes excerpts of the best passages, and says where else an identifier is.
+func (r *Reply) quote(q query, best []passage) {
+	receipt := evidence.Receipt{Repository: r.Repository, Commit: r.Commit, Scope: r.Scope.Selected.ScopeName}
+	words := evidence.Terms(q.text)
+	var others []string
+	for _, p := range best {
+		room := min(MaxExcerptBytes, MaxTotalBytes-r.Usage.ExcerptBytes)
+		if len(r.Excerpts) == MaxExcerpts || room < leastExcerpt {
+			if p.exact > 0 {
+				others = append(others, fmt.Sprintf("%s#L%d", p.path, q.bestLine(p)+1))
+			}
+			continue
+		}
+		if p.exact > 0 {
+			words = strings.Fields(strings.ToLower(strings.Join(q.identifiers, " ")))
+		}
+		text, first, last := p.excerpt(q.bestLine(p), words, room)
+		locator := fmt.Sprintf("%s@%s#L%d-L%d", p.path, r.Commit, first+1, last+1)
+		excerpt := Excerpt{evidence.ID("excerpt", locator, text), p.path, locator, text, 100*p.exact + int(1000*p.score)}
+		r.Excerpts, r.Usage.ExcerptBytes = append(r.Excerpts, excerpt), r.Usage.ExcerptBytes+len(text)
+		receipt.Excerpts = append(receipt.Excerpts, evidence.ReceiptEntry{ID: excerpt.ID, Path: p.path, Fingerprint: evidence.Fingerprint(text), FirstLine: first + 1})
+	}
+	if others != nil {
+		r.Diagnostics = append(r.Diagnostics, fmt.Sprintf("The identifier is in %s: %s.", english.Count(len(others), "more file"), strings.Join(others[:min(len(others), MaxListed)], ", ")))
 	}
 	if r.Excerpts != nil {
 		r.Receipt = receipt.Sealed()
 	}
-	return nil
-}
-
-// search returns the files best first. One that has a word of the question comes before any that has none.
-func (r *Reply) search(entries []git.Entry, contents map[string][]byte, scores map[string]int, terms []string) []*file {
-	var bearing, others []*file
-	for _, entry := range entries {
-		f := &file{path: entry.Path, score: scores[entry.Path], unfit: "oversized"}
-		if content, read := contents[entry.Path]; read {
-			r.Usage.Files, r.Usage.Bytes = r.Usage.Files+1, r.Usage.Bytes+len(content)
-			f.read(content, terms)
-		}
-		f.score += f.terms
-		if f.terms > 0 || countIn(strings.ToLower(f.path), terms) > 0 {
-			bearing = append(bearing, f)
-		} else {
-			others = append(others, f)
-		}
-	}
-	slices.SortStableFunc(bearing, func(a, b *file) int { return b.score - a.score })
-	return append(bearing, others...)
 }
 
 // Packet returns one that has the excerpts and their receipt, and waits for claims.

@@ -28,7 +28,7 @@ func ask(t *testing.T, dir, question, scope string) *inspect.Reply {
 	if err != nil {
 		t.Fatal(err)
 	}
-	reply, err := inspect.Run(t.Context(), commit, inspect.Request{Repository: "game", Question: question, Scope: scope})
+	reply, err := inspect.Run(t.Context(), commit, inspect.Request{Repository: "game", Question: question, Scope: scope}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -50,12 +50,12 @@ func TestAQuestionIsAnsweredFromOneScope(t *testing.T) {
 	dir := repository(t, map[string]string{"go.mod": "module game\n", "docs/README.md": "Canon is the story.\n", "examples/shop/package.json": "{}\n"})
 	const shop = "project-examples-shop example examples/shop/package.json"
 	for _, c := range [][3]string{
-		{"What is canon?", "", "ambiguous"},
-		{"In https://git.example/owner/shop, what is canon in this repository?", "", "ambiguous"},
+		{"What is canon?", "", "whole-repository subtree docs/README.md"},
+		{"In https://git.example/owner/shop, what is canon in this repository?", "", "whole-repository subtree docs/README.md"},
 		{"What is canon in shop?", "", shop},
-		{"What is canon?", "project-examples-shop", shop},
-		{"What is canon?", "./examples/shop/", shop},
-		{"What is canon in shop?", "repository-root", "repository-root product docs/README.md go.mod"},
+		{"What is it?", "project-examples-shop", shop},
+		{"What is it?", "./examples/shop/", shop},
+		{"What is canon in shop?", "repository-root", "repository-root product docs/README.md"},
 		{"What is canon?", "docs", "subtree-docs subtree docs/README.md"},
 		{"What is canon?", "doc", "not_found"},
 		{"What is canon?", "../docs", "not_found"},
@@ -82,7 +82,7 @@ func TestDeclaredScopesHideNoOther(t *testing.T) {
 			{"id": "tale", "label": "The Long Winter", "root": ".", "kind": "example", "include": ["story/*.md"]}, {"id": "out", "root": "../x"}]}`,
 		"main.go": "package main\n", "story/one.md": "Snow.\n", "a-b/go.mod": "x", "a/b/go.mod": "x", "node_modules/x/package.json": "{}", "testdata/x/Gemfile": "x",
 	})
-	r, ids := ask(t, dir, "Who dies in the long winter?", ""), ""
+	r, ids := ask(t, dir, "Does it snow in the long winter?", ""), ""
 	for _, scope := range r.Scope.Candidates {
 		ids += scope.ID + ":" + scope.Kind + " "
 	}
@@ -128,9 +128,13 @@ func TestWhatIsNeverQuoted(t *testing.T) {
 	gittest.Run(t, dir, "update-index", "--add", "--cacheinfo", "160000,"+strings.Repeat("1", 40)+",sub")
 	gittest.Run(t, dir, "commit", "--quiet", "--message=Link")
 	r := ask(t, dir, "What is it?", "")
-	const want = "[{a.md secret_bearing} {b.md instruction_bearing} {c.md binary} {e.md oversized} {link.md symlink} {.env secret_bearing} {d.png binary} {sub submodule}]"
-	if got := fmt.Sprint(r.Omitted); got != want || len(r.Excerpts) != 1 || r.Excerpts[0].Text != "Hi" {
-		t.Errorf("got %s and %+v", got, r.Excerpts)
+	const want = "[{.env secret_bearing} {d.png binary} {link.md symlink} {sub submodule} {c.md binary} {e.md oversized}]"
+	var texts []string
+	for _, excerpt := range r.Excerpts {
+		texts = append(texts, excerpt.Text)
+	}
+	if got := fmt.Sprint(r.Omitted); got != want || fmt.Sprint(texts) != "[See [REDACTED:github-pat-classic] [OMITTED:instruction] Hi]" {
+		t.Errorf("got %s and %q", got, texts)
 	}
 }
 
@@ -154,5 +158,23 @@ func TestExcerptsAreTheBestLinesAndKeepToTheirLimits(t *testing.T) {
 	}
 	if len(r.Excerpts) != inspect.MaxExcerpts || r.Usage.ExcerptBytes > inspect.MaxTotalBytes {
 		t.Errorf("got %d excerpts, and %+v", len(r.Excerpts), r.Usage)
+	}
+}
+
+func TestAnIdentifierIsFoundAnywhereInADirectory(t *testing.T) {
+	dir := t.TempDir()
+	for i := range 60 {
+		gittest.Write(t, dir, fmt.Sprintf("limit/retry-limit-%d.md", i), "The retry limit, and the limit of retries.\n")
+	}
+	gittest.Write(t, dir, "limit/go.mod", "module limit\n")
+	gittest.Write(t, dir, "vendor/z.py", strings.Repeat("pass\n", 50_000)+"RETRY_LIMIT = 7 # caf\xe9\n")
+	root, err := os.OpenRoot(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer root.Close()
+	r, err := inspect.Run(t.Context(), &inspect.Directory{Root: root}, inspect.Request{Question: "What is RETRY_LIMIT?"}, nil)
+	if err != nil || r.Excerpts[0].Locator != "vendor/z.py@working-tree#L49998-L50001" || r.Coverage.Pinned {
+		t.Errorf("got %+v, %v", r, err)
 	}
 }

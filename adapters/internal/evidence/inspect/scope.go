@@ -45,6 +45,8 @@ type Choice struct {
 	Candidates []*Scope          `json:"candidates"`
 	Requested  evidence.Optional `json:"requestedScope"`
 	Reason     string            `json:"reason"`
+
+	isWhole bool // Selected stands for all the scopes
 }
 
 // NotFound is the status of a Choice when the scope that was asked for is not there.
@@ -62,14 +64,14 @@ type declaration struct {
 }
 
 // declaredScopes reports a bad declaration, and goes on without it.
-func (r *Reply) declaredScopes(ctx context.Context, commit *git.Commit, entries []git.Entry) (scopes []*Scope, err error) {
+func (r *Reply) declaredScopes(ctx context.Context, tree Tree, entries []git.Entry) (scopes []*Scope, err error) {
 	var files []git.Entry
 	for _, entry := range entries {
 		if (entry.Path == "continuity.config.json" || entry.Path == ".continuity/config.json") && barredByKind(entry) == "" {
 			files = append(files, entry)
 		}
 	}
-	contents, err := commit.Contents(ctx, files, MaxFileBytes)
+	contents, err := tree.Contents(ctx, files, maxConfigBytes)
 	if err != nil {
 		return nil, err
 	}
@@ -79,7 +81,7 @@ func (r *Reply) declaredScopes(ctx context.Context, commit *git.Commit, entries 
 		}
 		text, _ := lang.AsText(contents[file.Path])
 		if json.Unmarshal([]byte(text), &config) != nil || len(scopes)+len(config.Scopes) > MaxDeclared {
-			r.Diagnostics = append(r.Diagnostics, fmt.Sprintf("%s was not used: it must be JSON of at most %d KiB, with at most %d projectScopes.", file.Path, MaxFileBytes>>10, MaxDeclared))
+			r.Diagnostics = append(r.Diagnostics, fmt.Sprintf("%s was not used: it must be JSON of at most %d KiB, with at most %d projectScopes.", file.Path, maxConfigBytes>>10, MaxDeclared))
 			continue
 		}
 		for i, d := range config.Scopes {
@@ -182,12 +184,15 @@ func choose(scopes []*Scope, entries []git.Entry, requested, question string) Ch
 		fitting, c.Reason = mentioned(scopes, question), "The question names it."
 	}
 	switch {
+	case requested == "" && len(fitting) != 1:
+		c.Selected, c.Reason = scopeAt(".", "whole", "subtree", "explicit_subtree"), "The question names no one project, so all were searched."
+		c.Selected.ID, c.isWhole = "whole-repository", true
 	case len(fitting) == 1:
 		c.Selected = fitting[0]
 	case len(fitting) == 0 && requested != "":
 		c.Status, c.Reason = NotFound, "No scope has that id, and no folder that path."
 	default:
-		c.Status, c.Reason = "ambiguous", fmt.Sprintf("The repository has %d projects, and nothing says which is meant.", len(scopes))
+		c.Status, c.Reason = "ambiguous", "Several projects have that root."
 	}
 	if len(scopes) > MaxListed {
 		c.Candidates = slices.Concat(fitting, slices.DeleteFunc(slices.Clone(scopes[:MaxListed]), func(s *Scope) bool { return slices.Contains(fitting, s) }))[:MaxListed]

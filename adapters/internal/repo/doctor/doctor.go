@@ -88,7 +88,7 @@ func (e Examination) Run(ctx context.Context) (*Report, error) {
 	if err = cmp.Or(compiling.Wait(), err); err != nil {
 		return nil, err
 	}
-	snapshots := memory.Snapshots
+	snapshots := slices.Concat(memory.Snapshots, memory.Moves)
 	if e.Base != "" || slices.ContainsFunc(policies, func(p Policy) bool { return p.judges(repo.RepositoryEntity) }) {
 		repository, err := e.Root.Repository(ctx, e.Base, memory)
 		if err != nil {
@@ -104,7 +104,7 @@ func (e Examination) Run(ctx context.Context) (*Report, error) {
 		}
 	}
 	for i, snapshot := range snapshots {
-		if judged[i] {
+		if judged[i] && snapshot.Commit == "" {
 			report.Checked[snapshot.Entity]++
 		}
 	}
@@ -143,7 +143,7 @@ func (e Examination) judge(report *Report, policy Policy, snapshots []repo.Snaps
 				return
 			}
 			outcomes[i] = &outcome{findings: locator.findings(resolution, s)}
-			if e.Traces != NoTraces {
+			if e.Traces != NoTraces && (s.Commit == "" || outcomes[i].findings != nil) {
 				outcomes[i].trace = string(governed.AppendTrace(nil, resolution, s.JSON, "", e.TraceFormat, trace.Options{File: s.File, Line: 1, Colour: e.Colour}))
 			}
 		}

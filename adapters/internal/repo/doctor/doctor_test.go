@@ -46,6 +46,27 @@ func TestAWorkFollowsItsLifeFromTheLastCommit(t *testing.T) {
 	}
 }
 
+func TestAJumpIsFoundInTheCommitsOfABranch(t *testing.T) {
+	dir := gittest.New(t)
+	write(t, dir, files{fileA: workA("active", "backlog")}, asItIs)
+	gittest.Commit(t, dir, "Plan")
+	lifecycle := func(statuses ...string) (n int) {
+		gittest.Run(t, dir, "switch", "--quiet", "--create", strings.Join(statuses, "-"), "main")
+		for _, status := range statuses {
+			gittest.Write(t, dir, fileA, workA("active", status))
+			gittest.Commit(t, dir, status)
+		}
+		report, err := examine(t, dir, repo.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return strings.Count(report.Text(false), "[WorkLifecycle]")
+	}
+	if sound, jump := lifecycle("active", "review"), lifecycle("review", "active"); sound != 0 || jump != 1 {
+		t.Errorf("got %d and %d findings, want 0 and 1", sound, jump)
+	}
+}
+
 func TestATrialFollowsBothTheCommitAndTheDisk(t *testing.T) {
 	trial := repo.Options{Trial: &repo.Trial{File: fileA, Text: doneA()}}
 	for _, states := range [][2]string{{"backlog", "active"}, {"active", "backlog"}} {

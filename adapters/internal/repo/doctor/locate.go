@@ -58,6 +58,9 @@ func (l *locator) findings(r *resolver.Resolution, s repo.Snapshot) (findings []
 			continue
 		}
 		c := r.Constraint(i)
+		if s.Commit != "" && c.Kind != ir.TransitionRule {
+			continue
+		}
 		whole := Finding{Rule: c.Name, Severity: Error, File: s.File, Line: lineOf(c, lines)}
 		if result.Status == resolver.Suspended {
 			whole.Severity, whole.Message = Undecided, "could not be checked: "+word(spoken, i)
@@ -69,6 +72,9 @@ func (l *locator) findings(r *resolver.Resolution, s repo.Snapshot) (findings []
 		}
 		list, culprits := l.blame(c, r.Snapshot)
 		cited := l.cited(r, i)
+		if s.Commit != "" {
+			cited = ", as it did in the commit " + s.Commit + cited
+		}
 		if culprits == nil || len(spoken.Snapshot.Slots[list.Slot].Items()) != len(r.Snapshot.Slots[list.Slot].Items()) {
 			whole.Message = word(spoken, i) + cited
 			findings = append(findings, whole)

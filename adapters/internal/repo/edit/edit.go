@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"continuum/adapters/internal/markdown"
 	"continuum/adapters/internal/repo/record"
 )
 
@@ -29,7 +30,7 @@ func (d *Draft) fail(err error) {
 }
 
 // Replace puts text in place of a span. Places found before it are then stale.
-func (d *Draft) Replace(at record.Span, text string) {
+func (d *Draft) Replace(at markdown.Span, text string) {
 	if d.err != nil {
 		return
 	}
@@ -40,7 +41,7 @@ func (d *Draft) Replace(at record.Span, text string) {
 	}
 }
 
-func (d *Draft) insert(at int, text string) { d.Replace(record.Span{Start: at, End: at}, text) }
+func (d *Draft) insert(at int, text string) { d.Replace(markdown.Span{Start: at, End: at}, text) }
 
 // SetField sets a field of the front matter, or adds it.
 func (d *Draft) SetField(name, value string) {
@@ -65,7 +66,7 @@ func (d *Draft) setRaw(name, value string) {
 	switch field, found := d.Field(name); {
 	case found:
 		d.Replace(field.Span, name+": "+value)
-	case d.Front == record.Span{}:
+	case d.Front == markdown.Span{}:
 		d.fail(fmt.Errorf("it has no front matter, between two lines of ---, to hold %s", name))
 	default:
 		d.insert(d.Front.End, name+": "+value+d.Newline())
@@ -82,7 +83,7 @@ func (d *Draft) SetTitle(title string) {
 	}
 }
 
-func (d *Draft) section(title string) record.Section {
+func (d *Draft) section(title string) markdown.Section {
 	section, found := d.Section(title)
 	if !found {
 		d.fail(fmt.Errorf("it has no section \"## %s\"", title))
@@ -100,9 +101,9 @@ func (d *Draft) SetBullet(title, label, value string) {
 }
 
 // Tick checks a box.
-func (d *Draft) Tick(box record.Checkbox) {
+func (d *Draft) Tick(box markdown.Checkbox) {
 	if !box.Checked {
-		d.Replace(record.Span{Start: box.Mark, End: box.Mark + strings.IndexByte(d.Text[box.Mark:], ']')}, "x")
+		d.Replace(markdown.Span{Start: box.Mark, End: box.Mark + strings.IndexByte(d.Text[box.Mark:], ']')}, "x")
 	}
 }
 
@@ -110,7 +111,7 @@ func (d *Draft) Tick(box record.Checkbox) {
 func (d *Draft) AddCheckbox(title, text string) {
 	section, line := d.section(title), "- [ ] "+Inert(text)
 	boxes := section.Checkboxes()
-	if spare := slices.IndexFunc(boxes, record.Checkbox.Placeholder); spare >= 0 {
+	if spare := slices.IndexFunc(boxes, record.IsPlaceholder); spare >= 0 {
 		d.Replace(boxes[spare].Span, line)
 		return
 	}
@@ -148,7 +149,7 @@ func (d *Draft) AddRow(title string, cells ...Cell) {
 		return
 	}
 	table := tables[len(tables)-1]
-	if spare := slices.IndexFunc(table.Rows, record.Row.Blank); spare >= 0 {
+	if spare := slices.IndexFunc(table.Rows, markdown.Row.Blank); spare >= 0 {
 		d.SetCells(table.Rows[spare], cells...)
 		return
 	}
@@ -156,7 +157,7 @@ func (d *Draft) AddRow(title string, cells ...Cell) {
 	d.insert(table.End, d.Newline()+rowText(table, texts, cells))
 }
 
-func rowText(table record.Table, texts []string, cells []Cell) string {
+func rowText(table markdown.Table, texts []string, cells []Cell) string {
 	for _, cell := range cells {
 		column := table.Column(cell.Column, cell.Usual)
 		texts = append(texts, make([]string, max(0, column+1-len(texts)))...)
@@ -166,7 +167,7 @@ func rowText(table record.Table, texts []string, cells []Cell) string {
 }
 
 // SetCells changes some cells of a row.
-func (d *Draft) SetCells(row record.Row, cells ...Cell) {
+func (d *Draft) SetCells(row markdown.Row, cells ...Cell) {
 	table := d.tableOf(row)
 	if slices.ContainsFunc(cells, func(cell Cell) bool { return table.Column(cell.Column, cell.Usual) >= len(row.Cells) }) {
 		var texts []string // the row is too short, and is written again
@@ -201,7 +202,7 @@ func (d *Draft) SetCells(row record.Row, cells ...Cell) {
 	}
 }
 
-func (d *Draft) tableOf(row record.Row) record.Table {
+func (d *Draft) tableOf(row markdown.Row) markdown.Table {
 	for _, section := range d.Sections {
 		if section.Body.Start <= row.Start && row.Start < section.Body.End {
 			for _, table := range section.Tables() {
@@ -211,5 +212,5 @@ func (d *Draft) tableOf(row record.Row) record.Table {
 			}
 		}
 	}
-	return record.Table{}
+	return markdown.Table{}
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"continuum/adapters/internal/markdown"
 	"continuum/adapters/internal/repo/edit"
 	"continuum/adapters/internal/repo/record"
 )
@@ -19,7 +20,7 @@ func draft(t *testing.T, text string) *edit.Draft {
 	return edit.New(note)
 }
 
-func firstRow(d *edit.Draft) record.Row { return d.Sections[0].Tables()[0].Rows[0] }
+func firstRow(d *edit.Draft) markdown.Row { return d.Sections[0].Tables()[0].Rows[0] }
 
 func TestAnEditChangesOnlyItsOwnBytes(t *testing.T) {
 	const head = "## T\n| A | B |\n|:--|--:|\n"

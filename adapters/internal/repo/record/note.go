@@ -1,226 +1,68 @@
-// Package record is the one reader of a repository's memory: notes, WORK and
-// Initiative records, and the index of skills. Everything that it finds has a
-// line and byte offsets into the file as it was saved, so an edit can leave
-// the rest alone. Code blocks and HTML comments hide what is in them.
+// Package record reads a repository's memory: notes, WORK and Initiative records, and the index of skills. Package markdown finds
+// their parts, and this package says what each part means.
 package record
 
 import (
-	"fmt"
-	"io"
-	"os"
 	"strings"
-	"unicode/utf8"
+	"unicode"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"continuum/adapters/internal/markdown"
 )
 
-// MaxBytes is the size of the largest note.
-const MaxBytes = 16 << 20
+// A Note is a Markdown file of the memory.
+type Note struct{ *markdown.Document }
 
-const byteOrderMark = "\ufeff"
-
-// A Span is Text[Start:End] of a note.
-type Span struct{ Start, End int }
-
-// A Place is some whole lines, without the last one's line break.
-type Place struct {
-	Span
-	Line int // of the first, from 1
+func noteOf(document *markdown.Document, err error) (*Note, error) {
+	if err != nil {
+		return nil, err
+	}
+	return &Note{document}, nil
 }
-
-// A Note is a Markdown file.
-type Note struct {
-	Text     string // every byte, with the byte-order mark if there is one
-	Fields   []Field
-	Sections []Section // the headings of level 2
-
-	// Front is the lines between the two "---", with their line breaks, so a
-	// new field goes at Front.End. It is zero when there is no front matter.
-	Front Span
-	// UnclosedFront says that the first line is "---" and no other is.
-	UnclosedFront bool
-	// UnclosedFence is the line of a code block that runs to the end of the file, or 0.
-	UnclosedFence int
-	// Conflict is the line of the first marker that a merge has left outside code, or 0.
-	Conflict int
-	// FromUTF16 says that Text was decoded, so its offsets are not the file's.
-	FromUTF16 bool
-
-	breaks byte   // what ends a line
-	body   Span   // what follows the front matter
-	hidden []Span // code blocks and comments, in order
-}
-
-// An UnreadableError says why a file is not a note.
-type UnreadableError struct {
-	Line  int
-	Cause string
-}
-
-func (e *UnreadableError) Error() string { return e.Cause }
 
 // ReadFile reads and decodes a note.
-func ReadFile(path string) (*Note, error) {
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return nil, &UnreadableError{1, "it is not a regular file"}
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, MaxBytes+1))
-	if err != nil {
-		return nil, err
-	}
-	return Decode(string(data))
-}
+func ReadFile(path string) (*Note, error) { return noteOf(markdown.ReadFile(path)) }
 
 // Decode is Parse for a note that is only to be read, which may also be UTF-16.
-func Decode(text string) (*Note, error) {
-	if !isUTF16(text) || len(text) > MaxBytes {
-		return Parse(text)
-	}
-	decoded, _, _ := transform.String(unicode.BOMOverride(transform.Nop), text) // what it cannot decode is replaced
-	if strings.ContainsAny(decoded, "\ufffd\x00") || !strings.ContainsAny(decoded, "\r\n") {
-		return nil, &UnreadableError{1, "it starts as UTF-16, and is not lines of text; save it as UTF-8"}
-	}
-	note, err := Parse(decoded)
-	if err == nil {
-		note.FromUTF16 = true
-	}
-	return note, err
+func Decode(text string) (*Note, error) { return noteOf(markdown.Decode(text)) }
+
+// Parse reads any UTF-8 text. Its error is a [markdown.UnreadableError].
+func Parse(text string) (*Note, error) { return noteOf(markdown.Parse(text)) }
+
+// IsPlaceholder reports whether a box is still a template's: empty, "Criterion 1" or "Outcome 2".
+func IsPlaceholder(c markdown.Checkbox) bool {
+	word := strings.TrimRight(c.Text, "0123456789")
+	return c.Text == "" || word == "Criterion " || word == "Outcome "
 }
 
-func isUTF16(text string) bool {
-	return strings.HasPrefix(text, "\xff\xfe") || strings.HasPrefix(text, "\xfe\xff")
-}
-
-// Parse reads any UTF-8 text. Its error is an [UnreadableError].
-func Parse(text string) (*Note, error) {
-	n := &Note{Text: text, breaks: '\n', body: Span{0, len(text)}}
-	if strings.IndexByte(text, '\n') < 0 && strings.IndexByte(text, '\r') >= 0 {
-		n.breaks = '\r'
-	}
-	if err := n.checkText(); err != nil {
-		return nil, err
-	}
-	if strings.HasPrefix(text, byteOrderMark) {
-		n.body.Start = len(byteOrderMark)
-	}
-	n.readFront()
-	n.readBlocks()
-	return n, nil
-}
-
-func (n *Note) checkText() error {
-	switch nul := strings.IndexByte(n.Text, 0); {
-	case len(n.Text) > MaxBytes:
-		return &UnreadableError{1, fmt.Sprintf("it is larger than %d MiB", MaxBytes>>20)}
-	case isUTF16(n.Text):
-		return &UnreadableError{1, "it is UTF-16, which Git cannot compare or merge; save it as UTF-8"}
-	case nul >= 0:
-		return &UnreadableError{n.LineOf(nul), "it holds a NUL byte, so it is binary or UTF-16; save it as UTF-8 text"}
-	case utf8.ValidString(n.Text):
-		return nil
-	}
-	at := 0
-	for {
-		r, size := utf8.DecodeRuneInString(n.Text[at:])
-		if r == utf8.RuneError && size == 1 {
-			return &UnreadableError{n.LineOf(at), fmt.Sprintf("byte 0x%02X is not UTF-8; save the file as UTF-8", n.Text[at])}
+// Placeholders returns each {{NAME}} once, even in code, and the line of the first.
+func (n *Note) Placeholders() (names []string, line int) {
+	var seen map[string]bool
+	for rest := n.Text; ; {
+		open := strings.Index(rest, "{{")
+		if open < 0 {
+			return names, line
 		}
-		at += size
+		after := strings.TrimLeft(rest[open+2:], "ABCDEFGHIJKLMNOPQRSTUVWXYZ_")
+		if name := rest[open+2 : len(rest)-len(after)]; name != "" && strings.HasPrefix(after, "}}") && !seen[name] {
+			if seen == nil {
+				seen, line = map[string]bool{}, n.LineOf(len(n.Text)-len(after))
+			}
+			names, seen[name] = append(names, name), true
+		}
+		rest = rest[open+1:]
 	}
 }
 
-// Slice returns the text of a span.
-func (n *Note) Slice(s Span) string { return n.Text[s.Start:s.End] }
-
-// LineOf returns the line that holds a byte. It counts from the start each time.
-func (n *Note) LineOf(offset int) int { return 1 + n.breaksIn(Span{0, offset}) }
-
-func (n *Note) breaksIn(s Span) int { return strings.Count(n.Slice(s), string(rune(n.breaks))) }
-
-// Newline returns the line break that the note's first line uses.
-func (n *Note) Newline() string {
-	switch end := strings.IndexByte(n.Text, '\n'); {
-	case n.breaks == '\r':
-		return "\r"
-	case end > 0 && n.Text[end-1] == '\r':
-		return "\r\n"
-	}
-	return "\n"
-}
-
-// A cursor steps through the lines of a span.
-type cursor struct {
-	Place
-	text string // of the current line
-
-	note      *Note
-	next, end int
-}
-
-func (n *Note) linesOf(s Span, first int) cursor {
-	return cursor{note: n, next: s.Start, end: s.End, Place: Place{Line: first - 1}}
-}
-
-func (c *cursor) advance() bool {
-	if c.next >= c.end {
-		return false
-	}
-	c.Start, c.End = c.next, c.end
-	if length := strings.IndexByte(c.note.Text[c.Start:c.end], c.note.breaks); length >= 0 {
-		c.End = c.Start + length
-	}
-	c.next = min(c.End+1, c.end)
-	if c.End > c.Start && c.note.Text[c.End-1] == '\r' {
-		c.End--
-	}
-	c.text = c.note.Text[c.Start:c.End]
-	c.Line++
-	return true
-}
-
-// advanceTo stops at the next line that is wanted, or else at the last.
-func (c *cursor) advanceTo(wanted func(line string) bool) {
-	for c.advance() {
-		if wanted(c.text) {
-			return
+// Baseline returns the version in the line "Template baseline: `v1.2.3`", and where it stands.
+func (n *Note) Baseline() (version string, at markdown.Span) {
+	for rest, found := n.Text, true; found; {
+		_, rest, found = strings.Cut(rest, "Template baseline:")
+		if quoted, opens := strings.CutPrefix(strings.TrimLeftFunc(rest, unicode.IsSpace), "`"); opens {
+			if version, _, closes := strings.Cut(quoted, "`"); closes && version != "" {
+				start := len(n.Text) - len(quoted)
+				return version, markdown.Span{start, start + len(version)}
+			}
 		}
 	}
-}
-
-// trim narrows a span to what lies between white space.
-func (n *Note) trim(s Span) Span {
-	text := strings.TrimRightFunc(n.Slice(s), isSpace)
-	end := s.Start + len(text)
-	return Span{end - len(strings.TrimLeftFunc(text, isSpace)), end}
-}
-
-// isSpace includes the no-break and zero-width spaces that pasted text brings.
-func isSpace(r rune) bool {
-	return r == ' ' || r == '\t' || r == '\r' || r == '\n' || r == '\u00a0' || r == '\u200b' || r == '\u3000'
-}
-
-func trimSpace(s string) string { return strings.TrimFunc(s, isSpace) }
-
-// singleSpaced trims a title, and puts one plain space between its words.
-func singleSpaced(s string) string {
-	s = trimSpace(s)
-	for i := range len(s) {
-		if c := s[i]; c >= utf8.RuneSelf || c == '\t' || c == ' ' && s[i+1] == ' ' {
-			return strings.Join(strings.FieldsFunc(s, isSpace), " ")
-		}
-	}
-	return s
-}
-
-func unindent(s string) string {
-	for s != "" && (s[0] == ' ' || s[0] == '\t') {
-		s = s[1:]
-	}
-	return s
+	return "", markdown.Span{}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"continuum/adapters/internal/markdown"
 	"continuum/adapters/internal/repo/record"
 )
 
@@ -54,7 +55,7 @@ func TestHeadings(t *testing.T) {
 
 func TestLinks(t *testing.T) {
 	note := parse(t, "---\nrelated: [[a]]\n---\n[[b#top]] `[[no]]` ``x`[[no]]`` [[c.md|C]] ![[no]]\n~~~\n[[no]]\n~~~\n| [[d/é f\\|label]] | [[YYYY-x]] [[#top]]\n[t](g%20h.md#x) [u](https://example.com) f[0](x) ` [[i]]")
-	want := []record.Link{{"a", 2, true}, {"b", 4, true}, {"c", 4, true}, {"d/é f", 8, true}, {"g h.md", 9, false}, {"i", 9, true}}
+	want := []markdown.Link{{"a", 2, true}, {"b", 4, true}, {"c", 4, true}, {"d/é f", 8, true}, {"g h.md", 9, false}, {"i", 9, true}}
 	if got := note.Links(); !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
@@ -93,7 +94,7 @@ func TestARecordReadsAlikeHoweverItIsSaved(t *testing.T) {
 			got += fmt.Sprintf(" %d:%s:%v", gate.Line, gate.Name, gate.Closed())
 		}
 		for _, box := range w.Criteria() {
-			got += fmt.Sprintf(" %c%v", text[box.Mark], box.Placeholder())
+			got += fmt.Sprintf(" %c%v", text[box.Mark], record.IsPlaceholder(box))
 		}
 		closure, _ := w.Section("Closure")
 		for _, bullet := range closure.Bullets() {
@@ -124,7 +125,7 @@ func TestOnlyAPlainYesClosesAGate(t *testing.T) {
 func TestUnreadableTextNamesItsLine(t *testing.T) {
 	for text, line := range map[string]int{"a\ncaf\xe9": 2, "\xff\xfea\x00": 1, "a\n\n\x00": 3} {
 		_, err := record.Parse(text)
-		if unreadable, ok := errors.AsType[*record.UnreadableError](err); !ok || unreadable.Line != line {
+		if unreadable, ok := errors.AsType[*markdown.UnreadableError](err); !ok || unreadable.Line != line {
 			t.Errorf("%q: %v", text, err)
 		}
 	}
@@ -140,7 +141,7 @@ func FuzzEveryPlaceIsOnItsLine(f *testing.F) {
 		}
 		text = note.Text
 		note.Work().Gates()
-		var places []record.Place
+		var places []markdown.Place
 		for _, field := range note.Fields {
 			note.List(field.Name)
 			places = append(places, field.Place)

@@ -4,6 +4,8 @@ import (
 	"iter"
 	"strings"
 	"unicode"
+
+	"continuum/adapters/internal/markdown"
 )
 
 // A Work is a WORK record as it is written. Nothing in it has been judged.
@@ -38,8 +40,8 @@ func (n *Note) Initiative() Initiative {
 }
 
 // rows yields the rows of every section of that name, so that a second one hides nothing.
-func (n *Note) rows(title string) iter.Seq2[Table, Row] {
-	return func(yield func(Table, Row) bool) {
+func (n *Note) rows(title string) iter.Seq2[markdown.Table, markdown.Row] {
+	return func(yield func(markdown.Table, markdown.Row) bool) {
 		for _, section := range n.Sections {
 			if !section.Names(title) {
 				continue
@@ -55,19 +57,9 @@ func (n *Note) rows(title string) iter.Seq2[Table, Row] {
 	}
 }
 
-// Blank reports whether every cell is empty.
-func (r Row) Blank() bool {
-	for _, cell := range r.Cells {
-		if cell.Text != "" {
-			return false
-		}
-	}
-	return true
-}
-
 // A Gate is a row of a table of gates.
 type Gate struct {
-	Row
+	markdown.Row
 	Name, Owner, Evidence string
 	Status                string // in lower case
 }
@@ -126,7 +118,7 @@ func (n *Note) gates(section, evidenceTitle string, evidence int) []Gate {
 		status := word(row.Cell(column))
 		// A stray pipe pushes the status to the right, so cells past the header's are part of it.
 		if past := max(column+1, len(table.Header.Cells)); past < len(row.Cells) {
-			if more := word(strings.Trim(n.Slice(Span{row.Cells[past].Start, row.End}), "| \t")); more != "" {
+			if more := word(strings.Trim(n.Slice(markdown.Span{row.Cells[past].Start, row.End}), "| \t")); more != "" {
 				status += " | " + more
 			}
 		}
@@ -136,13 +128,13 @@ func (n *Note) gates(section, evidenceTitle string, evidence int) []Gate {
 }
 
 // Criteria returns the checkboxes under Goal And Acceptance.
-func (w Work) Criteria() []Checkbox { return w.criteria(AcceptanceSection) }
+func (w Work) Criteria() []markdown.Checkbox { return w.criteria(AcceptanceSection) }
 
 // Criteria returns the checkboxes under Overall Acceptance.
-func (i Initiative) Criteria() []Checkbox { return i.criteria(OverallAcceptanceSection) }
+func (i Initiative) Criteria() []markdown.Checkbox { return i.criteria(OverallAcceptanceSection) }
 
 // criteria takes in a second section of that name, and the template's subheading raised a level.
-func (n *Note) criteria(title string) (boxes []Checkbox) {
+func (n *Note) criteria(title string) (boxes []markdown.Checkbox) {
 	for _, section := range n.Sections {
 		if section.Names(title) || section.Names("Acceptance Criteria") {
 			boxes = append(boxes, section.Checkboxes()...)
@@ -153,7 +145,7 @@ func (n *Note) criteria(title string) (boxes []Checkbox) {
 
 // A Candidate is a lesson that may deserve to be kept.
 type Candidate struct {
-	Row
+	markdown.Row
 	Lesson, Shape         string
 	Decision              string // in lower case
 	Destination, Evidence string
@@ -175,7 +167,7 @@ func (w Work) Candidates() []Candidate {
 
 // An IndexRow is a row of the index of skills.
 type IndexRow struct {
-	Row
+	markdown.Row
 	Skill, Trigger, Status        string
 	LastVerified, ReviewAfterDays string
 }
@@ -195,10 +187,29 @@ func (n *Note) IndexRows() []IndexRow {
 			if !row.Blank() {
 				rows = append(rows, IndexRow{
 					row, strings.Trim(name, "`*"), row.Cell(table.Column("Trigger", 1)), word(row.Cell(table.Column("Status", 3))),
-					bare(row.Cell(table.Column("Last verified", 4))), bare(row.Cell(table.Column("Review after", 5))),
+					markdown.Bare(row.Cell(table.Column("Last verified", 4))), markdown.Bare(row.Cell(table.Column("Review after", 5))),
 				})
 			}
 		}
 	}
 	return rows
+}
+
+// word is a status or a decision as it is compared.
+func word(text string) string { return strings.ToLower(markdown.Bare(text)) }
+
+// Validation returns what the record says that its checks showed: in its checkpoint, or else in its section on validation.
+func (w Work) Validation() []string {
+	checkpoint, _ := w.Section(CheckpointSection)
+	section, _ := w.Section("Validation")
+	last, _ := checkpoint.Bullet("Validation")
+	shown, _ := section.Bullet("What it showed")
+	results := []string{last.Value, shown.Value}
+	for table, row := range w.rows("Validation") {
+		results = append(results, row.Cell(table.Column("Result", max(0, len(row.Cells)-1))))
+	}
+	for i, result := range results {
+		results[i] = strings.TrimRight(word(result), ".")
+	}
+	return results
 }

@@ -21,9 +21,11 @@ const (
 type Project struct {
 	Name, Description, Stack, Domains, Repositories string
 	Today                                           time.Time
+
+	build, test string // commands, in Markdown
 }
 
-// In gives the project, if it has no name, the one that its notes use, or else its folder's.
+// In gives the project, if it has no name, the one that its notes use, or else its folder's. It adds what the build files show.
 func (p Project) In(root string) Project {
 	p.Name = edit.Inert(edit.Line(p.Name))
 	if p.Name == "" {
@@ -33,6 +35,8 @@ func (p Project) In(root string) Project {
 		}
 	}
 	p.Name = cmp.Or(p.Name, edit.Inert(edit.Line(filepath.Base(root))))
+	found := detect(root)
+	p.Stack, p.build, p.test = cmp.Or(p.Stack, strings.Join(found.languages, ", ")), strings.Join(found.build, ", "), strings.Join(found.test, ", ")
 	return p
 }
 
@@ -87,7 +91,10 @@ func (p Project) Fill(path string, content, local []byte) []byte {
 
 // withValues fills each placeholder, but for those that the project's copy has left unfilled.
 func (p Project) withValues(path string, note, own *record.Note) string {
-	values := map[string]string{"PROJECT_NAME": "", "PROJECT_DESCRIPTION": p.Description, "TECH_STACK": p.Stack, "DOMAINS": p.Domains, "REPOS": p.Repositories}
+	values := map[string]string{
+		"PROJECT_NAME": "", "PROJECT_DESCRIPTION": p.Description, "TECH_STACK": p.Stack, "DOMAINS": p.Domains, "REPOS": p.Repositories,
+		"BUILD_COMMAND": p.build, "TEST_COMMAND": p.test,
+	}
 	names, _ := note.Placeholders()
 	unfilled, _ := own.Placeholders()
 	var pairs []string

@@ -17,13 +17,14 @@ import (
 	"github.com/rogpeppe/go-internal/txtar"
 
 	"continuum/adapters/internal/git"
+	"continuum/adapters/internal/markdown"
 	"continuum/adapters/internal/repo/record"
 	"continuum/adapters/internal/repo/writer"
 	"continuum/lang/plain"
 )
 
 // Latest is the release that is installed, and upgraded to, unless another template is named.
-const Latest = "continuum-1"
+const Latest = "continuum-2"
 
 const (
 	maxFiles = 10_000
@@ -121,7 +122,7 @@ func OpenAt(ctx context.Context, folder, ref string) (*Template, error) {
 		if !strings.HasPrefix(modes[path], "100") {
 			return nil, fmt.Errorf("%s is not a regular file", path)
 		}
-		content, err := git.Command{Dir: folder, Args: []string{"cat-file", "blob", commit + ":./" + path}, MaxOutput: record.MaxBytes}.Run(ctx)
+		content, err := git.Command{Dir: folder, Args: []string{"cat-file", "blob", commit + ":./" + path}, MaxOutput: markdown.MaxBytes}.Run(ctx)
 		return append([]byte{}, content...), err
 	})
 }

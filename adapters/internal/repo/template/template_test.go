@@ -29,7 +29,7 @@ func install(t *testing.T, root string, project template.Project, dryRun bool, o
 
 // An upgrade tells a project's edits from the template's by comparing with the release as it was installed.
 func TestAReleaseNeverChanges(t *testing.T) {
-	digests := map[string]string{"continuum-1": "9c48d5437ea31e58"}
+	digests := map[string]string{"continuum-1": "9c48d5437ea31e58", "continuum-2": "f8a7e271fd40df7e"}
 	paths, _ := filepath.Glob("releases/*")
 	for _, path := range paths {
 		name := strings.TrimSuffix(filepath.Base(path), ".txtar")
@@ -120,5 +120,20 @@ func TestARepositoryServesAsATemplateWithoutItsRecords(t *testing.T) {
 	}
 	if len(source.Core) != 21 {
 		t.Errorf("got %d files", len(source.Core))
+	}
+}
+
+func TestInstallRecordsWhatTheBuildFilesShow(t *testing.T) {
+	root := gittest.New(t)
+	for name, text := range map[string]string{"go.mod": "module a\n", "package.json": `{"scripts": {"test": "vitest"}}`, "pnpm-lock.yaml": "", "tsconfig.json": "{}"} {
+		gittest.Write(t, root, name, text)
+	}
+	install(t, root, template.Project{}, false)
+	files := gittest.Files(t, root)
+	notes := files["zettelkasten/project.md"] + files["zettelkasten/quick-reference.md"]
+	for _, want := range []string{"Go, TypeScript\n", "| build | `go build ./...` |", "| test | `go test ./...`, `pnpm run test` |"} {
+		if !strings.Contains(notes, want) {
+			t.Errorf("%s is not in:\n%s", want, notes)
+		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"continuum/adapters/internal/git"
+	"continuum/adapters/internal/markdown"
 	"continuum/adapters/internal/repo/edit"
 	"continuum/adapters/internal/repo/record"
 	"continuum/adapters/internal/repo/writer"
@@ -99,7 +100,7 @@ func (d Editor) read(path string) (*record.Note, []byte, error) {
 		return nil, nil, err
 	}
 	note, err := record.Parse(string(content))
-	if unreadable, ok := errors.AsType[*record.UnreadableError](err); ok {
+	if unreadable, ok := errors.AsType[*markdown.UnreadableError](err); ok {
 		return nil, nil, fmt.Errorf("%s:%d cannot be read: %w", path, unreadable.Line, err)
 	}
 	return note, content, err

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"continuum/adapters/internal/markdown"
 	"continuum/adapters/internal/repo/edit"
 	"continuum/adapters/internal/repo/record"
 	"continuum/adapters/internal/repo/writer"
@@ -126,7 +127,7 @@ func (s *sheet) addCriteria(texts []string) error {
 		if err := needed(namedText{"criterion", &text}); err != nil {
 			return err
 		}
-		if (record.Checkbox{Text: text}).Placeholder() {
+		if record.IsPlaceholder(markdown.Checkbox{Text: text}) {
 			return fmt.Errorf("the criterion %s reads as a template's blank, which holds nothing up; say what must be true", plain.Quoted(text))
 		}
 		if box, _ := s.criterion(text); box == nil {
@@ -137,7 +138,7 @@ func (s *sheet) addCriteria(texts []string) error {
 }
 
 // criterion returns the box with that text, or else the texts of all.
-func (s *sheet) criterion(text string) (found *record.Checkbox, others []string) {
+func (s *sheet) criterion(text string) (found *markdown.Checkbox, others []string) {
 	boxes := s.Work().Criteria()
 	if s.isInitiative() {
 		boxes = s.Initiative().Criteria()

@@ -109,6 +109,18 @@ func (c Checkouts) String() string {
 	return p.String()
 }
 
+func (s Summary) String() string {
+	text := fmt.Sprintf("%s is %s", s.ID, s.Status)
+	if s.Branch != "" {
+		text += ", on " + s.Branch
+	}
+	text += "; next: " + s.NextAction
+	if len(s.OpenGates) > 0 {
+		text += "; open gates: " + english.List(s.OpenGates)
+	}
+	return text
+}
+
 func (b *Briefing) String() string {
 	var p page
 	if b.Found {
@@ -120,21 +132,17 @@ func (b *Briefing) String() string {
 	for _, section := range b.Sections {
 		p.list(section.Title, section.Lines)
 	}
-	var related, skills []string
+	var related, decided, skills []string
 	for _, other := range b.Related {
-		text := fmt.Sprintf("%s: %s is %s", other.Relation, other.ID, other.Status)
-		if other.Branch != "" {
-			text += ", on " + other.Branch
-		}
-		text += "; next: " + other.NextAction
-		if len(other.OpenGates) > 0 {
-			text += "; open gates: " + english.List(other.OpenGates)
-		}
-		related = append(related, text)
+		related = append(related, other.Relation+": "+other.String())
+	}
+	for _, decision := range b.Decisions {
+		decided = append(decided, decision.Line(200, 700))
 	}
 	for _, skill := range b.Skills {
 		skills = append(skills, fmt.Sprintf("%s (%s): %s", skill.Name, skill.Status, skill.Trigger))
 	}
+	p.list("Decisions about its paths", decided)
 	p.list("Other records", related)
 	p.list("Committed since the record was", b.CommitsSince)
 	p.list("Uncommitted", b.Uncommitted)

@@ -8,7 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"continuum/adapters/internal/decisions"
 	"continuum/adapters/internal/git"
+	"continuum/adapters/internal/markdown"
 	"continuum/adapters/internal/repo/edit"
 	"continuum/adapters/internal/repo/record"
 )
@@ -21,13 +23,14 @@ type Briefing struct {
 	*Outcome `json:",inline"`
 	Title    string `json:"title,omitempty"`
 
-	Sections     []Excerpt `json:"sections,omitempty"`
-	Related      []Summary `json:"related,omitempty"` // its parent, dependencies and children; or, with no record, all unfinished work
-	Uncommitted  []string  `json:"uncommitted,omitempty"`
-	CommitsSince []string  `json:"commits_since,omitempty"` // the record's last
-	Problems     []string  `json:"problems,omitempty"`      // that the Doctor finds in the record
-	BeforeClose  []string  `json:"before_close,omitempty"`  // what else it would find if the record were closed now
-	Skills       []Skill   `json:"skills,omitempty"`
+	Sections     []Excerpt           `json:"sections,omitempty"`
+	Related      []Summary           `json:"related,omitempty"` // its parent, dependencies and children; or, with no record, all unfinished work
+	Uncommitted  []string            `json:"uncommitted,omitempty"`
+	CommitsSince []string            `json:"commits_since,omitempty"` // the record's last
+	Problems     []string            `json:"problems,omitempty"`      // that the Doctor finds in the record
+	BeforeClose  []string            `json:"before_close,omitempty"`  // what else it would find if the record were closed now
+	Decisions    []decisions.Summary `json:"decisions,omitempty"`     // the newest about its owned paths
+	Skills       []Skill             `json:"skills,omitempty"`
 }
 
 // An Excerpt is a section of a record, without what is still as the template had it.
@@ -38,7 +41,7 @@ type Excerpt struct {
 
 // A Summary is another record, in brief.
 type Summary struct {
-	Relation   string        `json:"relation"`
+	Relation   string        `json:"relation,omitempty"`
 	ID         string        `json:"id"`
 	Status     record.Status `json:"status"`
 	Branch     string        `json:"branch,omitempty"`
@@ -75,6 +78,8 @@ func (d Editor) Resume(ctx context.Context, id string) (*Briefing, error) {
 	b.Found, b.Outcome, b.Title = true, new(Outcome), s.Value("title")
 	b.describe(s.path, s.Note)
 	b.Sections, b.Related = d.excerpts(s), d.related(s)
+	b.Decisions, _ = d.decisionsAbout(b.OwnedPaths) // the Doctor reports a journal that cannot be read
+	b.Decisions = b.Decisions[:min(len(b.Decisions), mostListed)]
 	if inGit {
 		b.CommitsSince = d.commitsSince(ctx, s.path)
 	}
@@ -127,7 +132,7 @@ func (d Editor) excerpts(s *sheet) (excerpts []Excerpt) {
 			boilerplate[strings.TrimSpace(line)] = true
 		}
 	}
-	add := func(title string, body record.Span) {
+	add := func(title string, body markdown.Span) {
 		lines := linesOf(s.Slice(body))
 		isRow := func(line string) bool { return strings.HasPrefix(strings.TrimSpace(line), "|") }
 		isStock := func(line string) bool { return boilerplate[strings.TrimSpace(line)] }
@@ -184,7 +189,7 @@ func (d Editor) skills() (skills []Skill) {
 func (d Editor) examine(ctx context.Context, s *sheet, b *Briefing) error {
 	present, err := d.faults(ctx, "", "")
 	for _, finding := range present {
-		if finding.File == s.path {
+		if finding.File == s.path || strings.HasSuffix(finding.File, decisions.JournalPath) {
 			b.Problems = append(b.Problems, finding.String())
 		}
 	}

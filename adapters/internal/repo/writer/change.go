@@ -14,7 +14,7 @@ import (
 	"github.com/go-json-experiment/json"
 
 	"continuum/adapters/internal/files"
-	"continuum/adapters/internal/repo/record"
+	"continuum/adapters/internal/markdown"
 	"continuum/lang/plain"
 )
 
@@ -85,7 +85,7 @@ func (w *Writer) stage(changes []Change) error {
 		switch {
 		case !Manages(change.Path):
 			return fmt.Errorf("%s is no part of a repository's memory", plain.Quoted(change.Path))
-		case len(change.New) > record.MaxBytes:
+		case len(change.New) > markdown.MaxBytes:
 			return tooLarge(change.Path)
 		}
 		like, _ := os.Lstat(w.full(change.Path)) // nil for a new file

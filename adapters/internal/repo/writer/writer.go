@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"continuum/adapters/internal/files"
+	"continuum/adapters/internal/markdown"
 	"continuum/adapters/internal/repo/record"
 	"continuum/lang/plain"
 )
@@ -91,7 +92,7 @@ func Read(root, path string) ([]byte, error) {
 			problem = "not a folder"
 		case last && !info.Mode().IsRegular():
 			problem = "not a regular file"
-		case last && info.Size() > record.MaxBytes:
+		case last && info.Size() > markdown.MaxBytes:
 			return nil, tooLarge(path)
 		}
 		if problem != "" {
@@ -106,5 +107,5 @@ func Read(root, path string) ([]byte, error) {
 }
 
 func tooLarge(path string) error {
-	return fmt.Errorf("%s is over the limit of %d MiB", plain.Quoted(path), record.MaxBytes>>20)
+	return fmt.Errorf("%s is over the limit of %d MiB", plain.Quoted(path), markdown.MaxBytes>>20)
 }

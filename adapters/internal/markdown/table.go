@@ -1,4 +1,4 @@
-package record
+package markdown
 
 import "strings"
 
@@ -38,7 +38,7 @@ const maxColumns = 64
 // Column finds the column whose title starts with a word, in any case, or else returns usual.
 func (t Table) Column(word string, usual int) int {
 	for column, cell := range t.Header.Cells[:min(len(t.Header.Cells), maxColumns)] {
-		if title := bare(cell.Text); len(title) >= len(word) && strings.EqualFold(title[:len(word)], word) {
+		if title := Bare(cell.Text); len(title) >= len(word) && strings.EqualFold(title[:len(word)], word) {
 			return column
 		}
 	}
@@ -69,7 +69,7 @@ func (s Section) Tables() []Table {
 			tables, above, within = append(tables, Table{Header: above, End: place.End}), Row{}, true
 			continue
 		}
-		above = s.note.row(place)
+		above = s.document.Row(place)
 		if within || trimSpace(line)[0] == '|' {
 			if last < 0 {
 				tables, last = append(tables, Table{}), 0
@@ -96,24 +96,32 @@ func isSeparator(line string) bool {
 	return strings.IndexByte(line, '-') >= 0
 }
 
-func (n *Note) row(place Place) Row {
-	line := n.trim(place.Span)
+// Row splits a line that is not blank at its pipes.
+func (d *Document) Row(place Place) Row {
+	line := d.trim(place.Span)
 	row := Row{Place: place, Cells: make([]Cell, 0, 6)}
-	if n.Text[line.Start] == '|' {
+	if d.Text[line.Start] == '|' {
 		line.Start++
 	}
 	for start, at := line.Start, line.Start; start < line.End; at++ {
-		if at == line.End || n.Text[at] == '|' && n.Text[at-1] != '\\' {
-			cell := n.trim(Span{start, at})
-			row.Cells = append(row.Cells, Cell{cell, strings.ReplaceAll(n.Slice(cell), `\|`, "|")})
+		if at == line.End || d.Text[at] == '|' && d.Text[at-1] != '\\' {
+			cell := d.trim(Span{start, at})
+			row.Cells = append(row.Cells, Cell{cell, strings.ReplaceAll(d.Slice(cell), `\|`, "|")})
 			start = at + 1
 		}
 	}
 	return row
 }
 
-// bare drops the marks of code and emphasis around a word.
-func bare(text string) string { return singleSpaced(strings.Trim(text, "`*_")) }
+// Bare drops the marks of code and emphasis around a word.
+func Bare(text string) string { return singleSpaced(strings.Trim(text, "`*_")) }
 
-// word is a status or decision as it is compared.
-func word(text string) string { return strings.ToLower(bare(text)) }
+// Blank reports whether every cell is empty.
+func (r Row) Blank() bool {
+	for _, cell := range r.Cells {
+		if cell.Text != "" {
+			return false
+		}
+	}
+	return true
+}

@@ -1,4 +1,4 @@
-package record
+package markdown
 
 import (
 	"net/url"
@@ -14,38 +14,38 @@ type Link struct {
 
 // Links returns the links outside code, those of the front matter too. It
 // leaves out embeds, URLs, and a template's examples, which hold YYYY, < or {{.
-func (n *Note) Links() []Link {
-	finder := linkFinder{note: n, line: 1}
+func (d *Document) Links() []Link {
+	finder := linkFinder{document: d, line: 1}
 	start := 0
-	for _, hidden := range n.hidden {
+	for _, hidden := range d.hidden {
 		finder.search(Span{start, hidden.Start})
 		start = hidden.End
 	}
-	finder.search(Span{start, len(n.Text)})
+	finder.search(Span{start, len(d.Text)})
 	return finder.links
 }
 
 type linkFinder struct {
-	note          *Note
+	document      *Document
 	links         []Link
 	line, counted int // the line that holds the byte at counted
 }
 
 // search visits only the lines that have a bracket.
 func (f *linkFinder) search(s Span) {
-	text := f.note.Text
+	text := f.document.Text
 	for s.Start < s.End {
 		bracket := strings.IndexByte(text[s.Start:s.End], '[')
 		if bracket < 0 {
 			return
 		}
 		bracket += s.Start
-		start := s.Start + 1 + strings.LastIndexByte(text[s.Start:bracket], f.note.breaks)
+		start := s.Start + 1 + strings.LastIndexByte(text[s.Start:bracket], f.document.breaks)
 		end := s.End
-		if length := strings.IndexByte(text[bracket:s.End], f.note.breaks); length >= 0 {
+		if length := strings.IndexByte(text[bracket:s.End], f.document.breaks); length >= 0 {
 			end = bracket + length
 		}
-		f.line, f.counted = f.line+f.note.breaksIn(Span{f.counted, start}), start
+		f.line, f.counted = f.line+f.document.breaksIn(Span{f.counted, start}), start
 		f.searchLine(withoutCode(text[start:end]))
 		s.Start = end + 1
 	}
@@ -149,37 +149,4 @@ func nextRun(line string) (start, length int) {
 		return 0, 0
 	}
 	return start, len(line) - start - len(strings.TrimLeft(line[start:], "`"))
-}
-
-// Placeholders returns each {{NAME}} once, even in code, and the line of the first.
-func (n *Note) Placeholders() (names []string, line int) {
-	var seen map[string]bool
-	for rest := n.Text; ; {
-		open := strings.Index(rest, "{{")
-		if open < 0 {
-			return names, line
-		}
-		after := strings.TrimLeft(rest[open+2:], "ABCDEFGHIJKLMNOPQRSTUVWXYZ_")
-		if name := rest[open+2 : len(rest)-len(after)]; name != "" && strings.HasPrefix(after, "}}") && !seen[name] {
-			if seen == nil {
-				seen, line = map[string]bool{}, n.LineOf(len(n.Text)-len(after))
-			}
-			names, seen[name] = append(names, name), true
-		}
-		rest = rest[open+1:]
-	}
-}
-
-// Baseline returns the version in the line "Template baseline: `v1.2.3`", and where it stands.
-func (n *Note) Baseline() (version string, at Span) {
-	for rest, found := n.Text, true; found; {
-		_, rest, found = strings.Cut(rest, "Template baseline:")
-		if quoted, opens := strings.CutPrefix(strings.TrimLeftFunc(rest, isSpace), "`"); opens {
-			if version, _, closes := strings.Cut(quoted, "`"); closes && version != "" {
-				start := len(n.Text) - len(quoted)
-				return version, Span{start, start + len(version)}
-			}
-		}
-	}
-	return "", Span{}
 }

@@ -1,4 +1,4 @@
-package record
+package markdown
 
 import (
 	"encoding/json"
@@ -17,24 +17,24 @@ type Field struct {
 }
 
 // Field returns the last field of that name.
-func (n *Note) Field(name string) (Field, bool) {
-	for i := len(n.Fields) - 1; i >= 0; i-- {
-		if n.Fields[i].Name == name {
-			return n.Fields[i], true
+func (d *Document) Field(name string) (Field, bool) {
+	for i := len(d.Fields) - 1; i >= 0; i-- {
+		if d.Fields[i].Name == name {
+			return d.Fields[i], true
 		}
 	}
 	return Field{}, false
 }
 
 // Value returns a field's value, or "".
-func (n *Note) Value(name string) string {
-	field, _ := n.Field(name)
+func (d *Document) Value(name string) string {
+	field, _ := d.Field(name)
 	return field.Value
 }
 
 // List returns a field's items: "- item" lines, [a, 'b'], or a, b.
-func (n *Note) List(name string) []string {
-	field, _ := n.Field(name)
+func (d *Document) List(name string) []string {
+	field, _ := d.Field(name)
 	if field.items != nil || field.Value == "" {
 		return field.items
 	}
@@ -115,8 +115,8 @@ func unquote(text string) string {
 	return trimSpace(inner)
 }
 
-func (n *Note) readFront() {
-	lines := n.linesOf(n.body, 1)
+func (d *Document) readFront() {
+	lines := d.linesOf(d.body, 1)
 	lines.advanceTo(func(line string) bool { return trimSpace(line) != "" })
 	if trimSpace(lines.text) != "---" {
 		return
@@ -124,18 +124,18 @@ func (n *Note) readFront() {
 	start, first := lines.next, lines.Line+1
 	for lines.advance() {
 		if strings.HasPrefix(lines.text, "---") && trimSpace(lines.text[3:]) == "" {
-			n.Front, n.body.Start = Span{start, lines.Start}, lines.next
-			n.readFields(first, lines.Line-first)
+			d.Front, d.body.Start = Span{start, lines.Start}, lines.next
+			d.readFields(first, lines.Line-first)
 			return
 		}
 	}
-	n.UnclosedFront = true
+	d.UnclosedFront = true
 }
 
-func (n *Note) readFields(first, count int) {
-	n.Fields = make([]Field, 0, min(count, 32))
-	for lines := n.linesOf(n.Front, first); lines.advance(); {
-		n.noteConflict(&lines)
+func (d *Document) readFields(first, count int) {
+	d.Fields = make([]Field, 0, min(count, 32))
+	for lines := d.linesOf(d.Front, first); lines.advance(); {
+		d.noteConflict(&lines)
 		name, value, found := strings.Cut(lines.text, ":")
 		name = strings.TrimRight(name, " ")
 		if !found || !isFieldName(name) {
@@ -154,7 +154,7 @@ func (n *Note) readFields(first, count int) {
 			more, field.End, lines = append(more, text), ahead.End, ahead
 		}
 		field.read(more)
-		n.Fields = append(n.Fields, field)
+		d.Fields = append(d.Fields, field)
 	}
 }
 

@@ -1,4 +1,4 @@
-package record
+package markdown
 
 import (
 	"iter"
@@ -6,8 +6,6 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
-
-	"continuum/adapters/internal/markdown"
 )
 
 // A Section is a heading of level 2, and what follows it up to the next.
@@ -16,13 +14,13 @@ type Section struct {
 	Title string
 	Body  Span
 
-	note *Note
+	document *Document
 }
 
 // readBlocks finds the headings, and what is hidden.
-func (n *Note) readBlocks() {
+func (d *Document) readBlocks() {
 	commentsEnd := true // false once no "-->" is left, so that none is looked for again
-	for lines := n.linesOf(n.body, n.LineOf(n.body.Start)); lines.advance(); {
+	for lines := d.linesOf(d.body, d.LineOf(d.body.Start)); lines.advance(); {
 		text := unindent(lines.text)
 		if len(text) < 3 {
 			continue
@@ -30,64 +28,66 @@ func (n *Note) readBlocks() {
 		switch start := lines.Start; text[0] {
 		case '#':
 			if text[1] == '#' && len(lines.text)-len(text) < 4 && trimSpace(text[2:]) != "" && strings.IndexFunc(text[2:], isSpace) == 0 {
-				n.addSection(lines.Place, text[2:], lines.next)
+				d.addSection(lines.Place, text[2:], lines.next)
 			}
 		case '`', '~', '>', '-', '*', '+', '0', '1', '2', '3', '4', '5', '6', '7', '8', '9':
-			if fence := markdown.OpeningFence(text); fence != "" {
-				n.skipCode(&lines, fence, text[0] == '>')
-				n.hidden = append(n.hidden, Span{start, lines.End})
+			if fence := OpeningFence(text); fence != "" {
+				d.skipCode(&lines, fence, text[0] == '>')
+				d.hidden = append(d.hidden, Span{start, lines.End})
 			}
 		case '<':
-			n.noteConflict(&lines)
+			d.noteConflict(&lines)
 			if !commentsEnd || !strings.HasPrefix(text, "<!--") {
 				continue
 			}
-			length := strings.Index(n.Text[start:], "-->")
+			length := strings.Index(d.Text[start:], "-->")
 			commentsEnd = length >= 0
-			if commentsEnd {
+			if !commentsEnd {
+				d.UnclosedComment = lines.Line
+			} else {
 				if lines.End < start+length {
 					lines.advanceTo(func(line string) bool { return strings.Contains(line, "-->") })
 				}
-				n.hidden = append(n.hidden, Span{start, start + length + len("-->")})
+				d.hidden = append(d.hidden, Span{start, start + length + len("-->")})
 			}
 		}
 	}
 }
 
 // skipCode moves to a code block's last line. One in a quotation ends with that.
-func (n *Note) skipCode(lines *cursor, fence string, quoted bool) {
+func (d *Document) skipCode(lines *cursor, fence string, quoted bool) {
 	opened := lines.Line
 	for ahead := *lines; ahead.advance(); {
 		if quoted && !strings.HasPrefix(unindent(ahead.text), ">") {
 			return
 		}
 		*lines = ahead
-		if markdown.ClosesFence(ahead.text, fence) {
+		if ClosesFence(ahead.text, fence) {
 			return
 		}
 	}
 	if !quoted {
-		n.UnclosedFence = opened
+		d.UnclosedFence = opened
 	}
 }
 
-func (n *Note) noteConflict(line *cursor) {
-	if n.Conflict == 0 && strings.HasPrefix(line.text, "<<<<<<< ") {
-		n.Conflict = line.Line
+func (d *Document) noteConflict(line *cursor) {
+	if d.Conflict == 0 && strings.HasPrefix(line.text, "<<<<<<< ") {
+		d.Conflict = line.Line
 	}
 }
 
-func (n *Note) addSection(heading Place, title string, body int) {
-	if last := len(n.Sections) - 1; last >= 0 {
-		n.Sections[last].Body.End = heading.Start
+func (d *Document) addSection(heading Place, title string, body int) {
+	if last := len(d.Sections) - 1; last >= 0 {
+		d.Sections[last].Body.End = heading.Start
 	} else {
-		n.Sections = make([]Section, 0, 8)
+		d.Sections = make([]Section, 0, 8)
 	}
 	title = singleSpaced(title)
 	if bare := strings.TrimRight(title, "#"); strings.HasSuffix(bare, " ") {
 		title = trimSpace(bare)
 	}
-	n.Sections = append(n.Sections, Section{heading, title, Span{body, len(n.Text)}, n})
+	d.Sections = append(d.Sections, Section{heading, title, Span{body, len(d.Text)}, d})
 }
 
 // Names reports whether the heading is the title, in any case, perhaps with
@@ -102,11 +102,11 @@ func (s Section) Names(title string) bool {
 
 // Section returns the section whose heading comes closest to the title. The
 // zero Section is empty, and safe to read.
-func (n *Note) Section(title string) (Section, bool) {
+func (d *Document) Section(title string) (Section, bool) {
 	var best Section
 	bestScore := 0
-	for i := range n.Sections {
-		section := &n.Sections[i]
+	for i := range d.Sections {
+		section := &d.Sections[i]
 		if !section.Names(title) {
 			continue
 		}
@@ -125,23 +125,46 @@ func (n *Note) Section(title string) (Section, bool) {
 }
 
 // Whole returns everything after the front matter, as a section with no heading.
-func (n *Note) Whole() Section {
-	return Section{Place: Place{Line: n.LineOf(n.body.Start) - 1}, Body: n.body, note: n}
+func (d *Document) Whole() Section {
+	return Section{Place: Place{Line: d.LineOf(d.body.Start) - 1}, Body: d.body, document: d}
 }
 
 // Lines yields the section's lines that are not hidden.
 func (s Section) Lines() iter.Seq2[Place, string] {
 	return func(yield func(Place, string) bool) {
-		if s.note == nil {
+		if s.document == nil {
 			return
 		}
-		hidden := s.note.hidden
+		hidden := s.document.hidden
 		hidden = hidden[sort.Search(len(hidden), func(i int) bool { return hidden[i].End > s.Body.Start }):]
-		for lines := s.note.linesOf(s.Body, s.Line+1); lines.advance(); {
+		for lines := s.document.linesOf(s.Body, s.Line+1); lines.advance(); {
 			for len(hidden) > 0 && hidden[0].End <= lines.Start {
 				hidden = hidden[1:]
 			}
 			if (len(hidden) == 0 || lines.Start < hidden[0].Start) && !yield(lines.Place, lines.text) {
+				return
+			}
+		}
+	}
+}
+
+// Shown yields each line, or what a comment leaves of it, without the white space around it. Hidden lines are left out.
+func (d *Document) Shown() iter.Seq[Place] {
+	return func(yield func(Place) bool) {
+		hidden := d.hidden
+		for lines := d.linesOf(d.body, d.LineOf(d.body.Start)); lines.advance(); {
+			place := lines.Place
+			for len(hidden) > 0 && hidden[0].End <= place.Start {
+				hidden = hidden[1:]
+			}
+			if len(hidden) > 0 && hidden[0].Start <= place.Start {
+				if hidden[0].End >= place.End {
+					continue
+				}
+				place.Start = hidden[0].End
+			}
+			place.Span = d.trim(place.Span)
+			if !yield(place) {
 				return
 			}
 		}
@@ -199,8 +222,8 @@ func (s Section) Bullets() []Bullet {
 	}
 	for i := range bullets {
 		bullet := &bullets[i]
-		bullet.Value = trimSpace(s.note.Slice(bullet.After))
-		if strings.IndexByte(bullet.Value, s.note.breaks) >= 0 {
+		bullet.Value = trimSpace(s.document.Slice(bullet.After))
+		if strings.IndexByte(bullet.Value, s.document.breaks) >= 0 {
 			bullet.Value = strings.Join(strings.Fields(bullet.Value), " ")
 		}
 	}
@@ -241,10 +264,4 @@ func (s Section) Checkboxes() []Checkbox {
 		}
 	}
 	return boxes
-}
-
-// Placeholder reports whether the box is still a template's: empty, "Criterion 1" or "Outcome 2".
-func (c Checkbox) Placeholder() bool {
-	word := strings.TrimRight(c.Text, "0123456789")
-	return c.Text == "" || word == "Criterion " || word == "Outcome "
 }

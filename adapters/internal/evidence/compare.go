@@ -1,0 +1,130 @@
+package evidence
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"continuum/lang/english"
+)
+
+// A statement is a claim without its wording: "does not own a key" and "owns the key" differ only in being negated.
+type statement struct {
+	subject []string
+	verb    string // a stem; "be" if there is no other
+	negated bool
+	shape   string // the words after the verb, with a placeholder for each value
+	values  string
+}
+
+const articles = "a an the"
+
+var version = Pattern(`\bv\d+(?:\.\d+)*\b|\b\d+(?:\.\d+){2,}\b`)
+
+func statementOf(c *Claim) statement {
+	s := statement{negated: c.Polarity == negative, verb: "be"}
+	for _, word := range Words(c.Subject) {
+		if !english.Among(word, articles+" no neither") {
+			s.subject = append(s.subject, word)
+		}
+	}
+	phrase := normalise(plainOf(c.Predicate) + " " + plainOf(c.Object))
+	phrase = strings.NewReplacer("won't", "not", "can't", "can not", "cannot", "can not", "n't", " not", "fails to ", "not ", "failed to ", "not ").
+		Replace(strings.ReplaceAll(phrase, "’", "'"))
+	// 1.10 and 1.1 are one number, and two versions.
+	phrase = version().ReplaceAllStringFunc(phrase, func(found string) string {
+		s.values += strings.TrimPrefix(found, "v") + " "
+		return "<version>"
+	})
+	phrase, amounts := takeAmounts(phrase)
+	s.values += amounts
+	var rest []string
+	wantsVerb, denials := true, 0
+	for word := range strings.FieldsSeq(phrase) {
+		word = strings.Trim(word, `.,;!"'“”()`)
+		switch {
+		case english.Among(word, "not never no"):
+			denials++
+		case word == "" || english.Among(word, articles+" any") || wantsVerb && english.Among(word, "do does did must should shall will"):
+		case wantsVerb && english.Among(word, "is are was were be"):
+			wantsVerb = false
+		case wantsVerb && english.Among(word, "has have had lack lacks lacked"):
+			s.verb, wantsVerb = "have", false
+		case wantsVerb:
+			s.verb, wantsVerb = english.Stem(word), false
+		default:
+			rest = append(rest, s.placeholder(word, amounts != ""))
+		}
+	}
+	// These words make the polarity negative, and stay in the shape. So "is missing" and "is not missing" differ.
+	if anyAmong("missing absent without", Words(phrase)) {
+		s.negated = denials%2 == 1 || english.Among(negationOf(c.frame), "not never no")
+	}
+	s.shape = strings.Join(rest, " ")
+	return s
+}
+
+// placeholder returns a word's stem, or else the name of the values of which it is one and only one can hold.
+func (s *statement) placeholder(word string, besideNumber bool) string {
+	classes := []string{
+		"january february march april may june july august september october november december",
+		"monday tuesday wednesday thursday friday saturday sunday",
+	}
+	if s.verb == "be" { // one may like blue, and green too
+		classes = append(classes, "red orange yellow green blue purple pink brown black white grey", "true false", "open closed", "locked unlocked",
+			"enabled disabled", "alive dead", "required optional", "public private", "allowed forbidden")
+	}
+	word = strings.Replace(word, "gray", "grey", 1)
+	for i, class := range classes {
+		if english.Among(word, class) && (besideNumber || !english.Among(word, "march may")) {
+			s.values += word + " "
+			return "<" + strconv.Itoa(i) + ">"
+		}
+	}
+	return english.Stem(word)
+}
+
+// conflictBetween returns the status of a conflict between two claims, or "" if they agree or are about different things.
+func conflictBetween(a, b *Claim) string {
+	x, y := a.says, b.says
+	isOneClause := a.frame.in == b.frame.in && a.frame.start < b.frame.end && b.frame.start < a.frame.end
+	within := func(few, many []string) bool {
+		return len(few) > 0 && len(many) > 0 && few[len(few)-1] == many[len(many)-1] &&
+			!slices.ContainsFunc(few, func(word string) bool { return !slices.Contains(many, word) })
+	}
+	sameSubject := slices.Equal(x.subject, y.subject)
+	if isOneClause || a.Time != nil && b.Time != nil && *a.Time.To != *b.Time.To && a.Time.Axis == b.Time.Axis ||
+		!sameSubject && !within(x.subject, y.subject) && !within(y.subject, x.subject) {
+		return ""
+	}
+	status := x.against(y)
+	// "The operation" may not be "Grandma's operation", and what was so may have changed.
+	if status != "" && (!sameSubject || a.Time.String() != b.Time.String() || (a.Kind == "historical") != (b.Kind == "historical")) {
+		return undecided
+	}
+	return status
+}
+
+// against compares two statements about one subject.
+func (s statement) against(other statement) string {
+	sameShape := s.shape == other.shape
+	same := sameShape && s.values == other.values
+	switch {
+	case s.verb != other.verb:
+		// Either verb may be another word for the other, or its opposite: "passed" and "failed"; "costs $5" and "is priced at $6".
+		bothCount := s.values != other.values && s.values != "" && other.values != ""
+		if same || bothCount && (strings.Contains(s.shape, other.shape) || strings.Contains(other.shape, s.shape)) {
+			return undecided
+		}
+		return ""
+	case same && s.negated != other.negated:
+		return sourceDisagreement
+	case same, s.negated && other.negated, sameShape && s.negated != other.negated:
+		return ""
+	case sameShape:
+		return valueDisagreement
+	case s.negated == other.negated && (s.shape == "" || other.shape == ""): // "opens", and "opens at dawn"
+		return ""
+	}
+	return undecided
+}
