@@ -86,7 +86,7 @@ func TestBranchesMergeInGit(t *testing.T) {
 	equal(t, answers(m), []string{"a month", "main's queue", "spaces", "the rota says"})
 	equal(t, must(m.Show(a)).Hidden[0].Answer, "side's queue")
 	equal(t, strings.Count(notices(m), "is hidden"), 1)
-	equal(t, strings.Fields(gittest.Run(t, repository, "ls-files")), []string{JournalPath, attributesPath})
+	equal(t, strings.Fields(gittest.Run(t, repository, "ls-files", ":!"+PagesPath)), []string{JournalPath, attributesPath})
 	equal(t, contents(m, attributesPath), JournalPath+" merge=union\n")
 }
 

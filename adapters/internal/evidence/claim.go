@@ -82,7 +82,8 @@ func (c *compiler) claim(p ProposedClaim) (*Claim, *Rejection) {
 		return nil, reject("invalid_semantic_frame", "%s", problem)
 	}
 	claim.Key = claim.keyWith(normalise(p.Object))
-	claim.frame, claim.says = frame, statementOf(claim)
+	claim.frame = frame
+	claim.says = statementOf(claim)
 	claim.ID = ID("claim", in.ID, claim.Locator, claim.Key, p.Polarity, claim.Time.String())
 	return claim, nil
 }

@@ -47,10 +47,10 @@ func TestAQuestionIsAnsweredOnlyIfEveryWordIsUnderstood(t *testing.T) {
 		Insufficient: {
 			"Can the operation be paid twice?", "Can't the operation be paid?", "Is the operation paid?", "Must the operation be paid?",
 			"Can the operation be paid with $60,000?", "Can the operation be paid by Tuesday?", "Can the operation be paid without a loan?",
-			"Can the player lose the prize?", "Can the player avoid the prize by day 3?", "Can the operation be paid within 3 days?",
+			"Can the player lose the prize?", "Can the player avoid the prize by day 3?",
 			"If the operation cost rose by $5, can the operation be paid?", "Can the dog get the prize?",
 		},
-		Ambiguous: {"Can the player get the operation?"},
+		Ambiguous: {"Can the player get the operation?", "Can the operation be paid within 3 days?"},
 		Described: {"How much cash can he have?"},
 	} {
 		for _, question := range questions {

@@ -58,7 +58,7 @@ const (
 		"ever still then please in with game story prototype current goal ending get gets reach reached achieve achieved obtain earn have has see happen"
 	aboutField = "what which much many value values range take takes high low highest lowest most least maximum minimum max min field " + actuality
 	aboutNeeds = "what must before needs needed need required requires prerequisites dependencies transition " + actuality
-	avoiding   = "avoid avoided avoidable prevent prevented preventable escape survive dodge evade"
+	avoiding   = "avoid avoided avoidable prevent prevented preventable dodge evade"
 )
 
 // Read understands a question about a subject of one of some kinds.
@@ -87,12 +87,6 @@ func Read(scope Scope, question string, kinds ...Kind) (*Query, *Unclear) {
 func (q *Query) readSubject(said tokens, question string, kinds []Kind) *Unclear {
 	all := q.subjects(kinds...)
 	best := fitting(said, question, all)
-	// In "escape death", Escape is the verb, even if it is a goal too.
-	if verb := slices.IndexFunc(said, func(t token) bool { return t.is(avoiding) }); verb >= 0 && len(best) > 1 {
-		if objects := fitting(said[verb+1:], question, all); len(objects) == 1 && !said.at(verb+1).is("and or") {
-			best = objects
-		}
-	}
 	if hinted := slices.DeleteFunc(slices.Clone(best), func(m match) bool { return !slices.Contains(q.Hints, m.Name) }); len(hinted) == 1 {
 		best = hinted
 	}
@@ -110,7 +104,7 @@ func (q *Query) readSubject(said tokens, question string, kinds []Kind) *Unclear
 	unread := q.unread(said, q.Subject)
 	if slices.Contains(kinds, Transition) {
 		unread = unread.without(aboutNeeds)
-	} else if q.Subject.Kind == Goal && len(unread) == 1 && unread.has(avoiding) && said.has(possibility+" avoidable preventable") {
+	} else if q.Subject.Kind == Goal && len(unread) == 1 && q.avoids(unread[0]) && said.has(possibility+" avoidable preventable") {
 		q.Avoid, unread = true, nil
 	}
 	if len(unread) > 0 {
@@ -122,6 +116,11 @@ func (q *Query) readSubject(said tokens, question string, kinds []Kind) *Unclear
 		return withChoices("The words are only part of a name, and the rest could change the answer. Ask again by its whole name: ", true, subjects)
 	}
 	return nil
+}
+
+// avoids takes "survive" only of an ending: to survive a storm is not to avoid it.
+func (q *Query) avoids(verb token) bool {
+	return verb.is(avoiding) || verb.is("escape survive") && q.Subject.Registry.Goal(q.Subject.Name).Ending
 }
 
 // unread returns the tokens that might matter, and are no part of the subject's name.

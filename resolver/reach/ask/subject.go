@@ -76,7 +76,9 @@ func matchOf(s Subject, said tokens, spellings []string) match {
 	if telling := slices.DeleteFunc(slices.Clone(own), func(word string) bool { return english.Among(word, smallWords) }); len(telling) > 0 {
 		own = telling
 	}
-	m := match{Subject: s, spelled: slices.Contains(spellings, s.Name)}
+	// A plain word in a sentence is not a choice of the field prize over the goal Prize.
+	isPlainWord := len(spellings) > 1 && slices.Equal(own, []string{s.Name})
+	m := match{Subject: s, spelled: slices.Contains(spellings, s.Name) && !isPlainWord}
 	var places []int
 	for _, word := range stemsOf(own) {
 		if at := slices.IndexFunc(said, func(t token) bool { return t.stem == word }); at >= 0 {

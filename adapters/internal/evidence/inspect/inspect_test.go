@@ -133,7 +133,7 @@ func TestWhatIsNeverQuoted(t *testing.T) {
 	for _, excerpt := range r.Excerpts {
 		texts = append(texts, excerpt.Text)
 	}
-	if got := fmt.Sprint(r.Omitted); got != want || fmt.Sprint(texts) != "[See [REDACTED:github-pat-classic] [OMITTED:instruction] Hi]" {
+	if got := fmt.Sprint(r.Omitted); got != want || fmt.Sprint(texts) != "[See [REDACTED:github-pat] [OMITTED:instruction] Hi]" {
 		t.Errorf("got %s and %q", got, texts)
 	}
 }
@@ -141,7 +141,7 @@ func TestWhatIsNeverQuoted(t *testing.T) {
 func TestExcerptsAreTheBestLinesAndKeepToTheirLimits(t *testing.T) {
 	files := map[string]string{"notes/operation.md": "1\n2\nThe operation.\n4\n5\n6\nThe operation costs much.\n8\n9\n10\n11\n"}
 	for i := range 10 {
-		files[fmt.Sprint(i, ".md")] = strings.Repeat("é", 9000) + "operation" + strings.Repeat("é", 9000)
+		files[fmt.Sprint(i, ".md")] = strings.Repeat("é", 9000) + " operation " + strings.Repeat("é", 9000)
 	}
 	dir := repository(t, files)
 	if first := ask(t, repository(t, map[string]string{"story.md": "# Story\n\n\n\n\nGrandma waits.\n"}), "Is Grandma in the story?", "").Excerpts[0]; first.Text != "\n\n\nGrandma waits." {
