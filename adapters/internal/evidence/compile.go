@@ -93,7 +93,7 @@ func Compile(p *Packet) (_ *Reply, err error) {
 	c.Claims = accepted(c.claimsAsSent, claimID)
 	mentions := accepted(verify(c, "entity", p.Mentions, c.mention), mentionID)
 	c.Relations = accepted(verify(c, "relation", p.Relations, c.relation), func(r *Relation) string { return r.ID })
-	c.Conflicts, c.Undecided = conflictsAmong(c.Claims)
+	c.Conflicts, c.Undecided = conflictsAmong(c.Claims, mentions)
 	c.Coverage.Membership, c.Coverage.Verification = "closed", "closed"
 	if c.Rejected != nil {
 		c.Coverage.Verification = "partial"

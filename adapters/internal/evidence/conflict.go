@@ -29,12 +29,13 @@ const (
 )
 
 // conflictsAmong compares each pair of claims, whatever their kinds. Pairs with one status that share a claim are one conflict.
-func conflictsAmong(claims []*Claim) (disagreements, undecidable []*Conflict) {
+func conflictsAmong(claims []*Claim, mentions []*Mention) (disagreements, undecidable []*Conflict) {
 	var all []*Conflict
 	for i, a := range claims {
 		for _, b := range claims[i+1:] {
 			status := conflictBetween(a, b)
-			if status == "" {
+			// Two subjects of one name are two things if the sources give them two identifiers.
+			if x, y := a.subjectID(mentions), b.subjectID(mentions); status == "" || x != y && x != "" && y != "" {
 				continue
 			}
 			at := slices.IndexFunc(all, func(c *Conflict) bool {
@@ -55,6 +56,16 @@ func conflictsAmong(claims []*Claim) (disagreements, undecidable []*Conflict) {
 		}
 	}
 	return disagreements, undecidable
+}
+
+// subjectID returns the explicit identifier of the mention that ends with the claim's subject, or "".
+func (c *Claim) subjectID(mentions []*Mention) Optional {
+	for _, m := range mentions {
+		if c.frame.contains(m.at) && m.at.end == c.frame.start+len(c.Subject) && m.ExplicitID != "" {
+			return m.ExplicitID
+		}
+	}
+	return ""
 }
 
 func newConflict(status string, first *Claim) *Conflict {

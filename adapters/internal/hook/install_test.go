@@ -43,7 +43,7 @@ func TestWhatEachClientIsGiven(t *testing.T) {
 
 func TestTheUsersSettingsStayAsTheyAre(t *testing.T) {
 	const theirs = "{\r\n\t// Mine.\r\n\t\"big\": 9007199254740993.10,\r\n\t\"hooks\": {\r\n\t\t\"BeforeTool\": [\r\n" +
-		"\t\t\t{\"matcher\": \"x\", \"hooks\": [{\"command\": \"continuum hook gemini other.pi\"}]} // Why.\r\n\t\t],\r\n\t\t\"AfterTool\": []\r\n\t},\r\n\t\"z\": \"\\u00e9\"\r\n}\r\n"
+		"\t\t\t{\"matcher\": \"x\", \"hooks\": [{\"command\": \"continuum hook gemini other.pi\"}]} // Why.\r\n\t\t],\r\n\t\t\"AfterTool\": [],\r\n\t\t\"SessionStart\": []\r\n\t},\r\n\t\"z\": \"\\u00e9\"\r\n}\r\n"
 	project(t)
 	in := installation(Gemini)
 	write(t, "dotfiles/gemini.json", theirs)
@@ -61,12 +61,12 @@ func TestTheUsersSettingsStayAsTheyAre(t *testing.T) {
 			t.Fatalf("something was lost:\n%s", text)
 		}
 	}
-	if strings.Count(text, "--shadow\"") != 2 || strings.Count(text, "\n") != strings.Count(text, "\r\n") || read(t, "dotfiles/gemini.json") != text {
+	if strings.Count(text, "--shadow\"") != 3 || strings.Count(text, "\n") != strings.Count(text, "\r\n") || read(t, "dotfiles/gemini.json") != text {
 		t.Errorf("got:\n%s", text)
 	}
 	in.Flags = nil
 	text = apply(t, in, true)
-	if strings.Contains(text, "shadow") || strings.Count(text, "agent.pi") != 2 {
+	if strings.Contains(text, "shadow") || strings.Count(text, "agent.pi") != 3 {
 		t.Errorf("installing again did not replace the hook:\n%s", text)
 	}
 	in.Remove = true
@@ -92,7 +92,7 @@ func TestSettingsMayBeSavedInAnyWay(t *testing.T) {
 	in := installation(Claude)
 	for _, text := range []string{"", "{\r  \"model\": \"x\"\r}", "\ufeff{\"model\": \"x\"}", "{ /* c */ \"model\": \"x\", }"} {
 		write(t, in.File(), text)
-		if got := apply(t, in, true); strings.Count(got, "hook claude") != 3 || text != "" && !strings.Contains(got, `"model": "x"`) {
+		if got := apply(t, in, true); strings.Count(got, "hook claude") != 4 || text != "" && !strings.Contains(got, `"model": "x"`) {
 			t.Errorf("%q became %q", text, got)
 		}
 		apply(t, in, false)

@@ -19,13 +19,13 @@ import (
 
 // Limits of one inspection.
 const (
-	MaxFileBytes    = 8 << 20
-	MaxEmbedded     = 200 // passages
-	maxConfigBytes  = 96 << 10
-	MaxExcerpts     = 6
-	MaxExcerptBytes = 4 << 10
-	MaxTotalBytes   = 20 << 10
-	MaxListed       = 100 // of scopes, and of omitted files
+	MaxFileBytes     = 8 << 20
+	MaxEmbeddedBytes = 24 << 10
+	maxConfigBytes   = 96 << 10
+	MaxExcerpts      = 6
+	MaxExcerptBytes  = 4 << 10
+	MaxTotalBytes    = 20 << 10
+	MaxListed        = 100 // of scopes, and of omitted files
 )
 
 // A Request asks about a repository.

@@ -138,12 +138,18 @@ func (q query) byMeaning(embedder Embedder, passages []passage, byWords []float3
 		return 0
 	}
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Or(cmp.Compare(byWords[b], byWords[a]), prose(b)-prose(a)) })
-	order = order[:min(len(order), MaxEmbedded)]
-	texts := []string{q.text}
+	const longest = 400 // bytes of a passage
+	texts, room := []string{q.text}, MaxEmbeddedBytes
 	for _, i := range order {
-		text := strings.Join(passages[i].lines[passages[i].first:passages[i].end], "\n")
-		texts = append(texts, strings.ToValidUTF8(text[:min(len(text), 512)], ""))
+		text := strings.Join(strings.Fields(strings.Join(passages[i].lines[passages[i].first:passages[i].end], " ")), " ")
+		text = strings.ToValidUTF8(text[:min(len(text), longest)], "")
+		room -= max(len(text), longest/8)
+		if room < 0 {
+			break
+		}
+		texts = append(texts, text)
 	}
+	order = order[:len(texts)-1]
 	vectors, err := embedder.Embed(texts)
 	if err != nil {
 		return nil, 0, err
@@ -181,7 +187,9 @@ func (q query) rank(files []*file, embedder Embedder) (best []passage, method st
 			method = "by words alone, since the embedding model is not in use"
 		}
 	}
-	passages = slices.DeleteFunc(passages, func(p passage) bool { return p.score == 0 && p.exact == 0 })
+	// If the question is only an identifier and that is found, what merely shares its words is noise.
+	onlyExact := len(strings.Fields(q.text)) == 1 && identifier().MatchString(q.text) && slices.ContainsFunc(passages, func(p passage) bool { return p.exact > 0 })
+	passages = slices.DeleteFunc(passages, func(p passage) bool { return p.exact == 0 && (onlyExact || p.score == 0) })
 	slices.SortStableFunc(passages, func(a, b passage) int { return cmp.Or(b.exact-a.exact, cmp.Compare(b.score, a.score)) })
 	seen := map[*file]bool{}
 	for _, p := range passages {
