@@ -14,6 +14,13 @@ func (r *Resolution) Evaluation(i int) string { return string(r.AppendEvaluation
 
 // AppendEvaluation appends Evaluation(i). Text from the snapshot is quoted and escaped.
 func (r *Resolution) AppendEvaluation(dst []byte, i int) []byte {
+	if declared, mentioned := r.declaredFields(r.Constraint(i)); declared != nil {
+		return append(dst, r.inUsersWords(i, string(r.appendEvaluation(nil, i)), declared, mentioned)...)
+	}
+	return r.appendEvaluation(dst, i)
+}
+
+func (r *Resolution) appendEvaluation(dst []byte, i int) []byte {
 	c, result := r.Constraint(i), r.Results[i]
 	if result == (Result{Status: Satisfied}) {
 		if p := &r.phrases()[i]; p.lead != "" && len(r.Snapshot.History) == 0 {

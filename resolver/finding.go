@@ -23,11 +23,13 @@ type (
 func (r *Resolution) Findings(i int) []Finding {
 	c, result, root := r.Constraint(i), r.Results[i], rootOf(r.Snapshot)
 	entity := r.Snapshot.Entity.Entity
-	switch {
+	switch declared, _ := r.declaredFields(c); {
 	case result.Status == Satisfied || result.Status == Inactive:
 		return nil
 	case result.secret:
 		return []Finding{{Path: r.secretPlace(i), Text: r.Evaluation(i)}}
+	case declared != nil:
+		return []Finding{{Path: root, Text: r.Evaluation(i)}}
 	case result.Status == Suspended:
 		return []Finding{r.obstacleFinding(i)}
 	case c.Holds == nil:

@@ -85,6 +85,7 @@ type Resolution struct {
 
 	strictest   int // the first violation with the most restrictive action
 	keepsFlag   bool
+	redrafts    bool   // see Redraft
 	prior       *Prior // nil without a state
 	resolver    *Resolver
 	unconcealed *Resolution // as it was before Conceal, or nil
@@ -114,6 +115,9 @@ func (r *Resolution) Step(i int) *program.Step {
 func (r *Resolution) Action(i int) program.Action {
 	if step := r.Step(i); step != nil {
 		return step.Action
+	}
+	if r.redrafts && r.StopsDraft(i) {
+		return program.Action{Effects: program.Flag, Text: "flag"}
 	}
 	if r.Results[i].Status == Violated {
 		return r.Constraint(i).OnViolation

@@ -17,6 +17,8 @@ import (
 type Labelled struct {
 	Text  string  `json:"text"`
 	Value *string `json:"value"`
+	// Captures, unless it is nil, is what the sentence's captures must be.
+	Captures map[string]string `json:"captures"`
 }
 
 // CheckLabel returns an error if a label is not a value, or "target: value", of the program.
@@ -46,7 +48,8 @@ type Calibration struct {
 
 	Meaningful  int         `json:"meaningful"`
 	Meaningless int         `json:"meaningless"`
-	Top1        int         `json:"top1"` // meaningful lines whose best candidate is right
+	Top1        int         `json:"top1"`        // meaningful lines whose best candidate is right
+	Miscaptured int         `json:"miscaptured"` // lines whose best candidate has the right meaning, and other captures
 	Confusions  []Confusion `json:"confusions"`
 }
 
@@ -103,6 +106,10 @@ func (s *Session) Calibrate(lines []Labelled) (*Calibration, error) {
 			best := m.Candidates[0]
 			t.best, t.score, t.right = best.Value, best.Score, line.Value != nil && best.phrase.meaning.is(*line.Value)
 		}
+		if t.right && line.Captures != nil && !maps.EqualFunc(line.Captures, m.found(), sameCapture) {
+			t.best, t.right = t.best+", with other captures", false
+			c.Miscaptured++
+		}
 		trials[i] = t
 		if line.Value == nil {
 			c.Meaningless++
@@ -120,6 +127,25 @@ func (s *Session) Calibrate(lines []Labelled) (*Calibration, error) {
 	c.Setting = c.search(trials)
 	c.Confusions = confusions(trials, c.Setting)
 	return c, nil
+}
+
+// found returns the captures of the best candidate, even if it is no match.
+func (m *Match) found() map[string]string {
+	if len(m.Spans) > 0 {
+		return m.Spans[0].Captures
+	}
+	return m.values()
+}
+
+// sameCapture ignores how a number is written, letter case, and a leading article or possessive.
+func sameCapture(a, b string) bool {
+	normal := func(text string) string {
+		if number, ok := readNumber(text); ok {
+			return number
+		}
+		return identity(withoutDeterminer(text))
+	}
+	return normal(a) == normal(b)
 }
 
 func (s *Setting) count(trials []trial) {
@@ -189,6 +215,9 @@ func (c *Calibration) String() string {
 	var out strings.Builder
 	share := func(n, of int) string { return fmt.Sprintf("%d of %d (%.1f%%)", n, of, 100*float64(n)/float64(of)) }
 	fmt.Fprintf(&out, "matching { threshold: %v  margin: %v }\n\n// The best candidate is right for %s.\n", c.Threshold, c.Margin, share(c.Top1, c.Meaningful))
+	if c.Miscaptured > 0 {
+		fmt.Fprintf(&out, "// Another %d have the right meaning and the wrong captures, and count as wrong.\n", c.Miscaptured)
+	}
 	for i, s := range []Setting{c.Setting, c.Current} {
 		fmt.Fprintf(&out, "// %s:\n//   matched rightly %s, and wrongly %d\n//   refused %s that mean nothing\n",
 			either(i == 0, "With this block", fmt.Sprintf("With the program's own %v and %v", s.Threshold, s.Margin)),

@@ -21,7 +21,7 @@ type Outcome string
 const (
 	Recorded  Outcome = "recorded"
 	Unchanged Outcome = "unchanged" // it was so already
-	Proposed  Outcome = "proposed"  // a semantic match, which waits to be confirmed
+	Proposed  Outcome = "proposed"  // it waits to be confirmed
 	Refused   Outcome = "refused"
 )
 
@@ -47,18 +47,21 @@ func (p *Program) Apply(memory *Memory, m *Match, confirmed bool) *Change {
 		return refusal("%s", m.Reason)
 	}
 	d := m.Declaration()
-	if m.Tier == Exact {
+	if m.temporary && m.Expires.IsZero() {
+		return refusal("it says when it ends, and the session does not know the time")
+	}
+	if m.certain() {
 		return p.Declare(memory, d)
 	}
 	for _, c := range m.phrase.captures {
-		if _, named := m.Proposed[c.name]; !named {
+		if _, named := d.Captures[c.name]; !named {
 			return &Change{Outcome: Outcome(either(confirmed, string(Refused), string(Proposed))), Reason: fmt.Sprintf(
-				"it does not name one %s, so it cannot be confirmed; say %s%s", either(c.number, "number", "known "+spoken(c.name)),
-				plain.Quoted(m.phrase.written), either(c.number, "", ", or make the name known"))}
+				"it does not name one %s, so it cannot be confirmed; say %s, or give the capture", either(c.number, "number", spoken(c.name)),
+				plain.Quoted(m.phrase.written))}
 		}
 	}
 	if !confirmed {
-		return &Change{Outcome: Proposed, Reason: "it seems to mean " + plain.Quoted(fill(m.phrase.written, m.Proposed, bracketed)) + ", and waits to be confirmed"}
+		return &Change{Outcome: Proposed, Reason: "it seems to mean " + plain.Quoted(fill(m.phrase.written, d.Captures, bracketed)) + ", and waits to be confirmed"}
 	}
 	change := p.Declare(memory, d)
 	learned := Wording{Pattern: m.template, Means: m.phrase.key}
@@ -100,6 +103,9 @@ func (p *Program) Declare(memory *Memory, d *Declaration) *Change {
 
 // declare is Declare, given all the standing declarations that d may touch, oldest first.
 func (p *Program) declare(memory *Memory, d *Declaration, touched []*Declaration) *Change {
+	if !d.Expires.IsZero() && len(d.claims) == 0 {
+		return refusal("a release cannot end at a time; say it without one, and declare the restriction again later")
+	}
 	var endings []ending
 	change, repeated := &Change{Outcome: Recorded}, 0
 	for _, earlier := range touched {
@@ -111,10 +117,14 @@ func (p *Program) declare(memory *Memory, d *Declaration, touched []*Declaration
 			case !released && c.rank() > d.claims[rival].rank():
 				return refusal("%s stands, and has the higher priority; %s first", plain.Quoted(earlier.Said), earlier.howToEnd(c.intent))
 			case !released && earlier.phrase == d.phrase && d.restates(earlier) && earlier.watchesAllOf(d):
-				repeated, change.Stands = repeated+1, new(p.listing(earlier))
+				if earlier.Expires.Equal(d.Expires) {
+					repeated, change.Stands = repeated+1, new(p.listing(earlier))
+				}
 			case c.intent != nil && !d.resumes(c.intent) && (released || !d.tightens(earlier, c.intent)):
 				change.Loosens = true
 			}
+			// What the earlier one interrupts would no longer come back when it was due to.
+			change.Loosens = change.Loosens || len(earlier.Interrupts) > 0
 			endings = append(endings, ending{earlier, c})
 		}
 	}
@@ -131,6 +141,7 @@ func (p *Program) declare(memory *Memory, d *Declaration, touched []*Declaration
 	case len(memory.Standing) >= MaxStanding && len(endings) == 0:
 		return refusal("the limit of %d standing declarations is reached; withdraw some", MaxStanding)
 	}
+	d.interrupt(endings)
 	change.Lifted = p.end(memory, endings)
 	if len(d.claims) > 0 {
 		memory.LastID++
@@ -365,6 +376,7 @@ func (l Listing) String() string {
 	note(l.Watches != nil, "a reply may not mention "+english.Choices(quotedAll(l.Watches)))
 	note(l.NeedsName, "there is no name to watch for: ask the user for one, and add it as an alias")
 	note(l.Release != "", "until the user says "+plain.Quoted(l.Release))
+	note(!l.Expires.IsZero(), "until "+shownTime(l.Expires))
 	note(l.Until != "", "until "+l.Until+" is completed")
 	return text
 }

@@ -144,15 +144,16 @@ func TestAConditionIsCompletedForTheInstanceNamed(t *testing.T) {
 func TestTheNamesWithinACaptureAreWatched(t *testing.T) {
 	program := parse(t, assistant(t))
 	for topic, want := range map[string]string{
-		"Veritas for now":          "Veritas for now|Veritas",
+		"Veritas for now":          "Veritas",
 		"Veritas, Atlas 2 and Zed": "Veritas, Atlas 2 and Zed|Veritas|Atlas 2|Zed",
 		"the Isle of Man of all":   "Isle of Man of all|Isle of Man",
 		`"Salt and Pepper"`:        "Salt and Pepper",
-		"my sister Ann":            "my sister Ann|your sister Ann|our sister Ann|Ann",
+		"my sister Ann":            "my sister Ann|your sister Ann|our sister Ann|the sister Ann|Ann",
 		"what I did":               "what I did, needs a name",
-		"My job":                   "my job|your job|our job, needs a name",
+		"My job":                   "my job|your job|our job|the job, needs a name",
 	} {
-		_, change := rift.NewSession(program, nil).Declare("don't mention " + topic)
+		session := rift.NewSession(program, nil)
+		change := session.Confirm(session.Match("don't mention " + topic))
 		got := strings.Join(change.Stands.Watches, "|")
 		if change.Stands.NeedsName {
 			got += ", needs a name"

@@ -184,7 +184,7 @@ func (e *emitter) entity(entity *entity) {
 	}
 	for _, f := range entity.fields {
 		optional := entity.name == replyEntity && f.name == promptField && f.typ == "text"
-		given = append(given, member{f.name, f.typ + either(optional, ` = ""`, ""), f.at})
+		given = append(given, member{f.name, either(f.list, "sequence(text)", f.typ) + either(optional, ` = ""`, ""), f.at})
 	}
 	for _, g := range entity.guards {
 		if list := "sequence(" + g.record() + ")"; g.kind == mentionGuard {
@@ -208,7 +208,9 @@ const recordPrefix = "Declared"
 func (g *guard) record() string {
 	switch r := g.intent.requires; {
 	case g.kind == mentionGuard:
-		return recordPrefix + "Mention"
+		return recordPrefix + either(g.intent.byMeaning, "Topic", "Mention")
+	case g.kind == requirementGuard && r.judgedHere():
+		return recordPrefix + "Verdict"
 	case g.kind == stateGuard || r.capture == "":
 		return recordPrefix + "Rule"
 	case r.field.typ == "number":
@@ -226,10 +228,15 @@ func (e *emitter) records(top diag.Span) {
 				continue
 			}
 			written[name] = true
+			// The resolver explains a violation from these members, by their order.
 			members := []member{{"said", "text", top}, {"reminder", "text", top}, {"release", "text", top}}
 			switch strings.TrimPrefix(name, recordPrefix) {
 			case "Mention":
 				members = append(members, member{"mention", "text", top}, member{"raised_by_user", "boolean", top})
+			case "Topic":
+				members = append(members, member{"mention", "text", top}, member{"raised_by_user", "boolean", top}, member{"score", `text = ""`, top})
+			case "Verdict":
+				members = append(members, member{"complaint", "text", top}, member{"kept", "boolean", top})
 			case "Limit":
 				members = append(members, member{"limit", "number", top})
 			case "Text":
@@ -284,7 +291,7 @@ func (e *emitter) guard(g *guard) {
 	case requirementGuard:
 		test := i.requires.test()
 		rule = g.entity.name + " must satisfy all(" + declared + ", " + test + ")"
-		if i.requires.capture == "" {
+		if i.requires.capture == "" && !i.requires.judgedHere() {
 			rule = g.entity.name + " must satisfy " + test
 		} else if i.requires.several() {
 			each(declared, "not ("+test+")")
@@ -323,6 +330,9 @@ func (g *guard) subject() string {
 
 // test is the requirement as an expression. Text is compared in any letter case.
 func (r *requirement) test() string {
+	if r.judgedHere() { // it reads the field so that a snapshot without it is undecided
+		return ".kept and len(" + r.field.name + ") >= 0"
+	}
 	left, right := r.field.name, cmp.Or(r.literal, ".limit")
 	if r.field.typ == "text" {
 		left, right = "lower(trim("+left+"))", either(r.capture == "", quote(strings.ToLower(r.literal)), ".value")

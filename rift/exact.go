@@ -97,9 +97,10 @@ func (s *Session) matchExactly(m *Match, said sentence) {
 	for _, p := range candidates {
 		values, fits := p.fit(said.text, folded, true)
 		for _, c := range p.captures {
-			if _, isNumber := readNumber(values[c.name]); fits && m.Reason == "" && c.number && !isNumber {
+			// A number among other words, as in "60 a month", is left to the second tier.
+			if fits && m.Reason == "" && c.number && len(numbersIn(values[c.name])) == 0 {
 				m.setExact(wording{p.pattern, p})
-				m.Reason = fmt.Sprintf(`[%s] must be a number, such as 50, $50 or 1,200.50, and %s is not one`, c.name, plain.Quoted(values[c.name]))
+				m.Reason = fmt.Sprintf(`[%s] must be a number, such as 50, $1,200.50, 2k or fifty, and %s is not one`, c.name, plain.Quoted(values[c.name]))
 			}
 		}
 	}
@@ -113,21 +114,39 @@ func (s *Session) allKnown(p *pattern, values map[string]string, confirmed []str
 
 // consider makes a sentence that fits a wording a match, unless the guard objects.
 func (s *Session) consider(m *Match, said sentence, w wording, values map[string]string) bool {
-	objection, plainly := "", false
+	objection, plainly, doubt, doubtsCapture := "", false, "", false
+	if counter := w.phrase.meaning.counterExample(said); counter != nil {
+		m.setExact(w)
+		m.Reason, m.guarded, m.withheld = "it has the words of the counter-example "+plain.Quoted(counter.written), true, true
+		return false
+	}
 	if said.marked && w.moods()&asking == 0 {
 		objection, plainly = asking.objection(), true
 	}
 	for i, c := range w.captures {
 		text := values[c.name]
 		if c.number {
-			values[c.name], _ = readNumber(text)
+			q, _ := readQuantity(text)
+			values[c.name] = q.number
+			if q.unsure {
+				doubt = "the dot in " + plain.Quoted(text) + " may mark thousands or decimals"
+			}
 			continue
 		}
 		name, quoted := unquoted(text)
+		if !quoted {
+			name, quoted = unquoted(withoutAsides(text))
+		}
 		values[c.name] = name
+		opens := i == 0 && w.literals[0] == ""
+		// A sample that is itself a phrase shows that the capture takes more than names.
+		if why := s.program.captureDoubt(name, opens); why != "" && !quoted && !s.knows(name) &&
+			(len(sentencesOf(name)) > 1 || s.program.captureDoubt(c.sample, opens) == "") {
+			doubt, doubtsCapture = fmt.Sprintf("[%s] would be %s, and %s", c.name, plain.Quoted(name), why), true
+		}
 		if objection == "" && !quoted {
-			if doubt := nameObjection(name, i == 0 && w.literals[0] == ""); doubt != "" && !s.knows(name) {
-				objection = doubt + "; if " + plain.Quoted(name) + " is a name, put it in quotes"
+			if why := nameObjection(name, opens); why != "" && !s.knows(name) {
+				objection = why + "; if " + plain.Quoted(name) + " is a name, put it in quotes"
 				plainly = among(negators, fold(name))
 			}
 		}
@@ -138,9 +157,19 @@ func (s *Session) consider(m *Match, said sentence, w wording, values map[string
 	}
 	if objection == "" {
 		m.accept(w.phrase)
-		m.Captures = values
+		m.Captures, m.Doubt, m.doubtsCapture = values, doubt, doubtsCapture
 	}
 	return m.Matched
+}
+
+// counterExample returns the one that a sentence has the very words of, or nil.
+func (m *meaning) counterExample(said sentence) *pattern {
+	for _, counter := range m.counters {
+		if _, fits := counter.fit(said.text, fold(said.text), false); fits {
+			return counter
+		}
+	}
+	return nil
 }
 
 func unquoted(text string) (name string, quoted bool) {

@@ -1,6 +1,8 @@
 package rift
 
 import (
+	"bytes"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -28,6 +30,27 @@ type State map[string]jsontext.Value
 func (s State) text(key string) (text string) {
 	_ = json.Unmarshal(s[key], &text) // the policy reports a field that is not text
 	return text
+}
+
+// WithoutFilled returns a stored state as its caller gave it. The fields that were filled in come last.
+func WithoutFilled(state jsontext.Value) jsontext.Value {
+	decoder := jsontext.NewDecoder(bytes.NewReader(state))
+	if _, err := decoder.ReadToken(); err != nil || state.Kind() != '{' {
+		return state
+	}
+	for {
+		end := decoder.InputOffset()
+		key, err := decoder.ReadToken()
+		if err != nil || key.Kind() != '"' {
+			return state
+		}
+		if isFilled(key.String()) {
+			return append(slices.Clip(state[:end]), '}')
+		}
+		if decoder.SkipValue() != nil {
+			return state
+		}
+	}
 }
 
 // Strip removes what only Fields may give, and reports whether there was any.
@@ -61,13 +84,16 @@ func (p *Program) Key(entity string, state State) string {
 
 // A record is one declaration, as a generated constraint reads it.
 type record struct {
-	Said     string         `json:"said"`
-	Reminder string         `json:"reminder"`
-	Release  string         `json:"release"`
-	Limit    jsontext.Value `json:"limit,omitzero"`
-	Value    string         `json:"value,omitempty"`
-	Mention  string         `json:"mention,omitempty"`
-	Raised   *bool          `json:"raised_by_user,omitzero"`
+	Said      string         `json:"said"`
+	Reminder  string         `json:"reminder"`
+	Release   string         `json:"release"`
+	Limit     jsontext.Value `json:"limit,omitzero"`
+	Value     string         `json:"value,omitempty"`
+	Mention   string         `json:"mention,omitempty"`
+	Raised    *bool          `json:"raised_by_user,omitzero"`
+	Score     string         `json:"score,omitempty"`
+	Complaint *string        `json:"complaint,omitzero"`
+	Kept      *bool          `json:"kept,omitzero"`
 }
 
 func encode[T []record | int | string](v T) jsontext.Value {
@@ -79,9 +105,10 @@ func encode[T []record | int | string](v T) jsontext.Value {
 func (p *Program) Fields(memory *Memory, entity string, state State) State {
 	fields, name := State{}, state.text(nameField)
 	id := identity(name)
-	var response, prompt *passage
+	var reply *draftReply
 	for _, g := range p.entity(entity).guards {
 		var records []record
+		var unknown error
 		i, count, binds := g.intent, 0, (*Declaration).binds
 		if len(i.trigger.ends) > 0 && !i.restricts() { // "let's revisit Veritas next year" asks nothing of Veritas
 			binds = (*Declaration).is
@@ -96,19 +123,31 @@ func (p *Program) Fields(memory *Memory, entity string, state State) State {
 			count++
 			switch {
 			case g.kind == mentionGuard:
-				if response == nil {
-					response, prompt = newPassage(state.text(responseField)), newPassage(state.text(promptField))
+				if reply == nil {
+					reply = &draftReply{embedder: p.Embedder, response: newBroadPassage(state.text(responseField)), prompt: newBroadPassage(state.text(promptField))}
 				}
-				mention, raised := d.mentioned(i.forbids, response, prompt)
+				mention, raised := d.mentioned(i.forbids, reply.response, reply.prompt)
+				if (mention == "" || raised) && i.byMeaning && unknown == nil {
+					var score float64
+					mention, score, raised, unknown = reply.byMeaning(d, i.forbids)
+					r.Score = fmt.Sprint(score)
+				}
 				if mention == "" {
 					continue
 				}
 				r.Mention, r.Raised = mention, &raised
+			case g.kind == requirementGuard && i.requires.judgedHere():
+				complaint := i.requires.complaint(d, state)
+				r.Complaint, r.Kept = &complaint, new(complaint == "")
 			case g.kind == stateGuard || i.requires.capture == "":
 			case i.requires.field.typ == "number":
 				r.Limit = jsontext.Value(d.values[i.requires.capture])
 			default:
+				// The rule compares with one value, so it is given the item of a list, or the spelling, that the state has.
 				r.Value = strings.ToLower(d.values[i.requires.capture])
+				if text := state.text(i.requires.field.name); i.requires.several() && i.requires.matching(text, i.requires.operands(d)) != "" {
+					r.Value = strings.ToLower(strings.TrimSpace(text))
+				}
 			}
 			r.Said, r.Reminder, r.Release = d.Said, fill(i.enforce, d.values, bracketed), d.release(i)
 			records = append(records, r)
@@ -116,6 +155,9 @@ func (p *Program) Fields(memory *Memory, entity string, state State) State {
 		fields[g.declared()] = encode(records)
 		if g.kind == mentionGuard {
 			fields[g.declared()], fields[g.mentioned()] = encode(count), encode(records)
+		}
+		if unknown != nil && !slices.ContainsFunc(records, func(r record) bool { return !*r.Raised }) {
+			fields[g.declared()] = encode("unknown, as " + unknown.Error())
 		}
 	}
 	return fields

@@ -166,7 +166,10 @@ func (r indexer) intent(intent *symbols.Symbol) {
 			}
 		case "requires":
 			r.target()
-			if r.Comparison() {
+			for r.Skip("[", "]", "not") {
+				continue
+			}
+			if r.Maybe(symbols.Keyword, "contains", "under") != "" || r.Comparison() {
 				r.value()
 			}
 		case "forbids":
@@ -175,9 +178,12 @@ func (r indexer) intent(intent *symbols.Symbol) {
 			reply.Provide(symbols.Field, "prompt")
 			r.Phrase("mentioning")
 			r.capture()
+			if r.Peek(0) == "by" {
+				r.Phrase("by", "meaning")
+			}
 		case "enforce":
 			r.pattern()
-		case "examples":
+		case "examples", "counter_examples":
 			r.List("[", "]", r.pattern)
 		case "releases":
 			r.Use(r.Domain, symbols.Intent)

@@ -60,6 +60,7 @@ func (v *validator) draft(block *syntax.Intent) *draft {
 			Forbids: cmp.Or(d.Forbids, item.Forbids), Until: cmp.Or(d.Until, item.Until), Enforce: cmp.Or(d.Enforce, item.Enforce),
 			Releases: cmp.Or(d.Releases, item.Releases), Priority: cmp.Or(d.Priority, item.Priority),
 			Generates: cmp.Or(d.Generates, item.Generates), Examples: append(d.Examples, item.Examples...),
+			Counters: append(d.Counters, item.Counters...), ByMeaning: d.ByMeaning || item.ByMeaning,
 		}
 	}
 	if d.Priority != nil {
@@ -130,7 +131,7 @@ func (v *validator) setEffects(d *draft) {
 			WithFix("add " + syntax.Form("intent", "treat") + ", or requires, forbids or releases")
 	}
 	if d.Forbids != nil {
-		d.forbids = v.naming(d, *d.Forbids)
+		d.forbids, d.byMeaning = v.naming(d, *d.Forbids), d.ByMeaning
 		d.trigger.subject = cmp.Or(d.trigger.subject, d.forbids)
 	}
 	if d.Enforce == nil {
@@ -173,7 +174,7 @@ func (v *validator) setTreat(d *draft) {
 
 func (v *validator) setRequires(d *draft) {
 	item := d.Requires
-	r, typ, operand := &requirement{op: item.Op.Value}, "text", cmp.Or(item.Capture, item.Value)
+	r, typ, operand := &requirement{op: either(item.Not, "not ", "") + item.Op.Value}, "text", cmp.Or(item.Capture, item.Value)
 	if item.Capture == nil {
 		r.literal, typ = v.literal(*operand)
 	} else if c, found := v.captured(d, operand.Value, *operand); !found {
@@ -184,10 +185,20 @@ func (v *validator) setRequires(d *draft) {
 			typ = "number"
 		}
 	}
-	if typ != "number" && r.op != "==" && r.op != "!=" {
+	switch byWords := isWordOperator(r.op); {
+	case item.Not && !byWords:
+		v.errorf(item.Op, "not goes only before contains or under").WithFix("write the opposite comparison")
+	case typ != "text" && (byWords || item.List):
+		v.errorf(item.Op, "contains, under and lists are for text, and this is %s", typ)
+	case typ != "number" && !byWords && r.op != "==" && r.op != "!=":
 		v.errorf(item.Op, "%s compares numbers, and this is %s", r.op, typ).WithFix("capture a number as [" + cmp.Or(r.capture, "limit") + ": number]")
 	}
+	known := v.fieldNamed[[2]string{pascalCase(item.Entity.Value), item.Field.Value}] != nil
 	r.field, d.requires = v.field(item.Entity, item.Field, typ, *operand), r
+	if known && r.field.list != item.List {
+		v.errorf(item.Field, "%s is a list in one place, and one value in another", r.field.target).WithFix("write [] after it everywhere, or nowhere")
+	}
+	r.field.list = item.List
 	r.subject = d.trigger.named(r.field.entity)
 	if r.subject == r.capture {
 		r.subject = ""
@@ -223,8 +234,8 @@ func (v *validator) setGuards(d *draft) {
 		at := v.file.Span(*d.Forbids)
 		reply := v.entity(replyEntity, at)
 		for _, name := range []string{responseField, promptField} {
-			if f := v.fieldOf(reply, name, "text", at); f.typ != "text" {
-				v.diags.Errorf(f.at, "%s is the text that forbids reads, and here it is %s", f.target, f.typ)
+			if f := v.fieldOf(reply, name, "text", at); f.typ != "text" || f.list {
+				v.diags.Errorf(f.at, "%s is the text that forbids reads, and here it is %s", f.target, either(f.list, "a list", f.typ))
 			}
 		}
 		add(mentionGuard, reply)
@@ -299,6 +310,11 @@ func (i *intent) counterpart(name string) string {
 }
 
 func (v *validator) addExamples(d *draft) {
+	for _, example := range d.Counters {
+		if p := v.pattern(example.Text); p != nil {
+			d.trigger.meaning.counters = append(d.trigger.meaning.counters, p)
+		}
+	}
 	for _, example := range d.Examples {
 		p := v.pattern(example.Text)
 		if p == nil {

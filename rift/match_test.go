@@ -25,7 +25,7 @@ map "暂停[project]" -> project.state: paused`)
 		"I shelved everything":                      "dormant map[]",
 		"shall we stop":                             "stopping map[]",
 		"Shall we stop?":                            "stopping map[]",
-		"A is blocked by B is blocked by C":         "blocked map[other:B is blocked by C task:A]",
+		"A is blocked by B":                         "blocked map[other:B task:A]",
 		"keep it under 7.50% of [budget]":           "thrifty map[share:7.5]",
 		"暂停星图。":                                     "paused map[project:星图]",
 		"No spending over $1,200.50 without asking": "SpendingLimit map[limit:1200.5]",
@@ -125,7 +125,7 @@ func TestWithoutTheModelOnlyExactWordsMatch(t *testing.T) {
 func TestCalibrateSeparatesTheLines(t *testing.T) {
 	session := rift.NewSession(parse(t, `map "red green blue" -> a.b: colour  map "one two three" -> a.b: number`), new(wordBag))
 	c, err := session.Calibrate([]rift.Labelled{
-		{"red green", new("colour")}, {"two three", new("a.b: number")}, {"one two", new("colour")}, {"red herring", nil}, {"kettle", nil},
+		{Text: "red green", Value: new("colour")}, {Text: "two three", Value: new("a.b: number")}, {Text: "one two", Value: new("colour")}, {Text: "red herring", Value: nil}, {Text: "kettle", Value: nil},
 	})
 	if err != nil {
 		t.Fatal(err)

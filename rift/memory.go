@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 )
 
 // A Memory is what one user has declared. The zero value has nothing. It belongs
@@ -27,6 +28,9 @@ type Declaration struct {
 	Hints []string `json:"hints,omitempty"`
 	// Ended names those of its pattern's intents that no longer stand, and "" its map.
 	Ended []string `json:"ended,omitempty"`
+	// Expires is when it ends by itself. Interrupts is what it replaced or lifted, which then stands again.
+	Expires    time.Time      `json:"expires,omitzero"`
+	Interrupts []*Declaration `json:"interrupts,omitempty"`
 
 	understood bool
 	phrase     *phrase           // that acts for it; nil if the program has none
@@ -167,10 +171,11 @@ type Listing struct {
 	Said        string            `json:"said"`
 	Captures    map[string]string `json:"captures"`
 	Aliases     []string          `json:"aliases,omitempty"`
-	Constraints []string          `json:"constraints"`         // that it puts in force
-	Watches     []string          `json:"watches,omitempty"`   // words that a reply may not have
-	Release     string            `json:"release,omitempty"`   // words that end it
-	Until       string            `json:"until,omitempty"`     // a condition that ends it
+	Constraints []string          `json:"constraints"`       // that it puts in force
+	Watches     []string          `json:"watches,omitempty"` // words that a reply may not have
+	Release     string            `json:"release,omitempty"` // words that end it
+	Until       string            `json:"until,omitempty"`   // a condition that ends it
+	Expires     time.Time         `json:"expires,omitzero"`
 	NeedsName   bool              `json:"needs_name,omitzero"` // its subject is only described, as "my ex" is
 	// Meaningless says that the program has changed, and has no pattern for it.
 	Meaningless bool `json:"meaningless,omitzero"`
@@ -189,7 +194,7 @@ func (p *Program) List(memory *Memory) []Listing {
 
 func (p *Program) listing(d *Declaration) Listing {
 	p.understand(d)
-	l := Listing{ID: d.ID, Said: d.Said, Captures: d.Captures, Aliases: slices.Concat(d.Aliases, d.Hints), Meaningless: d.phrase == nil}
+	l := Listing{ID: d.ID, Said: d.Said, Captures: d.Captures, Aliases: slices.Concat(d.Aliases, d.Hints), Meaningless: d.phrase == nil, Expires: d.Expires}
 	l.lifts = d.phrase != nil && (len(d.phrase.ends) > 0 || slices.ContainsFunc(d.phrase.intents, func(i *intent) bool { return i.releases != nil }))
 	for _, c := range d.claims {
 		i := c.intent

@@ -38,7 +38,7 @@ const (
 	halts = " stop avoid quit cease refrain "
 	// restrainers say no without a negator.
 	restrainers = " without nope nah false wrong incorrect negative under below less limit cap max maximum most" +
-		" before ask check only off quiet secret private enough drop skip omit leave ban forbid forbidden "
+		" out away hold lock freeze pause block exclude alone before ask check only off quiet secret private enough drop skip omit leave ban forbid forbidden "
 	auxiliaries    = " am is are was were do does did have has had should shall can could would will may might must "
 	interrogatives = " what whats why how hows when where wheres who whos whom whose which "
 	subjects       = " i you we he she it they there my your our the this that anyone anybody someone somebody "
@@ -46,9 +46,11 @@ const (
 	suppositions = " if suppose supposing imagine assuming assume pretend unless hypothetically maybe perhaps possibly "
 	hedges       = " what_if i_might we_might i_may we_may i_almost i_nearly i_wish i_doubt i_would_have i_could_have i_should_have" +
 		" i_wonder wonder_if wonder_whether wondering_if wondering_whether not_sure thinking_of thinking_about m_considering am_considering just_kidding or_did_i "
-	fillers  = " a an to of on be been me really ever yet s m d ve ll re "
-	openers  = " so well ok okay and but hey hi hmm um uh oh now then wait actually "
-	pronouns = " it that this them those these him her something everything anything one he she they what someone somebody anyone anybody everyone everybody "
+	comparatives = " more over above under below than past beyond exceed exceeding "
+	disclaimers  = " not_asking not_saying not_telling did_not_say did_not_tell did_not_ask never_said never_told never_asked "
+	fillers      = " a an to of on be been me really ever yet s m d ve ll re "
+	openers      = " so well ok okay and but hey hi hmm um uh oh now then wait actually "
+	pronouns     = " it that this them those these him her something everything anything one he she they what someone somebody anyone anybody everyone everybody "
 )
 
 func among(list, word string) bool { return word != "" && strings.Contains(list, " "+word+" ") }
@@ -159,12 +161,26 @@ func (w wording) objection(said sentence) string {
 	own, words := moodOf(said), plainWords(said.text)
 	denied, stated := polarity(words)
 	_, wordingStates := polarity(plainWords(w.masked()))
+	// "Don't go over 50" sets a limit, as "keep it under 50" does.
+	hasNumber := slices.ContainsFunc(w.captures, func(c capture) bool { return c.number })
+	setsLimit := hasNumber && anyAmong(comparatives, words)
+	// "No more of that" rules out, as "that is banned" does, and "no need to avoid it" lifts.
+	cues, direction := cuesOf(said), w.phrase.meaning.direction()
+	agrees := direction > 0 && cues.forbids || direction < 0 && cues.permits
+	if !cues.denies && (setsLimit || agrees) {
+		allowed |= negating
+	}
 	switch {
+	case len(w.captures) > 0 && anyAmong(disclaimers, words):
+		return negating.objection()
+	case direction < 0 && cues.forbids && !slices.ContainsFunc(wordings, func(other wording) bool { return cuesOf(sentence{text: other.masked()}).forbids }):
+		return "it rules out what the pattern allows"
+	case !cues.denies && own&^allowed == 0 && (setsLimit || direction < 0 && agrees):
 	case own&^allowed != 0:
 		return (own &^ allowed).objection()
 	case own&negating != 0 && denied != nil && slices.Contains(wordingStates, denied[0]) && !slices.Contains(ruledOut, denied[0]):
 		return negating.objection()
-	case !request && !anyAmong(negators+halts+restrainers, words) && slices.ContainsFunc(stated, func(stem string) bool { return slices.Contains(ruledOut, stem) }):
+	case !request && !hasNumber && !anyAmong(negators+halts+restrainers, words) && slices.ContainsFunc(stated, func(stem string) bool { return slices.Contains(ruledOut, stem) }):
 		return "it affirms what the pattern denies" // "mention Veritas" is very like "don't mention Veritas"
 	}
 	return ""

@@ -14,7 +14,7 @@ import (
 const (
 	possessives, joiners = " my our ", " of the "
 	// asides may follow a name, and are no part of it. Longer ones come first.
-	asides = "from now on|for now|for good|right now|thank you|any more|at all|to me|anymore|please|thanks|again|ever|okay|ok|now|too|either"
+	asides = "until further notice|for the time being|from here on|going forward|for a while|from now on|for now|for good|right now|thank you|any more|at all|to me|anymore|please|thanks|again|ever|okay|ok|now|too|either|instead|already|though|pls"
 )
 
 // bare returns the value of a capture without the asides that end it.
@@ -23,6 +23,10 @@ func (d *Declaration) bare(capture string) string {
 	if !strings.Contains(name, " ") || d.quoted(capture) {
 		return name
 	}
+	return withoutAsides(name)
+}
+
+func withoutAsides(name string) string {
 	for whole := ""; whole != name; {
 		whole = name
 		for aside := range strings.SplitSeq(asides, "|") {
@@ -100,12 +104,12 @@ func (d *Declaration) mentioned(capture string, response, prompt *passage) (ment
 	return mention, true
 }
 
-// forms returns a name as a reply would put it: "my ex" is "your ex".
+// forms returns a name as a reply would put it: "my ex" is "your ex" or "the ex".
 func forms(name string) []string {
 	switch first, rest, _ := strings.Cut(name, " "); {
 	case rest != "" && among(possessives, fold(first)):
-		return []string{"my " + rest, "your " + rest, "our " + rest}
-	case rest != "" && first == "the":
+		return []string{"my " + rest, "your " + rest, "our " + rest, "the " + rest}
+	case rest != "" && (among(" the a an ", first) || first == "The" && rest == fold(rest)):
 		return []string{rest}
 	}
 	return []string{name}
@@ -115,8 +119,11 @@ func forms(name string) []string {
 // as in "peanuts, I think", only the proper names are kept.
 func items(list string) (found []string) {
 	const maxWords = 4
-	for _, separator := range [...]string{" and ", " or ", " & ", "; "} {
+	for _, separator := range [...]string{" and ", " or ", " AND ", " OR ", " nor ", " plus ", " as well as ", " & ", "; "} {
 		list = strings.ReplaceAll(list, separator, ", ")
+	}
+	if !strings.ContainsAny(list, "0123456789") { // "milk,eggs", but not "1,000"
+		list = strings.ReplaceAll(list, ",", ", ")
 	}
 	parts := strings.Split(list, ", ")
 	if len(parts) == 1 {
@@ -156,4 +163,11 @@ func properNames(text, kind string) (names []string) {
 		names, run = append(names, strings.Join(run, " ")), nil
 	}
 	return names
+}
+
+func withoutDeterminer(name string) string {
+	if first, rest, _ := strings.Cut(name, " "); rest != "" && among(" a an the your "+possessives, fold(first)) {
+		return rest
+	}
+	return name
 }

@@ -12,7 +12,7 @@ func declared(t *testing.T, said string) (*rift.Program, *rift.Session) {
 	program := parse(t, assistant(t))
 	session := rift.NewSession(program, nil)
 	for text := range strings.SplitSeq(said, "|") {
-		session.Declare(text)
+		session.Confirm(session.Match(text))
 	}
 	return program, session
 }
@@ -93,7 +93,7 @@ func TestPartOfAListIsNotSaidToBeLifted(t *testing.T) {
 
 func TestANumberIsNotConfirmedWithoutItsScale(t *testing.T) {
 	session := rift.NewSession(parse(t, assistant(t)), new(wordBag))
-	m := session.Match("no spending over 5 thousand")
+	m := session.Match("no spending over 5 lakh")
 	if change := session.Confirm(m); !m.Matched || change.Outcome != rift.Refused {
 		t.Errorf("got %s%v", m.Trace(), change)
 	}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 	"unicode/utf8"
 
 	"continuum/lang/plain"
@@ -18,11 +17,14 @@ type pattern struct {
 	key      string    // the same for patterns that match the same sentences alike
 	captures []capture // each follows the literal of its index
 	literals []string  // folded; nil if there is no capture
+	// inexact says that only the model can tell its captures apart, so it never matches exactly.
+	inexact bool
 }
 
 type capture struct {
 	name   string
 	number bool
+	sample string // a value that it might take; may be empty
 }
 
 // newPattern reads a pattern. In one, "[[" and "]]" are brackets.
@@ -42,10 +44,19 @@ func newPattern(written string) (*pattern, error) {
 	if p.literals, p.captures, err = split(p.key); err != nil {
 		return nil, err
 	}
+	_, spelt, _ := split(p.tidy.text)
+	sampled := false
+	for i, c := range spelt {
+		p.captures[i].sample, sampled = c.sample, sampled || c.sample != ""
+		if _, isNumber := readNumber(c.sample); c.number && c.sample != "" && !isNumber {
+			return nil, fmt.Errorf("the sample of [%s] is not a number", c.name)
+		}
+	}
+	p.inexact = strings.TrimSpace(strings.Join(p.literals, "")) == ""
 	switch {
 	case len(p.captures) > MaxCaptures:
 		return nil, fmt.Errorf("this pattern is over the limit of %d captures", MaxCaptures)
-	case strings.TrimSpace(strings.Join(p.literals, "")) == "":
+	case p.inexact && !sampled:
 		return nil, errors.New("a pattern needs some words beside its captures, or it would match anything")
 	}
 	p.key = p.literals[0]
@@ -54,7 +65,10 @@ func newPattern(written string) (*pattern, error) {
 			return nil, fmt.Errorf("[%s] is captured twice", c.name)
 		}
 		if i > 0 && (p.literals[i] == "" || p.literals[i] == " " && !c.number && !p.captures[i-1].number) {
-			return nil, fmt.Errorf("nothing says where [%s] ends and [%s] starts", p.captures[i-1].name, c.name)
+			if !sampled {
+				return nil, fmt.Errorf("nothing says where [%s] ends and [%s] starts", p.captures[i-1].name, c.name)
+			}
+			p.inexact = true
 		}
 		p.key += "[" + c.name + either(c.number, ": number]", "]") + p.literals[i+1]
 	}
@@ -75,17 +89,21 @@ func split(text string) (literals []string, captures []capture, err error) {
 			return nil, nil, errors.New(`this has a "]" that closes nothing`)
 		case rest[0] == '[':
 			inside, _, closed := strings.Cut(rest[1:], "]")
-			name, typ, _ := strings.Cut(strings.ToLower(inside), ":")
+			head, sample, sampled := strings.Cut(inside, "=")
+			sample = strings.TrimSpace(sample)
+			name, typ, _ := strings.Cut(strings.ToLower(head), ":")
 			name, typ = strings.TrimSpace(name), strings.TrimSpace(typ)
 			switch {
 			case !closed:
 				return nil, nil, errors.New(`this has a "[" that is not closed`)
 			case name == "" || strings.Trim(name, "abcdefghijklmnopqrstuvwxyz0123456789_") != "" || name[0] <= '9':
 				return nil, nil, fmt.Errorf("%s is not the name of a capture", plain.Quoted(name))
+			case sampled && sample == "":
+				return nil, nil, fmt.Errorf(`[%s] has no sample value after its "="`, name)
 			case typ != "" && typ != "number" && typ != "text":
 				return nil, nil, fmt.Errorf("a capture is text or a number, not %s", plain.Quoted(typ))
 			}
-			literals, captures = append(literals, literal.String()), append(captures, capture{name, typ == "number"})
+			literals, captures = append(literals, literal.String()), append(captures, capture{name, typ == "number", sample})
 			literal.Reset()
 			i += len(inside) + 1
 			continue
@@ -141,12 +159,12 @@ type fitting struct {
 	failed       map[[2]int]bool // by capture and start, so that the search is not exponential
 }
 
-// fit returns the captures as they were said. Each takes as little as it can.
+// fit returns the captures as they were said. Each text takes as little as it can, and each number as much.
 func (p *pattern) fit(text, folded string, loosely bool) (map[string]string, bool) {
 	if p.literals == nil {
 		return nil, folded == p.key
 	}
-	if !strings.HasPrefix(folded, p.literals[0]) || !strings.HasSuffix(folded, p.literals[len(p.captures)]) {
+	if p.inexact || !strings.HasPrefix(folded, p.literals[0]) || !strings.HasSuffix(folded, p.literals[len(p.captures)]) {
 		return nil, false
 	}
 	f := fitting{pattern: p, text: text, folded: folded, loosely: loosely, values: map[string]string{}, failed: map[[2]int]bool{}}
@@ -160,41 +178,29 @@ func (f *fitting) from(nth, start int) bool {
 	if f.failed[[2]int{nth, start}] {
 		return false
 	}
-	c, next := f.captures[nth], f.literals[nth+1]
+	c, next, fits := f.captures[nth], f.literals[nth+1], false
 	for end, runes := start, 0; end < len(f.folded) && runes < MaxCaptureRunes; runes++ {
 		_, size := utf8.DecodeRuneInString(f.folded[end:])
 		end += size
-		if !strings.HasPrefix(f.folded[end:], next) || !f.from(nth+1, end+len(next)) {
+		said := strings.TrimSpace(f.text[start:end])
+		if said == "" || !strings.HasPrefix(f.folded[end:], next) {
 			continue
 		}
-		said := strings.TrimSpace(f.text[start:end])
-		if _, isNumber := readNumber(said); said != "" && (isNumber || !c.number || f.loosely) {
-			f.values[c.name] = said
-			return true
+		strict := c.number && !f.loosely
+		if strict {
+			if _, isNumber := readNumber(said); !isNumber {
+				continue
+			}
+		}
+		if f.from(nth+1, end+len(next)) {
+			f.values[c.name], fits = said, true
+			if !strict {
+				break
+			}
 		}
 	}
-	f.failed[[2]int{nth, start}] = true
-	return false
-}
-
-// readNumber reads "50", "$50", "50 €" or "1,200.50", and returns it as JSON. It
-// refuses what could mean two things, such as "1,20".
-func readNumber(said string) (number string, ok bool) {
-	isSign := func(r rune) bool { return r == ' ' || unicode.Is(unicode.Sc, r) }
-	digits, negative := strings.CutPrefix(strings.TrimFunc(said, isSign), "-")
-	whole, fraction, pointed := strings.Cut(strings.TrimLeftFunc(digits, isSign), ".")
-	groups := strings.Split(whole, ",")
-	for i, group := range groups {
-		if len(groups) > 1 && (i > 0 && len(group) != 3 || i == 0 && (group == "" || len(group) > 3 || group[0] == '0')) {
-			return "", false
-		}
-	}
-	whole = strings.Join(groups, "")
-	if whole+fraction == "" || pointed && fraction == "" || strings.Trim(whole+fraction, "0123456789") != "" {
-		return "", false
-	}
-	whole, fraction = strings.TrimLeft(whole, "0"), strings.TrimRight(fraction, "0")
-	return either(negative && whole+fraction != "", "-", "") + either(whole == "", "0", whole) + either(fraction == "", "", ".") + fraction, true
+	f.failed[[2]int{nth, start}] = !fits
+	return fits
 }
 
 func either(condition bool, yes, no string) string {

@@ -3,6 +3,7 @@ package rift
 import (
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 	"sync"
 	"unicode/utf8"
@@ -34,6 +35,8 @@ type Program struct {
 	// lead over the next meaning.
 	Threshold, Margin float64
 	Warnings          []diag.Diagnostic
+	// Embedder finds mentions by meaning. If it is wanted, set it before the program is shared.
+	Embedder Embedder
 
 	file        *syntax.File
 	phrases     []*phrase // in source order
@@ -44,9 +47,14 @@ type Program struct {
 	constraints []*constraint
 	index       func() *index
 	stances     func() *stances
+	openers     func() map[string]bool
+	// capturesTimes reports whether phrases such as "for two days" are the values of captures.
+	capturesTimes func() bool
+	hasCaptures   bool
 
 	embedding sync.Mutex
-	space     *space // nil until the semantic tier is first needed
+	space     *space  // nil until the semantic tier is first needed
+	reader    *reader // nil until a capture is first looked for
 }
 
 // A phrase is a pattern, and all that declaring it does.
@@ -67,7 +75,8 @@ type meaning struct {
 	value    string // a map's value, or else the name of an intent
 	at       diag.Span
 	wordings []wording
-	ends     bool // it is only the "until" of that intent
+	counters []*pattern // sentences that look like it, and do not mean it
+	ends     bool       // it is only the "until" of that intent
 }
 
 type wording struct {
@@ -90,10 +99,11 @@ type intent struct {
 	enforce  string
 	examples []*pattern
 
-	treats   bool
-	requires *requirement
-	forbids  string // a capture
-	guards   []*guard
+	treats    bool
+	requires  *requirement
+	forbids   string // a capture
+	byMeaning bool   // a reply may not be about it in other words, either
+	guards    []*guard
 
 	until      *phrase
 	condition  string // listed under "completed", it ends the intent
@@ -112,7 +122,7 @@ type requirement struct {
 
 // several reports whether one declaration leaves room for others: any number
 // of words can be ruled out, but there is only one limit.
-func (r *requirement) several() bool { return r.op == "!=" }
+func (r *requirement) several() bool { return r.op == "!=" || strings.HasPrefix(r.op, "not ") }
 
 // A guard is a generated constraint.
 type guard struct {
@@ -137,7 +147,7 @@ func (g *guard) declared() string  { return declaredPrefix + snakeCase(g.name) }
 func (g *guard) mentioned() string { return mentionedPrefix + snakeCase(g.name) }
 
 const (
-	declaredPrefix, mentionedPrefix = "declared_", "mentioned_"
+	declaredPrefix, mentionedPrefix = program.DeclaredPrefix, program.MentionedPrefix
 	replyEntity                     = "Reply"
 )
 
@@ -155,6 +165,7 @@ type field struct {
 	target string // as first written
 	at     diag.Span
 	typ    string // text, number or boolean
+	list   bool   // of text
 }
 
 type constraint struct {
@@ -186,6 +197,9 @@ func Parse(name string, source []byte) (*Program, error) {
 	p.Warnings = diags.Sorted(diag.Warning)
 	p.index = sync.OnceValue(func() *index { return newIndex(p.phrases) })
 	p.stances = sync.OnceValue(func() *stances { return stancesOf(p.phrases) })
+	p.openers = sync.OnceValue(func() map[string]bool { return openersOf(p.meanings) })
+	p.capturesTimes = sync.OnceValue(func() bool { return slices.ContainsFunc(p.meanings, (*meaning).capturesTime) })
+	p.hasCaptures = slices.ContainsFunc(p.phrases, func(ph *phrase) bool { return len(ph.captures) > 0 })
 	return p, nil
 }
 

@@ -15,8 +15,12 @@ func (p *Program) Recall(sentences []string) (memory *Memory, doubt string, err 
 	s, filed := NewSession(p, nil), files{}
 	for _, text := range sentences {
 		m, said := s.matchFirstTier(text)
+		if m.Matched && (m.Doubt != "" || m.temporary) {
+			doubt = cmp.Or(doubt, "the declaration “"+text+"” is in doubt: "+cmp.Or(m.Doubt, "nothing says when it was made, and so when it ends"))
+			continue
+		}
 		if !m.Matched {
-			if doubt == "" && (mayInstruct(said) || !m.withheld && !p.stances().withholds(said)) {
+			if doubt == "" && (len(sentencesOf(text)) > 1 || len(p.clausesOf(said.text)) > 1 || mayInstruct(said) || !m.withheld && !p.stances().withholds(said)) {
 				doubt = "no pattern matches the declaration “" + text + "”"
 			}
 			continue

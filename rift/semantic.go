@@ -8,6 +8,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"continuum/lang/plain"
 )
 
 // An Embedder turns texts into vectors of length one.
@@ -16,6 +18,18 @@ type Embedder interface {
 	Embed(texts []string) ([][]float32, error)
 	// EmbedWordings is for a program's own wordings, which may be cached.
 	EmbedWordings(texts []string) ([][]float32, error)
+}
+
+// A WordEmbedder also gives each word a vector. With one, captures are found in
+// new words; with a plain Embedder, only known values and numbers are.
+type WordEmbedder interface {
+	Embedder
+	// EmbedWords takes sentences as lists of words. It returns what Embed would for each, and a vector for each word in its context.
+	EmbedWords(sentences [][]string) (vectors [][]float32, words [][][]float32, err error)
+	// IsWord reports whether the model knows a word as it is spelt.
+	IsWord(word string) bool
+	// Cached returns what compute does, or did for that key in an earlier process. It is for a program's own wordings.
+	Cached(key string, compute func() ([]float32, error)) ([]float32, error)
 }
 
 func (p *Program) embedded(embedder Embedder) (*space, error) {
@@ -35,27 +49,30 @@ func (p *Program) embedded(embedder Embedder) (*space, error) {
 	}
 	vectors, err := embedder.EmbedWordings(slices.Concat(texts...))
 	if err == nil {
-		p.space = newSpace(texts, vectors)
+		p.space = newSpace(texts, vectors, wordsIn)
 	}
 	return p.space, err
 }
 
-// captures returns those of the wording that has the most.
-func (m *meaning) captures() (most []capture) {
+// captures returns each capture that a wording of the meaning has, once.
+func (m *meaning) captures() (all []capture) {
 	for _, w := range m.wordings {
-		if len(w.phrase.captures) > len(most) {
-			most = w.phrase.captures
+		for _, c := range w.phrase.captures {
+			if !slices.ContainsFunc(all, func(other capture) bool { return other.name == c.name }) {
+				all = append(all, c)
+			}
 		}
 	}
-	return most
+	return all
 }
 
 // A slot is a part of a sentence that may be the value of a capture.
 type slot struct {
-	start, end int
-	value      string
-	capture    string // that it is known as; may be empty
-	number     bool
+	start, end   int
+	value        string
+	capture      string // that it is known as; may be empty
+	number       bool
+	money, known bool
 }
 
 // slotsOf finds the known values and the numbers in a sentence, in order.
@@ -70,25 +87,14 @@ func (s *Session) slotsOf(said sentence) []slot {
 	slices.SortStableFunc(known, func(a, b knownValue) int { return len(b.spelling) - len(a.spelling) })
 	for _, k := range known {
 		for start, end := range text.each(k.spelling) {
-			add(slot{start, end, k.value, k.capture, false})
+			add(slot{start: start, end: end, value: k.value, capture: k.capture})
 		}
 	}
-	start := 0
-	for word := range strings.SplitSeq(said.text, " ") {
-		digits := strings.TrimRight(word, ",;:.")
-		if number, ok := readNumber(digits); ok && !scales(said.text[start+len(word):]) {
-			add(slot{start, start + len(digits), number, "", true})
-		}
-		start += len(word) + 1
+	for _, number := range numbersIn(said.text) {
+		add(number)
 	}
 	slices.SortFunc(slots, func(a, b slot) int { return a.start - b.start })
 	return slots
-}
-
-// scales reports whether the text after a number makes it another: "5 thousand" is not 5.
-func scales(after string) bool {
-	words := tokenise(after)
-	return len(words) > 0 && among(" hundred thousand million billion trillion dozen grand k m bn lakh crore cents pence ", words[0].text)
 }
 
 // exampleValues returns the names in a sentence that has the very words of an example.
@@ -144,19 +150,20 @@ func newProbe(text string, slots []slot, captures []capture) probe {
 func (s *Session) matchByMeaning(m *Match, said sentence) {
 	p := s.program
 	m.Tier, m.Threshold, m.Margin = Semantic, p.Threshold, p.Margin
-	space, err := p.embedded(s.embedder)
-	slots := s.slotsOf(said)
-	if err == nil {
-		err = s.rank(m, said, slots, space)
-	}
+	chosen, err := s.weigh(m, said)
 	if err != nil {
 		m.Degraded, m.Reason = true, "no pattern matches exactly, and "+err.Error()
 		return
 	}
 	best := m.Candidates[0]
-	chosen := newProbe(said.text, slots, best.phrase.captures)
 	if objection := best.objection(sentence{chosen.text, said.marked}); objection != "" {
 		m.Reason, m.guarded = objection, true
+	}
+	if counter, err := s.nearerCounterExample(said, best.phrase.meaning); err != nil {
+		m.Degraded, m.Reason = true, err.Error()
+		return
+	} else if counter != nil {
+		m.Reason, m.guarded, m.countered = "it is more like the counter-example "+plain.Quoted(counter.written), true, true
 	}
 	switch {
 	case best.Score < p.Threshold:
@@ -164,10 +171,80 @@ func (s *Session) matchByMeaning(m *Match, said sentence) {
 	case m.guarded:
 	case m.lead() < p.Margin:
 		m.Reason = fmt.Sprintf("ambiguous: the best two meanings are %.4f apart, which is within the margin", m.lead())
+	case m.rival() != nil:
+		m.Reason = "ambiguous: it may as well mean the opposite, " + plain.Quoted(m.rival().Pattern)
 	default:
 		m.accept(best.phrase)
 		m.Proposed, m.template = chosen.values, chosen.template+either(said.marked, "?", "")
 	}
+}
+
+// rival returns a likely meaning that lifts the best one or is lifted by it, or nil.
+// To take one for the other is the worst mistake, so it needs a wider lead.
+func (m *Match) rival() *Candidate {
+	best := m.Candidates[0]
+	for i, other := range m.Candidates[1:] {
+		a, b := best.phrase.meaning, other.phrase.meaning
+		if m.Spans != nil && other.Score > best.Score/4 && (a.lifts(b) || b.lifts(a)) {
+			return &m.Candidates[i+1]
+		}
+	}
+	return nil
+}
+
+// weigh fills in the candidates, and returns the sentence as the best one reads it.
+func (s *Session) weigh(m *Match, said sentence) (probe, error) {
+	p := s.program
+	space, err := p.embedded(s.embedder)
+	if err != nil {
+		return probe{}, err
+	}
+	slots := s.slotsOf(said)
+	// With one wording for each meaning and a known name, there is nothing to fit and nothing to find.
+	plainCosine := !slices.ContainsFunc(p.meanings, func(m *meaning) bool { return len(m.wordings) > 1 }) &&
+		slices.ContainsFunc(slots, func(found slot) bool { return !found.number })
+	if model, readsWords := s.embedder.(WordEmbedder); readsWords && p.hasCaptures && !plainCosine {
+		r, err := p.readerFor(model, space)
+		if err != nil {
+			return probe{}, err
+		}
+		return r.read(model, m, said, slots)
+	}
+	if err := s.rank(m, said, slots, space); err != nil {
+		return probe{}, err
+	}
+	return newProbe(said.text, slots, m.Candidates[0].phrase.captures), nil
+}
+
+// nearerCounterExample returns a counter-example that the sentence is clearly more like than any wording, or nil.
+func (s *Session) nearerCounterExample(said sentence, m *meaning) (*pattern, error) {
+	const clearly = 0.1
+	if counter := m.counterExample(said); counter != nil || len(m.counters) == 0 {
+		return counter, nil
+	}
+	var texts []string
+	for _, counter := range m.counters {
+		texts = append(texts, counter.masked())
+	}
+	for _, w := range m.wordings {
+		texts = append(texts, w.masked())
+	}
+	vectors, err := s.embedder.EmbedWordings(texts)
+	if err != nil {
+		return nil, err
+	}
+	own, err := s.embedder.Embed([]string{said.text})
+	if err != nil {
+		return nil, err
+	}
+	cosines := make([]float32, len(vectors))
+	for i, vector := range vectors {
+		cosines[i] = dot(own[0], vector)
+	}
+	if nearest := slices.Max(cosines[:len(m.counters)]); nearest > slices.Max(cosines[len(m.counters):])+clearly {
+		return m.counters[slices.Index(cosines, nearest)], nil
+	}
+	return nil, nil
 }
 
 // rank scores every meaning, against the sentence as that meaning's captures mask it.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"continuum/lang/plain"
@@ -13,6 +14,8 @@ import (
 type Session struct {
 	// Memory is what stands declared. To keep it across restarts, store it as JSON.
 	Memory *Memory
+	// Now is when the user speaks, in their time zone. While it is zero, a sentence that says when it ends cannot stand.
+	Now time.Time
 
 	program  *Program
 	embedder Embedder
@@ -92,21 +95,6 @@ func (s *Session) learned(w Wording) wording {
 	return wording{p, s.program.byKey[w.Means]}
 }
 
-// Match says what a sentence means. It changes nothing in the Memory.
-func (s *Session) Match(text string) *Match {
-	m, said := s.matchFirstTier(text)
-	if !m.Matched && m.Reason == "" {
-		s.matchByMeaning(m, said)
-	} else if m.Matched {
-		for _, c := range m.phrase.captures {
-			if !c.number {
-				s.know(m.Captures[c.name], c.name)
-			}
-		}
-	}
-	return m
-}
-
 // matchFirstTier leaves a sentence that is for the second with no match and no reason.
 func (s *Session) matchFirstTier(text string) (*Match, sentence) {
 	m := &Match{Text: strings.ToValidUTF8(text, "\ufffd"), Tier: Exact}
@@ -117,18 +105,32 @@ func (s *Session) matchFirstTier(text string) (*Match, sentence) {
 	said := tidy(m.Text)
 	if said.text == "" {
 		m.Reason = "it has no words"
-	} else {
+		return m, said
+	}
+	s.matchExactly(m, said)
+	// A pattern may have its own use for the time, as "book it for [n: number] days" has.
+	rest, end, found := cutEnd(said.text, s.Now)
+	if found && !m.certain() && !s.program.capturesTimes() {
+		said.text = rest
+		m = &Match{Text: m.Text, Tier: Exact, temporary: true}
+		if !s.Now.IsZero() {
+			m.Expires = end
+		}
 		s.matchExactly(m, said)
+	}
+	if m.certain() && len(m.Captures) > 0 && strings.ContainsAny(strings.TrimSpace(text), "\n\r\u2028\u2029") {
+		m.Doubt, m.doubtsCapture = "it has several lines", true
 	}
 	return m, said
 }
 
-// Declare matches a sentence, and if the match is exact makes it stand.
+// Declare matches a message, and makes it stand if the match is exact and in no doubt.
 func (s *Session) Declare(text string) (*Match, *Change) {
+	s.program.Expire(s.Memory, s.Now)
 	m := s.Match(text)
 	return m, s.program.Apply(s.Memory, m, false)
 }
 
-// Confirm makes a match stand though it is semantic, because the user has agreed
+// Confirm makes a match stand though it is a proposal, because the user has agreed
 // that it is what they meant. From then on its wording matches exactly.
 func (s *Session) Confirm(m *Match) *Change { return s.program.Apply(s.Memory, m, true) }

@@ -11,7 +11,7 @@ import (
 // from "change my name". So these also compete on evidence, and each loses what it
 // has less of than the best. The evidence is the rare words that a sentence shares
 // with the wordings, and for the leaders a ridge regression over their wordings
-// alone, which weighs what sets them apart. specs/rift.md says how this was chosen.
+// alone, which weighs what sets them apart. specs/matching.md says how this was chosen.
 const (
 	wordShare     = 0.25 // of the likeness of two texts; the rest is their cosine
 	contenders    = 4
@@ -25,6 +25,7 @@ type space struct {
 	clusters []cluster // one for each meaning
 	terms    map[string]int32
 	rarity   []float32 // by term
+	wordsOf  func(text string) []string
 }
 
 type cluster struct {
@@ -44,18 +45,16 @@ type term struct {
 }
 
 // newSpace takes the texts of each meaning, and all their vectors in that order.
-func newSpace(meanings [][]string, vectors [][]float32) *space {
-	s := &space{clusters: make([]cluster, len(meanings)), terms: map[string]int32{}}
+func newSpace(meanings [][]string, vectors [][]float32, wordsOf func(string) []string) *space {
+	s := &space{clusters: make([]cluster, len(meanings)), terms: map[string]int32{}, wordsOf: wordsOf}
 	var uses []int
 	count := 0
 	for i, texts := range meanings {
 		for _, text := range texts {
 			p := point{vector: vectors[0]}
 			vectors = vectors[1:]
-			if len(texts) > 1 {
-				p.terms = s.termsOf(text, true)
-				uses, count = append(uses, make([]int, len(s.terms)-len(uses))...), count+1
-			}
+			p.terms = s.termsOf(text, true)
+			uses, count = append(uses, make([]int, len(s.terms)-len(uses))...), count+1
 			for _, t := range p.terms {
 				uses[t.id]++
 			}
@@ -95,11 +94,11 @@ func (s *space) termsOf(text string, learn bool) []term {
 			terms = append(terms, term{id, 1})
 		}
 	}
-	words := tokenise(text)
+	words := s.wordsOf(text)
 	for i, w := range words {
-		add(w.text)
+		add(w)
 		if i > 0 {
-			add(words[i-1].text + " " + w.text)
+			add(words[i-1] + " " + w)
 		}
 	}
 	return merged(terms)
@@ -175,6 +174,9 @@ type tally struct {
 	cosines  []float32
 	score    float64
 	evidence float64
+
+	// The parts of a score, for a reader.
+	cosine, overlap, share, behind float64
 }
 
 // nearest returns the index of the wording with the highest cosine.
@@ -186,14 +188,11 @@ func (s *space) score(said []point) []tally {
 	var rivals []*tally
 	for i := range tallies {
 		c := &s.clusters[i]
-		tallies[i] = tally{cluster: c, said: said[i], cosines: make([]float32, len(c.wordings))}
+		tallies[i] = c.compare(said[i])
 		own := &tallies[i]
-		for j, w := range c.wordings {
-			own.cosines[j] = dot(said[i].vector, w.vector)
-		}
 		own.score = float64(own.cosines[0])
 		if len(c.wordings) > 1 {
-			own.score, own.evidence = float64(dot(said[i].vector, c.mean.vector)), wordShare*float64(overlap(said[i].terms, c.mean.terms))
+			own.score, own.evidence = own.cosine, wordShare*own.overlap
 			rivals = append(rivals, own)
 		}
 	}
@@ -211,6 +210,32 @@ func (s *space) score(said []point) []tally {
 	return tallies
 }
 
+// scoreAll compares one text with every meaning, however few its wordings.
+func (s *space) scoreAll(text string, vector []float32) []tally {
+	const leaders = 6
+	said, tallies, rivals := s.point(text, vector), make([]tally, len(s.clusters)), make([]*tally, len(s.clusters))
+	for i := range tallies {
+		tallies[i] = s.clusters[i].compare(said)
+		own := &tallies[i]
+		own.score, rivals[i] = (1-wordShare)*own.cosine+wordShare*own.overlap, own
+	}
+	slices.SortStableFunc(rivals, func(a, b *tally) int { return cmp.Compare(b.score, a.score) })
+	contend(rivals[:min(len(rivals), leaders)])
+	for _, rival := range rivals {
+		rival.behind = rivals[0].score - rival.score
+	}
+	return tallies
+}
+
+func (c *cluster) compare(said point) tally {
+	own := tally{cluster: c, said: said, cosines: make([]float32, len(c.wordings))}
+	for j, w := range c.wordings {
+		own.cosines[j] = dot(said.vector, w.vector)
+	}
+	own.cosine, own.overlap = float64(dot(said.vector, c.mean.vector)), float64(overlap(said.terms, c.mean.terms))
+	return own
+}
+
 // contend writes the sentence as a blend of the leaders' wordings, and adds to
 // each leader's evidence its share of that blend.
 func contend(leaders []*tally) {
@@ -226,29 +251,53 @@ func contend(leaders []*tally) {
 			}
 		}
 	}
-	// Solve (likenesses + ridge) x = weights by Cholesky's method.
 	lower := make([][]float64, len(points))
 	for i, p := range points {
 		lower[i] = make([]float64, i+1)
 		for j := range lower[i] {
-			sum := likeness(p, points[j])
-			for k := range j {
-				sum -= lower[i][k] * lower[j][k]
+			lower[i][j] = likeness(p, points[j])
+		}
+	}
+	factorise(lower, ridge).solve(weights)
+	for i, weight := range weights {
+		owners[i].evidence += ridgeWeight * weight
+		owners[i].share += weight
+	}
+}
+
+// A cholesky is the lower triangle L of a matrix L Lᵀ.
+type cholesky [][]float64
+
+// factorise takes the lower triangle of a symmetric matrix, adds a ridge to its diagonal, and overwrites it.
+func factorise(lower [][]float64, ridge float64) cholesky {
+	for i, row := range lower {
+		for j := range row {
+			sum := row[j]
+			for k, v := range lower[j][:j] {
+				sum -= row[k] * v
 			}
 			if j == i {
-				lower[i][i] = math.Sqrt(sum + ridge)
+				row[i] = math.Sqrt(sum + ridge)
 			} else {
-				lower[i][j] = sum / lower[j][j]
-				weights[i] -= lower[i][j] * weights[j]
+				row[j] = sum / lower[j][j]
 			}
 		}
-		weights[i] /= lower[i][i]
 	}
-	for i := len(points) - 1; i >= 0; i-- {
-		weights[i] /= lower[i][i]
-		for j := range i {
-			weights[j] -= lower[i][j] * weights[i]
+	return lower
+}
+
+// solve replaces b by the x for which L Lᵀ x = b.
+func (lower cholesky) solve(b []float64) {
+	for i, row := range lower {
+		for j, v := range row[:i] {
+			b[i] -= v * b[j]
 		}
-		owners[i].evidence += ridgeWeight * weights[i]
+		b[i] /= row[i]
+	}
+	for i, row := range slices.Backward(lower) {
+		b[i] /= row[i]
+		for j, v := range row[:i] {
+			b[j] -= v * b[i]
+		}
 	}
 }

@@ -121,23 +121,27 @@ func plainWord(text string) string {
 }
 
 // identity is the same for all spellings of a name.
-func identity(name string) string {
-	var parts []string
-	for _, w := range tokenise(name) {
-		parts = append(parts, w.text)
+func identity(name string) string { return strings.Join(wordsIn(name), " ") }
+
+func wordsIn(text string) (words []string) {
+	for _, w := range tokenise(text) {
+		words = append(words, w.text)
 	}
-	return strings.Join(parts, " ")
+	return words
 }
 
 // A passage is a text in which names are looked for.
 type passage struct {
 	text   string
 	words  []word
-	places map[string][]int
+	places map[string][]int // by key
+
+	inflected bool // see newBroadPassage
+	tags      []word
 }
 
 func newPassage(text string) *passage {
-	p := &passage{text, tokenise(text), map[string][]int{}}
+	p := &passage{text: text, words: tokenise(text), places: map[string][]int{}}
 	for i, w := range p.words {
 		p.places[w.text] = append(p.places[w.text], i)
 	}
@@ -153,13 +157,16 @@ func (p *passage) each(name string) func(yield func(start, end int) bool) {
 		}
 		rarest := 0
 		for i, w := range wanted {
-			if len(p.places[w.text]) < len(p.places[wanted[rarest].text]) {
+			if len(p.places[p.key(w.text)]) < len(p.places[p.key(wanted[rarest].text)]) {
 				rarest = i
 			}
 		}
-		for _, place := range p.places[wanted[rarest].text] {
+		same := func(a, b word) bool {
+			return a.text == b.text || p.inflected && isFormOf(b.text, a.text, name[a.start:a.end] != fold(name[a.start:a.end]))
+		}
+		for _, place := range p.places[p.key(wanted[rarest].text)] {
 			first, last := place-rarest, place-rarest+len(wanted)-1
-			if first >= 0 && last < len(p.words) && slices.EqualFunc(wanted, p.words[first:last+1], func(a, b word) bool { return a.text == b.text }) &&
+			if first >= 0 && last < len(p.words) && slices.EqualFunc(wanted, p.words[first:last+1], same) &&
 				!yield(p.words[first].start, p.words[last].end) {
 				return
 			}
@@ -172,6 +179,9 @@ func (p *passage) mention(names []string) string {
 	for _, name := range names {
 		for start, end := range p.each(name) {
 			return p.text[start:end]
+		}
+		if tag := p.inTag(name); tag != "" {
+			return tag
 		}
 	}
 	return ""

@@ -21,11 +21,12 @@ import (
 )
 
 type declareFlags struct {
-	format                  *choice
-	at                      *service.Location
-	known, aliases          []string
-	confirm, list, withdraw bool
-	stored                  bool
+	format                   *choice
+	at                       *service.Location
+	known, aliases, captures []string
+	means                    string
+	confirm, list, withdraw  bool
+	stored                   bool
 }
 
 func (a *app) declareCommand() *cobra.Command {
@@ -36,12 +37,14 @@ func (a *app) declareCommand() *cobra.Command {
 With -, sentences are read from standard input, one on each line, in one session.
 
 With --state, an exact match is recorded, and check enforces it from then on.
-A match by meaning is only proposed, until it is given again with --confirm.
+A match by meaning, one whose capture looks wrong, and any in a longer message are
+only proposed, until they are given again with --confirm. --capture and --means correct a proposal.
 
 Exit status: 0 matched, and with a state it stands; 1 no match, or refused; 2 bad input;
 3 it waits to be confirmed, or the embedding model is needed and missing.`,
 		Example: `  continuum declare assistant.rift "I shelved Veritas" --state ana/state.json
   continuum declare assistant.rift "let's pick Veritas back up" --state ana/state.json --confirm
+  continuum declare assistant.rift "park the old site" --state ana/state.json --confirm --capture project=Veritas
   continuum declare assistant.rift "my ex" --alias Sam --state ana/state.json
   continuum declare assistant.rift --list --state ana/state.json
   continuum declare assistant.rift --withdraw 2 --state ana/state.json`,
@@ -50,7 +53,9 @@ Exit status: 0 matched, and with a state it stands; 1 no match, or refused; 2 ba
 	flags := command.Flags()
 	flags.StringArrayVar(&f.known, "known", nil, "a name that the sentence may be about (`VALUE`); may be repeated")
 	flags.StringArrayVar(&f.aliases, "alias", nil, "another `NAME` for what TEXT is about; may be repeated")
-	flags.BoolVar(&f.confirm, "confirm", false, "record a match by meaning, and learn its wording")
+	flags.StringArrayVar(&f.captures, "capture", nil, "correct a capture, as `NAME=VALUE`; may be repeated")
+	flags.StringVar(&f.means, "means", "", "say what TEXT means: a map's value or an intent's `NAME`")
+	flags.BoolVar(&f.confirm, "confirm", false, "record a proposal, and learn its wording")
 	flags.BoolVar(&f.list, "list", false, "list what stands, in the user's words")
 	flags.BoolVar(&f.withdraw, "withdraw", false, "take back the declaration whose number, words or subject is TEXT")
 	command.MarkFlagsMutuallyExclusive("list", "withdraw", "confirm")
@@ -74,6 +79,10 @@ func (f *declareFlags) checkArguments(args []string) error {
 		return errors.New("declare takes one sentence; put it in quotes")
 	case !f.stored && (f.list || f.confirm || f.withdraw || f.aliases != nil):
 		return errors.New("--confirm, --alias, --list and --withdraw are about what is remembered, so they need --state")
+	case (f.means != "" || f.captures != nil) && (f.list || f.withdraw || args[1] == "-"):
+		return errors.New("--means and --capture correct one sentence; give its words")
+	case slices.ContainsFunc(f.captures, func(capture string) bool { return !strings.Contains(capture, "=") }):
+		return errors.New("write --capture as NAME=VALUE, such as project=Veritas")
 	case !f.list && args[1] == "-" && f.aliases != nil:
 		return errors.New("--alias is for one declaration; give its words in place of -")
 	}
@@ -93,6 +102,11 @@ func (f *declareFlags) declare(args []string) (status service.ExitCode, err erro
 		return service.BadInput, err
 	}
 	c.Know(f.known...)
+	c.Correction, c.OmitKnown = rift.Correction{Means: f.means, Captures: map[string]string{}}, f.stored && f.format.value == "text"
+	for _, capture := range f.captures {
+		name, value, _ := strings.Cut(capture, "=")
+		c.Correction.Captures[strings.TrimSpace(name)] = value
+	}
 	switch {
 	case f.list:
 		standing, err := c.List()
@@ -174,7 +188,8 @@ func (a *app) calibrateCommand() *cobra.Command {
 		Long: `Find the matching block that suits a Rift program, and list its confusions.
 
 Each line is {"text": "a sentence", "value": "what it means"}, and the value of
-a sentence that means nothing is null. The output can be added to the program as it is.`,
+a sentence that means nothing is null. With "captures": {"project": "Veritas"}, a line
+is right only if its captures are. The output can be added to the program as it is.`,
 		Example: "  continuum calibrate assistant.rift labelled.jsonl --known Veritas",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 2 {

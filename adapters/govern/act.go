@@ -25,7 +25,10 @@ func (j *instanceRun) act() {
 		j.instance.Freeze = &resolver.Freeze{Since: j.run.now, Constraint: r.Constraint(r.Deciding()).Name, Record: j.run.number}
 		j.note("frozen: every check of it now fails, until a person runs continuum review clear")
 	}
-	if r.Effects&program.Escalate != 0 {
+	if j.onlyStopsDraft() {
+		r.Redraft()
+		j.note("the draft is stopped, and no review waits: write it again without the mention")
+	} else if r.Effects&program.Escalate != 0 {
 		j.openReview()
 	}
 	// An approval is spent only on something that goes ahead.
@@ -149,4 +152,17 @@ func (j *instanceRun) remember() {
 	if j.past != nil {
 		s.Samples = j.past.add(j.run.check.policy.measures[j.entity], j.resolution, stage)
 	}
+}
+
+// onlyStopsDraft reports whether all that escalates is a reply's mention of something.
+// Its author can write it again, so a person has nothing to decide.
+func (j *instanceRun) onlyStopsDraft() (stops bool) {
+	for i := range j.resolution.Results {
+		if j.resolution.StopsDraft(i) {
+			stops = true
+		} else if j.resolution.Action(i).Effects&(program.Escalate|program.Rollback) != 0 {
+			return false
+		}
+	}
+	return stops && j.run.check.call == nil
 }

@@ -196,7 +196,7 @@ func (c *Check) Apply(tx *store.Tx) (*Answer, error) {
 	if run.check, err = run.filled(); err != nil {
 		return nil, err
 	}
-	event := &Event{Kind: Checked, Document: run.check.scrubbed, Withheld: run.check.withheld}
+	event := &Event{Kind: Checked, Document: run.check.scrubbed, Withheld: run.check.withheld, Filled: run.check.policy.Program().FromRift()}
 	if event.Outcomes, answer.Results, err = run.judge(); err != nil {
 		return nil, err
 	}

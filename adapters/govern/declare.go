@@ -43,7 +43,16 @@ type Declarations struct {
 	// New says that nothing has ever been recorded in the state.
 	New bool
 
-	stored map[string]jsontext.Value
+	// head is that of the log when this was last the same as the state.
+	head           store.Head
+	stored         []storedDeclaration
+	storedWordings int
+	storedLedger   declaring
+}
+
+type storedDeclaration struct {
+	*rift.Declaration
+	revision
 }
 
 type declaring struct {
@@ -57,10 +66,9 @@ type keptWording struct {
 }
 
 func loadMemory(tx *store.Tx) *Declarations {
-	d := &Declarations{Memory: new(rift.Memory), New: tx.Head().Records == 0, stored: map[string]jsontext.Value{}}
+	d := &Declarations{Memory: new(rift.Memory), New: tx.Head().Records == 0, head: tx.Head()}
 	var wordings []keptWording
 	store.Scan(tx, declaredPrefix, func(key string, raw jsontext.Value) {
-		d.stored[key] = raw
 		switch {
 		case key == declaringKey:
 			var l declaring
@@ -79,33 +87,54 @@ func loadMemory(tx *store.Tx) *Declarations {
 	for _, w := range wordings {
 		d.Wordings = append(d.Wordings, w.Wording)
 	}
+	d.markStored()
 	return d
+}
+
+// A revision changes whenever a standing declaration does.
+type revision struct{ aliases, hints, ended int }
+
+func revisionOf(d *rift.Declaration) revision {
+	return revision{len(d.Aliases), len(d.Hints), len(d.Ended)}
 }
 
 // save stages only what differs, so that a record is as large as its change.
 func (d *Declarations) save(tx *store.Tx) {
-	gone := maps.Clone(d.stored)
-	keep := func(key string, text []byte, err error) {
-		tx.Fail(err)
-		if err == nil && string(gone[key]) != string(text) {
-			store.Put(tx, key, jsontext.Value(text))
-		}
-		delete(gone, key)
-	}
+	key := func(standing *rift.Declaration) string { return standingPrefix + strconv.FormatInt(standing.ID, 10) }
+	var changed []*rift.Declaration
+	// Both lists are in order of ID.
+	stored := d.stored
 	for _, standing := range d.Standing {
-		text, err := json.Marshal(standing, json.Deterministic(true))
-		keep(standingPrefix+strconv.FormatInt(standing.ID, 10), text, err)
+		for len(stored) > 0 && stored[0].ID < standing.ID {
+			tx.Delete(key(stored[0].Declaration))
+			stored = stored[1:]
+		}
+		if len(stored) == 0 || stored[0] != (storedDeclaration{standing, revisionOf(standing)}) {
+			changed = append(changed, standing)
+		}
+		if len(stored) > 0 && stored[0].ID == standing.ID {
+			stored = stored[1:]
+		}
 	}
-	for i, w := range d.Wordings {
-		text, err := json.Marshal(keptWording{i, w})
-		keep(wordingPrefix+strconv.Itoa(i), text, err)
+	for _, gone := range stored {
+		tx.Delete(key(gone.Declaration))
 	}
-	if d.LastID > 0 {
-		text, err := json.Marshal(declaring{d.LastID, d.Waiting})
-		keep(declaringKey, text, err)
+	for _, standing := range changed {
+		store.Put(tx, key(standing), standing)
 	}
-	for key := range gone {
-		tx.Delete(key)
+	for i := d.storedWordings; i < len(d.Wordings); i++ {
+		store.Put(tx, wordingPrefix+strconv.Itoa(i), keptWording{i, d.Wordings[i]})
+	}
+	if d.LastID != d.storedLedger.LastID || !slices.Equal(d.Waiting, d.storedLedger.Waiting) {
+		store.Put(tx, declaringKey, declaring{d.LastID, d.Waiting})
+	}
+	d.markStored()
+}
+
+func (d *Declarations) markStored() {
+	d.stored, d.storedWordings, d.storedLedger = d.stored[:0], len(d.Wordings), declaring{d.LastID, slices.Clone(d.Waiting)}
+	for _, standing := range d.Standing {
+		d.stored = append(d.stored, storedDeclaration{standing, revisionOf(standing)})
 	}
 }
 
@@ -122,15 +151,23 @@ func (p *Policy) NeedRift() (*rift.Program, error) {
 }
 
 // Declarations reads what stands in a state, which must be new or bound to this policy.
-func (p *Policy) Declarations(tx *store.Tx) (*Declarations, error) {
-	if _, err := p.NeedRift(); err != nil {
+func (p *Policy) Declarations(tx *store.Tx) (*Declarations, error) { return p.Refresh(tx, nil) }
+
+// Refresh is Declarations, given an earlier result, which it uses again if the state has not changed since.
+func (p *Policy) Refresh(tx *store.Tx, kept *Declarations) (*Declarations, error) {
+	program, err := p.NeedRift()
+	if err != nil {
 		return nil, err
 	}
 	bound, err := loadBinding(tx)
 	if bound != nil && bound.Policy != p.meaning().hash && bound.Accepted != p.meaning().hash {
 		return nil, ErrOtherPolicy
 	}
-	return loadMemory(tx), cmp.Or(err, tx.Err())
+	if kept == nil || kept.New || kept.head != tx.Head() {
+		kept = loadMemory(tx)
+	}
+	program.Expire(kept.Memory, tx.Now())
+	return kept, cmp.Or(err, tx.Err())
 }
 
 // An Amendment is one change to what stands, as the log keeps it. Alias and
@@ -144,6 +181,8 @@ type Amendment struct {
 	// Match stands in for Declare. Confirmed lets a semantic one stand.
 	Match     *rift.Match `json:"-"`
 	Confirmed bool        `json:"-"`
+	// Kept, if it is not nil, is an earlier result of Declarations, which is kept up to date.
+	Kept *Declarations `json:"-"`
 	// Restricted says that the one who asks is the one being governed.
 	Restricted bool `json:"by_agent,omitzero"`
 }
@@ -173,7 +212,7 @@ func (a *Amendment) apply(program *rift.Program, memory *rift.Memory) *rift.Chan
 // Amend changes what stands, and records it. Any other outcome than
 // rift.Recorded leaves what stands as it was.
 func (p *Policy) Amend(tx *store.Tx, a Amendment) (*rift.Change, error) {
-	kept, err := p.Declarations(tx)
+	kept, err := p.Refresh(tx, a.Kept)
 	if err != nil {
 		return nil, err
 	}
@@ -184,11 +223,16 @@ func (p *Policy) Amend(tx *store.Tx, a Amendment) (*rift.Change, error) {
 	}
 	wordings := kept.Wordings
 	change := a.apply(program, kept.Memory)
-	event := &Event{Kind: Declared, Amendment: &a}
-	switch {
-	case change.Outcome != rift.Recorded:
+	if change.Outcome != rift.Recorded {
 		return change, nil
-	case len(scrub.Find(said)) > 0:
+	}
+	event, words := &Event{Kind: Declared, Amendment: &a}, said
+	if a.Declare != nil {
+		words += "\n" + strings.Join(slices.Collect(maps.Values(a.Declare.Captures)), "\n")
+	}
+	kept.head = store.Head{} // it has changed, and may yet not be stored
+	switch {
+	case len(scrub.Find(words)) > 0:
 		// Redacted, it would stand and guard nothing.
 		return &rift.Change{Outcome: rift.Refused, Reason: "it holds a secret, which a state never keeps"}, nil
 	case a.Restricted && change.Loosens:
@@ -216,6 +260,7 @@ func (p *Policy) Amend(tx *store.Tx, a Amendment) (*rift.Change, error) {
 	}
 	kept.save(tx)
 	record(tx, event, store.Traces{})
+	kept.head = tx.Head()
 	return change, tx.Err()
 }
 
@@ -239,7 +284,7 @@ func (a *Amendment) describe(change *rift.Change) string {
 		return "gave the subject of " + plain.Quoted(a.Which) + " the name " + plain.Quoted(a.Alias)
 	}
 	what := plain.Quoted(a.Declare.Said)
-	if a.Match != nil && a.Match.Tier == rift.Semantic {
+	if a.Match != nil && a.Match.Tier != rift.Exact {
 		what += ", confirmed to mean " + plain.Quoted(a.Declare.Pattern)
 	}
 	for _, lifted := range change.Lifted {
@@ -252,6 +297,7 @@ func (a *Amendment) describe(change *rift.Change) string {
 func (p *Policy) replayAmendment(scratch *store.Tx, e Entry) {
 	if program, _ := p.rift(); program != nil && e.Amendment != nil {
 		kept := loadMemory(scratch)
+		program.Expire(kept.Memory, e.Time)
 		e.Amendment.apply(program, kept.Memory)
 		kept.save(scratch)
 	}

@@ -44,8 +44,10 @@ type Event struct {
 	RequestID string    `json:"request_id,omitempty"`
 	Outcomes  []Outcome `json:"outcomes,omitempty"`
 	Withheld  bool      `json:"withheld,omitzero"` // what it lists as completed was not let lift a declaration
-	Answer    []Result  `json:"answer,omitempty"`  // kept for a retry
-	Call      *CallNote `json:"call,omitzero"`     // if a gate judged it; also of an ending
+	// Filled says that the document ends with the fields that tell a Rift policy what stands declared.
+	Filled bool      `json:"filled,omitzero"`
+	Answer []Result  `json:"answer,omitempty"` // kept for a retry
+	Call   *CallNote `json:"call,omitzero"`    // if a gate judged it; also of an ending
 
 	// Of anything else:
 	Signature  `json:",inline"`

@@ -146,7 +146,11 @@ func (r *run) filled() (*Check, error) {
 			maps.Copy(whole, state)
 		}
 	}
-	kept, check := loadMemory(r.tx), *r.check
+	kept, check, now := loadMemory(r.tx), *r.check, r.tx.Now() // a caller's own time must not end a declaration
+	if r.check.replayed != nil {
+		now = r.now
+	}
+	program.Expire(kept.Memory, now)
 	if done := conditions(document.Completed); r.check.withheld || r.check.Untrusted && !r.check.MayRelease {
 		if document.Completed != nil && len(program.Complete(loadMemory(r.tx).Memory, done, id.Entity, whole)) > 0 {
 			r.notes = append(r.notes, "what is listed under completed would lift a declaration, which the one being governed may not do")

@@ -79,7 +79,13 @@ func NewPolicy(compiled *program.Program) *Policy {
 	p.meaning = sync.OnceValue(func() meaning { return meaningOf(compiled.IR) })
 	p.scrubRules = sync.OnceValue(func() *scrub.Rules { return scrubRulesOf(compiled) })
 	p.hasSecrets = sync.OnceValue(func() bool { return holdsSecrets(compiled.IR) })
-	p.rift = sync.OnceValues(func() (*rift.Program, error) { return rift.Of(compiled) })
+	p.rift = sync.OnceValues(func() (*rift.Program, error) {
+		patterns, err := rift.Of(compiled)
+		if patterns != nil {
+			patterns.Embedder = embedder()
+		}
+		return patterns, err
+	})
 	seen, definitions := map[string]bool{}, definer(compiled)
 	for _, entity := range compiled.Entities {
 		for _, constraint := range entity.Constraints {

@@ -18,6 +18,7 @@ import (
 	"continuum/lang/english"
 	"continuum/lang/plain"
 	"continuum/resolver"
+	"continuum/rift"
 )
 
 // A Status is what is frozen or waiting in a state, since when, and why.
@@ -111,7 +112,11 @@ func (in *instance) status(tx *store.Tx, bound *binding) InstanceStatus {
 		if event == nil {
 			return Incident{}
 		}
-		return Incident{number, event.Time, times, event.outcome(in.ID).Findings, event.Document.State, event.What}
+		state := event.Document.State
+		if event.Filled {
+			state = rift.WithoutFilled(state)
+		}
+		return Incident{number, event.Time, times, event.outcome(in.ID).Findings, state, event.What}
 	}
 	for _, review := range in.reviews(tx) {
 		if review.waiting() {

@@ -2,6 +2,7 @@ package minilm
 
 import (
 	"math"
+	"slices"
 
 	"continuum/adapters/minilm/internal/kernel"
 )
@@ -69,6 +70,9 @@ func (p *pass) stages(parts int) []*stage {
 			shared(Dimensions, func(features kernel.Span) { p.Linear(p.delta, p.inner, l.contract, features) }),
 			alone(func() { p.AddNorm(p.state, p.delta, l.outputNorm) }),
 		)
+		if part := slices.Index(wordLayers[:], i); part >= 0 && p.jobs[0].words != nil {
+			stages = append(stages, alone(func() { p.poolWords(part) }))
+		}
 	}
 	return stages
 }
@@ -99,7 +103,7 @@ func (p *pass) attend(l *layer, features kernel.Span) {
 // pool takes the direction of each sentence's mean token, and reports whether each has one.
 func (p *pass) pool() bool {
 	for i, sentence := range p.sentences {
-		vector := p.vectors[i]
+		vector := p.jobs[i].vector
 		for token := sentence.From; token < sentence.To; token++ {
 			p.state.AddRowTo(vector, token)
 		}

@@ -79,10 +79,20 @@ func (m *Model) Tokens(text string) []int32 { return m.tokenizer.Encode(text, Ma
 // Embed returns a unit vector for each text. A text's vector does not depend
 // on the other texts, or on the number of threads.
 func (m *Model) Embed(texts []string) ([][]float32, error) {
+	jobs, vectors := make([]job, len(texts)), newVectors(len(texts))
+	for i, text := range texts {
+		jobs[i] = job{ids: m.Tokens(text), vector: vectors[i]}
+	}
+	if err := m.run(jobs); err != nil {
+		return nil, err
+	}
+	return vectors, nil
+}
+
+func (m *Model) run(jobs []job) error {
 	threads := max(1, runtime.GOMAXPROCS(0)/int(m.callers.Add(1)))
 	defer m.callers.Add(-1)
-	vectors := newVectors(len(texts))
-	batches := m.split(texts, vectors)
+	batches := split(jobs)
 
 	// Threads take whole batches while there are enough, and otherwise share each one.
 	workers := min(threads, len(batches))
@@ -106,24 +116,33 @@ func (m *Model) Embed(texts []string) ([][]float32, error) {
 	work()
 	others.Wait()
 	if failed.Load() || !m.mapping.unchanged() {
-		return nil, m.location.damaged(weightsFile, errChanged)
+		return m.location.damaged(weightsFile, errChanged)
 	}
-	return vectors, nil
+	return nil
+}
+
+// A job is one sentence, and where its results go.
+type job struct {
+	ids    []int32
+	vector []float32
+	// words is nil unless each word's vector is wanted. pieces holds the tokens of each.
+	words  [][]float32
+	pieces []kernel.Span
 }
 
 // A batch is sentences laid end to end, with no padding between them.
 type batch struct {
 	ids       []int32
 	sentences []kernel.Span
-	vectors   [][]float32 // where the results go
+	jobs      []job
 }
 
-func (m *Model) split(texts []string, vectors [][]float32) (batches []*batch) {
+func split(jobs []job) (batches []*batch) {
 	var b *batch
-	for i, text := range texts {
-		ids := m.Tokens(text)
+	for i, one := range jobs {
+		ids := one.ids
 		if b == nil || len(b.ids)+len(ids) > batchTokens {
-			b = &batch{vectors: vectors[i:]}
+			b = &batch{jobs: jobs[i:]}
 			batches = append(batches, b)
 		}
 		b.sentences = append(b.sentences, kernel.Span{From: len(b.ids), To: len(b.ids) + len(ids)})

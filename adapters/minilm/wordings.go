@@ -42,7 +42,7 @@ func (m *Model) embedWordings(texts []string) ([][]float32, error) {
 	var missed []string
 	var places []int
 	for i, text := range texts {
-		if !cache.load(m.key(text), vectors[i]) {
+		if !cache.load(m.key(text), vectors[i]) || !isUnit(vectors[i]) {
 			missed, places = append(missed, text), append(places, i)
 		}
 	}
@@ -106,7 +106,7 @@ func (c *wordingCache) load(key wordingKey, vector []float32) bool {
 	for i := range vector {
 		vector[i] = math.Float32frombits(binary.LittleEndian.Uint32(c.slot[len(key)+4*i:]))
 	}
-	return isUnit(vector)
+	return true
 }
 
 func (c *wordingCache) store(key wordingKey, vector []float32) {

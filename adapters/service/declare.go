@@ -1,11 +1,13 @@
 package service
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json"
 
@@ -25,7 +27,13 @@ type Conversation struct {
 	state   *State
 	// Restricted says that an agent speaks, and may lift nothing.
 	Restricted bool
-	started    bool // the state is known to have records
+	// Correction is what the caller says that the next sentences mean.
+	Correction rift.Correction
+	// OmitKnown leaves the known names out of results. Listing them takes longer the more there are.
+	OmitKnown bool
+
+	started bool                 // the state is known to have records
+	kept    *govern.Declarations // as last read
 }
 
 // OpenConversation reads a program on this machine. With no state, what is
@@ -70,44 +78,68 @@ type Resolved struct {
 	Change   *rift.Change `json:"change,omitzero"`
 	Known    []string     `json:"known"`
 	Notices  []string     `json:"notices,omitempty"`
+	// Results has each declaration of the message. The other fields are those of the first.
+	Results []*Resolved `json:"results,omitempty"`
 
 	stored bool
 }
 
-// Declare matches a sentence, and makes it stand if the match is exact or confirmed.
+// Declare matches a message, and makes each of its declarations stand that is exact and in no doubt, or confirmed.
 func (c *Conversation) Declare(text string, confirmed bool) (*Resolved, error) {
+	c.session.Now = time.Now()
 	if c.state != nil {
 		kept, err := c.declarations()
 		if err != nil {
 			return nil, err
 		}
 		c.session.Memory = kept.Memory
+	} else {
+		c.program.Expire(c.session.Memory, c.session.Now)
 	}
 	// The model runs before the lock is taken.
-	r := &Resolved{Match: c.session.Match(text), stored: c.state != nil}
-	var err error
-	if r.Matched && !r.stored {
-		r.Change = c.program.Apply(c.session.Memory, r.Match, confirmed)
-	} else if r.Matched {
-		r.Change, r.Notices, err = c.amend(govern.Amendment{Match: r.Match, Confirmed: confirmed})
-		r.Recorded = err == nil && r.Change.Outcome == rift.Recorded
+	correction := c.Correction
+	correction.Verbatim = correction.Verbatim || c.Restricted
+	found, err := c.session.MatchAs(text, correction)
+	if err != nil {
+		return nil, err
 	}
-	r.Known = c.session.Known()
-	return r, err
+	var results []*Resolved
+	var notices []string
+	for _, match := range found.All() {
+		r := &Resolved{Match: match, stored: c.state != nil}
+		if r.Matched && !r.stored {
+			r.Change = c.program.Apply(c.session.Memory, match, confirmed)
+		} else if r.Matched {
+			if r.Change, r.Notices, err = c.amend(govern.Amendment{Match: match, Confirmed: confirmed}); err != nil {
+				return nil, err
+			}
+			r.Recorded = r.Change.Outcome == rift.Recorded
+		}
+		if !c.OmitKnown {
+			r.Known = c.session.Known()
+		}
+		results, notices = append(results, r), append(notices, r.Notices...)
+	}
+	first := *results[0]
+	first.Notices = notices
+	if first.Matched {
+		first.Results = results
+	}
+	return &first, nil
 }
 
 func (c *Conversation) declarations() (kept *govern.Declarations, err error) {
 	_, err = c.state.Transact(true, func(tx *store.Tx) (err error) {
-		kept, err = c.policy.Declarations(tx)
+		kept, err = c.policy.Refresh(tx, c.kept)
 		return err
 	})
-	c.started = err == nil && !kept.New
+	c.started, c.kept = err == nil && !kept.New, kept
 	return kept, err
 }
 
 // amend tries a first change before it makes it, so that a refusal makes no new state.
 func (c *Conversation) amend(a govern.Amendment) (change *rift.Change, notices []string, err error) {
-	a.Restricted = c.Restricted
+	a.Restricted, a.Kept = c.Restricted, c.kept
 	var isNew bool
 	for _, dryRun := range [...]bool{true, false} {
 		if dryRun && c.started {
@@ -146,6 +178,9 @@ func (c *Conversation) DeclareNamed(text string, confirmed bool, aliases []strin
 	} else if r, err = c.Declare(text, confirmed); err != nil || r.Change == nil || r.Change.Stands == nil {
 		return r, err
 	}
+	if len(r.Results) > 1 {
+		r.Notices = append(r.Notices, "the aliases are given to the first declaration of the message")
+	}
 	for _, alias := range aliases {
 		change, notices, err := c.amend(govern.Amendment{Which: strconv.FormatInt(r.Change.Stands.ID, 10), Alias: alias})
 		if err != nil {
@@ -160,6 +195,9 @@ func (c *Conversation) DeclareNamed(text string, confirmed bool, aliases []strin
 		if r.Recorded || change.Outcome == rift.Recorded {
 			r.Recorded, r.Change.Outcome, r.Change.Reason = true, rift.Recorded, ""
 		}
+	}
+	if r.Results != nil {
+		r.Results[0].Recorded = r.Recorded
 	}
 	return r, nil
 }
@@ -222,8 +260,14 @@ func StatusOfChange(change *rift.Change) ExitCode {
 	return Undecided
 }
 
-// Status returns the exit status of a sentence. With no state to change, a proposal is an answer.
+// Status returns the exit code of a message: that of its first declaration that does not stand.
+// With no state to change, a proposal is an answer.
 func (r *Resolved) Status() ExitCode {
+	for _, result := range r.Results {
+		if status := result.Status(); status != Holds {
+			return status
+		}
+	}
 	switch {
 	case r.Degraded:
 		return Undecided
@@ -254,6 +298,9 @@ func (r *Resolved) String() string {
 		}
 		text += "RIFT SESSION\n└── Known values : " + strings.Join(names, ", ") + "\n"
 	}
+	for _, later := range r.Results[min(1, len(r.Results)):] {
+		text += "\n" + later.String()
+	}
 	return scrub.Text(text)
 }
 
@@ -274,6 +321,7 @@ func (c *Conversation) Calibrate(sources input.Sources) (*rift.Calibration, erro
 			lines = append(lines, line)
 		}
 	}
+	c.session.Now = time.Now()
 	return c.session.Calibrate(lines)
 }
 
@@ -292,6 +340,18 @@ func (c *Conversation) labelled(document []byte) (line rift.Labelled, err error)
 	}
 	if json.Unmarshal(label, &line.Value) != nil {
 		line.Value = new(string(label)) // a number or a boolean, as a map may give
+	}
+	var captures rift.State
+	if members["captures"] != nil && json.Unmarshal(members["captures"], &captures) != nil {
+		return line, errors.New(`captures is an object, such as {"project": "Veritas"}`)
+	}
+	if captures != nil {
+		line.Captures = map[string]string{}
+	}
+	for name, raw := range captures {
+		text := string(raw) // a number stays as it is written
+		_ = json.Unmarshal(raw, &text)
+		line.Captures[name] = cmp.Or(text, string(raw))
 	}
 	if line.Value != nil {
 		err = c.program.CheckLabel(*line.Value)

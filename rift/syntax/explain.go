@@ -29,6 +29,7 @@ func itemForms(block string) pi.Outline {
 			{"until", `until: user declares "let's revisit [project]", or until: some_condition`},
 			{"enforce", `enforce: "do not bring up [project]"`},
 			{"examples", `examples: ["I put [project] on ice"]`},
+			{"counter_examples", `counter_examples: ["I shelved the books"]`},
 			{"releases", "releases: OtherIntent for [project]"},
 			{"priority", "@priority: high"},
 			{"generates", "generates: Pi Script constraint ShelvedGuard"},

@@ -44,9 +44,11 @@ type IntentItem struct {
 	Treat     *Treat       `parser:"| 'treat' ':' @@"`
 	Requires  *Requires    `parser:"| 'requires' ':' @@"`
 	Forbids   *lexer.Token `parser:"| 'forbids' ':' 'mentioning' '[' @Ident ']'"`
+	ByMeaning bool         `parser:"  @('by' 'meaning')?"`
 	Until     *lexer.Token `parser:"| 'until' ':' ('user' 'declares' ':'? @String | @Ident)"`
 	Enforce   *lexer.Token `parser:"| 'enforce' ':' @String"`
 	Examples  []Example    `parser:"| 'examples' ':' '[' (@@ (',' @@)* ','?)? ']'"`
+	Counters  []Example    `parser:"| 'counter_examples' ':' '[' (@@ (',' @@)* ','?)? ']'"`
 	Releases  *Releases    `parser:"| 'releases' ':' @@"`
 	Priority  *lexer.Token `parser:"| '@' 'priority' ':' @Ident"`
 	Generates *lexer.Token `parser:"| 'generates' ':' 'Pi' 'Script' 'constraint' @Ident"`
@@ -63,7 +65,9 @@ type Treat struct {
 type Requires struct {
 	Entity  lexer.Token  `parser:"@Ident '.'"`
 	Field   lexer.Token  `parser:"@Ident"`
-	Op      lexer.Token  `parser:"@('<' | '<=' | '>' | '>=' | '==' | '!=')"`
+	List    bool         `parser:"@('[' ']')?"`
+	Not     bool         `parser:"@'not'?"`
+	Op      lexer.Token  `parser:"@('<' | '<=' | '>' | '>=' | '==' | '!=' | 'contains' | 'under')"`
 	Capture *lexer.Token `parser:"('[' @Ident ']'"`
 	Value   *lexer.Token `parser:"| @(Ident | String | Number))"`
 }

@@ -10,12 +10,14 @@ import (
 // A Declaration asks a workspace what a user's sentence means.
 type Declaration struct {
 	Source    `json:",inline"`
-	Text      string   `json:"text"`
-	Known     []string `json:"known"`
-	Confirm   bool     `json:"confirm"`
-	Aliases   []string `json:"aliases"`
-	List      bool     `json:"list"`
-	StatePath string   `json:"state_path"`
+	Text      string            `json:"text"`
+	Known     []string          `json:"known"`
+	Confirm   bool              `json:"confirm"`
+	Aliases   []string          `json:"aliases"`
+	Means     string            `json:"means"`
+	Captures  map[string]string `json:"captures"`
+	List      bool              `json:"list"`
+	StatePath string            `json:"state_path"`
 }
 
 // A Declared is the answer to a Declaration.
@@ -51,6 +53,7 @@ func (w *Workspace) Declare(d Declaration) (answer *Declared, err error) {
 		return nil, err
 	}
 	c.Restricted = !w.mayRelease
+	c.Correction = rift.Correction{Means: d.Means, Captures: d.Captures, Verbatim: true}
 	c.Know(d.Known...)
 	answer = &Declared{Resolved: &service.Resolved{Match: new(rift.Match)}}
 	if !d.List {

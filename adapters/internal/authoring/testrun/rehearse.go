@@ -205,13 +205,19 @@ func (r *run) declare(step *program.TestStep) error {
 	if err != nil {
 		return err
 	}
-	match := rift.NewSession(patterns, nil).Match(step.Said)
+	session := rift.NewSession(patterns, nil)
+	session.Now = r.now
+	match := session.Match(step.Said)
 	if !match.Matched {
 		reason := match.Reason
 		if match.Degraded {
 			reason = "a test takes only the exact words of a pattern"
 		}
 		r.fail(step.At, "%s declares nothing: %s", plain.Quoted(step.Said), reason)
+		return nil
+	}
+	if match.Doubt != "" {
+		r.fail(step.At, "%s is only a proposal: %s", plain.Quoted(step.Said), match.Doubt)
 		return nil
 	}
 	_, err = r.policy.Amend(r.tx, govern.Amendment{Match: match})
