@@ -158,9 +158,7 @@ func (v statusView) showSystem(systems *board.Board, name string) (service.ExitC
 		if summary.ScheduleProblem != "" {
 			code = service.Worst(code, service.Undecided)
 		}
-		if run := summary.Run; run != nil && run.Silence != nil && time.Now().Before(run.Silence.Until) {
-			s.Silence = run.Silence
-		}
+		s.Silence = summary.Silence()
 	}
 	if summary.Problem == "" {
 		if s.Status, err = system.Status(v.keep); err != nil {

@@ -55,12 +55,12 @@ func (p *Policy) Accept(tx *store.Tx, by Signature) ([]string, error) {
 	case err != nil:
 		return nil, err
 	case old == nil:
-		_, what, err := p.bindFirst(tx, tx.Inherited(), by.scrubbed())
+		_, what, err := p.bindFirst(tx, tx.Inherited(), by.Scrubbed())
 		return []string{english.Sentence(what)}, err
 	case old.Policy == p.meaning().hash:
 		return []string{"The state is already bound to this policy."}, p.endWait(tx, old)
 	}
-	what, err := p.rebind(tx, old, by.scrubbed(), p.submit(tx, old))
+	what, err := p.rebind(tx, old, by.Scrubbed(), p.submit(tx, old))
 	if err != nil {
 		return nil, err
 	}

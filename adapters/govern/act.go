@@ -18,13 +18,12 @@ func (j *instanceRun) act() {
 	}
 	r, isEvent, wasFrozen := j.resolution, j.run.check.document.Trigger != heartbeat, j.instance.Freeze != nil
 	j.count(isEvent)
-	if r.Count(resolver.Violated) > 0 {
-		j.instance.Violated = j.run.number
-	}
 	if r.Effects&program.Freeze != 0 && !wasFrozen {
 		j.instance.Freeze = &resolver.Freeze{Since: j.run.now, Constraint: r.Constraint(r.Deciding()).Name, Record: j.run.number}
 		j.note("frozen: every check of it now fails, until a person runs continuum review clear")
+		j.instance.Incidents = j.causesOfFreeze(r.Deciding())
 	}
+	j.noteViolations(wasFrozen)
 	if j.onlyStopsDraft() {
 		r.Redraft()
 		j.note("the draft is stopped, and no review waits: write it again without the mention")
@@ -36,10 +35,6 @@ func (j *instanceRun) act() {
 		j.instance.setReviews(j.run.tx, slices.DeleteFunc(j.instance.reviews(j.run.tx), func(review *Review) bool {
 			return !review.waiting() && review.Snapshot == j.approvals[0].Snapshot
 		}))
-	}
-	// What led to a freeze stays in view, however often the instance is tried after it.
-	if r.Verdict == resolver.Failed && !wasFrozen {
-		j.instance.Incidents = keepLast(append(j.instance.Incidents, j.run.number), maxIncidents)
 	}
 	if j.inHistory {
 		j.remember()
@@ -67,6 +62,9 @@ func (j *instanceRun) count(isEvent bool) {
 		case result.Status == resolver.Violated && (t == nil || result.Count > t.Count):
 			t = j.instance.tally(counter)
 			t.Count, t.Streak, t.Violated = result.Count, t.Streak+1, true
+			if slices.ContainsFunc(c.Steps, func(s program.Step) bool { return s.Action.Effects&program.Freeze != 0 }) {
+				t.Records = keepLast(append(t.Records, j.run.number), maxIncidents)
+			}
 			if within := longestWithin(c); within > 0 {
 				times := j.instance.recent(j.run.tx, counter)
 				times.expire(j.run.now.Add(-within))
@@ -111,13 +109,17 @@ func (j *instanceRun) openReview() {
 		j.note("no review was opened: this instance is at its limit of %d, until a person decides some", MaxReviews)
 		return
 	default:
+		review.Declined = j.earlierDecline(review)
 		reviews = append(reviews, review)
 	}
 	review.Times++
 	j.instance.setReviews(j.run.tx, reviews)
 	j.report.Review = review.ID
 	if j.run.check.call != nil && j.run.check.call.Ruling == Deny && len(review.Constraints) > 0 && j.instance.Freeze == nil {
-		j.run.check.call.review = review.ID
+		j.run.check.call.review, j.run.check.call.declined = review.ID, review.Declined != 0
+	}
+	if review.Declined != 0 {
+		j.note("a person has declined this same snapshot before, in record %d", review.Declined)
 	}
 	j.note("review %d waits for a person: continuum review list", review.ID)
 }

@@ -1,6 +1,7 @@
 package govern
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -13,9 +14,16 @@ import (
 type Brief struct {
 	Kind     EventKind
 	At, Time time.Time
-	// Outcomes have only their ID, verdict and final action, and the constraint and status of each finding.
+	// Outcomes have only their ID, verdict and final action, and the constraint, status and action of each finding.
 	Outcomes []Outcome
 	Written  []WrittenInstance
+	Review   int64 // that the record decides
+}
+
+// A Cause is a rule, and the time since which it has been the trouble.
+type Cause struct {
+	Rule  string
+	Since time.Time
 }
 
 // A WrittenInstance is how an instance stands after a record that changed it.
@@ -23,6 +31,9 @@ type WrittenInstance struct {
 	Identity
 	Deleted, Frozen bool
 	Waiting         int // reviews
+	Freeze          Cause
+	// OldestReview is that of the reviews that wait. It is nil if the record did not change them.
+	OldestReview *Cause
 }
 
 func textOf(value []byte) string { return string(rawjson.Unquote(value)) }
@@ -34,9 +45,11 @@ func BriefOf(record *store.Record) (brief Brief) {
 		case "kind":
 			brief.Kind = EventKind(textOf(value))
 		case "at":
-			_ = brief.At.UnmarshalText(rawjson.Unquote(value)) // the record matches its hash
+			brief.At = briefTime(value)
 		case "time":
-			_ = brief.Time.UnmarshalText(rawjson.Unquote(value))
+			brief.Time = briefTime(value)
+		case "review":
+			brief.Review = rawjson.Int(rawjson.Member(value, "id"))
 		case "outcomes":
 			for outcome := range rawjson.Elements(value) {
 				brief.Outcomes = append(brief.Outcomes, briefOutcome(outcome))
@@ -45,7 +58,11 @@ func BriefOf(record *store.Record) (brief Brief) {
 	}
 	for _, write := range record.Writes {
 		if id, isInstance := strings.CutPrefix(write.Key, instancePrefix); isInstance {
-			brief.Written = append(brief.Written, writtenInstance(id, write.Value))
+			in := writtenInstance(id, write.Value)
+			if in.Waiting > 0 {
+				in.OldestReview = oldestReview(record, id)
+			}
+			brief.Written = append(brief.Written, in)
 		}
 	}
 	return brief
@@ -62,11 +79,48 @@ func briefOutcome(object []byte) (outcome Outcome) {
 			outcome.FinalAction = textOf(value)
 		case "findings":
 			for finding := range rawjson.Elements(value) {
-				outcome.Findings = append(outcome.Findings, Finding{Constraint: textOf(rawjson.Member(finding, "constraint")), Status: textOf(rawjson.Member(finding, "status"))})
+				outcome.Findings = append(outcome.Findings, briefFinding(finding))
 			}
 		}
 	}
 	return outcome
+}
+
+func briefFinding(object []byte) (finding Finding) {
+	for name, value := range rawjson.Members(object) {
+		switch string(name) {
+		case "constraint":
+			finding.Constraint = textOf(value)
+		case "status":
+			finding.Status = textOf(value)
+		case "action":
+			finding.Action = textOf(value)
+		}
+	}
+	return finding
+}
+
+func briefTime(value []byte) (at time.Time) {
+	_ = at.UnmarshalText(rawjson.Unquote(value)) // the record matches its hash
+	return at
+}
+
+func oldestReview(record *store.Record, id string) *Cause {
+	at := slices.IndexFunc(record.Writes, func(w store.Write) bool { return w.Key == reviewsPrefix+id })
+	if at < 0 {
+		return nil
+	}
+	for review := range rawjson.Elements(record.Writes[at].Value) {
+		if rawjson.Member(review, "approved_by") != nil {
+			continue
+		}
+		var rules []string
+		for rule := range rawjson.Elements(rawjson.Member(review, "constraints")) {
+			rules = append(rules, textOf(rule))
+		}
+		return &Cause{strings.Join(rules, ", "), briefTime(rawjson.Member(review, "opened"))}
+	}
+	return nil
 }
 
 func writtenInstance(id string, object []byte) WrittenInstance {
@@ -78,7 +132,7 @@ func writtenInstance(id string, object []byte) WrittenInstance {
 		case "key":
 			in.Key = textOf(value)
 		case "freeze":
-			in.Frozen = true
+			in.Frozen, in.Freeze = true, Cause{textOf(rawjson.Member(value, "constraint")), briefTime(rawjson.Member(value, "since"))}
 		case "waiting":
 			in.Waiting = int(rawjson.Int(value))
 		}

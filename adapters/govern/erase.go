@@ -53,7 +53,7 @@ func Erase(s *store.Store, entity, key string, by Signature) ([]string, error) {
 			return err
 		}
 		begun = tx.BeginRemoval(e.subject(), "The data of one key was erased "+by.words(tx.Now())+".")
-		return recordAct(tx, &Event{Kind: Erasing, Signature: by.scrubbed()}, []string{"Began to erase the data of one key."})
+		return recordAct(tx, &Event{Kind: Erasing, Signature: by.Scrubbed()}, []string{"Began to erase the data of one key."})
 	})
 	if err != nil {
 		return nil, err
@@ -77,7 +77,7 @@ func Erase(s *store.Store, entity, key string, by Signature) ([]string, error) {
 	if files != nil {
 		lines = append(lines, "Deleted "+plain.Abridged(strings.Join(files, ", "))+".")
 	}
-	return lines, finishRemoval(s, begun, done, &Event{Kind: Erasing, Signature: by.scrubbed()}, lines)
+	return lines, finishRemoval(s, begun, done, &Event{Kind: Erasing, Signature: by.Scrubbed()}, lines)
 }
 
 func (e *erasure) subject() string { return "erase " + digest(e.entity, e.key) }

@@ -73,6 +73,9 @@ type Outcome struct {
 	FinalAction string    `json:"final_action,omitempty"`
 	Findings    []Finding `json:"findings,omitempty"`
 	History     bool      `json:"history,omitzero"` // the snapshot became part of it
+	Review      int64     `json:"review,omitzero"`  // that the check opened, or asked for again
+	// Waived lists the rules that were broken, and excused by an approval or a waiver.
+	Waived []Finding `json:"waived,omitempty"`
 }
 
 // An Identity names an instance.

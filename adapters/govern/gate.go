@@ -112,10 +112,11 @@ type GatedCall struct {
 // gating is a gate's part of one run.
 type gating struct {
 	CallNote
-	unique  bool
-	unasked bool
-	review  int64
-	shares  map[string]*share
+	unique   bool
+	declined bool // a person has declined the same call before
+	unasked  bool
+	review   int64
+	shares   map[string]*share
 }
 
 // PrepareCall reads a call. It keeps nothing of call.JSON.
@@ -257,6 +258,9 @@ func reason(tx *store.Tx, outcomes []Outcome, call *gating) string {
 		} else if outcome.Verdict == resolver.Undecided.String() && len(outcome.Findings) == 0 {
 			lines = append(lines, fmt.Sprintf("%s takes this call, and has no constraints to judge it by.", outcome.Entity))
 		}
+	}
+	if call.declined {
+		lines = append(lines, "A person has already declined this same call: do not repeat it, and tell the user.")
 	}
 	if call.review != 0 {
 		lines = append(lines, fmt.Sprintf("This waits for a person as review %d. Once they approve it, make exactly the same call again.", call.review))

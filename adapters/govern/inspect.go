@@ -86,9 +86,12 @@ func IncidentAt(tx *store.Tx, record int64, id string) (incident Incident, found
 	return Incident{Record: record, Time: event.Time, Findings: event.outcome(id).Findings, State: event.Document.State}, true
 }
 
+// Line returns the start of the call or the snapshot, fit to show in one line.
+func (i *Incident) Line() string { return shownJSON(i.State) }
+
 // Call returns the tool and the start of its arguments, fit to show, or "" if the check was not of a tool call.
 func (i *Incident) Call() string {
-	if shown := shownJSON(i.State); !strings.HasPrefix(shown, "{") && !strings.HasPrefix(shown, "[") {
+	if shown := i.Line(); !strings.HasPrefix(shown, "{") && !strings.HasPrefix(shown, "[") {
 		return shown
 	}
 	return ""

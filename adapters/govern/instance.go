@@ -26,10 +26,13 @@ const (
 	RequestsKept  = 24 * time.Hour
 	ApprovalsKept = 24 * time.Hour
 
-	maxIncidents = 5
+	maxIncidents = 10
 )
 
-const instancePrefix = "instance/"
+const (
+	instancePrefix = "instance/"
+	reviewsPrefix  = "reviews/"
+)
 
 // An instance is what is remembered of one entity and key. Snapshots and traces
 // stay in the log, and are named here by their records.
@@ -39,8 +42,11 @@ type instance struct {
 	Freeze    *resolver.Freeze  `json:"freeze,omitzero"`
 	Waiting   int               `json:"waiting,omitzero"` // reviews
 	Approved  int               `json:"approved,omitzero"`
-	Incidents []int64           `json:"incidents,omitempty"` // the latest failures
-	Violated  int64             `json:"violated,omitzero"`   // the last check that broke a rule
+	Incidents []int64           `json:"incidents,omitempty"` // the violations that led to the freeze
+	Violated  int64             `json:"violated,omitzero"`   // the last check that broke a rule, other than one in BrokenWhileFrozen
+	// BrokenWhileFrozen names the rules that the freezing check broke, and those broken since.
+	BrokenWhileFrozen []string `json:"broken_while_frozen,omitempty"`
+	Declines          []int64  `json:"declines,omitempty"` // the latest records in which a person declined a review
 	// ClockBehind is by how many nanoseconds its time runs ahead of a clock that has been set back.
 	ClockBehind int64 `json:"clock_behind,omitzero"`
 	latest      `json:",inline"`
@@ -79,6 +85,7 @@ type tally struct {
 	Count    int64     `json:"count,omitzero"`
 	Streak   int64     `json:"streak,omitzero"`
 	Violated bool      `json:"violated,omitzero"` // when it was last judged
+	Records  []int64   `json:"records,omitempty"` // of the latest violations, if a step may freeze
 	Recent   series    `json:"recent,omitzero"`
 	Breach   int64     `json:"breach,omitzero"` // the last violation that is history
 	BreachAt time.Time `json:"breach_at,omitzero"`
@@ -93,6 +100,7 @@ type Review struct {
 	Snapshot    string    `json:"snapshot"`
 	Constraints []string  `json:"constraints"`
 	Commentary  []path    `json:"commentary,omitempty"` // left out of Snapshot
+	Declined    int64     `json:"declined,omitzero"`    // the record in which the same snapshot was declined before
 	ApprovedBy  string    `json:"approved_by,omitempty"`
 	Expires     time.Time `json:"expires,omitzero"`
 }
@@ -105,7 +113,7 @@ func (in *instance) reviews(tx *store.Tx) []*Review {
 	if in.Waiting+in.Approved == 0 {
 		return nil
 	}
-	reviews, _ := store.Get[[]*Review](tx, "reviews/"+in.ID)
+	reviews, _ := store.Get[[]*Review](tx, reviewsPrefix+in.ID)
 	return slices.DeleteFunc(reviews, func(r *Review) bool { return !r.waiting() && tx.Now().After(r.Expires) })
 }
 
@@ -118,9 +126,9 @@ func (in *instance) setReviews(tx *store.Tx, reviews []*Review) {
 	}
 	in.Approved = len(reviews) - in.Waiting
 	if len(reviews) == 0 {
-		tx.Delete("reviews/" + in.ID)
+		tx.Delete(reviewsPrefix + in.ID)
 	} else {
-		store.Put(tx, "reviews/"+in.ID, reviews)
+		store.Put(tx, reviewsPrefix+in.ID, reviews)
 	}
 }
 

@@ -293,6 +293,7 @@ func (j *instanceRun) recentViolations(c *program.Constraint, within time.Durati
 func (j *instanceRun) words() (Outcome, Result) {
 	r := j.resolution
 	outcome := Outcome{Identity: j.instance.Identity, Verdict: r.Verdict.String(), FinalAction: r.FinalAction(), History: j.inHistory}
+	outcome.Review, outcome.Waived = j.report.Review, j.waived()
 	// A gate's reason is made from the findings.
 	if j.run.check.Watch != nil && !j.run.check.Watch(r) && (j.run.check.call == nil || r.Verdict == resolver.Passed) {
 		return outcome, Result{Verdict: r.Verdict}

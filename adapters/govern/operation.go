@@ -20,7 +20,7 @@ type Operation struct {
 }
 
 func (o Operation) event(tx *store.Tx) *Event {
-	event := &Event{Kind: o.Kind, Time: tx.Now(), What: scrub.Text(o.What), Signature: o.By.scrubbed()}
+	event := &Event{Kind: o.Kind, Time: tx.Now(), What: scrub.Text(o.What), Signature: o.By.Scrubbed()}
 	if o.Details != nil {
 		event.Document = &Document{State: scrub.JSON(o.Details)}
 	}
@@ -41,6 +41,7 @@ func (o Operation) Halt(tx *store.Tx, entity, cause string) {
 	}
 	event, number := o.event(tx), tx.Head().Records+1
 	if in.Freeze == nil {
+		in.Incidents = nil
 		in.Freeze = &resolver.Freeze{Since: event.Time, Constraint: cause, Record: number}
 	}
 	in.Violated, in.Incidents = number, keepLast(append(in.Incidents, number), maxIncidents)

@@ -43,7 +43,7 @@ func (p *pruning) run(s *store.Store, alsoStage func(*store.Tx) error) ([]string
 			return err
 		}
 		p.begun = tx.BeginRemoval("prune", fmt.Sprintf("Records from before %s were pruned %s.", cutoff, p.by.words(tx.Now())))
-		return recordAct(tx, &Event{Kind: Pruning, Signature: p.by.scrubbed()}, []string{"Began to prune the records from before " + cutoff + "."})
+		return recordAct(tx, &Event{Kind: Pruning, Signature: p.by.Scrubbed()}, []string{"Began to prune the records from before " + cutoff + "."})
 	})
 	if err == nil {
 		err = s.View(func(tx *store.Tx) error { p.needed = neededRecords(tx); return nil })
@@ -62,7 +62,7 @@ func (p *pruning) run(s *store.Store, alsoStage func(*store.Tx) error) ([]string
 	if p.spared > 0 {
 		lines = append(lines, fmt.Sprintf("Kept %s that the state still reads: each instance's last snapshots, and those behind a freeze or a review.", english.Count(p.spared, "older record")))
 	}
-	return lines, finishRemoval(s, p.begun, done, &Event{Kind: Pruning, Signature: p.by.scrubbed()}, lines)
+	return lines, finishRemoval(s, p.begun, done, &Event{Kind: Pruning, Signature: p.by.Scrubbed()}, lines)
 }
 
 func finishRemoval(s *store.Store, begun int64, done store.Rewritten, event *Event, lines []string) error {
@@ -196,10 +196,10 @@ func Retain(tx *store.Tx, length time.Duration, by Signature) ([]string, error) 
 	if length == 0 {
 		tx.Delete(retentionKey)
 	} else {
-		store.Put(tx, retentionKey, retention{Seconds: int64(max(length/time.Second, 1)), Signature: by.scrubbed()})
+		store.Put(tx, retentionKey, retention{Seconds: int64(max(length/time.Second, 1)), Signature: by.Scrubbed()})
 		lines[0] = "From now on a record is pruned once it is older than " + lengthInWords(length) + "."
 	}
-	return lines, recordAct(tx, &Event{Kind: Retaining, Signature: by.scrubbed()}, lines)
+	return lines, recordAct(tx, &Event{Kind: Retaining, Signature: by.Scrubbed()}, lines)
 }
 
 func lengthInWords(length time.Duration) string {

@@ -79,7 +79,7 @@ func (in *instance) forgetRemoved(tx *store.Tx) (changed bool) {
 
 // words gives a signature as a removal's note has it.
 func (s Signature) words(now time.Time) string {
-	s = s.scrubbed()
+	s = s.Scrubbed()
 	return fmt.Sprintf("on %s, by %q, because %q", now.Format(time.RFC3339), s.By, s.Reason)
 }
 
@@ -91,7 +91,7 @@ func Restart(tx *store.Tx, by Signature) ([]string, error) {
 	begun := tx.BeginRemoval("restart", "The state had vanished, and was started again "+by.words(tx.Now())+".")
 	tx.FinishRemoval(begun, store.Rewritten{Lost: true})
 	lines := []string{"Started the state again. It has none of its earlier counts, history or freezes."}
-	return lines, recordAct(tx, &Event{Kind: Restarted, Signature: by.scrubbed()}, lines)
+	return lines, recordAct(tx, &Event{Kind: Restarted, Signature: by.Scrubbed()}, lines)
 }
 
 // holes are the parts of a log that have been removed, as a reader from its start has met them.

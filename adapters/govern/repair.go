@@ -61,7 +61,7 @@ func RecordRepair(tx *store.Tx, salvage *store.Salvage, by Signature) ([]string,
 	if len(salvage.SetAside) > 0 {
 		lines = append(lines, "Set aside: "+plain.Abridged(strings.Join(salvage.SetAside, ", "))+".")
 	}
-	return lines, recordAct(tx, &Event{Kind: Repaired, Signature: by.scrubbed()}, lines)
+	return lines, recordAct(tx, &Event{Kind: Repaired, Signature: by.Scrubbed()}, lines)
 }
 
 // doubtInstances reads what is left of lost records. A check names each of its instances twice,

@@ -18,7 +18,8 @@ import (
 // The acts in this file are a person's. Each returns what it did, in lines of
 // plain words, and none erases history.
 
-func (s Signature) scrubbed() Signature {
+// Scrubbed returns the signature as the log keeps it.
+func (s Signature) Scrubbed() Signature {
 	return Signature{scrub.Text(strings.ToValidUTF8(s.By, "?")), scrub.Text(strings.ToValidUTF8(s.Reason, "?"))}
 }
 
@@ -40,7 +41,7 @@ type Selection struct {
 	Key    *string
 	Entity string
 	// AsOf, if not zero, is the last record that the person has seen. An
-	// instance that has failed since is not touched.
+	// instance that has broken a rule since is not touched, unless it was frozen and had already broken that rule.
 	AsOf int64
 }
 
@@ -69,7 +70,7 @@ func (s Selection) find(tx *store.Tx) ([]*instance, error) {
 	}
 	for _, in := range found {
 		if s.AsOf > 0 && in.Violated > s.AsOf {
-			return nil, fmt.Errorf("%v has broken a rule again since record %d; look at continuum status once more", in.Identity, s.AsOf)
+			return nil, &BrokenSinceError{in.Identity, s.AsOf, in.Violated}
 		}
 	}
 	return found, tx.Err()
@@ -79,8 +80,8 @@ func (i Identity) compare(other Identity) int {
 	return cmp.Or(strings.Compare(i.Entity, other.Entity), strings.Compare(i.Key, other.Key))
 }
 
-// Clear lifts freezes. It closes those instances' reviews, and restarts their
-// "within" and "consecutive" steps; their lifetime counts stay.
+// Clear lifts freezes. It closes those instances' waiting reviews, and restarts their
+// "within" and "consecutive" steps; their lifetime counts and their approvals stay.
 func Clear(tx *store.Tx, which Selection, by Signature) ([]string, error) {
 	bound, err := needBinding(tx)
 	if err != nil {
@@ -88,7 +89,7 @@ func Clear(tx *store.Tx, which Selection, by Signature) ([]string, error) {
 	}
 	found, err := which.find(tx)
 	policy, _ := store.Get[outline](tx, policyKey)
-	event := &Event{Kind: Cleared, Signature: by.scrubbed()}
+	event := &Event{Kind: Cleared, Signature: by.Scrubbed()}
 	var lines []string
 	for _, in := range found {
 		if in.Freeze == nil {
@@ -100,6 +101,9 @@ func Clear(tx *store.Tx, which Selection, by Signature) ([]string, error) {
 		}
 		lines = append(lines, willFreezeAgain(in, bound, &policy)...)
 		in.clear(tx)
+		for _, approval := range in.reviews(tx) {
+			lines = append(lines, fmt.Sprintf("The approval of review %d still stands, until %s.", approval.ID, approval.Expires.Format(time.RFC3339)))
+		}
 		event.Instances = append(event.Instances, in.ID)
 	}
 	if err != nil || lines == nil {
@@ -109,8 +113,8 @@ func Clear(tx *store.Tx, which Selection, by Signature) ([]string, error) {
 }
 
 func (in *instance) clear(tx *store.Tx) {
-	in.Freeze, in.Incidents = nil, nil
-	in.setReviews(tx, nil)
+	in.Freeze, in.Incidents, in.BrokenWhileFrozen = nil, nil, nil
+	in.setReviews(tx, slices.DeleteFunc(in.reviews(tx), (*Review).waiting))
 	in.restartSteps(tx)
 	in.save(tx)
 }
@@ -147,7 +151,7 @@ func ResetCounts(tx *store.Tx, which Selection, by Signature) ([]string, error) 
 		return nil, err
 	}
 	found, err := which.find(tx)
-	event := &Event{Kind: Reset, Signature: by.scrubbed()}
+	event := &Event{Kind: Reset, Signature: by.Scrubbed()}
 	var lines []string
 	for _, in := range found {
 		if !in.reset(tx) {
@@ -185,7 +189,7 @@ func (in *instance) reset(tx *store.Tx) (changed bool) {
 	}
 	for _, t := range in.Tallies {
 		changed = changed || t.Count > 0
-		t.Count, t.Violated = 0, false
+		t.Count, t.Violated, t.Records = 0, false, nil
 	}
 	if changed {
 		in.restartSteps(tx)
@@ -200,7 +204,7 @@ func Decide(tx *store.Tx, id int64, approve bool, by Signature) ([]string, error
 	if _, err := needBinding(tx); err != nil {
 		return nil, err
 	}
-	event := &Event{Kind: Declined, Signature: by.scrubbed()}
+	event := &Event{Kind: Declined, Signature: by.Scrubbed()}
 	var lines []string
 	if id >= 1 && id <= tx.Head().Records {
 		reviewed := cmp.Or(eventAt(tx, id), new(Event))
@@ -219,6 +223,8 @@ func Decide(tx *store.Tx, id int64, approve bool, by Signature) ([]string, error
 			event.Review = reviews[at]
 			if approve {
 				event.Kind = Approved
+			} else {
+				in.Declines = keepLast(append(in.Declines, tx.Head().Records+1), maxDeclines)
 			}
 			if approve && in.Entity == pinEntity {
 				line = acceptTool(tx, in.Identity, reviewed, event.Review)
@@ -230,6 +236,7 @@ func Decide(tx *store.Tx, id int64, approve bool, by Signature) ([]string, error
 				if reviewed.RequestID != "" {
 					line += " It needs a new request_id: the old one gets its first answer."
 				}
+				line += obstacles(in, event.Review, outcome.Findings)
 			} else {
 				reviews = slices.Delete(reviews, at, at+1)
 			}
@@ -283,7 +290,7 @@ func assign(tx *store.Tx, to Identity, by Signature) ([]string, error) {
 	store.Put(tx, ledgerKey, l)
 	in.save(tx)
 	lines := []string{fmt.Sprintf("Gave %v the v0.2 counts of %s.", in.Identity, strings.Join(names, ", "))}
-	return lines, recordAct(tx, &Event{Kind: Assigned, Signature: by.scrubbed(), Instances: []string{in.ID}, Assignee: &to}, lines)
+	return lines, recordAct(tx, &Event{Kind: Assigned, Signature: by.Scrubbed(), Instances: []string{in.ID}, Assignee: &to}, lines)
 }
 
 // Retire makes a state refuse all further use, so that its counts cannot fork
@@ -317,7 +324,7 @@ func RetireInstances(tx *store.Tx, which Selection, by Signature) ([]string, err
 		return nil, err
 	}
 	found, err := which.find(tx)
-	event := &Event{Kind: Retired, Signature: by.scrubbed()}
+	event := &Event{Kind: Retired, Signature: by.Scrubbed()}
 	var lines []string
 	for _, in := range found {
 		if !in.Retired {

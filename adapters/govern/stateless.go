@@ -15,7 +15,7 @@ func (p *Policy) Check(request Request) (*Answer, error) {
 		r = p.NewResolver()
 	}
 	defer putIfSmall(&p.stateless, r)
-	options := resolver.Options{Now: request.Now, Entity: request.Entity, Done: request.Done}
+	options := resolver.Options{Now: request.Now, Entity: request.Entity, Done: request.Done, File: request.FromFile, YAML: request.FromYAML}
 	if options.Now.IsZero() {
 		options.Now = time.Now().UTC().Truncate(time.Millisecond) // as precise as a trace shows it
 	}

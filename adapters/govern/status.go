@@ -56,7 +56,8 @@ type Incident struct {
 	Times    int64          `json:"times,omitzero"` // that a review has been asked for
 	Findings []Finding      `json:"findings"`
 	State    jsontext.Value `json:"entity_state"`
-	What     string         `json:"what,omitempty"` // of an operation
+	What     string         `json:"what,omitempty"`    // of an operation
+	Declined int64          `json:"declined,omitzero"` // the record in which a review of the same snapshot was declined
 }
 
 // ReadStatus lists the instances that keep is true of, given their system state.
@@ -109,22 +110,28 @@ func (in *instance) status(tx *store.Tx, bound *binding) InstanceStatus {
 	}
 	incident := func(number, times int64) Incident {
 		event := eventAt(tx, number)
-		if event == nil {
-			return Incident{}
+		if event == nil || event.Document == nil {
+			return Incident{Record: number}
 		}
 		state := event.Document.State
 		if event.Filled {
 			state = rift.WithoutFilled(state)
 		}
-		return Incident{number, event.Time, times, event.outcome(in.ID).Findings, state, event.What}
+		return Incident{Record: number, Time: event.Time, Times: times, Findings: event.outcome(in.ID).Findings, State: state, What: event.What}
 	}
 	for _, review := range in.reviews(tx) {
 		if review.waiting() {
-			status.Reviews = append(status.Reviews, incident(review.ID, review.Times))
+			held := incident(review.ID, review.Times)
+			held.Declined = review.Declined
+			status.Reviews = append(status.Reviews, held)
 		}
 	}
 	for i := 0; in.Freeze != nil && i < len(in.Incidents); i++ {
-		status.Incidents = append(status.Incidents, incident(in.Incidents[i], 0))
+		// An older state lists the latest failures of any rule.
+		cause := incident(in.Incidents[i], 0)
+		if cause.Findings == nil || slices.ContainsFunc(cause.Findings, func(f Finding) bool { return f.Constraint == in.Freeze.Constraint }) {
+			status.Incidents = append(status.Incidents, cause)
+		}
 	}
 	return status
 }
@@ -190,6 +197,9 @@ func (i *Incident) write(out *strings.Builder, what, document string) {
 	fmt.Fprintf(out, "  %s %d, %s", what, i.Record, i.Time.Format(time.RFC3339))
 	if i.Times > 1 {
 		fmt.Fprintf(out, ", asked %d times", i.Times)
+	}
+	if i.Declined != 0 {
+		fmt.Fprintf(out, ", declined before in record %d", i.Declined)
 	}
 	fmt.Fprintf(out, ": %s\n", document)
 	writeFindings(out, i.Findings)
@@ -278,10 +288,18 @@ func ReadInstance(tx *store.Tx, id string) (*InstanceStatus, error) {
 	return new(in.status(tx, bound)), tx.Err()
 }
 
-// AwaitsReview reports whether a person has yet to decide an instance's check.
-func AwaitsReview(tx *store.Tx, id string, record int64) bool {
-	in, found := store.Get[*instance](tx, instancePrefix+id)
-	return found && slices.ContainsFunc(in.reviews(tx), func(r *Review) bool { return r.ID == record && r.waiting() })
+// WaitingReview returns an instance's review if a person has yet to decide it, or else nil.
+func WaitingReview(tx *store.Tx, instanceID string, id int64) *Review {
+	in, found := store.Get[*instance](tx, instancePrefix+instanceID)
+	if !found {
+		return nil
+	}
+	for _, review := range in.reviews(tx) {
+		if review.ID == id && review.waiting() {
+			return review
+		}
+	}
+	return nil
 }
 
 // WorstVerdict returns the verdict of a whole check.

@@ -27,15 +27,15 @@ func (t *Trust) String() string {
 func (p *Policy) Trust(tx *store.Tx, trust Trust, by Signature) ([]string, error) {
 	bound, err := loadBinding(tx)
 	if err == nil && bound == nil {
-		_, _, err = p.bindFirst(tx, tx.Inherited(), by.scrubbed())
+		_, _, err = p.bindFirst(tx, tx.Inherited(), by.Scrubbed())
 	}
 	if err != nil {
 		return nil, err
 	}
-	trust.By = by.scrubbed().By
+	trust.By = by.Scrubbed().By
 	store.Put(tx, trustKey, trust)
 	what := "A policy that is the same as " + trust.String() + " is now accepted without a review."
-	record(tx, &Event{Kind: Trusted, Signature: by.scrubbed(), What: what}, store.Traces{})
+	record(tx, &Event{Kind: Trusted, Signature: by.Scrubbed(), What: what}, store.Traces{})
 	return []string{what}, tx.Err()
 }
 
@@ -47,6 +47,6 @@ func Distrust(tx *store.Tx, by Signature) ([]string, error) {
 	}
 	tx.Delete(trustKey)
 	what := "No longer trusts " + trust.String() + "."
-	record(tx, &Event{Kind: Trusted, Signature: by.scrubbed(), What: what}, store.Traces{})
+	record(tx, &Event{Kind: Trusted, Signature: by.Scrubbed(), What: what}, store.Traces{})
 	return []string{what}, tx.Err()
 }

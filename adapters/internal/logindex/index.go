@@ -43,10 +43,16 @@ type Row struct {
 	Reviews         int       `json:"waiting_reviews"`
 	Record          int64     `json:"last_record"`
 	Checked         time.Time `json:"last_check,omitzero"`
+	// Rule and Since say why it is in its condition, and since when, unless that is passing or unchecked.
+	Rule  string    `json:"rule,omitempty"`
+	Since time.Time `json:"since,omitzero"`
 
 	verdict   Condition
 	escalated bool // by its last check
 	trouble   Marks
+	acts      []act
+	failure   govern.Cause // of its last check
+	review    govern.Cause // the oldest that waits
 }
 
 // Trouble returns the instance's checks that did not pass.
@@ -91,14 +97,10 @@ func (c *Index) Add(record *store.Record) {
 		if at := slices.IndexFunc(event.Outcomes, func(o govern.Outcome) bool { return o.ID == id }); at >= 0 && event.Kind == govern.Checked {
 			row.check(event.Outcomes[at], event.Time, mark)
 		} else if event.Kind == govern.Cleared || row.escalated && (event.Kind == govern.Approved || event.Kind == govern.Declined) {
-			row.verdict = Unchecked
+			row.verdict, row.failure = Unchecked, govern.Cause{}
 		}
-		row.Identity, row.Reviews, row.Condition = s.Identity, s.Waiting, row.verdict
-		if s.Frozen {
-			row.Condition = Frozen
-		} else if s.Waiting > 0 {
-			row.Condition = InReview
-		}
+		row.noteAct(&event, mark)
+		row.update(s)
 		c.Reviews, c.entities[row.Entity] = c.Reviews+row.Reviews, true
 		c.rows[id] = c.queues[row.Condition].PushFront(row)
 	}
@@ -145,7 +147,7 @@ func (r *Row) check(outcome govern.Outcome, at time.Time, mark Mark) {
 	r.escalated = strings.Contains(outcome.FinalAction, "escalate")
 	switch outcome.Verdict {
 	case resolver.Passed.String():
-		r.verdict = Passing
+		r.verdict, r.failure = Passing, govern.Cause{}
 		return
 	case resolver.Failed.String():
 		r.verdict, r.Failures = Violated, r.Failures+1
@@ -155,6 +157,7 @@ func (r *Row) check(outcome govern.Outcome, at time.Time, mark Mark) {
 	default:
 		r.verdict = Undecided
 	}
+	r.noteFailure(outcome, at)
 	r.trouble.Add(mark)
 }
 
@@ -196,14 +199,23 @@ func (c *Index) Rows(conditions ...Condition) iter.Seq[*Row] {
 	}
 }
 
-// Matching returns a test of whether a row's key holds some text, in any case;
-// or is that text, though it is shown redacted.
-func (c *Index) Matching(text string) func(*Row) bool {
-	exact, lower := map[string]bool{}, strings.ToLower(text)
+// Search returns the rows in some conditions whose key holds a text, in any case. Those whose
+// key is that text come first, even where it is shown redacted.
+func (c *Index) Search(text string, conditions ...Condition) []*Row {
+	ids, lower := map[string]bool{}, strings.ToLower(text)
 	for entity := range c.entities {
-		exact[govern.InstanceID(entity, text)] = true
+		ids[govern.InstanceID(entity, text)] = true
 	}
-	return func(r *Row) bool {
-		return exact[r.ID] || strings.Contains(strings.ToLower(cmp.Or(r.Key, r.Entity)), lower)
+	var exact, inOtherCase, partial []*Row
+	for row := range c.Rows(conditions...) {
+		switch key := strings.ToLower(cmp.Or(row.Key, row.Entity)); {
+		case ids[row.ID]:
+			exact = append(exact, row)
+		case key == lower:
+			inOtherCase = append(inOtherCase, row)
+		case strings.Contains(key, lower):
+			partial = append(partial, row)
+		}
 	}
+	return slices.Concat(exact, inOtherCase, partial)
 }

@@ -8,11 +8,12 @@ import (
 	"slices"
 	"time"
 
+	"continuum/adapters/govern"
 	"continuum/adapters/store"
 )
 
 // version is the first number of a stored index. One with another is made again.
-const version = 1
+const version = 2
 
 // LeastLag is how many records may follow the summary before it is stored again.
 const LeastLag = 2048
@@ -78,6 +79,16 @@ func (e *encoder) marks(marks Marks) {
 	}
 }
 
+func (e *encoder) cause(cause govern.Cause) {
+	if cause.Since.IsZero() {
+		e.number(0)
+		return
+	}
+	e.number(1)
+	e.number(cause.Since.Unix())
+	e.text(cause.Rule)
+}
+
 func (c *Index) encode() []byte {
 	var e encoder
 	e.number(version)
@@ -102,6 +113,15 @@ func (c *Index) encode() []byte {
 			e.number(n)
 		}
 		e.marks(row.trouble)
+		for _, cause := range [...]govern.Cause{{Rule: row.Rule, Since: row.Since}, row.failure, row.review} {
+			e.cause(cause)
+		}
+		e.number(int64(len(row.acts)))
+		for _, a := range row.acts {
+			e.number(a.At)
+			e.number(a.Record)
+			e.number(a.closes)
+		}
 	}
 	return e
 }
@@ -156,6 +176,13 @@ func (d *decoder) marks() Marks {
 	return marks
 }
 
+func (d *decoder) cause() govern.Cause {
+	if d.number() == 0 {
+		return govern.Cause{}
+	}
+	return govern.Cause{Since: time.Unix(d.number(), 0).UTC(), Rule: d.text()}
+}
+
 func (c *Index) decode(content []byte) (sound bool) {
 	d := &decoder{content: content, texts: string(content)}
 	if d.number() != version {
@@ -174,6 +201,11 @@ func (c *Index) decode(content []byte) (sound bool) {
 		row.ID, row.Entity, row.Key, row.Condition, row.verdict = d.text(), d.text(), d.text(), Condition(d.text()), Condition(d.text())
 		row.Checks, row.Failures, row.Reviews, row.Record = d.number(), d.number(), int(d.number()), d.number()
 		row.Checked, row.escalated, row.trouble = time.Unix(d.number(), d.number()).UTC(), d.number() == 1, d.marks()
+		shown := d.cause()
+		row.Rule, row.Since, row.failure, row.review = shown.Rule, shown.Since, d.cause(), d.cause()
+		for range d.count() {
+			row.acts = append(row.acts, act{Mark{d.number(), d.number()}, d.number()})
+		}
 		queue := c.queues[row.Condition]
 		if queue == nil {
 			return false

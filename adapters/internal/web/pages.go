@@ -142,7 +142,7 @@ func listingOf(f *frame, about subject, query board.RecordQuery) (listing, error
 
 func timelinePage(f *frame, about subject) error {
 	query := f.records()
-	if query.Show == "" && about.Condition == runs.Undecided {
+	if query.Show == "" && query.Instance == "" && about.Condition == runs.Undecided {
 		query.Show = "undecided" // which is what its reader came for
 	}
 	if at := slices.IndexFunc(windows(), func(w window) bool { return w.Name == f.Param("last") }); at >= 0 {
@@ -187,11 +187,23 @@ func instancePage(f *frame, about subject) error {
 	if err != nil {
 		return err
 	}
+	const actsShown = 10
+	acts, err := about.governed.Records(board.RecordQuery{Instance: instance.ID, Show: "acts", Page: board.Page{Limit: actsShown}})
+	if err != nil {
+		return err
+	}
+	tasks := tasksWithForms(f, about.governed.Tasks(*instance))
+	if len(tasks) > 0 && f.Param("at") == "" {
+		tasks[0].Open = true
+	}
+	reset := &decision{frame: f, System: about.Name, Instance: instance.ID, AsOf: instance.AsOf, Back: f.With()}
 	return show(f, "instance", instance.String(), struct {
-		System  subject
-		Case    matter
-		Records listing
-	}{about, matterOf(f, *instance, govern.MaxReviews), records})
+		System subject
+		*board.Case
+		Tasks         []task
+		Reset         *decision
+		Acts, Records listing
+	}{about, instance, tasks, reset, listing{Listed: acts, Path: about.Path}, records})
 }
 
 func recordPage(f *frame, about subject) error {
@@ -201,7 +213,7 @@ func recordPage(f *frame, about subject) error {
 	}
 	var form *decision
 	if record.Waiting {
-		form = &decision{frame: f, System: about.Name, Review: record.ID}
+		form = &decision{frame: f, System: about.Name, Review: record.Review, Back: f.With()}
 	}
 	return show(f, "record", titleOf(record.Event), struct {
 		System subject
@@ -227,6 +239,10 @@ func titleOf(h board.Event) string {
 		return fmt.Sprint(len(broken), " rules were broken")
 	case h.Verdict == "failed":
 		return "Refused, because it is frozen"
+	case h.Verdict == "passed" && len(h.Waived) == 1:
+		return h.Waived[0].Constraint + " was waived"
+	case h.Verdict == "passed" && len(h.Waived) > 1:
+		return fmt.Sprint(len(h.Waived), " rules were waived")
 	case h.Verdict == "passed":
 		return "No rule was broken"
 	}

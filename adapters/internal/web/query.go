@@ -21,6 +21,7 @@ import (
 const (
 	systemsShown = 15
 	rowsShown    = 25
+	tasksShown   = 50
 	casesShown   = 10
 	maxLimit     = 200
 )
@@ -129,6 +130,8 @@ func (r *request) With(changes ...string) string {
 	maps.Copy(query, r.query)
 	delete(query, "offset")
 	delete(query, "done")
+	delete(query, "system")
+	delete(query, "at")
 	for pair := range slices.Chunk(changes, 2) {
 		query.Set(pair[0], pair[1])
 		if pair[1] == "" {

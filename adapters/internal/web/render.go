@@ -2,6 +2,7 @@ package web
 
 import (
 	"bytes"
+	"cmp"
 	"html/template"
 	"net/http"
 	"strconv"
@@ -49,14 +50,21 @@ func show[T any](f *frame, name, title string, data T) error {
 	if f.err != nil {
 		return f.err
 	}
-	f.Title, f.ForReview = title, f.server.board.Totals().ForReview
+	f.Title, f.ForReview = title, f.server.board.Totals().Tasks
 	return templates().ExecuteTemplate(f.out, name+".html", view[T]{f, data})
 }
 
 type trouble struct {
+	Title  string // if there is a better one than the usual
 	Errors []string
-	Back   string    // an address
-	Retry  *decision // a form to send again
+	Back   string // an address
+
+	// Of a decision that was not carried out:
+	Retry    *decision // its form, to send again
+	BadToken bool
+	Instance *board.Case        // that it was about
+	Check    *board.EventDetail // that it was about, or that the person had not seen
+	Earlier  *board.Event       // the act that came first
 }
 
 func (s *Server) rendering(fill page) http.HandlerFunc {
@@ -64,7 +72,7 @@ func (s *Server) rendering(fill page) http.HandlerFunc {
 		f := &frame{request: newRequest(r), CanReview: s.reviewer.IsSet(), server: s, out: borrowBuffer(), status: http.StatusOK}
 		defer returnBuffer(f.out)
 		if err := fill(f); err != nil {
-			f.fail(err, trouble{Back: "/"})
+			f.fail(err, trouble{Back: cmp.Or(map[string]string{"policies": "/policies", "playground": "/playground", "review": "/review"}[f.Section], "/")})
 		}
 		if f.redirect != "" {
 			http.Redirect(w, r, f.redirect, http.StatusSeeOther)
@@ -85,7 +93,7 @@ func (f *frame) fail(err error, t trouble) {
 	if f.status == http.StatusNotFound {
 		title = "Not found"
 	}
-	_ = show(f, "trouble", title, t) // tests run this template
+	_ = show(f, "trouble", cmp.Or(t.Title, title), t) // tests run this template
 }
 
 // legible spells out, in a whole page, each character that would be unseen or
@@ -119,13 +127,14 @@ func legible(html []byte) []byte {
 type pager struct {
 	First, Last, Total int
 	Previous, Next     string
+	PastTheEnd         bool
 }
 
 func (r *request) pager(page board.Page, total int) *pager {
 	if total <= page.Limit && page.Offset == 0 {
 		return nil
 	}
-	p := &pager{First: min(page.Offset+1, total), Last: min(page.Offset+page.Limit, total), Total: total}
+	p := &pager{First: min(page.Offset+1, total), Last: min(page.Offset+page.Limit, total), Total: total, PastTheEnd: page.Offset >= total}
 	if page.Offset > 0 {
 		p.Previous = r.With("offset", strings.TrimLeft(strconv.Itoa(max(0, min(page.Offset, total)-page.Limit)), "0"))
 	}

@@ -29,6 +29,7 @@ func words() template.FuncMap {
 		"number": grouped[int], "number64": grouped[int64], "count": reach.Counted, "ago": ago, "scrub": scrub.Text,
 		"clock":  func(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04:05 UTC") },
 		"system": systemPath, "segment": url.PathEscape, "fields": fieldsOf, "spark": sparkOf, "share": shareOf, "long": isLong,
+		"shown": board.ShownPart, "lasted": lasted,
 	}
 }
 
@@ -61,7 +62,7 @@ func conditionBadge(c runs.Condition) badge {
 	case board.FromV02:
 		return badge{"quiet", "○", "From v0.2", "The v0.2 tools kept only violations, so how it stands now is not known."}
 	case runs.Passing:
-		return badge{"good", "✓", "Rules hold", "Every rule held at the last check."}
+		return badge{"good", "✓", "Rules hold", "Every rule held at the last check, or was waived."}
 	}
 	return badge{"quiet", "○", "Awaiting a check", "It has had no check yet, or none since a person dealt with it."}
 }
@@ -162,16 +163,26 @@ func grouped[N int | int64](n N) string {
 	return digits
 }
 
+// lasted says how long it is since a time.
+func lasted(t time.Time) string {
+	since := time.Since(t)
+	switch {
+	case since < time.Minute:
+		return "under a minute"
+	case since < time.Hour:
+		return english.Count(int(since.Minutes()), "minute")
+	case since < 48*time.Hour:
+		return english.Count(int(since.Hours()), "hour")
+	}
+	return reach.Counted(int(since.Hours()/24), "day")
+}
+
 func ago(t time.Time) string {
 	switch since := time.Since(t); {
 	case since < time.Minute:
 		return "just now"
-	case since < time.Hour:
-		return english.Count(int(since.Minutes()), "minute") + " ago"
-	case since < 48*time.Hour:
-		return english.Count(int(since.Hours()), "hour") + " ago"
 	case since < 60*24*time.Hour:
-		return english.Count(int(since.Hours()/24), "day") + " ago"
+		return lasted(t) + " ago"
 	}
 	return "on " + t.UTC().Format("2 Jan 2006")
 }

@@ -80,7 +80,8 @@ type Totals struct {
 	Systems     int                    `json:"systems"`
 	ByCondition map[runs.Condition]int `json:"by_condition"`
 	ForReview   int                    `json:"for_review"` // the length of the review queue
-	Unseen      int                    `json:"unseen"`     // systems that cannot be read, or have not been yet
+	Tasks       int                    `json:"waiting_decisions"`
+	Unseen      int                    `json:"unseen"` // systems that cannot be read, or have not been yet
 }
 
 // Close stops the board, and lets go of its states.
@@ -226,6 +227,7 @@ func (b *Board) ranking() *ranking {
 			r.summaries = append(r.summaries, summary)
 			r.totals.ByCondition[summary.Condition]++
 			r.totals.ForReview += summary.ForReview
+			r.totals.Tasks += summary.Tasks
 			if summary.Problem != "" || summary.Condition == BeingRead {
 				r.totals.Unseen++
 			}
@@ -268,7 +270,7 @@ func (r *ranking) pick(q SystemQuery) []*System {
 			picked = append(picked, r.systems[i])
 		}
 	}
-	return picked
+	return exactFirst(picked, func(g *System) bool { return strings.EqualFold(g.name, q.Search) })
 }
 
 // freshen reads again the folders among some systems. Databases are left to the

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -14,6 +15,7 @@ import (
 
 	"continuum/adapters/govern"
 	"continuum/adapters/internal/logindex"
+	"continuum/adapters/internal/rawjson"
 	"continuum/adapters/internal/workspace"
 	"continuum/adapters/service"
 	"continuum/adapters/store"
@@ -34,6 +36,7 @@ type Event struct {
 	Call      string            `json:"call,omitempty"` // its tool, and the start of its arguments
 	Instances []govern.Identity `json:"instances,omitempty"`
 	Findings  []govern.Finding  `json:"findings,omitempty"`
+	Waived    []govern.Finding  `json:"waived,omitempty"` // rules that were broken, and excused
 
 	// Of anything else:
 	govern.Signature `json:",inline"`
@@ -47,7 +50,20 @@ type EventDetail struct {
 	Trees    []trace.Tree   `json:"trees,omitempty"`
 	Snapshot jsontext.Value `json:"entity_state,omitzero"`
 	Hash     string         `json:"hash,omitempty"`
-	Waiting  bool           `json:"waiting_review,omitzero"` // a review of this check, with the same id
+	Waiting  bool           `json:"waiting_review,omitzero"` // a review of this check
+	Review   int64          `json:"review,omitzero"`         // the id of that review
+	// Decision is the act that decided its review, or cleared its freeze. Declined is one that declined the same snapshot before.
+	Decision *Event `json:"decision,omitzero"`
+	Declined *Event `json:"declined_before,omitzero"`
+
+	outcomes []govern.Outcome
+}
+
+// wasHeld reports whether the check froze an instance, was refused by a freeze, or waited for a person.
+func (h *EventDetail) wasHeld() bool {
+	return h.Findings == nil || slices.ContainsFunc(h.outcomes, func(o govern.Outcome) bool {
+		return o.Review != 0 || strings.Contains(o.FinalAction, "freeze") || strings.Contains(o.FinalAction, "escalate")
+	})
 }
 
 func eventDetail(tx *store.Tx, number int64) *EventDetail {
@@ -65,12 +81,13 @@ func eventDetail(tx *store.Tx, number int64) *EventDetail {
 	if event.Kind != govern.Checked {
 		return h
 	}
-	h.Verdict = govern.WorstVerdict(event.Outcomes)
+	h.Verdict, h.outcomes = govern.WorstVerdict(event.Outcomes), event.Outcomes
 	if event.Call != nil {
 		h.Gate, h.Call = event.Call.String(), callIn(h.Snapshot)
 	}
 	for _, outcome := range event.Outcomes {
-		h.Action = cmp.Or(h.Action, outcome.FinalAction)
+		h.Action, h.Review = cmp.Or(h.Action, outcome.FinalAction), cmp.Or(h.Review, outcome.Review)
+		h.Waived = append(h.Waived, govern.WaivedIn(record, outcome)...)
 		h.Instances, h.Findings = append(h.Instances, outcome.Identity), append(h.Findings, outcome.Findings...)
 	}
 	return h
@@ -89,7 +106,20 @@ func callIn(document jsontext.Value) string {
 	return plain.Abridged(call.Tool + " " + string(call.Input))
 }
 
-// A RecordQuery picks records. Rule or Instance, if one is given, takes the place of Show.
+// ShownPart returns what a reviewer must read of a document: the tool and the arguments of a call that a gate described, or else all of it.
+func ShownPart(document jsontext.Value) jsontext.Value {
+	var call struct {
+		Tool  string         `json:"tool"`
+		Input jsontext.Value `json:"input"`
+	}
+	if rawjson.Member(document, "gate_files") == nil || json.Unmarshal(document, &call) != nil || call.Input == nil {
+		return document
+	}
+	shown, _ := json.Marshal(call) // it has just been parsed
+	return shown
+}
+
+// A RecordQuery picks records. Rule or Instance, if one is given, takes the place of Show, except that an instance has acts too.
 type RecordQuery struct {
 	Show     string // one of RecordKinds; the first if it is empty
 	Rule     string // the checks that broke it
@@ -106,6 +136,8 @@ func (g *System) pick(q RecordQuery) (marks, old logindex.Marks, err error) {
 	switch c := &g.index; {
 	case q.Instance != "" && c.Row(q.Instance) == nil:
 		return nil, nil, noInstance(q.Instance)
+	case q.Instance != "" && q.Show == "acts":
+		marks = c.Row(q.Instance).Acts()
 	case q.Instance != "":
 		marks = c.Row(q.Instance).Trouble()
 	case q.Rule != "":
@@ -195,16 +227,23 @@ func (g *System) Record(id string) (h *EventDetail, err error) {
 	if g.Summary().Records == 0 && g.Summary().Condition != BeingRead {
 		return nil, missing
 	}
+	var declined int64
 	err = g.view(func(tx *store.Tx) error {
 		if number < 1 || number > tx.Head().Records {
 			return missing
 		}
 		h = eventDetail(tx, number)
 		h.Trees = trace.Read(h.Text)
-		for _, identity := range h.Instances {
-			h.Waiting = h.Waiting || govern.AwaitsReview(tx, identity.ID, number)
+		for _, outcome := range h.outcomes {
+			// An older record does not name its review, which is then known only if this check opened it.
+			if review := govern.WaitingReview(tx, outcome.ID, cmp.Or(outcome.Review, number)); review != nil && !h.Waiting {
+				h.Waiting, h.Review, declined = true, review.ID, review.Declined
+			}
 		}
 		return nil
 	})
+	if err == nil {
+		g.findDecisions(h, number, declined)
+	}
 	return h, err
 }

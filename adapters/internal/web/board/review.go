@@ -24,24 +24,29 @@ type InstanceQuery struct {
 	Page
 }
 
-// Instances lists instances: the most pressing first, and then the latest.
+// Instances lists instances: the most pressing first, and then the latest. A search puts an exact match first.
 func (g *System) Instances(q InstanceQuery) *Listed[logindex.Row] {
 	if q.Conditions == nil {
 		q.Conditions = logindex.InstanceConditions()
 	}
 	g.indexLock.RLock()
 	defer g.indexLock.RUnlock()
-	listed, matches := new(Listed[logindex.Row]), g.index.Matching(q.Search)
+	listed := new(Listed[logindex.Row])
+	if q.Search != "" {
+		found := g.index.Search(q.Search, q.Conditions...)
+		listed.Total = len(found)
+		for _, row := range pageOf(found, q.Page) {
+			listed.Items = append(listed.Items, *row)
+		}
+		return listed
+	}
+	listed.Total = g.index.Count(q.Conditions...)
 	for row := range g.index.Rows(q.Conditions...) {
-		if q.Search == "" && len(listed.Items) == q.Limit {
-			listed.Total = g.index.Count(q.Conditions...)
+		if len(listed.Items) == q.Limit {
 			break
 		}
-		if q.Search != "" && !matches(row) {
-			continue
-		}
-		listed.Total++
-		if listed.Total > q.Offset && len(listed.Items) < q.Limit {
+		q.Offset--
+		if q.Offset < 0 {
 			listed.Items = append(listed.Items, *row)
 		}
 	}
@@ -142,15 +147,17 @@ type Decision struct {
 	Act      string `json:"act"`
 	Instance string `json:"instance"` // its id, to clear or reset
 	Review   int64  `json:"review"`   // to approve or decline
-	// AsOf is the last record that the person saw. An instance that has broken a rule since is left alone.
+	// AsOf is the last record that the person saw. An instance that has broken a rule since is left alone,
+	// unless it was frozen and had already broken that rule.
 	AsOf             int64 `json:"as_of"`
 	govern.Signature `json:",inline"`
 }
 
 // Decided is what an act of review did.
 type Decided struct {
-	Done   []string `json:"done"`
-	Record int64    `json:"record,omitzero"` // none if nothing was changed
+	Done    []string `json:"done"`
+	Record  int64    `json:"record,omitzero"` // none if nothing was changed
+	Earlier *Event   `json:"-"`               // the act that left nothing to change, if that is known
 }
 
 // Decide carries out an act of review. The caller must have made sure that a person asks.
@@ -173,12 +180,15 @@ func (g *System) Decide(d Decision) (*Decided, error) {
 	decided.Done, err = state.Do(d.Signature, func(tx *store.Tx, by govern.Signature) ([]string, error) {
 		before := tx.Head()
 		lines, err := act(tx, by)
-		if tx.Head() != before {
+		if err == nil && tx.Head() != before {
 			decided.Record = tx.Head().Records
 		}
 		return lines, err
 	})
 	await(startReading([]*System{g}), listPatience)
+	if decided.Record == 0 {
+		return g.settle(d, decided, err)
+	}
 	return decided, err
 }
 

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"continuum/adapters/govern"
+	"continuum/adapters/internal/logindex"
 	"continuum/adapters/internal/schedule/runs"
 	"continuum/adapters/store"
 )
@@ -39,21 +40,18 @@ func (g *System) Problems() (problems []runs.Problem) {
 	if summary.Problem != "" {
 		return []runs.Problem{*runs.Fault(runs.TheState, summary.Problem)}
 	}
-	if run := summary.Run; run != nil {
-		problems = run.ProblemsBesideHolds()
+	problems = summary.scheduleProblems()
+	g.indexLock.RLock()
+	failing, _ := g.failingRows(summary.Run, most)
+	rows := make([]logindex.Row, len(failing))
+	for i, row := range failing {
+		rows[i] = *row
 	}
-	if summary.ScheduleProblem != "" && (summary.Run == nil || summary.Run.Failure == "" || summary.overdue) {
-		problems = append(problems, runs.Problem{Condition: runs.Stale, Subject: "the schedule", Detail: summary.ScheduleProblem})
-	}
-	failing := []runs.Condition{runs.Violated, runs.Undecided, runs.Warning}
-	for _, row := range g.Instances(InstanceQuery{Conditions: failing, Page: Page{Limit: most}}).Items {
-		// A run that observed the system has the last word on the checks up to it.
-		if run := summary.Run; run != nil && run.Checked > 0 && row.Record < run.Record {
-			continue
-		}
+	g.indexLock.RUnlock()
+	for _, row := range rows {
 		if event, err := g.Record(strconv.FormatInt(row.Record, 10)); err == nil {
 			problem := runs.ProblemOf(row.Condition, row.Identity, event.Findings)
-			problem.Since = row.Checked
+			problem.Since = row.Since
 			problems = append(problems, problem)
 		}
 	}

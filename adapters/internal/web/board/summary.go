@@ -47,8 +47,12 @@ type Summary struct {
 	Instances       int                    `json:"instances"`
 	ByCondition     map[runs.Condition]int `json:"instances_by_condition"`
 	Reviews         int                    `json:"waiting_reviews"`
-	ForReview       int                    `json:"for_review"` // its places in the review queue
-	LastDay         []Bar                  `json:"-"`
+	ForReview       int                    `json:"for_review"`        // its cases in the review queue
+	Tasks           int                    `json:"waiting_decisions"` // each freeze, review, change of policy and set of declarations
+	// Worst names the few gravest problems. The Detail of an instance's is the rule.
+	Worst         []runs.Problem `json:"worst_problems,omitempty"`
+	OtherProblems int            `json:"other_problems,omitzero"`
+	LastDay       []Bar          `json:"-"`
 
 	rank     int
 	overdue  bool
@@ -73,12 +77,7 @@ func (g *System) summarise(header Header, err error) *Summary {
 			summary.ByCondition[condition] = n
 		}
 	}
-	if header.Change != nil {
-		summary.ForReview++
-	}
-	if len(header.Requests) > 0 {
-		summary.ForReview++
-	}
+	summary.ForReview += len(summary.ownTasks())
 	health, now := runs.Health{Scheduled: g.scheduled, Run: header.Run, Err: err}, time.Now()
 	summary.overdue = health.Overdue(now)
 	switch {
@@ -88,6 +87,8 @@ func (g *System) summarise(header Header, err error) *Summary {
 		summary.Condition = FromV02
 	default:
 		summary.Condition, summary.ScheduleProblem = g.conditionOf(summary), health.Problem(now)
+		summary.Tasks = c.Count(runs.Frozen) + c.Reviews + len(summary.ownTasks())
+		g.nameProblems(summary)
 	}
 	return summary
 }
@@ -129,6 +130,14 @@ func (g *System) conditionOf(summary *Summary) runs.Condition {
 		return runs.Unchecked
 	}
 	return slices.MinFunc(known, func(a, b runs.Condition) int { return rankOf(a) - rankOf(b) })
+}
+
+// Silence returns the silence that holds back the system's alerts now, or nil.
+func (g Summary) Silence() *runs.Silence {
+	if g.Run == nil || g.Run.Silence == nil || !time.Now().Before(g.Run.Silence.Until) {
+		return nil
+	}
+	return g.Run.Silence
 }
 
 // Summary returns how the system stood when it was last read.

@@ -160,7 +160,7 @@ func (g *System) isBehind() bool {
 
 func (g *System) publish(summary *Summary) {
 	summary.Name, summary.State, summary.rank = g.name, strings.ToValidUTF8(g.shown, "?"), rankOf(summary.Condition)
-	if was := g.summary.Swap(summary); was == nil || was.rank != summary.rank || was.ForReview != summary.ForReview || was.stranger != summary.stranger || was.Problem != summary.Problem {
+	if was := g.summary.Swap(summary); was == nil || was.rank != summary.rank || was.ForReview != summary.ForReview || was.Tasks != summary.Tasks || was.stranger != summary.stranger || was.Problem != summary.Problem {
 		g.board.reordered.Store(true)
 	}
 }
