@@ -47,12 +47,13 @@ type tracer struct {
 	start   box
 	nodes   []*Node
 	places  map[[2]string]int
+	seen    map[int]bool // the conditions that are known to have held
 }
 
 // Dependencies returns what must happen before the goals of a report, which
 // come first, and before some transitions.
 func (m *Model) Dependencies(report *Report, q Question, transitions ...*program.Transition) []*Node {
-	tr := &tracer{Model: m, report: report, without: q.Without, start: pointBox(m.initial), places: map[[2]string]int{}}
+	tr := &tracer{Model: m, report: report, without: q.Without, start: pointBox(m.initial), places: map[[2]string]int{}, seen: map[int]bool{}}
 	if q.From != nil {
 		tr.start = pointBox(q.From.state)
 	}
@@ -66,7 +67,64 @@ func (m *Model) Dependencies(report *Report, q Question, transitions ...*program
 	for i, answer := range report.Goals {
 		tr.nodes[i].Needs = tr.conditions(m.condition(m.Registry.Goal(answer.Name).Holds))
 	}
+	if report.Explored {
+		tr.doubtUnseen()
+	}
 	return tr.nodes
+}
+
+// doubtUnseen leaves established only what the exploration saw happen. That a
+// transition changes a variable does not mean that it brings about the value needed.
+func (tr *tracer) doubtUnseen() {
+	fired := map[string]bool{}
+	for _, name := range tr.report.Fired {
+		fired[name] = true
+	}
+	for _, answer := range tr.report.Goals {
+		for _, step := range answer.Witness {
+			fired[step.Transition] = fired[step.Transition] || answer.Verdict == Reachable
+		}
+	}
+	for _, n := range tr.nodes {
+		if n.Kind == TransitionNode && n.Standing == StandingEstablished && !fired[n.Name] {
+			n.Standing = StandingUnknown
+		}
+		if n.Kind != ConditionNode && n.Standing == StandingEstablished {
+			for _, index := range n.Needs {
+				tr.seen[index] = true
+			}
+		}
+	}
+	for i, answer := range tr.report.Goals {
+		alone := len(tr.condition(tr.Registry.Goal(answer.Name).Holds)) == 1 && len(tr.nodes[i].Needs) == 1
+		if alone && answer.Verdict == Unreachable && tr.nodes[tr.nodes[i].Needs[0]].Standing == StandingEstablished {
+			tr.nodes[tr.nodes[i].Needs[0]].Standing = StandingBlocked
+		}
+	}
+	for index, n := range tr.nodes {
+		if n.Kind == ConditionNode && n.Standing == StandingEstablished && !tr.seen[index] {
+			n.Standing = StandingUnknown
+		}
+	}
+}
+
+// heldAtAnExtreme reports whether a condition on one variable holds at the least or the greatest value that the search saw.
+func (tr *tracer) heldAtAnExtreme(t *eval.Term) bool {
+	if tr.report.values == nil || !tr.report.Exhausted || len(t.Reads) != 1 {
+		return false
+	}
+	place := t.Reads[0]
+	if place >= len(tr.initial) {
+		return false
+	}
+	state := slices.Clone(tr.initial)
+	for _, value := range [...]int64{tr.report.values[place].lo, tr.report.values[place].hi} {
+		state[place] = value
+		if result := pointBox(state).of(t); result.has(1) && !result.has(0) {
+			return true
+		}
+	}
+	return false
 }
 
 // node returns the index of a node, and the node if it is new.
@@ -108,6 +166,7 @@ func (tr *tracer) need(t *eval.Term) int {
 	if n == nil {
 		return index
 	}
+	tr.seen[index] = tr.heldAtAnExtreme(t)
 	for _, producer := range tr.producersOfAny(t, tr.start) {
 		if slices.Contains(tr.without, producer.Name) {
 			continue

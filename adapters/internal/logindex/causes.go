@@ -81,6 +81,7 @@ func (r *Row) update(in govern.WrittenInstance) {
 		r.review = govern.Cause{}
 	} else if in.OldestReview != nil {
 		r.review = inSeconds(*in.OldestReview)
+		r.review.Rule = cmp.Or(r.review.Rule, r.failure.Rule) // a rollback that could not be carried out names none
 	}
 	cause := r.failure
 	r.Identity, r.Reviews, r.Condition = in.Identity, in.Waiting, r.verdict

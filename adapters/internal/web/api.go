@@ -277,7 +277,8 @@ func (s *Server) check(r *request, q question) (*workspace.CheckResult, error) {
 		return nil, err
 	}
 	q.Brief = !q.Verbose
-	return s.board.Check(r.Context(), q.CheckRequest)
+	result, err := s.board.Check(r.Context(), q.CheckRequest)
+	return result, workspace.WithoutFlags(err)
 }
 
 type trial struct {

@@ -188,7 +188,7 @@ func TestEveryExampleOfThePlaygroundGetsAVerdict(t *testing.T) {
 	for _, kind := range starter.Kinds() {
 		if policy, snapshot := kind.Sample(); snapshot != "" {
 			s.expect(200, "<textarea", "/playground?example="+kind.Name, "")
-			s.expect(200, `class="tree"`, "/playground", url.Values{"source": {policy}, "document": {snapshot}, "empty_state": {"on"}}.Encode(), "Content-Type", formType)
+			s.expect(200, `class="tree"`, "/playground", url.Values{"source": {policy}, "document": {snapshot}}.Encode(), "Content-Type", formType)
 		}
 	}
 }

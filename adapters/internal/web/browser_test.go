@@ -58,16 +58,28 @@ func TestInABrowser(t *testing.T) {
 		"a review with no script":            aReviewWithNoScript,
 		"another site's page":                anotherSitesPage,
 		"the playground":                     thePlayground,
-		"a list that cannot be refreshed":    aListThatCannotBeRefreshed,
+		"the editor":                         theEditor,
+		"work is kept and shared":            workIsKeptAndShared,
+	} {
+		t.Run(name, func(t *testing.T) { inATab(chromium, busySite(t), try) })
+	}
+	for name, try := range map[string]func(browser){
+		"the first page stays fresh":      theFirstPageStaysFresh,
+		"a clear while the agent retries": aClearWhileTheAgentRetries,
+		"working through a long queue":    workingThroughALongQueue,
 	} {
 		t.Run(name, func(t *testing.T) {
-			tab, closeTab := chromedp.NewContext(chromium)
-			defer closeTab()
-			tab, cancel := context.WithTimeout(tab, 5*time.Minute)
-			defer cancel()
-			try(browser{busySite(t), tab})
+			inEachStorage(t, func(s *site) { inATab(chromium, s, try) })
 		})
 	}
+}
+
+func inATab(chromium context.Context, s *site, try func(browser)) {
+	tab, closeTab := chromedp.NewContext(chromium)
+	defer closeTab()
+	tab, cancel := context.WithTimeout(tab, 2*time.Minute)
+	defer cancel()
+	try(browser{s, tab})
 }
 
 func (b browser) do(steps ...chromedp.Action[chromedp.Void]) {
@@ -131,7 +143,7 @@ func everyPage(b browser) {
 	b.write(`<img src=x>/state.json`, `{"violation_counts": {"<img src=x>": 1}}`)
 	pages := []string{
 		"/systems/%3Cimg%20src=x%3E/instances", "/", shop, shop + "?show=acts", shop + "/instances", shop + "/instances/" + b.instance("c1").ID, shop + "/instances/" + b.instance("img").ID,
-		shop + "/records/8", shop + "/records/9", "/systems/old", "/systems/old/records/2026-03-01_090000.txt", "/review", "/policies",
+		shop + "/records/8", shop + "/records/9", "/systems/old", "/systems/old/records/2026-03-01_090000.txt", "/review", "/review?at=1", "/policies", "/registry?policy=policies/ferry/policy.pi",
 		"/registry?policy=policies/founder/policy.pi", "/playground", "/api",
 	}
 	var backgrounds []string
@@ -178,7 +190,7 @@ func fromTheListToATrace(b browser) {
 	b.load(click(`[aria-label=Period] a:last-child`))
 	b.load(click(`.chart a[href*="rule=LargeRefund"]`))
 	b.sees("main", "Violations of LargeRefund 2")
-	b.load(click("#records a"))
+	b.load(click(".records a"))
 	b.sees("h1", "The rule LargeRefund was broken")
 	b.sees(".tree", "Holds", "Broken", "Held until a person approves it", "Ask a person to review it")
 	b.sees(".sheet", markup)
@@ -186,8 +198,8 @@ func fromTheListToATrace(b browser) {
 	b.open("/policies")
 	b.load(click(`#policies a[href^="/registry?policy=policies%2fferry"]`))
 	b.load(click(`.goals a[href*="Cure"]`))
-	b.sees("#witness", "AskForMedicine", "medicine false → true")
-	if !evaluate[bool](b, `[...document.querySelectorAll("#graph g")].some(g => g.textContent.includes("GiveLocket") && g.querySelector(".step").textContent == "6")`) {
+	b.sees(".witness", "AskForMedicine", "medicine false → true")
+	if !evaluate[bool](b, `[...document.querySelectorAll(".graph g")].some(g => g.textContent.includes("GiveLocket") && g.querySelector(".step").textContent == "6")`) {
 		b.Error("the graph does not number the witness's moves")
 	}
 }
@@ -209,6 +221,8 @@ func aReviewByKeyboard(b browser) {
 	if address := evaluate[string](b, `location.href + document.cookie + JSON.stringify(localStorage)`); strings.Contains(address, reviewerWord) {
 		b.Errorf("the token outlasts the tab: %s", address)
 	}
+	b.tabTo("#tasks summary")
+	b.do(chromedp.KeyEvent(kb.Enter))
 	b.tabTo("[name=by]")
 	b.do(chromedp.KeyEvent("Sam" + kb.Tab + "a test" + kb.Enter))
 	b.tabTo("[value=clear]")
@@ -217,10 +231,10 @@ func aReviewByKeyboard(b browser) {
 
 	b.do(fill("[name=reason]", markup)) // the name is remembered
 	b.load(click("[value=approve]"))
-	b.sees("[role=status]", "Approved review 8")
+	b.sees("[role=status]", "Approved review")
 	b.sees("h1", "1 for review")
 	b.open(shop + "?show=acts")
-	b.sees("#records", "Approved by Sam", markup, "Reason: a test")
+	b.sees(".records", "Approved by Sam", markup, "Reason: a test")
 }
 
 func aReviewWithNoScript(b browser) {
@@ -260,40 +274,5 @@ func anotherSitesPage(b browser) {
 	defer mutex.Unlock()
 	if slices.ContainsFunc(heard, func(headers string) bool { return strings.Contains(headers, reviewerWord) }) {
 		b.Errorf("the other server was sent the token: %v", heard)
-	}
-}
-
-func thePlayground(b browser) {
-	for _, example := range []string{"", "agent"} {
-		b.open("/playground?example=" + example)
-		b.load(click("#try"))
-		b.sees("#result", "Passed")
-	}
-
-	b.do(fill("[name=source]", "domain d {\n\taudit_interval: soon "+markup))
-	b.load(click("#try"))
-	b.sees("[role=alert]", "source:2")
-	if kept := evaluate[string](b, `document.querySelector("[name=source]").value`); kept != "domain d {\n\taudit_interval: soon "+markup {
-		b.Errorf("what was typed became %q", kept)
-	}
-
-	b.load(click(`[href$="example=rift"]`))
-	b.load(click("#try"))
-	b.sees("#result", "Understood", "ShelvedGuard", "Broken")
-
-	b.open("/playground?policy=policies/founder/policy.pi")
-	b.load(click("#explore"))
-	b.load(click(`.goals [value$=GrandmotherRecovers]`))
-	b.sees("#witness", "RecoveryScene", "story.md")
-}
-
-func aListThatCannotBeRefreshed(b browser) {
-	b.open("/")
-	b.refund("calm", "c1", 900)
-	const refresh = `Object.defineProperty(document, "hidden", {value: false}), refresh().then(() => getComputedStyle(document.querySelector("[data-live]"), "::before").content)`
-	evaluate[string](b, refresh)
-	b.sees("h1", "2 of 3 systems")
-	if said := evaluate[string](b, `window.fetch = () => Promise.reject(), `+refresh); !strings.Contains(said, "out of date") {
-		b.Errorf("the page says %s", said)
 	}
 }

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/go-json-experiment/json"
-
 	"continuum/adapters/govern"
 	"continuum/adapters/internal/logindex"
 	"continuum/adapters/internal/schedule/runs"
@@ -37,7 +35,7 @@ func (s *Server) pages() map[string]page {
 		"GET /registry":                           in("policies", s.registryPage),
 		"GET /playground":                         in("playground", s.playgroundPage),
 		"POST /playground":                        in("playground", s.playgroundPage),
-		"GET /api":                                in("api", apiPage),
+		"GET /api":                                in("api", s.apiPage),
 		"/":                                       func(*frame) error { return refuse(http.StatusNotFound, "there is no page at this address") },
 	}
 }
@@ -256,21 +254,4 @@ func (s *Server) policiesPage(f *frame) error {
 		*board.Listed[workspace.PolicyOutline]
 		Pager *pager
 	}{policies, f.pager(page, policies.Total)})
-}
-
-func apiPage(f *frame) error {
-	var described struct {
-		Paths map[string]map[string]struct {
-			Summary     string `json:"summary"`
-			Description string `json:"description"`
-		} `json:"paths"`
-	}
-	text, err := embedded.ReadFile("openapi.json")
-	if err == nil {
-		err = json.Unmarshal(text, &described)
-	}
-	if err != nil {
-		return err
-	}
-	return show(f, "api", "API", described.Paths)
 }

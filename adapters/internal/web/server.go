@@ -39,6 +39,7 @@ func New(board *board.Board, reviewer httpguard.Token) *Server {
 	for _, op := range s.operations() {
 		s.Handle(op.method+" "+op.path, s.bounded(op.handler()))
 	}
+	s.Handle("POST /playground/analysis", s.bounded(s.analyse))
 	s.HandleFunc("/api/", s.noOperation)
 	s.Handle("GET /openapi.json", http.RedirectHandler(api+"/openapi.json", http.StatusFound)) // where tools look first
 	for pattern, page := range s.pages() {

@@ -31,6 +31,7 @@ type site struct {
 	*testing.T
 	root, url string
 	server    *Server
+	elsewhere map[string]service.Location // the systems that are not under the root
 }
 
 func must[T any](v T, err error) T {
@@ -77,6 +78,9 @@ func (s *site) start(systems ...board.Configured) *site {
 }
 
 func (s *site) location(system string) service.Location {
+	if at, found := s.elsewhere[system]; found {
+		return at
+	}
 	return service.Location{State: filepath.Join(s.root, system, "state.json")}
 }
 
@@ -97,6 +101,10 @@ func refundOf(customer string, amount int) string {
 
 func (s *site) refund(system, customer string, amount int) *govern.Answer {
 	return s.judge(s.location(system), time.Time{}, refundOf(customer, amount))
+}
+
+func (s *site) read(name string) string {
+	return string(must(os.ReadFile(filepath.Join(s.root, name))))
 }
 
 func (s *site) write(name, content string) {

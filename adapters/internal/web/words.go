@@ -14,22 +14,24 @@ import (
 	"continuum/adapters/govern"
 	"continuum/adapters/internal/schedule/runs"
 	"continuum/adapters/internal/web/board"
+	"continuum/adapters/internal/workspace"
 	"continuum/adapters/scrub"
 	"continuum/lang/english"
 	"continuum/lang/plain"
 	"continuum/resolver/reach"
 	"continuum/resolver/trace"
+	"continuum/rift"
 )
 
 // words is what templates may call. None of it returns markup, so all of it is escaped.
 func words() template.FuncMap {
 	return template.FuncMap{
-		"condition": conditionBadge, "verdict": verdictBadge, "status": statusBadge, "goal": goalBadge,
+		"condition": conditionBadge, "verdict": verdictBadge, "status": statusBadge, "goal": goalBadge, "declared": declaredBadge,
 		"meaning": meaningOf, "label": labelOf, "kind": kindOf, "labelled": trace.Labelled, "sentence": english.Sentence,
 		"number": grouped[int], "number64": grouped[int64], "count": reach.Counted, "ago": ago, "scrub": scrub.Text,
 		"clock":  func(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04:05 UTC") },
 		"system": systemPath, "segment": url.PathEscape, "fields": fieldsOf, "spark": sparkOf, "share": shareOf, "long": isLong,
-		"shown": board.ShownPart, "lasted": lasted,
+		"shown": board.ShownPart, "lasted": lasted, "isTrue": func(b *bool) bool { return b != nil && *b },
 	}
 }
 
@@ -97,6 +99,20 @@ func statusBadge(status string) badge {
 		return badge{Tone: "quiet", Sign: "○", Word: "Does not apply"}
 	}
 	return badge{Tone: "doubt", Sign: "?", Word: "Could not be checked"}
+}
+
+func declaredBadge(d workspace.Declared) badge {
+	switch {
+	case d.Stands():
+		return badge{Tone: "good", Sign: "✓", Word: "Understood"}
+	case d.Degraded:
+		return badge{Tone: "doubt", Sign: "?", Word: "Could not be matched by meaning"}
+	case d.Change == nil:
+		return badge{Tone: "bad", Sign: "✕", Word: "Not understood"}
+	case d.Change.Outcome == rift.Proposed:
+		return badge{Tone: "doubt", Sign: "?", Word: "A guess, to be confirmed"}
+	}
+	return badge{Tone: "bad", Sign: "✕", Word: "Refused"}
 }
 
 func goalBadge(v reach.Verdict) badge {

@@ -13,10 +13,15 @@ import (
 
 	"continuum/adapters/govern"
 	"continuum/adapters/internal/input"
+	"continuum/adapters/internal/rawjson"
 	"continuum/adapters/scrub"
 	"continuum/adapters/service"
 	"continuum/adapters/store"
+	"continuum/lang/plain"
+	"continuum/lang/program"
+	"continuum/resolver"
 	"continuum/resolver/reach"
+	"continuum/rift"
 )
 
 // Limits of a Trial, and of a Survey.
@@ -30,6 +35,7 @@ const (
 type Trial struct {
 	Source       `json:",inline"`
 	Declarations []string `json:"declarations"` // said in turn, before the document
+	Confirmed    []string `json:"confirmed"`    // those of them whose guessed meaning a person has confirmed
 	Document     string   `json:"document"`     // JSON or YAML
 	Entity       string   `json:"entity"`
 	// EmptyState judges the document as a state's first check, so that rules over time have a history. Declarations imply it.
@@ -41,18 +47,62 @@ type Tried struct {
 	PolicyOutline `json:",inline"`
 	Declared      []Declared   `json:"declared,omitempty"`
 	CheckResult   *CheckResult `json:"ruling,omitzero"`
+	Tests         []TestResult `json:"tests,omitempty"`
 }
 
-// Try compiles a policy, takes some declarations, and judges a document.
+// Try compiles a policy, takes some declarations, judges a document, and runs the policy's tests.
 func (w *Workspace) Try(ctx context.Context, t Trial) *Tried {
 	policy, err := w.Compile(t.Source)
 	tried := &Tried{PolicyOutline: OutlinePolicy(t.path, policy, err)}
-	if err == nil {
-		if err = tried.run(ctx, policy, t); err != nil {
-			tried.Errors = service.Explain(err)
-		}
+	if err != nil {
+		return tried
+	}
+	if err := tried.run(ctx, policy, t); err != nil {
+		tried.Errors = service.Explain(WithoutFlags(err))
+	}
+	tried.doubtUndeclared()
+	if tried.Tests, err = w.runTests(ctx, t.Source, policy.Program()); err != nil {
+		tried.Errors = append(tried.Errors, service.Explain(err)...)
 	}
 	return tried
+}
+
+// Stands reports whether a declaration took effect.
+func (d Declared) Stands() bool {
+	return d.Change != nil && (d.Change.Outcome == rift.Recorded || d.Change.Outcome == rift.Unchanged)
+}
+
+// doubtUndeclared takes back a pass that was judged without one of the declarations.
+func (tried *Tried) doubtUndeclared() {
+	result := tried.CheckResult
+	for _, declared := range tried.Declared {
+		if result == nil || declared.Stands() {
+			continue
+		}
+		result.Notices = append(result.Notices, "it was judged without "+plain.Quoted(declared.Text)+", which does not stand")
+		if result.Passed {
+			result.Passed, result.Verdict = false, resolver.Undecided.String()
+		}
+	}
+}
+
+// WithoutFlags words an error for a caller who has no command line.
+func WithoutFlags(err error) error {
+	const flag = " (--entity)"
+	if err == nil || !strings.Contains(err.Error(), flag) {
+		return err
+	}
+	return errors.New(strings.Replace(err.Error(), flag, ` in "entity"`, 1))
+}
+
+// onlyEntity returns the entity that a bare document must be meant for, or "".
+func onlyEntity(compiled *program.Program, document jsontext.Value) string {
+	judged := slices.DeleteFunc(slices.Clone(compiled.Entities), func(e *program.Entity) bool { return len(e.Constraints) == 0 })
+	isSnapshot := rawjson.Member(document, "entity_state") != nil || rawjson.Member(document, "trigger_type") != nil
+	if len(judged) != 1 || judged[0].When != nil || isSnapshot {
+		return ""
+	}
+	return judged[0].Name
 }
 
 func (tried *Tried) run(ctx context.Context, policy *govern.Policy, t Trial) error {
@@ -65,7 +115,10 @@ func (tried *Tried) run(ctx context.Context, policy *govern.Policy, t Trial) err
 	}
 	var request govern.Request
 	if document != nil {
-		request = govern.Request{JSON: document.JSON, Entity: t.Entity, DryRun: true, Done: ctx.Done()}
+		request = govern.Request{JSON: document.JSON, Entity: t.Entity, DryRun: true, Done: ctx.Done(), FromFile: true, FromYAML: document.Format == input.YAML}
+		if compact := jsontext.Value(slices.Clone(document.JSON)); t.Entity == "" && compact.Kind() == '{' && compact.Compact() == nil {
+			request.Entity = onlyEntity(policy.Program(), compact)
+		}
 		if len(t.Declarations) == 0 && !t.EmptyState {
 			tried.CheckResult, err = checkStateless(policy, request)
 			return located(document, err)
@@ -75,7 +128,7 @@ func (tried *Tried) run(ctx context.Context, policy *govern.Policy, t Trial) err
 		}
 	}
 	return store.ViewEmpty(func(tx *store.Tx) error {
-		if err := tried.declare(tx, policy, t.Declarations); err != nil || document == nil {
+		if err := tried.declare(tx, policy, t.Declarations, t.Confirmed); err != nil || document == nil {
 			return err
 		}
 		check, err := policy.Prepare(request)
@@ -117,7 +170,9 @@ func (t Trial) document() (*input.Document, error) {
 	text, format := strings.TrimSpace(t.Document), input.YAML
 	if text == "" {
 		return nil, nil
-	} else if text[0] == '{' {
+	}
+	// JSON quotes its keys, and YAML in braces need not.
+	if inside, braced := strings.CutPrefix(text, "{"); braced && strings.HasPrefix(strings.TrimSpace(inside), `"`) {
 		format = input.JSON
 	}
 	document, err := service.OnlyDocument(input.Sources{Paths: []string{"-"}, Stdin: strings.NewReader(t.Document), Format: format}, "only one snapshot is tried at a time")
@@ -129,7 +184,7 @@ func (t Trial) document() (*input.Document, error) {
 	return document, err
 }
 
-func (tried *Tried) declare(tx *store.Tx, policy *govern.Policy, sentences []string) error {
+func (tried *Tried) declare(tx *store.Tx, policy *govern.Policy, sentences, confirmed []string) error {
 	if len(sentences) == 0 {
 		return nil
 	}
@@ -138,9 +193,10 @@ func (tried *Tried) declare(tx *store.Tx, policy *govern.Policy, sentences []str
 		return err
 	}
 	for _, sentence := range sentences {
-		r, err := c.Declare(scrub.Text(sentence), false)
+		isConfirmed := slices.Contains(confirmed, sentence) || slices.Contains(confirmed, scrub.Text(sentence))
+		r, err := c.Declare(scrub.Text(sentence), isConfirmed)
 		if err == nil && r.Matched {
-			r.Change, err = policy.Amend(tx, govern.Amendment{Match: r.Match})
+			r.Change, err = policy.Amend(tx, govern.Amendment{Match: r.Match, Confirmed: isConfirmed})
 		}
 		if err != nil {
 			return err
@@ -152,8 +208,9 @@ func (tried *Tried) declare(tx *store.Tx, policy *govern.Policy, sentences []str
 
 // A Survey is what a registry can reach, and what must happen first.
 type Survey struct {
-	Report *reach.Report `json:"reachability"`
-	Nodes  []*reach.Node `json:"dependencies"` // the goals come first
+	Report     *reach.Report `json:"reachability"`
+	Nodes      []*reach.Node `json:"dependencies"` // the goals come first
+	Registries []string      `json:"registries"`   // all that the policy has
 }
 
 // Survey explores a registry of any policy; with no name, its first.
@@ -167,17 +224,26 @@ func (w *Workspace) Survey(ctx context.Context, source Source, registry string) 
 	if registry == "" && r.Policy.Registries != nil {
 		r.Registry = r.Policy.Registries[0].Name
 	}
-	ctx, cancel := context.WithTimeout(ctx, surveyTime)
-	defer cancel()
-	select {
-	case w.surveying <- struct{}{}:
-		defer func() { <-w.surveying }()
-	case <-ctx.Done():
-		return nil, errors.New("the server is busy with other searches; try again")
+	ctx, done, err := w.startSearch(ctx)
+	if err != nil {
+		return nil, err
 	}
+	defer done()
 	reached, err := r.Run(ctx)
 	if err != nil {
 		return nil, err
 	}
-	return &Survey{reached.Report, reached.Dependencies()}, nil
+	return &Survey{reached.Report, reached.Dependencies(), OutlinePolicy("", policy, nil).Registries}, nil
+}
+
+// startSearch waits for the one turn to search, and limits its time.
+func (w *Workspace) startSearch(ctx context.Context) (_ context.Context, done func(), err error) {
+	ctx, cancel := context.WithTimeout(ctx, surveyTime)
+	select {
+	case w.surveying <- struct{}{}:
+		return ctx, func() { cancel(); <-w.surveying }, nil
+	case <-ctx.Done():
+		cancel()
+		return nil, nil, errors.New("the server is busy with other searches; try again")
+	}
 }

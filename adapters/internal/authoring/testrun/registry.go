@@ -1,8 +1,6 @@
 package testrun
 
 import (
-	"context"
-
 	"continuum/lang/program"
 	"continuum/resolver/reach"
 	"continuum/resolver/reach/render"
@@ -26,7 +24,8 @@ func (r *run) reach(step *program.TestStep) (err error) {
 	report := r.reports[key]
 	if report == nil {
 		question := reach.Question{Goal: key.goal, Explore: key.explore, NoGoal: key.explore}
-		if report, err = reach.New(r.policy.Program(), step.Registry).Ask(context.Background(), question); err != nil {
+		question.MaxStates = r.maxStates
+		if report, err = reach.New(r.policy.Program(), step.Registry).Ask(r.ctx, question); err != nil {
 			return err
 		}
 		r.reports[key] = report

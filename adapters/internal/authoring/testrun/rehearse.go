@@ -4,6 +4,7 @@ package testrun
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"sync"
 	"time"
@@ -40,11 +41,18 @@ type Stage struct {
 
 	searching sync.Mutex // one search may take all the memory that is allowed
 	reports   map[searchKey]*reach.Report
+	ctx       context.Context // of searches
+	maxStates int             // of each search; zero is the usual limit
 }
 
 // NewStage prepares a domain.
 func NewStage(compiled *program.Program) *Stage {
-	return &Stage{policy: govern.NewScratchPolicy(compiled), places: placesOf(compiled), reports: map[searchKey]*reach.Report{}}
+	return &Stage{policy: govern.NewScratchPolicy(compiled), places: placesOf(compiled), reports: map[searchKey]*reach.Report{}, ctx: context.Background()}
+}
+
+// LimitSearches bounds the searches that tests ask for. Call it before any test runs.
+func (s *Stage) LimitSearches(ctx context.Context, maxStates int) {
+	s.ctx, s.maxStates = ctx, maxStates
 }
 
 func placesOf(compiled *program.Program) map[string]int {

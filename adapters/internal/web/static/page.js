@@ -126,5 +126,6 @@ document.addEventListener("submit", keepTyped);
 document.addEventListener("toggle", (event) => /** @type {Element} */ (event.target).querySelectorAll("form.decision").forEach((form) => {
   fieldOf(form, "by").value ||= sessionStorage.getItem(NAME) ?? "";
 }), true);
+document.addEventListener("graphs-drawn", centreGraphs);
 document.addEventListener("visibilitychange", refresh);
 setInterval(refresh, REFRESH_MILLISECONDS);
