@@ -19,7 +19,7 @@ const refreshNow = `Object.defineProperty(document, "hidden", {value: false, con
 func (b browser) until(script string) {
 	b.Helper()
 	for range 600 {
-		if holds, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool]("Boolean("+script+")")); err == nil && holds {
+		if holds, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool](`document.readyState === "complete" && Boolean(`+script+")")); err == nil && holds {
 			return
 		}
 		time.Sleep(50 * time.Millisecond)
@@ -94,15 +94,13 @@ func workingThroughALongQueue(b browser) {
 	b.judge(b.location("shop"), time.Now(), documents...)
 	b.startShop()
 	slow := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Method != http.MethodPost {
-			b.server.ServeHTTP(w, r)
-			return
-		}
 		b.server.ServeHTTP(w, r)
-		time.Sleep(300 * time.Millisecond) // the answer is slow, so a second click gets in
+		if r.Method == http.MethodPost {
+			time.Sleep(300 * time.Millisecond) // the answer is slow, so a second click gets in
+		}
 	}))
 	defer slow.Close()
-	b.do(chromedp.Navigate(slow.URL + "/review?offset=50#token=" + reviewerWord))
+	b.do(chromedp.EmulateViewport(1280, 800), chromedp.Navigate(slow.URL+"/review?offset=50#token="+reviewerWord))
 	if height := evaluate[float64](b, `document.querySelector("#tasks > li").offsetHeight`); height > 50 {
 		b.Errorf("a call takes %v pixels", height)
 	}
