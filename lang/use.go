@@ -40,6 +40,12 @@ func (l *loader) Use(written ir.Name, set []translate.Setting) *ir.Policy {
 		err = l.keepFloor(name, source, used)
 	}
 	if err == nil {
+		// Its other warnings are for its own authors, but a rule that does nothing matters to everyone who relies on it.
+		for _, warning := range used.Warnings {
+			if warning.ID == program.NotEnforced {
+				l.diags.Warnf(program.NotEnforced, written.At, "in %s, %s", written.Text, warning.Message).WithFix("in that policy, list it in an enforce block or remove it")
+			}
+		}
 		return used.IR
 	}
 	if failure, ok := errors.AsType[*diag.Failure](err); ok {
