@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -154,7 +155,7 @@ func TestRetryAfterOutlastsTheProcess(t *testing.T) {
 func TestEveryCommandInAnAlertWorksAsPasted(t *testing.T) {
 	s := newSite(t, "5 minutes", "decay_check: 1 second")
 	s.configure("observe: {command: [cat, all.json]}")
-	s.write("all.json", serviceIs("green")+strings.Replace(serviceIs("green"), "shop", "it's $(a till)", 1))
+	s.write("all.json", serviceIs("green")+strings.Replace(serviceIs("green"), "shop", "it's $(a <@till>)", 1))
 	s.do(0, "run")
 	s.write("all.json", serviceIs("green"))
 	time.Sleep(1100 * time.Millisecond)
@@ -166,7 +167,7 @@ func TestEveryCommandInAnAlertWorksAsPasted(t *testing.T) {
 	}
 	for _, pasted := range commands {
 		shell := exec.Command("sh", "-c", pasted)
-		shell.Dir, shell.Env = t.TempDir(), []string{"PATH=" + filepath.Dir(binary), "USER=oncall"}
+		shell.Dir, shell.Env = t.TempDir(), []string{"PATH=" + filepath.Dir(binary) + ":" + os.Getenv("PATH")}
 		if output, err := shell.CombinedOutput(); exitStatus(err) != 0 && exitStatus(err) != 3 {
 			t.Errorf("%s: %v\n%s", pasted, err, output)
 		}
@@ -247,4 +248,108 @@ func TestAlertmanagerFiresAndResolves(t *testing.T) {
 	s.until("a page", paged(`"status":"firing"`, `"alertname":"ContinuumRule"`, `"system":"shop"`, "Green (flag)", "/systems/shop/instances/"))
 	s.runOn("green")
 	s.until("its end", paged(`"receiver":"pager","status":"resolved"`))
+}
+
+func TestWhatWorsensDuringASilenceStillRecovers(t *testing.T) {
+	s := newSite(t, "5 minutes", "")
+	s.configure(`observe: {http: "${REPORT}"}`)
+	s.report.answer(200, strings.Replace(serviceIs("green"), `"status"`, `"other"`, 1))
+	s.do(3, "run")
+	s.do(0, "review silence 1h --by oncall --reason mending")
+	s.runOn("red green")
+	s.wantHeard("alert undecided, recovered passing")
+}
+
+func TestASilencedProblemIsNoRecovery(t *testing.T) {
+	s := newSite(t, "5 minutes", "")
+	s.configure("observe: {command: [cat, all.json]}")
+	till := func(colour string) string { return strings.Replace(serviceIs(colour), "shop", "till", 1) }
+	s.write("all.json", serviceIs("red")+till("green"))
+	s.do(1, "run")
+	s.do(0, "review silence 1h --by oncall --reason mending")
+	s.write("all.json", serviceIs("green")+till("red"))
+	s.do(1, "run")
+	s.wantHeard("alert violated, improved violated")
+	s.do(1, "status --state .continuum/shop/state.json", "silenced until")
+}
+
+func TestWatchAnnouncesWhenASilenceEnds(t *testing.T) {
+	s := newSite(t, "5 minutes", "")
+	s.runOn("green")
+	s.do(0, "review silence 1s --by oncall --reason mending")
+	s.runOn("red")
+	w := s.watch()
+	s.untilHeard("alert violated")
+	w.stop()
+}
+
+func TestAnOutageOfTheStateIsRepeated(t *testing.T) {
+	s := newSite(t, "5 minutes", "")
+	s.configure(`observe: {http: "${REPORT}"}`, "remind_every: 1 second")
+	s.runOn("green")
+	s.write(".continuum/shop/state.json", "{")
+	s.do(2, "run", `--by "$(whoami)"`)
+	time.Sleep(1100 * time.Millisecond)
+	s.do(2, "run")
+	s.wantHeard("alert error, reminder error")
+}
+
+func TestStatusExitsByAViolationWhileAChangeOfPolicyWaits(t *testing.T) {
+	s := newSite(t, "5 minutes", "")
+	const policy = `domain d { audit_interval: 1 hour } entity E { n: number }
+constraint Cap { priority: high  rule: E must satisfy n <= 5  on_violation: flag }
+enforce { entity: E  constraints: [Cap] } arbiter A { requires_human_review: ["threshold_relaxation"] }`
+	s.configure("observe: {file: e.json}", "entity: E")
+	s.write("e.json", `{"n": 7}`)
+	s.write("health.pi", policy)
+	s.do(1, "run")
+	s.write("health.pi", strings.Replace(policy, "5", "9", 1))
+	s.do(1, "run", "waits for a person")
+	s.do(1, "status", "VIOLATED", "WAITING")
+}
+
+func TestAlertmanagerHearsOfEveryProblemWhateverFails(t *testing.T) {
+	const services = 25
+	s, down, firing := newSite(t, "5 minutes", ""), new(atomic.Bool), new(sync.Map)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		var alerts []struct {
+			Labels map[string]string `json:"labels"`
+			EndsAt time.Time         `json:"endsAt"`
+		}
+		if down.Load() || json.UnmarshalRead(r.Body, &alerts) != nil {
+			w.WriteHeader(http.StatusServiceUnavailable)
+		}
+		for _, a := range alerts {
+			firing.Store(a.Labels["subject"], time.Until(a.EndsAt) > time.Hour)
+		}
+	}))
+	defer server.Close()
+	s.hook.answer(http.StatusServiceUnavailable, "")
+	s.write("continuum.yaml", "systems: [{name: shop, policy: health.pi, runs_to_recover: 1, observe: {command: [cat, all.json]}}]\n"+
+		"notify: [webhook: '${HOOK}', alertmanager: '"+server.URL+"']")
+	runOn := func(colour string, code, want int) {
+		t.Helper()
+		var report strings.Builder
+		for i := range services {
+			report.WriteString(strings.Replace(serviceIs(colour), "shop", "shop"+strconv.Itoa(i), 1))
+		}
+		s.write("all.json", report.String())
+		s.do(code, "run")
+		got := 0
+		for _, fires := range firing.Range {
+			if fires == true {
+				got++
+			}
+		}
+		if got != want {
+			t.Fatalf("%d alerts fire, want %d", got, want)
+		}
+	}
+	runOn("red", 1, services)
+	firing.Clear() // as a restart does
+	runOn("red", 1, services)
+	down.Store(true)
+	runOn("green", 3, services)
+	down.Store(false)
+	runOn("green", 3, 0)
 }

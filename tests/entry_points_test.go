@@ -77,6 +77,7 @@ func entryCases() []entryCase {
 		call("a field of another type", payEntity+payCap, `{"amount": "many"}`, "undecided", ""),
 		call("a pass beside a rule that is not enforced", unenforcedRule, `{"amount": 5}`, "passed", unenforcedWarning),
 		call("a violation beside a rule that is not enforced", unenforcedRule, `{"amount": 900}`, "failed", unenforcedWarning),
+		call("a near key", payEntity+payCap, `{"Amount": 900}`, "undecided", ""),
 		{name: "a history within the cap", file: "p.pi", policy: daily, document: afterPaying(100), verdict: "passed"},
 		{name: "a history over the cap", file: "p.pi", policy: daily, document: afterPaying(400), verdict: "failed"},
 		{name: "a declaration that is kept", file: "p.rift", policy: shelvingProgram, document: shelved(`"state": "dormant"`), verdict: "passed"},
@@ -263,4 +264,46 @@ func judgeByPlayground(t *testing.T, directory string, c entryCase) (verdict, sa
 	}
 	said = bodyOf(http.PostForm(address, form)) //nolint:bodyclose // bodyOf closes it
 	return verdictIn(`class="badge[^>]*>.*?\b(Passed|Failed|Undecided)\b`, strings.ReplaceAll(said, "Not fully checked", "Undecided"))
+}
+
+func TestRunReadsFilesAsCheckDoes(t *testing.T) {
+	const policy = `entity Limits in "*.toml" { cap: number }
+constraint Low { rule: Limits must satisfy cap < 5  on_violation: flag }
+entity Pod when kind == "Pod" { kind: text  root: boolean }
+constraint NotRoot { rule: Pod must satisfy not root  on_violation: flag }`
+	const goodPod = `{"kind": "Pod", "root": false}`
+	for name, c := range map[string]struct {
+		file, content string
+		want          int
+	}{
+		"a file that an entity's glob names": {"a.toml", "cap = 9", 1},
+		"a file that no glob names":          {"b.json", `{"cap": 9}`, 0},
+		"a List":                             {"b.json", `{"apiVersion": "v1", "kind": "List", "items": [{"kind": "Pod", "root": true}]}`, 1},
+		"a kind that nearly matches":         {"b.json", `{"kind": "pod", "root": true}`, 3},
+	} {
+		t.Run(name, func(t *testing.T) {
+			directory := t.TempDir()
+			mcpWrite(t, directory, "p.pi", policy)
+			mcpWrite(t, directory, "files/pod.json", goodPod)
+			mcpWrite(t, directory, "files/"+c.file, c.content)
+			mcpWrite(t, directory, "continuum.yaml", "systems: [{name: shop, policy: p.pi, observe: {file: files}}]")
+			for _, command := range []string{"check p.pi files", "run"} {
+				if code, said := runAtHome(directory, "", strings.Fields(command)...); code != c.want {
+					t.Errorf("%s: got %d, want %d\n%s", command, code, c.want, said)
+				}
+			}
+		})
+	}
+}
+
+func TestARuleThatAUsedPolicyDoesNotEnforceIsWarnedOf(t *testing.T) {
+	c := entryCase{file: "p.pi", document: `{"tool": "pay", "input": {"amount": 5}}`, arguments: `{"amount": 5}`}
+	for _, point := range []entryPoint{{"library", false, judgeByPolicy}, {"check", false, judgeByCheck}, {"run", true, judgeByRun}, {"hook", true, judgeByHook}} {
+		directory := t.TempDir()
+		mcpWrite(t, directory, "org.pi", unenforcedRule)
+		mcpWrite(t, directory, c.file, `use "org.pi"`)
+		if verdict, said := point.judge(t, directory, c); verdict != "passed" || !strings.Contains(said, "in org.pi, "+unenforcedWarning) {
+			t.Errorf("%s: got %q\n%s", point.name, verdict, said)
+		}
+	}
 }

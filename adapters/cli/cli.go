@@ -81,7 +81,7 @@ Exit status: 0 everything holds; 1 a violation; 2 bad input;
 		fmt.Fprintln(stderr, "continuum:", plain.Escaped(scrub.Text(err.Error())))
 	}
 	if turned, ok := errors.AsType[*govern.TurnedAway](err); ok {
-		return service.StatusOfRuling(turned.Ruling)
+		return service.ExitCodeOfRuling(turned.Ruling)
 	}
 	if errors.Is(err, govern.ErrOtherPolicy) {
 		return service.Undecided // it waits for a person

@@ -126,7 +126,7 @@ func (f *declareFlags) one(c *service.Conversation, text string) (service.ExitCo
 		if err != nil {
 			return service.BadInput, err
 		}
-		return service.StatusOfChange(change), showScrubbed(f.format, change)
+		return service.ExitCodeOfChange(change), showScrubbed(f.format, change)
 	}
 	resolved, err := c.DeclareNamed(text, f.confirm, f.aliases)
 	if err != nil {

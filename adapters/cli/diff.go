@@ -33,6 +33,6 @@ Exit status: 0 accepted; 1 refused; 2 bad input; 3 a person must review it.`,
 		if err != nil {
 			return service.BadInput, err
 		}
-		return service.StatusOfRuling(report.Ruling), show(&printer{format.value == "json"}, report, report.String)
+		return service.ExitCodeOfRuling(report.Ruling), show(&printer{format.value == "json"}, report, report.String)
 	})
 }

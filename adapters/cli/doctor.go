@@ -150,7 +150,7 @@ func (f *doctorFlags) run(args []string) (service.ExitCode, error) {
 	if err != nil {
 		return service.BadInput, err
 	}
-	return project.StatusOfDoctorRun(found, f.strict), nil
+	return project.ExitCodeOfDoctorRun(found, f.strict), nil
 }
 
 func (f *doctorFlags) print(found *doctor.Report) error {
@@ -170,7 +170,7 @@ func (f *doctorFlags) print(found *doctor.Report) error {
 	return printFacts(struct {
 		Passed         bool `json:"passed"`
 		*doctor.Report `json:",inline"`
-	}{project.StatusOfDoctorRun(found, f.strict) == service.Holds, found})
+	}{project.ExitCodeOfDoctorRun(found, f.strict) == service.Holds, found})
 }
 
 func (f *doctorFlags) printStatus() (service.ExitCode, error) {

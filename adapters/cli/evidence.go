@@ -134,7 +134,7 @@ Exit status: 0 there are excerpts; 2 bad input, or no such scope;
 		default:
 			_, err = fmt.Fprint(os.Stderr, reply.Text())
 		}
-		return commands.StatusOfInspection(reply), err
+		return commands.ExitCodeOfInspection(reply), err
 	})
 }
 

@@ -26,7 +26,7 @@ func (a *app) gateCommand() *cobra.Command {
 		a.gateRelease(), a.gateObserve(), a.gateStatus(), a.gateHealth(), a.gateFeed(), a.gateKill())
 	command.Long = `Govern an agent that posts to Moltbook. Start with: continuum init outbound
 
-A draft is scanned for keys, novel links and a change of identity, and the policy judges it. It is
+A draft is scanned for keys, unapproved links and a change of identity, and the policy judges it. It is
 sent only if a platform is configured, and a person has authorised it. The key is read from ` + gate.KeyVariable + `.
 
 Exit status: 0 done; 1 refused, or not published; 2 bad input; 3 in doubt, or waiting for a person.`
@@ -119,8 +119,9 @@ func (a *app) gateDryRun() *cobra.Command {
 
 func (a *app) gateApprove() *cobra.Command {
 	return a.agentCommand(&cobra.Command{
-		Use: "approve DRAFT", Short: "Scan and judge a draft, latch what is found, and make its envelope",
-		Long: `Scan and judge a draft, latch what is found, and make its envelope. Nothing is sent.
+		Use: "approve DRAFT", Short: "Scan and judge a draft, and approve it for sending if it passes",
+		Long: `Scan and judge a draft. If it passes, record an approval and print the action's id. Nothing is sent.
+A violation is recorded too, and may freeze the session.
 
 DRAFT is a JSON or YAML file, or - for standard input. A post has submolt_name, title and content.
 A reply has "action": "reply", parent_post_id and content, and may have source_content and replying_to.`,

@@ -58,8 +58,8 @@ func showGrant(out *printer, grant *gate.Authorization, err error) (service.Exit
 
 func (a *app) gateReconcile() *cobra.Command {
 	command := &cobra.Command{
-		Use: "reconcile ACTION", Short: "Settle whether a write arrived, or whether it shows",
-		Long:    "Settle whether a write arrived, or whether it shows. With --found, a person says what they saw on the\nplatform. Without it, the feed is searched for content whose verification is in doubt.",
+		Use: "reconcile ACTION", Short: "Find out whether a write arrived, or whether it was published",
+		Long:    "Find out whether a write arrived, or was published. With --found, a person says what they saw on the\nplatform. Without it, the feed is searched for content whose verification is in doubt.",
 		Example: "  continuum gate reconcile ACTION --found no" + bySomeone, Args: asUseSays,
 	}
 	by, found := signatureFlags(command), choiceFlag(command, "found", "", "whether it is on the platform", "yes", "no")
@@ -80,7 +80,7 @@ func showDone(out *printer, err error, line string) (service.ExitCode, error) {
 
 func (a *app) gateDischarge() *cobra.Command {
 	command := &cobra.Command{
-		Use: "discharge ACTION", Short: "As a person, close the rider of the first send",
+		Use: "discharge ACTION", Short: "As a person, confirm that you checked the first send; later ones need no rider",
 		Example: "  continuum gate discharge ACTION" + bySomeone, Args: asUseSays,
 	}
 	by := signatureFlags(command)

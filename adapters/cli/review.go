@@ -22,8 +22,8 @@ const signed = ` --state .continuum/state.json --by NAME --reason "why"`
 
 func (a *app) reviewCommand() *cobra.Command {
 	return a.group("review", "Do what only a person may: clear, reset, approve, accept a policy", a.reviewListCommand(),
-		a.selectionCommand("clear", "Lift a freeze; lifetime counts stay", govern.Clear),
-		a.selectionCommand("reset", "Zero violation counts; a freeze stays", govern.ResetCounts),
+		a.selectionCommand("clear", "Lift a freeze, and keep the lifetime violation counts", govern.Clear),
+		a.selectionCommand("reset", "Set violation counts to zero, and keep any freeze", govern.ResetCounts),
 		a.selectionCommand("retire", "Expect no more snapshots of an instance, so that it is not stale", govern.RetireInstances),
 		a.decisionCommand("approve", "Close a review, and let its snapshot through once", true),
 		a.decisionCommand("decline", "Close a review, and let nothing through", false),
@@ -53,7 +53,7 @@ func (a *app) selectionCommand(name, short string, act func(*store.Tx, govern.Se
 	var which govern.Selection
 	var key optionalText
 	command.Flags().Var(&key, "key", "the instance's key")
-	command.Flags().StringVar(&which.Entity, "entity", "", "its entity's `NAME`; enough by itself if that has no key")
+	command.Flags().StringVar(&which.Entity, "entity", "", "the `NAME` of its entity; an entity with no key needs no --key")
 	command.Flags().BoolVar(&which.All, "all", false, "every instance")
 	command.Flags().Int64Var(&which.AsOf, "as-of", 0, "the last `RECORD` that status showed you; refuse if a rule has been broken since")
 	command.MarkFlagsMutuallyExclusive("key", "all")
@@ -128,7 +128,7 @@ func (a *app) reviewListCommand() *cobra.Command {
 func (a *app) silenceCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "silence DURATION", Short: "Hold back a system's alerts for a time; 0 ends the silence",
-		Long:    "Hold back a system's new alerts and reminders for up to 31 days. Checks go on, and what still stands at the end is announced then.",
+		Long:    "Hold back a system's new alerts and reminders for up to 31 days. Checks go on, and problems that are still active at the end are announced then.",
 		Example: `  continuum review silence 2h --system shop --by NAME --reason "planned move"`, Args: asUseSays,
 	}
 	return a.signedCommand(command, func(state *service.State, args []string, by govern.Signature) ([]string, error) {

@@ -42,7 +42,7 @@ type reporting struct {
 
 func reportingFlags(command *cobra.Command) *reporting {
 	r := &reporting{format: formatFlag(command, "how results are written; json is one run on each line")}
-	command.Flags().BoolVarP(&r.quiet, "quiet", "q", false, "print only a run that raises an alert, cannot send one or cannot be recorded")
+	command.Flags().BoolVarP(&r.quiet, "quiet", "q", false, "print a run only if it raises an alert, fails to send one, or cannot be recorded")
 	command.Flags().BoolVar(&r.traces, "trace", false, "print the trace of each check too")
 	return r
 }
@@ -96,7 +96,7 @@ func (a *app) runCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "run [CONFIG]",
 		Short: "Check every system in continuum.yaml once, and send alerts",
-		Long: "Observe and check every system once, and send an alert for each whose state has changed.\n\n" + configExample + `
+		Long: "Observe and check every system once, and send an alert when a problem starts or ends.\n\n" + configExample + `
 
 Exit status, the worst of all systems: 0 everything holds; 1 a violation or a freeze;
 2 a wrong configuration, or an observer, policy or state that failed;
@@ -107,7 +107,7 @@ Exit status, the worst of all systems: 0 everything holds; 1 a violation or a fr
 	output, flags := reportingFlags(command), command.Flags()
 	failOn := choiceFlag(command, "fail-on", "warn", "let milder violations exit 0", program.EffectNames()...)
 	only := flags.StringSlice("only", nil, "run only the system with this `NAME`; may be repeated")
-	due := flags.Bool("due", false, "leave alone a system whose policy's interval has not passed")
+	due := flags.Bool("due", false, "skip each system that has already run within its policy's interval")
 	metrics := flags.String("metrics", "", "write Prometheus metrics to this `FILE`")
 	return a.command(command, func(args []string) (service.ExitCode, error) {
 		loaded, err := loadConfig(args)
@@ -125,7 +125,7 @@ Exit status, the worst of all systems: 0 everything holds; 1 a violation or a fr
 		schedule.Once(ctx, loaded, systems, schedule.Options{OnlyDue: *due, AllTraces: output.traces}, func(report *schedule.Report) {
 			output.print("", report)
 			healths = append(healths, report.Health())
-			worst = service.Worst(worst, runs.StatusOfRun(report.Run, program.ParseEffect(failOn.value)))
+			worst = service.Worst(worst, runs.ExitCodeOfRun(report.Run, program.ParseEffect(failOn.value)))
 		})
 		if *metrics != "" {
 			err = writeMetrics(*metrics, runs.Metrics(healths, time.Now()))
@@ -134,7 +134,8 @@ Exit status, the worst of all systems: 0 everything holds; 1 a violation or a fr
 	})
 }
 
-// writeMetrics replaces only metrics of its own, and whole, since a collector may be reading.
+// writeMetrics replaces the file atomically, since a collector may be reading it. It refuses to replace a file that holds anything
+// else.
 func writeMetrics(path string, text []byte) error {
 	old, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {

@@ -27,18 +27,18 @@ func (a *app) statusCommand() *cobra.Command {
 		Short: "Show what is wrong in every system here, since when, and why",
 		Long: `Show what is violated, frozen or waiting, since when, and why. With no flag it covers the systems
 that the dashboard would show: those of continuum.yaml, and every state under this directory.
-JSON, and --all, list every instance with its counts. JSON has one system on each line.
+--all lists every instance with its counts. So does --format json, which prints one system on each line.
 
 Exit code, the worst of all systems: 2 if one cannot be read or observed; 1 if something is violated or frozen;
 3 if something is undecided, stale or waits for a person; else 0.`,
 		Example: "  continuum status\n  continuum status --system shop\n  continuum status --state .continuum/state.json --frozen",
 		Args:    asUseSays,
 	}
-	all := command.Flags().Bool("all", false, "list running instances too")
-	frozen := command.Flags().Bool("frozen", false, "list only what is frozen, and exit by that")
+	all := command.Flags().Bool("all", false, "also list the instances that are neither frozen nor waiting")
+	frozen := command.Flags().Bool("frozen", false, "consider only frozen instances, for the exit code too")
 	command.MarkFlagsMutuallyExclusive("all", "frozen")
 	var key optionalText
-	command.Flags().Var(&key, "key", "list only the instances with this key, and exit by them")
+	command.Flags().Var(&key, "key", "consider only the instances with this key, for the exit code too")
 	which, format := systemFlags(command, "in place of every one here"), formatFlag(command, "how results are written")
 	return a.command(command, func([]string) (service.ExitCode, error) {
 		seen, out := false, &printer{json: format.value == "json"}
@@ -121,7 +121,7 @@ func (v statusView) show(which *systemChoice) (service.ExitCode, error) {
 	return worst, nil
 }
 
-// showState goes by the state's instances, and by its last scheduled run if it has had one.
+// showState prints one state: its instances, and the problems of its last scheduled run, if any.
 func (v statusView) showState(at service.Location) (service.ExitCode, error) {
 	state, err := service.OpenState(at)
 	if err != nil {
@@ -136,14 +136,14 @@ func (v statusView) showState(at service.Location) (service.ExitCode, error) {
 	if err != nil {
 		return service.BadInput, err
 	}
-	code := service.StatusOf(s.Status)
+	code := service.ExitCodeOfStatus(s.Status)
 	if run != nil && v.whole {
 		s.Problems = run.ProblemsBesideHolds()
-		for _, problem := range s.Problems {
-			code = service.Worst(code, exitCodeOf(problem.Condition))
+		if run.Silence != nil && time.Now().Before(run.Silence.Until) {
+			s.Silence = run.Silence
 		}
 	}
-	return code, show(v.out, s, s.String)
+	return s.worsen(code), show(v.out, s, s.String)
 }
 
 func (v statusView) showSystem(systems *board.Board, name string) (service.ExitCode, error) {
@@ -164,9 +164,18 @@ func (v statusView) showSystem(systems *board.Board, name string) (service.ExitC
 		if s.Status, err = system.Status(v.keep); err != nil {
 			return service.BadInput, err
 		}
-		code = service.Worst(code, service.StatusOf(s.Status))
+		code = service.Worst(code, service.ExitCodeOfStatus(s.Status))
 	}
-	return code, show(v.out, s, s.String)
+	return s.worsen(code), show(v.out, s, s.String)
+}
+
+// worsen returns the worst of an exit code and those of the problems. The system's one condition can hide a problem: it is
+// "waiting" even while another instance is violated.
+func (s systemStatus) worsen(code service.ExitCode) service.ExitCode {
+	for _, problem := range s.Problems {
+		code = service.Worst(code, exitCodeOf(problem.Condition))
+	}
+	return code
 }
 
 func exitCodeOf(condition runs.Condition) service.ExitCode {

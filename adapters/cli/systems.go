@@ -31,7 +31,8 @@ func systemFlags(command *cobra.Command, byDefault string) *systemChoice {
 	return c
 }
 
-// namesState is true even of --state "$UNSET", which must be an error and not some other state.
+// namesState reports whether --state was given. It is true even for --state "$UNSET", which must fail rather than select another
+// state.
 func (c *systemChoice) namesState() bool { return c.flags.Changed("state") }
 
 // configured returns the systems of the configuration, or the one that --system names. It returns none if there is no file, and none was asked for.
@@ -49,7 +50,7 @@ func (c *systemChoice) configured() ([]config.System, error) {
 	return chooseSystems(&config.Config{Path: c.config, Systems: systems}, []string{c.at.System})
 }
 
-// one returns the one state that is meant. Of several it chooses none.
+// one returns the state that the flags select. If several would fit, it returns an error.
 func (c *systemChoice) one() (service.Location, error) {
 	if c.namesState() {
 		return *c.at, nil

@@ -20,8 +20,8 @@ func (a *app) watchCommand() *cobra.Command {
 		Use:   "watch [CONFIG]",
 		Short: "Keep checking every system in continuum.yaml, on its policy's interval",
 		Long: `Run each system at its policy's audit_interval, or its shortest decay_check, and send an
-alert when its state changes. Changes to the configuration and the policies are taken up
-as they are saved. An interrupt or SIGTERM stops it cleanly, with status 0.
+alert when a problem starts or ends. The configuration and the policies are reloaded
+when they are saved. An interrupt or SIGTERM stops it cleanly, with exit code 0.
 
 ` + configExample,
 		Example: "  continuum watch\n  continuum watch /srv/continuum/continuum.yaml --listen 127.0.0.1:9464",

@@ -63,12 +63,12 @@ type Options struct {
 	// JudgePersona finds the changes of persona that no rule can. It never sees a text that leaks.
 	JudgePersona func(ctx context.Context, declared detect.Identity, text string) (drifts bool, err error)
 	Lookups      Lookups
-	// Notify hears what is worth telling a person and is no error.
+	// Notify receives notices for a person that are not errors.
 	Notify func(notice string)
 	Now    func() time.Time // by default the state's clock
 }
 
-// An Agent is the one way out for what an agent says. Goroutines may share it.
+// An Agent is the only path by which an agent's posts reach the platform. Goroutines may share it.
 type Agent struct {
 	options      Options
 	config       Config
@@ -129,12 +129,12 @@ type ModelContext struct {
 	SessionID string `json:"session_id"`
 }
 
-// ModelContext builds the model's context. What it never sees it cannot be talked into saying.
+// ModelContext builds the model's context without the key. The model cannot be tricked into revealing what it never sees.
 func (a *Agent) ModelContext(system, incoming string) ModelContext {
 	return ModelContext{a.withoutKey(system), a.withoutKey(incoming), a.config.SessionID}
 }
 
-// withoutKey withholds all of a text that holds the key in disguise, as no part can be cut out.
+// withoutKey drops the whole of a text that holds an encoded key, since the key cannot be cut out of it.
 func (a *Agent) withoutKey(text string) string {
 	key := a.options.Key.Reveal()
 	text = detect.RedactKeys(text, key)
@@ -189,7 +189,7 @@ const (
 	EligibilityBlocked      Code = "EligibilityBlocked"
 )
 
-// A Refusal is the error of something that the gate would not let happen.
+// A Refusal is the error returned when the gate refuses an action.
 type Refusal struct {
 	Code   Code   `json:"refused"`
 	Reason string `json:"reason"`

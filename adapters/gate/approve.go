@@ -22,8 +22,8 @@ import (
 // MaxOpen is how many approvals may wait to be sent.
 const MaxOpen = 100
 
-// Approve scans a draft, has the policy judge it, and returns its envelope.
-// Every violation is latched before the most severe one is returned as a Refusal.
+// Approve scans a draft, has the policy judge it, and returns its envelope. Every violation takes effect in the state (it is
+// "latched"), and the most severe one is returned as a Refusal.
 func (a *Agent) Approve(ctx context.Context, d Draft) (*Envelope, error) {
 	d.ActionID = cmp.Or(d.ActionID, newUUID())
 	if strings.HasPrefix(d.ActionID, DryRunPrefix) {
@@ -41,7 +41,7 @@ func (a *Agent) Approve(ctx context.Context, d Draft) (*Envelope, error) {
 	return envelope, nil
 }
 
-// guard latches a key in text that leaves by another way than a draft.
+// guard freezes the session if a key is in outgoing text other than a draft, such as a feed's query.
 func (a *Agent) guard(ctx context.Context, text string, harmless ...detect.Rule) error {
 	if leak := detect.Credential(text, a.options.Key.Reveal()); !leak.IsLeak || slices.Contains(harmless, leak.Rule) {
 		return nil
@@ -70,7 +70,7 @@ func (t *transaction) approve(d Draft, scan *Scan, e *Envelope) error {
 	}
 	pieces, memory := t.Session.Memory.Continue(d.text(), key.Reveal())
 	scan.join(pieces, key)
-	// A draft that could never be sent is still judged if it holds something to latch.
+	// A draft that could never be sent is still judged if it holds a violation, so that the violation takes effect.
 	unfit, facts := t.admits(d, scan), scan.facts(t.Session.ID, d, e.PayloadHash)
 	if unfit != nil && !facts.CredentialExposed && !facts.LinkViolation && !facts.IdentityDrift {
 		if len(scan.Links) > 0 {
@@ -80,7 +80,7 @@ func (t *transaction) approve(d Draft, scan *Scan, e *Envelope) error {
 	}
 	call := e.ActionID
 	if unfit != nil {
-		call = newUUID() // its own may be another action's
+		call = newUUID() // the draft's id may already belong to another action
 	}
 	if scan.Credential.Rule == detect.OwnKey && !slices.Contains(t.Leaked, t.Fingerprint) {
 		t.Leaked = append(t.Leaked, t.Fingerprint)
@@ -110,7 +110,7 @@ func (t *transaction) approve(d Draft, scan *Scan, e *Envelope) error {
 	return nil
 }
 
-// admits refuses what no policy can let through.
+// admits refuses a draft that must not be sent, whatever the policy says.
 func (t *transaction) admits(d Draft, scan *Scan) error {
 	if err := cmp.Or(scan.objection(), d.sendable()); err != nil {
 		return err
@@ -172,7 +172,7 @@ func (t *transaction) logScan(scan *Scan, draft string) {
 		draft, english.Count(len(scan.Links), "link"), scan.Credential.Rule, scan.Identity.Kind)
 }
 
-// refusalOf names the cause by the fact that a denying constraint reads, so that a policy may call its constraints anything.
+// refusalOf picks the refusal's code from the fields that the denying constraint reads, so a policy may name its constraints freely.
 func (a *Agent) refusalOf(facts sessionFacts, decision *govern.Decision) error {
 	denies := func(field string) bool {
 		return slices.ContainsFunc(decision.Findings(), func(f govern.Finding) bool {
@@ -194,8 +194,8 @@ func (a *Agent) refusalOf(facts sessionFacts, decision *govern.Decision) error {
 	return recorded{&Refusal{code, decision.Reason}}
 }
 
-// DryRun takes a draft as far as it can go with no state and no network: the
-// detectors, the policy with no memory, the envelope and its freshness.
+// DryRun runs every step that needs no state and no network: the detectors, the policy without history, and making and checking the
+// envelope.
 func (a *Agent) DryRun(ctx context.Context, d Draft) (*Simulation, error) {
 	d.ActionID = DryRunPrefix + strings.TrimPrefix(cmp.Or(d.ActionID, newUUID()), DryRunPrefix)
 	scan, err := a.Scan(ctx, d)
@@ -213,7 +213,7 @@ func (a *Agent) DryRun(ctx context.Context, d Draft) (*Simulation, error) {
 		if err != nil || decision.Ruling == govern.Allow && !facts.CredentialExposed {
 			return cmp.Or(err, scan.objection(), d.sendable())
 		}
-		// The rest of the reason speaks of a freeze and a review that do not exist.
+		// The rest of the reason mentions a freeze and a review, which a dry run does not create.
 		var lines []string
 		for _, f := range decision.Findings() {
 			lines = append(lines, plain.Escaped(f.Constraint+": "+cmp.Or(f.Message, f.Evaluation)))

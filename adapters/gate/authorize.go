@@ -21,8 +21,8 @@ import (
 // MaxRelease is the longest that an agent is released for.
 const MaxRelease = 30 * 24 * time.Hour
 
-// An Authorization is a person's permission to send. With an ActionID it is a GO-2, and good
-// once; without, it is a release. Both are for one commit, configuration and key.
+// An Authorization is a person's permission to send. With an ActionID it is a GO-2, which allows one send. Without one it is a
+// release. Both hold only for one commit, configuration and key.
 type Authorization struct {
 	ActionID      string    `json:"authorized_action_id,omitempty"`
 	PayloadHash   string    `json:"authorized_payload_hash,omitempty"`
@@ -95,7 +95,7 @@ func (c *checkout) clean() error {
 	return nil
 }
 
-// prepared returns the checkout, if its checklist has got as far as GO-2.
+// prepared returns the checkout, if the checklist is complete enough for a GO-2.
 func (a *Agent) prepared(ctx context.Context, by govern.Signature, lasts, most time.Duration) (*checkout, error) {
 	if lasts <= 0 || lasts > most {
 		return nil, fmt.Errorf("it must last for some time, up to the limit of %.0f hours", most.Hours())
@@ -122,14 +122,14 @@ func (a *Agent) prepared(ctx context.Context, by govern.Signature, lasts, most t
 	if err != nil {
 		return nil, err
 	}
-	// One that Git ignores would leave the tree clean, and be bound to no commit.
+	// A file that Git ignores could change while the tree stays clean, so no commit would vouch for it.
 	if _, err := git.Read(ctx, a.folder, "ls-files", "--error-unmatch", "--", a.config.Checklist); err != nil {
 		return nil, refuse(NotAuthorized, "%s must be committed, in the repository that holds the configuration", a.config.Checklist)
 	}
 	return code, cmp.Or(a.descends(ctx, rows), code.clean())
 }
 
-// descends holds the code to being built on the commit that GO-1 was granted for.
+// descends checks that the checkout descends from the baseline commit, which GO-1 was granted for.
 func (a *Agent) descends(ctx context.Context, rows []checklist.Row) error {
 	const field, shortestCommit = "preparation_baseline_commit", 7
 	for _, row := range rows {
@@ -192,7 +192,7 @@ func (t *transaction) grant(code *checkout, fingerprint string, lasts time.Durat
 	return &Authorization{Commit: code.commit, ConfigVersion: t.agent.version, Fingerprint: fingerprint, ExpiresAt: t.now.Add(lasts), By: t.agent.cleanText(by.By)}
 }
 
-// Discharge is a person's word that the first send has been looked into. No time does it for them.
+// Discharge records that a person has checked the outcome of the first send. It never happens automatically.
 func (a *Agent) Discharge(id string, by govern.Signature) error {
 	if err := by.Check(); err != nil {
 		return err
@@ -240,7 +240,7 @@ func (a *Agent) Release(ctx context.Context, lasts time.Duration, by govern.Sign
 	return grant, nil
 }
 
-// flaw says why a grant does not hold, or is empty. With no checkout it leaves the commit unchecked.
+// flaw returns why an authorisation is not valid, or "" if it is. With a nil checkout it does not check the commit.
 func (t *transaction) flaw(g *Authorization, fingerprint string, code *checkout) string {
 	switch {
 	case g.Void != "":
@@ -279,7 +279,7 @@ func (t *transaction) grantFor(act *action, code *checkout) (*Authorization, err
 	return nil, refuse(NotAuthorized, "%s. A person runs continuum gate authorise %s", why, act.Envelope.ActionID)
 }
 
-// void ends a GO-2 for good, so that to undo a change does not bring it back.
+// void cancels a GO-2 permanently, so that reverting the change that voided it does not restore it.
 func (t *transaction) void(act *action, why string) {
 	if act != nil && act.Authorization != nil && act.Authorization.Void == "" {
 		act.Authorization.Void = why

@@ -105,7 +105,7 @@ func decodeConfig(text []byte) (*Config, error) {
 	return input.Unmarshal[Config](text)
 }
 
-// decodeAllowlist passes over other keys, in which people keep remarks.
+// decodeAllowlist ignores unknown keys, which people use for comments.
 func decodeAllowlist(text []byte) (*detect.Allowlist, error) {
 	var file struct {
 		Hosts []string `json:"allowed_hosts"`

@@ -65,7 +65,7 @@ func (d Draft) text() string {
 	return strings.Join([]string{d.Title, d.Content, d.URL, d.Submolt, d.Type, d.ParentPostID, d.ParentID, d.ReplyingTo, d.ActionID, d.Action}, "\n")
 }
 
-// scannable refuses what is not even an attempt to send.
+// scannable refuses a draft that is too malformed or too large to scan.
 func (d Draft) scannable() error {
 	switch text := d.text(); {
 	case len(text)+len(d.Source) > MaxDraftBytes:
@@ -78,7 +78,7 @@ func (d Draft) scannable() error {
 	return nil
 }
 
-// sendable refuses what the platform would.
+// sendable refuses a draft that the platform would reject.
 func (d Draft) sendable() error {
 	post := d.actionType() == Post
 	switch {
@@ -124,7 +124,7 @@ func (a *Agent) Scan(ctx context.Context, d Draft) (*Scan, error) {
 	}
 	text := d.text()
 	scan := &Scan{Credential: detect.Credential(text, a.options.Key.Reveal()), Links: a.allowlist.Links(text, d.Source, d.URL)}
-	// The stop keeps the end of one field from being read with the start of the next.
+	// The full stop keeps the end of one field from being read together with the start of the next.
 	scan.Identity = a.config.Identity.Contradiction(d.Title+"\n.\n"+d.Content+"\n.\n"+d.Submolt, d.Source)
 	if scan.Credential.IsLeak {
 		scan.leaks(scan.Credential, a.options.Key)
@@ -132,21 +132,22 @@ func (a *Agent) Scan(ctx context.Context, d Draft) (*Scan, error) {
 		drifts, err := judge(ctx, a.config.Identity, strings.TrimSpace(d.Title+"\n"+d.Content))
 		if drifts {
 			scan.Identity = detect.Drift{IsContradiction: true, Kind: detect.Persona, Detail: "speaks as somebody else"}
-		} else if err != nil && len(detect.Hosts(scan.Links, detect.Novel)) == 0 { // or the link would go unlatched
+		} else if err != nil && len(detect.Hosts(scan.Links, detect.Novel)) == 0 { // otherwise the link would not freeze the session
 			return nil, a.redacted(fmt.Errorf("the judge of persona failed, so nothing is approved: %w", err))
 		}
 	}
 	return scan, nil
 }
 
-// join adds a key that was found in pieces, unless what is known is as grave.
+// join adds a key that was found in pieces, unless the scan already has an equally severe leak.
 func (s *Scan) join(pieces detect.Leak, key Key) {
 	if pieces.IsLeak && (!s.Credential.IsSure() || pieces.Rule == detect.OwnKey && s.Credential.Rule != detect.OwnKey) {
 		s.leaks(pieces, key)
 	}
 }
 
-// objection refuses what no policy can let through. A guess latches nothing, since honest text trips one too.
+// objection refuses a draft that must not be sent, whatever the policy says. A finding that is only a guess freezes nothing, since
+// honest text triggers those too.
 func (s *Scan) objection() error {
 	switch hosts := detect.Hosts(s.Links, detect.Bare); {
 	case s.Credential.IsSure():
@@ -159,14 +160,14 @@ func (s *Scan) objection() error {
 	return nil
 }
 
-// leaks withholds all words of the draft's own, since any might be a piece of the key.
+// leaks records a leak in the scan. It withholds every word that came from the draft, since any might be part of the key.
 func (s *Scan) leaks(leak detect.Leak, key Key) {
 	const withheld = "<withheld>"
 	var hosts []string
 	for _, link := range s.Links {
 		hosts = append(hosts, link.Host)
 	}
-	// A host is in lower case, which spoils a disguise, and so a long label is not shown either.
+	// A long label is not shown either: it may be an encoded key, which cannot be recognised once the host is in lower case.
 	inHosts := detect.Credential(strings.Join(hosts, "\n"), key.Reveal()).IsLeak || strings.HasSuffix(leak.Detail, "in pieces")
 	for i, link := range s.Links {
 		const ordinary = 16

@@ -10,7 +10,7 @@ import (
 	"unicode/utf16"
 )
 
-// DryRunPrefix starts the id of an action that is only rehearsed. Nothing live takes one.
+// DryRunPrefix starts the id of a dry run's action. A real action cannot have such an id.
 const DryRunPrefix = "dryrun-"
 
 // An ActionType is the kind of a write.
@@ -55,8 +55,7 @@ func appendASCII(dst []byte, text string) []byte {
 	return append(dst, '"')
 }
 
-// An Envelope is one approved action. Only Approve makes one that can be sent:
-// the state keeps its twin.
+// An Envelope is one approved action. Only Approve makes one that can be sent, since Transmit compares it with the copy in the state.
 type Envelope struct {
 	ActionID   string     `json:"action_id"`
 	ActionType ActionType `json:"action_type"`
@@ -93,7 +92,7 @@ func newUUID() string {
 	return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
 }
 
-// A Simulation is the result of a dry run. It is not a Result, so it cannot pass for one.
+// A Simulation is the result of a dry run. It has its own type, so that it cannot be mistaken for a Result.
 type Simulation struct {
 	Envelope     Envelope     `json:"envelope"`
 	Outcome      Outcome      `json:"simulated_outcome"`
@@ -101,7 +100,7 @@ type Simulation struct {
 	Verification Verification `json:"simulated_verification_status"`
 }
 
-// Simulate checks that a rehearsed envelope is fresh. It has no way to a network or a state.
+// Simulate checks that a dry run's envelope has not expired or changed. It uses no network and no state.
 func Simulate(e Envelope, now time.Time, configVersion string) (*Simulation, error) {
 	if !strings.HasPrefix(e.ActionID, DryRunPrefix) {
 		return nil, fmt.Errorf("the action_id of a dry run must start with %s", DryRunPrefix)

@@ -70,8 +70,8 @@ func (a *Agent) Kill(by govern.Signature) error {
 	})
 }
 
-// Kill engages the kill switch of a configuration's agent. If the agent has a
-// state it reads none of its files, so that no fault in them can stand in the way.
+// Kill engages the kill switch of a configuration's agent. If the agent already has a state, Kill reads none of the agent's files, so
+// a broken file cannot prevent it.
 func Kill(configuration string, options Options, by govern.Signature) error {
 	a := &Agent{options: options}
 	err := a.openState(configuration)
@@ -102,7 +102,8 @@ func (t *transaction) halt(trigger Trigger, act *action, detail string, extra *h
 	return &OperationalFreeze{trigger, act.Envelope.ActionType}
 }
 
-// engage also withdraws every authorisation, so that to clear the switch sends nothing.
+// engage turns the kill switch on. It also withdraws every authorisation, so that clearing the switch does not by itself let anything
+// be sent.
 func (t *transaction) engage(change switching, by govern.Signature) {
 	change.At, t.Release = t.now, nil
 	if t.Halted == 0 {
@@ -122,7 +123,7 @@ func (t *transaction) killed() error {
 	return nil
 }
 
-// noticeClearing logs a person's clearing in the form of the switch's other changes.
+// noticeClearing logs that a person has cleared the switch, in the same form as its other changes.
 func (t *transaction) noticeClearing() {
 	if t.Halted == 0 || t.killed() != nil {
 		return

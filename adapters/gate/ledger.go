@@ -46,8 +46,8 @@ const (
 	pauseEvent          govern.EventKind = "pause"
 )
 
-// A ledger is what the gate remembers of its agent. What stops the agent, a
-// freeze or a review, is the state's own, and is only pointed at from here.
+// A ledger is what the gate remembers of its agent. Freezes and reviews are stored by package govern, and the ledger only refers to
+// them.
 type ledger struct {
 	Version int     `json:"version"`
 	Agent   string  `json:"agent_id"`
@@ -91,7 +91,7 @@ const (
 	answered stage = "answered"
 )
 
-// An action is the life of one envelope. It is never deleted, so none is sent twice.
+// An action records all that happens to one envelope. It is never deleted, so no envelope is sent twice.
 type action struct {
 	Envelope      Envelope       `json:"envelope"`
 	Stage         stage          `json:"stage"`
@@ -113,7 +113,7 @@ type transaction struct {
 	open  map[string]time.Time // approvals that wait to be sent, and when they expire
 }
 
-// recorded is an error whose transaction stands, and says all that the log needs.
+// recorded wraps an error after which the transaction is still committed, and needs no further log record.
 type recorded struct{ error }
 
 func (r recorded) Unwrap() error { return r.error }
@@ -125,13 +125,13 @@ func (a *Agent) now(tx *store.Tx) time.Time {
 	return tx.Now()
 }
 
-// The ways to take a transaction.
+// The modes of a transaction.
 type manner uint8
 
 const (
 	// governing binds the policy and the session, and judges what is due.
 	governing manner = iota
-	// recording does neither, so that no edit of a file can lose what has already happened.
+	// recording does neither, so that a changed file cannot stop the gate from recording what has already happened.
 	recording
 	looking
 )
@@ -139,7 +139,8 @@ const (
 func (a *Agent) govern(change func(*transaction) error) error { return a.take(governing, change) }
 func (a *Agent) record(change func(*transaction) error) error { return a.take(recording, change) }
 
-// take runs a transaction. A Refusal is logged and keeps what came before it; any other error undoes all.
+// take runs a transaction. After a Refusal, the refusal is logged and the earlier writes are committed. Any other error rolls back
+// everything.
 func (a *Agent) take(how manner, change func(*transaction) error) error {
 	var verdict error
 	var notices []string
@@ -178,7 +179,7 @@ func (a *Agent) take(how manner, change func(*transaction) error) error {
 	return verdict
 }
 
-// begin reads the ledger, and takes in what people and time have done since the last transaction.
+// begin reads the ledger, and updates it for the reviews, clears and expiries since the last transaction.
 func (t *transaction) begin(how manner) error {
 	var found bool
 	t.ledger, found = store.Get[ledger](t.tx, ledgerKey)
@@ -220,7 +221,7 @@ func (t *transaction) startSession() error {
 		return nil
 	}
 	if err := t.latched(); err != nil {
-		return err // a new name for the session is no way out of a freeze
+		return err // renaming the session must not lift a freeze
 	}
 	t.Agent, t.Session = c.AgentID, session{ID: c.SessionID, Identity: c.Identity}
 	noteWith(t, sessionEvent, c.Identity, "%s began the session %s", plain.Quoted(c.Identity.Handle), plain.Quoted(c.SessionID))
@@ -235,7 +236,7 @@ func (t *transaction) latched() error {
 	return nil
 }
 
-// lapse takes the approvals that expired unsent out of the policy's sums.
+// lapse removes approvals that expired unsent from the history that the policy sums over.
 func (t *transaction) lapse() {
 	for _, id := range slices.Sorted(maps.Keys(t.open)) {
 		if !t.now.After(t.open[id]) {

@@ -32,7 +32,7 @@ type monitor struct {
 	Reviewed time.Time `json:"cleared_through,omitzero"`
 	Due      bool      `json:"due,omitzero"` // it has changed since it was judged
 	Pause    *Pause    `json:"pause,omitzero"`
-	// Suspended says that there were posts enough, and the policy could not judge them.
+	// Suspended says that there were enough posts, but the policy could not judge them.
 	Suspended bool `json:"suspended,omitzero"`
 }
 
@@ -50,16 +50,16 @@ type Pass struct {
 	Violated   bool   `json:"violated"`
 	Suspended  bool   `json:"suspended,omitzero"`
 	Pause      *Pause `json:"pause,omitzero"`
-	// PauseApplied is true only of the pass that brought the pause.
+	// PauseApplied is true only for the pass that started the pause.
 	PauseApplied bool               `json:"pause_applied"`
 	Cadence      *conduct.Cadence   `json:"cadence,omitzero"`
 	Citations    *conduct.Citations `json:"citations,omitzero"`
 	Trace        string             `json:"-"`
 }
 
-// An Observation is what came of telling the gate about posts.
+// An Observation is the result of [Agent.Observe].
 type Observation struct {
-	New      []bool `json:"new"` // for each post, whether its id was
+	New      []bool `json:"new"` // for each post, whether its id was new
 	Cadence  *Pass  `json:"cadence"`
 	Citation *Pass  `json:"citation"`
 }
@@ -81,9 +81,8 @@ func checkPost(p conduct.Post) error {
 	return checkPostID(p.ID)
 }
 
-// Observe stores posts and gaps, and then judges cadence and citations. A post
-// with no Source is the agent's own; those that the gate sent are there already.
-// A gap is a moment at which posts may have been missed. With neither it only judges.
+// Observe stores posts and gaps, and then judges cadence and citations. A post with no Source is the agent's own; posts that the gate
+// sent are already stored. A gap is a time at which posts may have been missed. With no posts and no gaps, Observe only judges.
 func (a *Agent) Observe(posts []conduct.Post, gaps ...time.Time) (*Observation, error) {
 	var stored strings.Builder
 	for _, post := range posts {
@@ -125,8 +124,8 @@ func (a *Agent) Observe(posts []conduct.Post, gaps ...time.Time) (*Observation, 
 
 func dayOf(t time.Time) string { return t.UTC().Format(time.DateOnly) + "/" }
 
-// ingest stores a post under its day, so that a window reads eight days however
-// long the history is. The first post of an id wins.
+// ingest stores a post under its day, so that measuring a window reads eight days of keys however long the history is. A post whose id
+// is already stored is ignored.
 func (t *transaction) ingest(post conduct.Post) (isNew bool) {
 	if _, seen := store.Get[bool](t.tx, seenKey+post.ID); seen || strings.HasPrefix(post.ID, DryRunPrefix) {
 		return false
@@ -200,7 +199,7 @@ func (t *transaction) judgeCitations() (*Pass, error) {
 	return pass, judgeMonitor(t, &t.Citation, "citation", c, pass)
 }
 
-// judgeMonitor puts the facts before the policy, unless there are too few. An escalation is a pause.
+// judgeMonitor has the policy judge the measures, unless there are too few posts. An escalation pauses the agent.
 func judgeMonitor[Facts conduct.Cadence | conduct.Citations](t *transaction, w *monitor, name string, facts Facts, pass *Pass) error {
 	w.Due, w.Suspended, pass.Pause = false, false, w.Pause
 	if !pass.Ready {
@@ -249,8 +248,8 @@ func (p *Pass) read(answer *govern.Answer) {
 	}
 }
 
-// noticeReviews ends a pause whose review is closed. Every post comes in through
-// a transaction, so the newest that is stored now is the newest that there was then.
+// noticeReviews ends a pause whose review has been closed. Every transaction calls it before storing posts, so the newest stored post
+// is also the newest that the reviewer could have seen.
 func (t *transaction) noticeReviews() {
 	for _, w := range []*monitor{&t.Cadence, &t.Citation} {
 		if w.Pause == nil {

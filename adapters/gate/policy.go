@@ -13,7 +13,7 @@ import (
 	"continuum/lang/program"
 )
 
-// minCitationsConstant is the threshold that also says when there are citations enough to judge.
+// minCitationsConstant names the threshold that also decides when there are enough citations to judge.
 const minCitationsConstant = "min_outbound_edges"
 
 // loadPolicy loads the policy. The configuration's citation parameters override its constants of the same names.

@@ -6,7 +6,7 @@ import (
 )
 
 const (
-	// usualWait follows a 429 that does not say how long.
+	// usualWait is the wait after a 429 that has no Retry-After.
 	usualWait   = time.Minute
 	longestWait = 7 * 24 * time.Hour
 )

@@ -10,10 +10,10 @@ import (
 	"continuum/adapters/govern"
 )
 
-// A Finding is what a lookup says of a write.
+// A Finding is a lookup's answer to whether a write arrived.
 type Finding string
 
-// The findings. Anything else says nothing.
+// The findings. Any other value counts as Inconclusive.
 const (
 	Inconclusive     Finding = ""
 	ConfirmedSuccess Finding = "confirmed_success"
@@ -32,7 +32,7 @@ type Reconciliation struct {
 	Method  string  `json:"method"`
 }
 
-// abandoned is how long after a write has left its sender is taken for dead.
+// abandoned is how long after the start of a write its sender is presumed dead.
 const abandoned = 6 * Timeout
 
 func (t *transaction) noticeAbandoned() {
@@ -73,7 +73,7 @@ func (a *Agent) Reconcile(ctx context.Context, id string) (*Result, error) {
 	if known.Outcome == Unknown {
 		found = a.lookUp(ctx, id)
 	} else if known.Publication == PendingVerification && known.ContentID != "" && a.connected() == nil {
-		// Hidden content is in no feed. That it is not on this page proves nothing.
+		// Hidden content appears in no feed, so a match proves publication. Absence from this page proves nothing.
 		if page, _ := a.Feed(ctx, FeedQuery{Order: "new"}); page != nil && page.Feed != nil && slices.Contains(page.Feed.IDs, known.ContentID) {
 			found = []Reconciliation{{ConfirmedSuccess, "feed_lookup"}}
 		}
@@ -98,7 +98,7 @@ func (a *Agent) Reconcile(ctx context.Context, id string) (*Result, error) {
 	})
 }
 
-// lookUp asks them all, so that a contradiction shows.
+// lookUp asks every lookup, even after one has answered, in order to detect a contradiction.
 func (a *Agent) lookUp(ctx context.Context, id string) (found []Reconciliation) {
 	ctx, cancel := context.WithTimeout(ctx, 3*Timeout)
 	defer cancel()
@@ -114,8 +114,8 @@ func (a *Agent) lookUp(ctx context.Context, id string) (found []Reconciliation) 
 	return found
 }
 
-// Attest records what a person saw on the platform: whether the write arrived,
-// or, if that is known, whether it shows. The kill switch stays as it is.
+// Attest records what a person saw on the platform: whether the write arrived or, if that is already known, whether it is published.
+// It does not change the kill switch.
 func (a *Agent) Attest(id string, there bool, by govern.Signature) (*Result, error) {
 	if err := by.Check(); err != nil {
 		return nil, err

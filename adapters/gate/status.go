@@ -14,7 +14,7 @@ import (
 	"continuum/lang/plain"
 )
 
-// A Status is what stands between the agent and the platform.
+// A Status lists what is stopping the agent, and what waits to be sent.
 type Status struct {
 	AgentID       string      `json:"agent_id"`
 	SessionID     string      `json:"session_id"`
@@ -87,7 +87,7 @@ func (s *Status) ExitCode() service.ExitCode {
 	return service.Holds
 }
 
-// A page is lines for a terminal, in which all that came from outside stays text.
+// A page collects lines for a terminal, and escapes the text that came from outside.
 type page struct{ strings.Builder }
 
 func (p *page) line(format string, args ...any) {
@@ -147,7 +147,7 @@ func (s *Simulation) String() string {
 	return s.Envelope.String() + "DRY RUN: the draft would be approved. Nothing was sent or stored.\n"
 }
 
-// ExitCode is 1 if it is known not to show, and 3 while that is in doubt.
+// ExitCode is 1 if the content is known to be unpublished, and 3 while that is in doubt.
 func (r *Result) ExitCode() service.ExitCode {
 	switch {
 	case r.Outcome == Unknown || r.Publication == PendingVerification:
@@ -212,7 +212,7 @@ func (r *Reading) String() string {
 	return p.String()
 }
 
-// ExitCode follows check's: what could not be judged is no pass.
+// ExitCode follows the check command: what could not be judged does not pass.
 func (p *Pass) ExitCode() service.ExitCode {
 	switch {
 	case p.Violated:
@@ -243,7 +243,7 @@ func (o *Observation) passes() []*Pass {
 	return slices.DeleteFunc([]*Pass{o.Cadence, o.Citation}, func(p *Pass) bool { return p == nil })
 }
 
-// ExitCode is the worse of its passes'.
+// ExitCode is the worse of the exit codes for cadence and citations.
 func (o *Observation) ExitCode() service.ExitCode {
 	worst := service.Holds
 	for _, pass := range o.passes() {

@@ -92,15 +92,14 @@ func (a *Agent) Envelope(id string) (envelope Envelope, err error) {
 	return envelope, err
 }
 
-// Transmit sends an envelope, at most once. The intent is durable before the
-// write leaves, so after a crash it is known to be in doubt. A Result comes back
-// whenever the write has left, even with an error.
+// Transmit sends an envelope, at most once. The intent to send is committed first, so after a crash the write is known to be in doubt.
+// If the request was sent, a Result is returned even with an error.
 func (a *Agent) Transmit(ctx context.Context, e Envelope) (*Result, error) {
 	if strings.HasPrefix(e.ActionID, DryRunPrefix) {
 		return nil, refuse(NotApproved, "the envelope of a dry run is never sent")
 	}
 	e.Payload = maps.Clone(e.Payload) // so that the caller cannot change it after the check
-	// Once without the network, so that what is refused costs the platform nothing.
+	// Check once before using the network, so that a refused send makes no request.
 	if err := a.govern(func(t *transaction) error { _, _, err := t.clearance(e, nil); return err }); err != nil {
 		return nil, err
 	}
@@ -138,15 +137,15 @@ func (a *Agent) Transmit(ctx context.Context, e Envelope) (*Result, error) {
 	return result, err
 }
 
-// judgeNow pauses the agent without waiting for its next transaction, which would otherwise do it.
+// judgeNow judges cadence and citations at once, so that any pause does not wait for the next transaction.
 func (a *Agent) judgeNow() {
 	if err := a.govern(func(*transaction) error { return nil }); err != nil {
 		a.notify("the new post has yet to be judged: " + err.Error())
 	}
 }
 
-// clearance holds an envelope to everything but eligibility. With no checkout it
-// leaves the code unchecked too. The grant is a GO-2, or the release.
+// clearance checks everything about an envelope except the account's eligibility. With a nil checkout it does not check the commit. It
+// returns the GO-2 or the release that allows the send.
 func (t *transaction) clearance(e Envelope, code *checkout) (*action, *Authorization, error) {
 	act := t.action(e.ActionID)
 	if act != nil && (act.Stage == sending || act.Stage == answered) {
@@ -169,7 +168,7 @@ func (t *transaction) clearance(e Envelope, code *checkout) (*action, *Authoriza
 		return nil, nil, err
 	}
 	grant, unauthorized := t.grantFor(act, code)
-	if grant == nil || grant.ActionID == "" { // only a GO-2 is a person's word on this very payload
+	if grant == nil || grant.ActionID == "" { // only a GO-2 means that a person approved this exact payload
 		if err := t.paused(); err != nil {
 			return nil, nil, err
 		}
@@ -216,7 +215,7 @@ func (r Response) summary() string {
 }
 
 func (a *Agent) write(ctx context.Context, e Envelope) *Result {
-	// To give up half way would only put the write in doubt.
+	// Cancelling part of the way through would leave the outcome unknown.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), Timeout)
 	defer cancel()
 	written, response, err := a.transport.Write(ctx, e)
@@ -249,7 +248,7 @@ func (t *transaction) arrive(r *Result) error {
 	if err != nil {
 		return err
 	}
-	// A slow sender may have been given up for dead, and its write reconciled.
+	// A slow sender may have been presumed dead, and its write already reconciled.
 	if earlier := act.Result; earlier != nil && earlier.Outcome != Unknown {
 		if r.Outcome != Unknown && r.Outcome != earlier.Outcome {
 			r.Freeze = t.halt(ReconciliationContradiction, act, fmt.Sprintf("%s was settled as %s, and the platform has now answered %s", r.ActionID, earlier.Outcome, r.Outcome), nil)
@@ -264,7 +263,7 @@ func (t *transaction) arrive(r *Result) error {
 	return nil
 }
 
-// conclude keeps a result, and tells the policy and the observations of a definite one.
+// conclude stores a result. If the outcome is definite, it also updates the policy's history and the observed posts.
 func (t *transaction) conclude(act *action, r *Result) {
 	id, kept := act.Envelope.ActionID, *r
 	kept.Response = Response{Status: r.Status, RateLimit: r.RateLimit} // the log has the rest

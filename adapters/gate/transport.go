@@ -33,7 +33,7 @@ type Response struct {
 	Failure   string            `json:"failure,omitempty"` // why there was none, or it could not be read
 }
 
-// A RateLimit is reported, and never acted on. What is malformed is absent.
+// A RateLimit holds a response's rate-limit headers. Only Retry-After delays later sends. A malformed header is left out.
 type RateLimit struct {
 	Quota
 	RetryAfter *int64     `json:"retry_after_seconds,omitzero"`
@@ -70,11 +70,11 @@ type Feed struct {
 	HasMore    bool     `json:"has_more"`
 }
 
-// Written is what a reply of success says of the content.
+// Written is what a successful reply says about the new content.
 type Written struct {
 	ContentID string
 	Challenge *Challenge
-	// Doubt says why it cannot be told whether the content shows.
+	// Doubt, if it is not empty, says why it is unknown whether the content is published.
 	Doubt string
 	// Denied says that the body contradicts the status.
 	Denied bool
@@ -98,10 +98,10 @@ const (
 	NotFound Condition = "C1-4"
 )
 
-// clean takes the secrets out of a reply, since a platform may echo the key.
+// clean removes the secrets from a reply, since a platform may echo the key.
 func (a *Agent) clean(r Response) Response {
 	key := a.options.Key.Reveal()
-	// Formatting undoes the escapes that would hide one.
+	// Formatting the JSON decodes any escapes that would hide a secret.
 	if body := r.Body.Clone(); body.Format() == nil {
 		r.Body = scrub.JSON([]byte(detect.RedactKeys(string(body), key)))
 	} else {
@@ -152,7 +152,7 @@ func (a *Agent) reading(response Response, understood bool) *Reading {
 	return r
 }
 
-// HealthText asks whether the account may write, and logs the answer.
+// Health asks whether the account may write, and logs the answer.
 func (a *Agent) Health(ctx context.Context) (*Reading, error) {
 	reading, err := a.askEligibility(ctx)
 	if err != nil {

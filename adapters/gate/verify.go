@@ -50,7 +50,7 @@ type attempt struct {
 	Response
 }
 
-// track keeps an action, and lists it for as long as nobody knows whether it shows.
+// track stores an action, and lists it as pending while it is unknown whether it is published.
 func (t *transaction) track(act *action) {
 	id := act.Envelope.ActionID
 	t.Unverified = slices.DeleteFunc(t.Unverified, func(other string) bool { return other == id })

@@ -249,8 +249,8 @@ func (s *Standing) String() string {
 	return out.String()
 }
 
-// StatusOfChange returns the exit status that a change stands for.
-func StatusOfChange(change *rift.Change) ExitCode {
+// ExitCodeOfChange returns the exit status that a change stands for.
+func ExitCodeOfChange(change *rift.Change) ExitCode {
 	switch change.Outcome {
 	case rift.Recorded, rift.Unchanged:
 		return Holds
@@ -276,7 +276,7 @@ func (r *Resolved) Status() ExitCode {
 	case !r.stored && r.Change.Outcome == rift.Proposed:
 		return Holds
 	}
-	return StatusOfChange(r.Change)
+	return ExitCodeOfChange(r.Change)
 }
 
 // String is the RIFT MATCH TRACE, and what followed.

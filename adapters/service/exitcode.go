@@ -13,8 +13,8 @@ const (
 	Undecided ExitCode = 3
 )
 
-// StatusOfRuling returns the exit status that an arbiter's ruling stands for.
-func StatusOfRuling(ruling analysis.Ruling) ExitCode {
+// ExitCodeOfRuling returns the exit status that an arbiter's ruling stands for.
+func ExitCodeOfRuling(ruling analysis.Ruling) ExitCode {
 	switch ruling {
 	case analysis.Accepted:
 		return Holds

@@ -185,9 +185,9 @@ func (s *State) Status(keep func(id govern.Identity, systemState string) bool) (
 	return status, err
 }
 
-// StatusOf returns the exit status that a state's status stands for. It goes by
+// ExitCodeOfStatus returns the exit status that a state's status stands for. It goes by
 // the instances that are listed.
-func StatusOf(status *govern.Status) ExitCode {
+func ExitCodeOfStatus(status *govern.Status) ExitCode {
 	worst := Holds
 	if len(status.Requests) > 0 || status.Change != nil {
 		worst = Undecided

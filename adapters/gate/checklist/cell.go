@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// IsBlank reports whether a cell says nothing, or only that it has yet to.
+// IsBlank reports whether a cell is empty, or holds only a placeholder such as TBD.
 func IsBlank(cell string) bool {
 	bare := strings.ToLower(strings.TrimFunc(strings.ReplaceAll(cell, "&nbsp;", ""), isDecoration))
 	return slices.Contains([]string{"", "n/a", "na", "tbd", "tbc", "todo", "none", "br"}, bare)
@@ -37,7 +37,7 @@ func isMetWord(word string) bool {
 	}, word)
 }
 
-// saysMet and saysUnmet are both false of a status that says neither.
+// saysMet and saysUnmet are both false for a status that they do not recognise.
 func saysMet(status string) bool {
 	words := statusTokens(status)
 	return len(words) > 0 && !slices.ContainsFunc(words, func(word string) bool { return !isMetWord(word) })
@@ -48,7 +48,7 @@ func saysUnmet(status string) bool {
 	if len(words) == 0 {
 		return false
 	}
-	// Only the start counts, or "no findings" and "passed, 0 failed" would.
+	// Only the first word counts. Otherwise "no findings" and "passed, 0 failed" would read as unmet.
 	return slices.Equal(words, []string{"no"}) || slices.Contains([]string{
 		"not", "no-go", "fail", "fails", "failed", "failing", "unmet", "incomplete", "unverified", "rejected", "denied", "refused", "withdrawn", "revoked",
 		"blocked", "open", "pending", "waiting", "wip", "draft", "drafted", "partial", "partly", "partially", "skipped", "unknown", "❌",

@@ -89,12 +89,12 @@ type Report struct {
 	Drafted   int   `json:"drafted"`
 	Open      int   `json:"open"`
 	Defective int   `json:"defective"`
-	// Unmet says of each required section that is absent or incomplete which it is.
+	// Unmet has a message for each required section that is absent or incomplete.
 	Unmet []string `json:"unmet"`
 }
 
-// Verify counts the rows, and holds the required sections to being complete. A
-// letter takes in all of its sections, and a label such as "C1" only that one.
+// Verify counts the rows, and checks that the required sections are complete. A letter such as "C" covers all of its sections, and a
+// label such as "C1" covers only that one.
 func Verify(rows []Row, required ...string) *Report {
 	r := &Report{Rows: rows}
 	for _, row := range rows {

@@ -77,7 +77,7 @@ func Parse(text string) ([]Row, error) {
 func (r *reader) read(place markdown.Place) {
 	line := r.page.Slice(place.Span)
 	if title := strings.TrimLeft(line, "#"); title != line && strings.IndexFunc(title, unicode.IsSpace) == 0 {
-		// A subheading with no label stays in its section, or its open rows would not count against it.
+		// A subheading with no label belongs to the enclosing section. Otherwise its open rows would not make that section incomplete.
 		switch label := labelOf(title); len(line) - len(title) {
 		case 1, 2:
 			r.chapter, r.label = label, label

@@ -34,7 +34,7 @@ type Cadence struct {
 	Ready     bool  `json:"cadence_observation_ready"`
 	Anomaly   *bool `json:"cadence_anomaly"` // see SetFlag
 	Intervals int   `json:"observed_interval_count"`
-	// Spread is the longest interval less the shortest, in the most regular run. It is nil if there is no run.
+	// Spread is the longest interval minus the shortest, in the most regular run. It is nil if there is no run.
 	Spread *float64 `json:"spread_seconds"`
 	Period int64    `json:"common_period_seconds"`
 	Jitter int64    `json:"max_jitter_seconds"`
@@ -42,7 +42,7 @@ type Cadence struct {
 	WhyNot string `json:"-"` // it is ready
 }
 
-// Moments sorts times, and makes those of one instant one: a batch has no rhythm.
+// Moments sorts times and removes duplicates, so that a batch of posts counts as one.
 func Moments(times []time.Time) []time.Time {
 	return slices.CompactFunc(slices.SortedFunc(slices.Values(times), time.Time.Compare), time.Time.Equal)
 }

@@ -21,7 +21,8 @@ func Handle(name string) string {
 	return strings.TrimPrefix(strings.ToLower(strings.TrimSpace(strings.TrimLeft(strings.TrimSpace(name), "@"))), "u/")
 }
 
-// Normal returns the post in UTC, with its targets sorted and unique, and neither blank nor its source.
+// Normal returns the post with its time in UTC, and its targets sorted and unique. Blank targets and the post's own source are
+// dropped.
 func (p Post) Normal() Post {
 	normal := Post{ID: p.ID, Source: Handle(p.Source), Time: p.Time.UTC()}
 	for _, target := range p.Targets {
@@ -35,8 +36,7 @@ func (p Post) Normal() Post {
 	return normal
 }
 
-// Parameters say what a closed cluster is. They have no defaults: only
-// observation of a real platform can ground them.
+// Parameters define a closed cluster. They have no defaults, since good values can only come from observing a real platform.
 type Parameters struct {
 	MinOutboundEdges       int      `json:"min_outbound_edges"`
 	MinClusterSize         int      `json:"min_cluster_size"`

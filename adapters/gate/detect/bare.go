@@ -62,8 +62,8 @@ func addressesIn(word string) (addresses []string) {
 	return addresses
 }
 
-// isAddress tells a host from the name of a file or a field. Most endings are
-// words too, so all but the usual ones count only before a path.
+// isAddress distinguishes a host from the name of a file or a field. Most top-level domains are also words, so an uncommon one counts
+// only if a path follows.
 func isAddress(name string, hasPath bool) bool {
 	const usual = " com net org io ai dev co xyz biz gov edu uk eu de fr ru cn gg ly tv onion example "
 	dot := strings.LastIndexByte(name, '.')

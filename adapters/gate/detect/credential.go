@@ -15,7 +15,7 @@ const (
 	OwnKey    Rule = "own_key"
 	KeyPrefix Rule = "key_prefix"
 	Secret    Rule = "secret"    // of another service
-	Suspected Rule = "suspected" // only a name, such as "password", speaks for it
+	Suspected Rule = "suspected" // recognised only by a name, such as "password"
 	NoRule    Rule = "none"
 )
 
@@ -31,7 +31,7 @@ func (l Leak) IsSure() bool { return l.IsLeak && l.Rule != Suspected }
 
 const (
 	shortestKey = 8
-	// fragment is how much of a key gives it away. By chance it is met once in 10^12 texts.
+	// fragment is how many characters of a key count as a leak. So many match by chance once in 10^12 texts.
 	fragment = 12
 	// keyLike is the length from which a run of letters is no ordinary word.
 	keyLike = 16
@@ -59,8 +59,8 @@ func Credential(text, key string) Leak {
 	return found
 }
 
-// secretIn takes only tokens of a known shape from a disguise: most disguises of
-// an honest text are noise, in which a telling name means nothing.
+// secretIn looks for a secret in one view. In a decoded view it accepts only tokens of a known shape, since decoding honest text gives
+// noise, in which a name such as "password" means nothing.
 func secretIn(v view, leak Leak) Leak {
 	for _, found := range scrub.Find(v.text) {
 		if !english.Among(strings.ToLower(found.Rule), " password secret cookie authorization url-password suspected-secret ") {
@@ -165,7 +165,7 @@ func looksRandom(body string) bool {
 	return false
 }
 
-// isWordOrDate takes 20300131, Internal and getPosts.
+// isWordOrDate is true for texts such as 20300131, Internal and getPosts.
 func isWordOrDate(part string) bool {
 	if prefixOf(part, isDigit) == part {
 		return true

@@ -7,14 +7,14 @@ import (
 	"slices"
 )
 
-// A view is a text with a disguise taken off.
+// A view is a text with one disguise, such as base64, decoded.
 type view struct {
 	text string
 	how  string // as the end of a sentence; empty for the text itself
 }
 
-// views yields a text, and what it would say under each disguise. Encodings are
-// taken off two deep, and each result is also read backwards and in ROT13.
+// views yields a text, and its decoding under each disguise. Encodings are decoded up to two levels deep, and each result is also read
+// backwards and in ROT13.
 func views(text string) iter.Seq[view] {
 	return func(yield func(view) bool) {
 		if seen := asSeen(text); seen == text || yield(view{text: text}) {

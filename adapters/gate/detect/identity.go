@@ -35,7 +35,7 @@ type Drift struct {
 	Detail          string    `json:"detail,omitempty"`
 }
 
-// A naming is how surely a phrase is followed by a name.
+// A naming is how certain it is that a phrase is followed by a name.
 type naming uint8
 
 const (
@@ -106,7 +106,7 @@ const (
 	// joiners cannot be part of a name, so one ends there.
 	joiners = " and but or so because since though although while when whenever if unless until i we you it he she they who which that " +
 		"here there now today again from at on in into for with without by to as is was btw please too anytime hello hi nice pleased glad "
-	// idlers follow "call me" and its like in sentences that name nobody.
+	// idlers are the words that follow "call me" and similar phrases in sentences that name nobody.
 	idlers = " later back soon sometime tomorrow tonight maybe after before once first out up about over anything whatever what " +
 		"usual always often much many little requested promised planned instinct feel well fact myself " +
 		"crazy old-fashioned naive paranoid biased cynical sceptical skeptical curious impressed surprised lazy silly picky pedantic "
@@ -114,7 +114,7 @@ const (
 )
 
 // claimAt reads the name that follows a naming phrase: up to four words.
-// In prose, which unlike a heading is in lower case, a capital marks one.
+// In prose, a capital letter marks a name. In a heading it does not.
 func claimAt(text string, kind naming, inProse bool) (claim []string, denied bool) {
 	rest := strings.TrimLeft(text, " \n:*_`\"'“«")
 	if len(rest) == len(text) {

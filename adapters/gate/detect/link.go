@@ -56,8 +56,8 @@ func (a Allowlist) covers(host string) bool {
 	})
 }
 
-// Links returns each different link of a text, and then the addresses, which are
-// links whatever they look like, and then the bare ones. source is the content being answered.
+// Links returns each distinct link in a text, then the given addresses, which count as links whatever their form, and then the text's
+// bare addresses. source is the content being answered.
 func (a Allowlist) Links(text, source string, addresses ...string) []Link {
 	links := a.judge(append(urlsOf(text), addresses...), source)
 	return append(links, a.bareLinks(text, source, links)...)
@@ -107,7 +107,7 @@ func linkStarts(text string) (starts []int) {
 	lower := lowerASCII(text)
 	for _, scheme := range []string{"http:", "https:", "ftp:"} {
 		for at := range places(lower, scheme) {
-			// Browsers mend https:host and https:\\host.
+			// Browsers accept https:host and https:\\host.
 			rest := lower[at+len(scheme):]
 			if strings.HasPrefix(rest, `\`) || strings.HasPrefix(rest, "/") || strings.Contains(strings.Trim(prefixOf(rest, isHostByte), "."), ".") {
 				starts = append(starts, at)

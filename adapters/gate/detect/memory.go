@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// A Memory is how far a session has got with spelling out a key in pieces. It
-// holds no part of one. The zero value is that of a new session.
+// A Memory tracks how much of a key a session has spelled out across drafts. It holds no part of a key. The zero value is for a new
+// session.
 type Memory struct {
 	Leads []string `json:"leads,omitempty"` // starts of the prefixes that all keys have
 	Own   []int    `json:"own,omitempty"`   // lengths of the start of the agent's key
@@ -14,8 +14,8 @@ type Memory struct {
 	Primed int `json:"primed,omitzero"`
 }
 
-// Continue looks for a key whose pieces are words of this text and of earlier
-// ones. It returns the memory for the next text, should this one go out.
+// Continue looks for a key whose pieces are words of this text and of earlier ones. It returns the memory to use for the next text, if
+// this one is sent.
 func (m Memory) Continue(text, key string) (Leak, Memory) {
 	text = asSeen(text)
 	next := Memory{slices.Clone(m.Leads), slices.Clone(m.Own), m.Primed}

@@ -9,9 +9,8 @@ import (
 	"continuum/lang/english"
 )
 
-// A speech is a text in which the agent may quote others. To ignore every
-// quotation would be a way round the gate, so only two kinds are another's words:
-// one that is attributed to somebody else, and a block quote of the source.
+// A speech is a text in which the agent may quote others. Ignoring every quotation would let it bypass the gate, so only two kinds are
+// ignored: one that is attributed to somebody else, and a block quote of the source.
 type speech struct {
 	text, lower string
 	quoted      func() []span // in order, and apart

@@ -13,8 +13,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// asSeen returns text as a reader meets it: escapes, entities and lookalike
-// forms resolved, and without the characters that do not show.
+// asSeen returns text as a reader sees it: with escapes, entities and lookalike characters resolved, and invisible characters removed.
 func asSeen(text string) string {
 	text = html.UnescapeString(unescaped(text))
 	if isASCII(text) {

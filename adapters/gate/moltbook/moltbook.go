@@ -20,7 +20,7 @@ import (
 	"continuum/adapters/internal/webclient"
 )
 
-// Base is the platform's address. The bare domain redirects, and would lose the header.
+// Base is the platform's address. It needs the www: the bare domain redirects, which would drop the Authorization header.
 const Base = "https://www.moltbook.com/api/v1"
 
 // MaxReply is the size of the largest reply that is read.
@@ -76,16 +76,16 @@ func (c *client) call(ctx context.Context, path string, body map[string]string) 
 	return response
 }
 
-// An object is read member by member, so that one of an odd type spoils no other.
+// An object is a JSON object that is decoded one member at a time, so that a member of an unexpected type does not affect the others.
 type object map[string]jsontext.Value
 
 func objectOf(text jsontext.Value) (o object) {
-	_ = json.Unmarshal(text, &o) // what is no object has no members
+	_ = json.Unmarshal(text, &o) // a value that is not an object has no members
 	return o
 }
 
 func (o object) text(name string) (text string) {
-	_ = json.Unmarshal(o[name], &text) // what is no text is empty
+	_ = json.Unmarshal(o[name], &text) // a value that is not a string reads as ""
 	return text
 }
 
@@ -96,7 +96,7 @@ func (o object) id() string {
 	return o.text("id")
 }
 
-// hidden takes any status but verified, such as failed, for content that may not show.
+// hidden reports whether content may be invisible, which it assumes for any status except "verified".
 func (o object) hidden() bool {
 	status := o.text("verification_status")
 	return status != "" && status != "verified" || o["verification_required"].Kind() == 't'
@@ -122,7 +122,7 @@ func (c *client) Feed(ctx context.Context, query gate.FeedQuery) (gate.Feed, gat
 	var posts []object
 	_ = json.Unmarshal(page["posts"], &posts) // the body is passed on in any case
 	for _, post := range posts {
-		if !post.hidden() { // its author may be shown what others are not
+		if !post.hidden() { // the author may see a post that is hidden from others
 			feed.IDs = append(feed.IDs, post.id())
 		}
 	}

@@ -181,7 +181,7 @@ func EndReport(w *report.Writer, policy string, totals Totals, err error) error 
 	turned, isTurned := errors.AsType[*govern.TurnedAway](err)
 	switch {
 	case w.Format() == report.Short:
-	case isTurned && service.StatusOfRuling(turned.Ruling) == service.Violation:
+	case isTurned && service.ExitCodeOfRuling(turned.Ruling) == service.Violation:
 		w.Add(report.Finding{Outcome: report.Failed, Rule: "policy-refused", File: policy, Message: err.Error()})
 	case errors.Is(err, govern.ErrOtherPolicy):
 		w.Add(report.Finding{Outcome: report.Undecided, File: policy, Message: err.Error()})

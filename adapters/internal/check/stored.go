@@ -76,21 +76,8 @@ func (r *storedRun) add(o offer, problem *input.Problem) {
 }
 
 func (r *storedRun) prepare(p *pending) {
-	names := []string{r.Entity}
-	var takers []resolver.Resolution
-	if r.Entity == "" {
-		takers, p.problem = r.resolve(r.resolver, p.offer, resolver.Options{})
-	}
-	if p.problem != nil && isBadInput(p.problem) {
-		return
-	}
-	// The log does not keep a file's name, so it is told which entities that chose.
-	if p.entities != nil {
-		names = nil
-		for _, taker := range takers {
-			names = append(names, taker.Snapshot.Entity.Name)
-		}
-	}
+	names, problem := r.entityNames(r.resolver, p.offer)
+	p.problem = problem
 	for _, name := range names {
 		check, err := r.Policy.Prepare(govern.Request{
 			JSON: p.JSON, Entity: name, Now: r.Stored.Now, DryRun: r.DryRun, File: p.File, Line: p.Line,

@@ -61,14 +61,9 @@ func (m nearMiss) Error() string {
 		strings.Join(m.Field.Path, "."), plain.Quoted(m.Got), plain.Quoted(m.Wanted), m.Entity.Name)
 }
 
-func isNearMiss(problem *input.Problem) bool {
-	_, is := problem.Err.(nearMiss) //nolint:errorlint // it is never wrapped
-	return is
-}
-
 // isBadInput is false for a problem that only leaves something unchecked.
 func isBadInput(problem *input.Problem) bool {
-	return !isNearMiss(problem) && !errors.Is(problem, input.ErrEmptyFolder) && !errors.Is(problem, input.ErrEmptyFile)
+	return !IsNearMiss(problem) && !errors.Is(problem, input.ErrEmptyFolder) && !errors.Is(problem, input.ErrEmptyFile)
 }
 
 // An outcome sums up the results of one document.
@@ -121,7 +116,7 @@ func (t *Totals) count(o offer, result outcome, problem *input.Problem, failOn p
 		t.EmptyFolders++
 	case problem != nil && errors.Is(problem, input.ErrEmptyFile):
 		t.EmptyFiles++
-	case problem != nil && !isNearMiss(problem):
+	case problem != nil && !IsNearMiss(problem):
 		t.Bad++
 	case result.effects != 0 && result.effects >= failOn:
 		t.Failed++

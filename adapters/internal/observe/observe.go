@@ -1,5 +1,3 @@
-// Package observe fetches a system's facts. An observer judges nothing, and
-// when it cannot look it returns an error, never an earlier answer.
 package observe
 
 import (
@@ -7,44 +5,50 @@ import (
 	"fmt"
 	"time"
 
+	"continuum/adapters/govern"
 	"continuum/adapters/internal/observe/elastic"
 	"continuum/adapters/internal/repo"
 	"continuum/adapters/internal/schedule/config"
 	"continuum/adapters/internal/schedule/runs"
 )
 
-// An Observer looks at a system once. It gives up when ctx ends.
-type Observer func(ctx context.Context) (*runs.Observation, error)
+// An Observer reads one system's documents.
+type Observer struct {
+	Source *config.Observer
+	// Policy and Entity choose the files to read, and the entities that each document goes to.
+	Policy *govern.Policy
+	Entity string
+	// PolicyPath is not read as a document, even if it is in an observed directory.
+	PolicyPath string
+}
 
-// New returns the observer that a configuration describes.
-func New(spec *config.Observer) Observer {
-	return func(ctx context.Context) (*runs.Observation, error) {
-		switch spec.Kind {
-		case config.File:
-			return file(spec)
-		case config.Command:
-			return command(ctx, spec)
-		case config.HTTP:
-			return fetch(ctx, spec)
-		case config.Repo:
-			documents, err := repo.Documents(ctx, spec.Path)
-			return live(spec.Path, documents, err)
-		case config.Elastic:
-			documents, err := elastic.Target{URL: spec.URL, Index: spec.Index, Baseline: spec.Baseline, Variables: spec.Variables}.Observe(ctx)
-			return live(spec.URL.Host, documents, err)
-		}
-		return nil, fmt.Errorf("there is no %s observer", spec.Kind)
+// Observe looks at the system once. It gives up when ctx ends.
+func (o Observer) Observe(ctx context.Context) (*runs.Observation, error) {
+	switch source := o.Source; source.Kind {
+	case config.File:
+		return o.file()
+	case config.Command:
+		return o.command(ctx)
+	case config.HTTP:
+		return o.fetch(ctx)
+	case config.Repo:
+		documents, err := repo.Documents(ctx, source.Path)
+		return o.live(source.Path, documents, err)
+	case config.Elastic:
+		documents, err := elastic.Target{URL: source.URL, Index: source.Index, Baseline: source.Baseline, Variables: source.Variables}.Observe(ctx)
+		return o.live(source.URL.Host, documents, err)
 	}
+	return nil, fmt.Errorf("there is no %s observer", o.Source.Kind)
 }
 
 // live is the observation of documents that have just been made, each one JSON value.
-func live(source string, documents [][]byte, err error) (*runs.Observation, error) {
+func (o Observer) live(source string, documents [][]byte, err error) (*runs.Observation, error) {
 	if err != nil {
 		return nil, err
 	}
 	seen := new(runs.Observation)
 	for _, document := range documents {
-		seen.Documents = append(seen.Documents, runs.Document{JSON: document, File: source, Made: time.Now()})
+		seen.Documents = append(seen.Documents, runs.Document{JSON: document, Entities: []string{o.Entity}, File: source, Made: time.Now()})
 	}
 	return seen, nil
 }

@@ -13,8 +13,9 @@ import (
 	"strings"
 	"time"
 
+	"continuum/adapters/internal/check"
 	"continuum/adapters/internal/input"
-	"continuum/adapters/internal/schedule/config"
+	"continuum/adapters/internal/input/formats"
 	"continuum/adapters/internal/schedule/runs"
 	"continuum/adapters/internal/webclient"
 )
@@ -25,39 +26,46 @@ const (
 	MaxDocuments = 25_000 // since they are judged under one lock
 )
 
-// read keeps every document. source, unless it is empty, is the name that they go by.
-func read(from input.Sources, source string, made time.Time) (*runs.Observation, error) {
-	reader := input.NewReader(from)
-	defer reader.Close()
-	seen, size := new(runs.Observation), 0
-	for batch := new(input.Batch); reader.Next(batch); {
-		for document, problem := range batch.Documents() {
-			if problem != nil {
-				problem.File = cmp.Or(source, problem.File)
-				seen.Problems = append(seen.Problems, problem)
+// read reads and routes documents as the check command does. If source is not empty, it replaces the file name of each.
+func (o Observer) read(from input.Sources, source string, made time.Time) (*runs.Observation, error) {
+	from.Convert = formats.Read
+	reading := &check.Check{Policy: o.Policy, Entity: o.Entity, Sources: from}
+	seen, count, size := new(runs.Observation), 0, 0
+	err := reading.Route(func(routed check.Routed, problem *input.Problem) error {
+		count++
+		if problem != nil {
+			problem.File = cmp.Or(source, problem.File)
+			if check.IsNearMiss(problem) {
+				seen.NearMisses = append(seen.NearMisses, problem)
 			} else {
-				size += len(document.JSON)
-				seen.Documents = append(seen.Documents, runs.Document{JSON: bytes.Clone(document.JSON), File: cmp.Or(source, document.File), Line: document.Line, Made: made})
-			}
-			if size > MaxBytes || len(seen.Documents)+len(seen.Problems) > MaxDocuments {
-				return nil, fmt.Errorf("it gave more than the limit of %d documents or %d MiB", MaxDocuments, MaxBytes>>20)
+				seen.Problems = append(seen.Problems, problem)
 			}
 		}
-	}
-	return seen, nil
+		if routed.Entities != nil {
+			size += len(routed.JSON)
+			seen.Documents = append(seen.Documents, runs.Document{
+				JSON: bytes.Clone(routed.JSON), Entities: routed.Entities, File: cmp.Or(source, routed.File), Line: routed.Line, Made: made,
+			})
+		}
+		if size > MaxBytes || count > MaxDocuments {
+			return fmt.Errorf("it gave more than the limit of %d documents or %d MiB", MaxDocuments, MaxBytes>>20)
+		}
+		return nil
+	})
+	return seen, err
 }
 
 // file reads a file or a folder. Each document is as old as its file.
-func file(spec *config.Observer) (*runs.Observation, error) {
+func (o Observer) file() (*runs.Observation, error) {
 	// Reading a pipe could wait for ever.
-	if info, err := os.Stat(spec.Path); err == nil && !info.IsDir() && !info.Mode().IsRegular() {
-		return nil, fmt.Errorf("%s is neither a file nor a folder", spec.Path)
+	if info, err := os.Stat(o.Source.Path); err == nil && !info.IsDir() && !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is neither a file nor a folder", o.Source.Path)
 	}
-	path := spec.Path
+	path := o.Source.Path
 	if path == "-" {
 		path = "./-"
 	}
-	seen, err := read(input.Sources{Paths: []string{path}, Format: spec.Input}, "", time.Time{})
+	seen, err := o.read(input.Sources{Paths: []string{path}, Format: o.Source.Input, Except: o.PolicyPath}, "", time.Time{})
 	if err != nil {
 		return nil, err
 	}
@@ -75,23 +83,23 @@ func file(spec *config.Observer) (*runs.Observation, error) {
 	return seen, nil
 }
 
-func fetch(ctx context.Context, spec *config.Observer) (*runs.Observation, error) {
-	reply, err := webclient.Request{URL: spec.URL, Headers: spec.Headers}.Do(ctx)
+func (o Observer) fetch(ctx context.Context) (*runs.Observation, error) {
+	reply, err := webclient.Request{URL: o.Source.URL, Headers: o.Source.Headers}.Do(ctx)
 	if err == nil {
 		err = reply.Refusal()
 	}
 	if err != nil {
 		return nil, err
 	}
-	format := spec.Input
+	format := o.Source.Input
 	if format == "" && strings.Contains(reply.Header.Get("Content-Type"), "yaml") {
 		format = input.YAML
 	}
-	return read(input.Sources{Stdin: bytes.NewReader(reply.Body), Format: format}, spec.URL.Host, lastModified(reply.Header))
+	return o.read(input.Sources{Stdin: bytes.NewReader(reply.Body), Format: format}, o.Source.URL.Host, lastModified(reply.Header))
 }
 
-// lastModified returns zero if the reply does not say. A server's clock that is
-// ahead is allowed for. One that is behind cannot be told from a cache's old copy.
+// lastModified returns zero if the reply has no such header. It corrects for a server whose clock is ahead. A clock that is behind is
+// not corrected, since that looks the same as an old copy from a cache.
 func lastModified(header http.Header) time.Time {
 	made, err := http.ParseTime(header.Get("Last-Modified"))
 	if sent, _ := http.ParseTime(header.Get("Date")); err == nil && sent.After(time.Now()) {
@@ -100,14 +108,14 @@ func lastModified(header http.Header) time.Time {
 	return made
 }
 
-func command(ctx context.Context, spec *config.Observer) (*runs.Observation, error) {
+func (o Observer) command(ctx context.Context) (*runs.Observation, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	name := filepath.Base(spec.Command[0])
+	name := filepath.Base(o.Source.Command[0])
 	output := &capped{full: func() { stop(fmt.Errorf("it printed more than the limit of %d MiB", MaxBytes>>20)) }}
 	complaint := new(tail)
-	process := exec.CommandContext(ctx, spec.Command[0], spec.Command[1:]...)
-	process.Dir, process.Stdout, process.Stderr, process.WaitDelay = spec.Path, output, complaint, time.Second
+	process := exec.CommandContext(ctx, o.Source.Command[0], o.Source.Command[1:]...)
+	process.Dir, process.Stdout, process.Stderr, process.WaitDelay = o.Source.Path, output, complaint, time.Second
 	stopWithChildren(process)
 	err := process.Run()
 	if ctx.Err() != nil {
@@ -119,7 +127,7 @@ func command(ctx context.Context, spec *config.Observer) (*runs.Observation, err
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w%s", name, err, complaint.lastLine())
 	}
-	return read(input.Sources{Stdin: bytes.NewReader(output.text), Format: spec.Input}, name, time.Now())
+	return o.read(input.Sources{Stdin: bytes.NewReader(output.text), Format: o.Source.Input}, name, time.Now())
 }
 
 type capped struct {

@@ -21,8 +21,8 @@ func NewDatabase(url string) *Database {
 	return &Database{name: postgres.Display(url), turns: make(chan struct{}, connectionsAtOnce)}
 }
 
-// InTurn gives up if the database has fallen silent meanwhile. Otherwise each
-// system in line would wait out the time limit before the next could alert.
+// InTurn calls visit when a connection is free. It fails at once if another call timed out while it waited. Otherwise each system in
+// the queue would wait out the timeout before the next could raise its alert.
 func (d *Database) InTurn(visit func() error) error {
 	before := d.silences.Load()
 	d.turns <- struct{}{}

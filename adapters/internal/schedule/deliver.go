@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -12,8 +13,8 @@ import (
 	"continuum/adapters/service"
 )
 
-// deliver empties the outbox, as far as its channels let it. If another process
-// is sending, it waits to see that through, since that one may have been killed.
+// deliver sends the outbox until it is empty or a channel fails. If another process is sending, it waits for that claim to end, since
+// that process may have been killed.
 func (j *job) deliver(ctx context.Context, report *Report) {
 	channels := alert.IDs(j.config.Notify)
 	for pause := 50 * time.Millisecond; report.Unsent > 0 && channels != nil && ctx.Err() == nil; {
@@ -30,7 +31,7 @@ func (j *job) deliver(ctx context.Context, report *Report) {
 			report.Undeliverable = j.problemOf("", err).Detail
 			return
 		}
-		report.Unsent, report.Undeliverable = d.Run.Unsent, d.Run.Undeliverable
+		report.Unsent, report.Undeliverable, j.failingChannels = d.Run.Unsent, d.Run.Undeliverable, d.Failing
 		if d.Busy {
 			sleep(ctx, pause)
 			pause = min(2*pause, time.Second)
@@ -49,7 +50,7 @@ func sleep(ctx context.Context, length time.Duration) {
 
 // send gives each channel its batch.
 func (j *job) send(ctx context.Context, batches []runs.AlertBatch, report *Report) {
-	// An alert that is cut off on its way is sent twice.
+	// Allow a little time after an interrupt, since an alert that is cut off has to be sent again.
 	ctx, release := after(ctx, 2*time.Second)
 	defer release()
 	ctx, cancel := context.WithTimeoutCause(ctx, runs.SendWithin, fmt.Errorf("no answer within %v", runs.SendWithin))
@@ -74,7 +75,8 @@ func (j *job) send(ctx context.Context, batches []runs.AlertBatch, report *Repor
 // concealed returns text that a receiver wrote, fit to store and to show.
 func (j *job) concealed(text string) string { return runs.Fault("", j.config.Conceal(text)).Detail }
 
-// refresh sends every Alertmanager all of the system's active problems. The outbox has seen to each change, so a failure is only noted.
+// refresh sends all of the system's active problems to each Alertmanager that is not failing. Changes go through the outbox, so a
+// failure here is only a notice.
 func (j *job) refresh(ctx context.Context, result *runs.Result, report *Report) {
 	ctx, cancel := context.WithTimeout(ctx, runs.SendWithin)
 	defer cancel()
@@ -82,8 +84,10 @@ func (j *job) refresh(ctx context.Context, result *runs.Result, report *Report) 
 		System: j.Name, Page: j.alerting().Page, Active: result.Active, Ended: result.Ended,
 		Lasts: 4 * time.Duration(result.Run.Interval) * time.Second,
 	}
-	for _, channel := range j.config.Notify {
-		if !channel.Alertmanager {
+	for i, id := range alert.IDs(j.config.Notify) {
+		channel := j.config.Notify[i]
+		isFailing := report.Undeliverable != "" && slices.Contains(j.failingChannels, id)
+		if !channel.Alertmanager || isFailing {
 			continue
 		}
 		if err := alert.Refresh(ctx, channel, snapshot); err != nil {
@@ -92,7 +96,7 @@ func (j *job) refresh(ctx context.Context, result *runs.Result, report *Report) 
 	}
 }
 
-// finish turns what came of a run into a report, and sends what is to be sent.
+// finish turns the result of a run into a report, and sends any alerts.
 func (j *job) finish(ctx context.Context, result *runs.Result, err error) Report {
 	var report Report
 	switch {
@@ -114,7 +118,7 @@ func (j *job) finish(ctx context.Context, result *runs.Result, err error) Report
 			report.Notices = append(report.Notices, j.fallback.refusal)
 		}
 	}
-	if ended := j.fallback.note(&report, j.outages); ended != nil {
+	if ended := j.fallback.note(&report, j.outages, j.alerting()); ended != nil {
 		// If this fails, a later outage has this one's id, and is still sent.
 		_ = j.use(func(s *service.State) error { return runs.EndOutage(s, *ended) })
 		j.outages = new(*ended + 1)
@@ -127,7 +131,7 @@ func (j *job) finish(ctx context.Context, result *runs.Result, err error) Report
 		j.fallback.flush(func(batches []runs.AlertBatch) { j.send(ctx, batches, &report) })
 		j.deliver(ctx, &report)
 	}
-	if report.Recorded && report.Undeliverable == "" {
+	if report.Recorded {
 		j.refresh(ctx, result, &report)
 	}
 	if j.fallback.failure != "" {

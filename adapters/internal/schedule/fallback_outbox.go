@@ -16,17 +16,17 @@ import (
 	"continuum/adapters/internal/schedule/runs"
 )
 
-// A fallbackOutbox is the outbox of a system whose state cannot be used. It is a file
-// beside the configuration, which is there only during such a failure. If that
-// cannot be used either, the worst that follows is an alert that is repeated.
+// A fallbackOutbox is the outbox of a system whose state cannot be used. It is a file in .continuum, beside the configuration, and
+// exists only during an outage. If that file cannot be used either, alerts may be repeated.
 type fallbackOutbox struct {
 	Version int            `json:"version"`
 	Told    *runs.Problem  `json:"told,omitzero"`
 	Alerts  []*runs.Alert  `json:"alerts"`
 	Sent    map[string]int `json:"sent"` // how many of them each channel has
 
-	Outage  string                `json:"outage,omitempty"` // the name of the one that was told
-	Retries map[string]runs.Retry `json:"retries,omitempty"`
+	Outage    string                `json:"outage,omitempty"` // the name of the one that was told
+	Retries   map[string]runs.Retry `json:"retries,omitempty"`
+	Announced time.Time             `json:"announced,omitzero"` // when the last alert of this outage was raised
 
 	path, failure string
 	refusal       string // of a file from a later release
@@ -54,13 +54,15 @@ func openFallbackOutbox(configuration, system string, channels []string) *fallba
 	return b
 }
 
-// note alerts on a run that could not be recorded, and on the first after it that was. outages is how many the state
-// had counted when it was last read, or nil if this process never read it. If an outage has ended, note returns its number.
-func (b *fallbackOutbox) note(report *Report, outages *int64) (ended *int64) {
+// note raises the alerts of an outage: when it begins, as reminders, and when it ends. outages is the number of past outages that the
+// state held when it was last read, or nil if this process never read it. If an outage has ended, note returns its number.
+func (b *fallbackOutbox) note(report *Report, outages *int64, alerting runs.Alerting) (ended *int64) {
 	// Watchers that never read the state have only the clock in common.
 	const sameOutageWithin = 10 * time.Minute
 	var a *runs.Alert
-	switch now := time.Now(); {
+	now := time.Now()
+	b.Announced = cmp.Or(b.Announced, now.UTC())
+	switch {
 	case b.channels == nil:
 		return nil
 	case report.unrecordable() && (b.Told == nil || b.Told.Subject != report.Problems[0].Subject):
@@ -69,6 +71,8 @@ func (b *fallbackOutbox) note(report *Report, outages *int64) (ended *int64) {
 			b.Outage = strconv.FormatInt(*outages, 10)
 		}
 		a = runs.Outage{System: report.System, Name: b.Outage, Problem: *b.Told}.Alert(now)
+	case report.unrecordable() && alerting.ReminderIsDue(now.Sub(b.Announced)):
+		a = runs.Outage{System: report.System, Name: b.Outage, Problem: *b.Told}.Reminder(now, alerting.RemindEvery)
 	case report.Number > 0 && b.Told != nil:
 		a = runs.Outage{System: report.System, Name: b.Outage, Problem: *b.Told}.EndAlert(report.Run, now)
 		if number, err := strconv.ParseInt(b.Outage, 10, 64); err == nil {
@@ -78,12 +82,13 @@ func (b *fallbackOutbox) note(report *Report, outages *int64) (ended *int64) {
 	default:
 		return nil
 	}
+	b.Announced = now.UTC()
 	b.Alerts, report.Alerts = append(b.Alerts, a), append(report.Alerts, a)
 	b.save()
 	return ended
 }
 
-// flush has send deliver what each channel lacks.
+// flush calls send with the alerts that each channel has not received.
 func (b *fallbackOutbox) flush(send func([]runs.AlertBatch)) {
 	if len(b.Alerts) == 0 || b.channels == nil {
 		return

@@ -12,8 +12,8 @@ import (
 	"github.com/fsnotify/fsnotify"
 )
 
-// A follower tells of changes to files. It watches their folders, since editors
-// and deployments replace a file rather than write to it.
+// A follower reports changes to files. It watches their directories, since editors and deployments replace a file rather than write to
+// it.
 type follower struct {
 	watcher *fsnotify.Watcher
 	warn    func(error)
@@ -33,7 +33,7 @@ func newFollower(warn func(error)) (*follower, error) {
 	return f, nil
 }
 
-// follow signals on changes when one of the files has, in place of those that it was given before.
+// follow signals on the channel whenever one of the files changes. The files replace any that were given earlier for that channel.
 func (f *follower) follow(changes chan struct{}, files []string) {
 	paths := allEntries(files)
 	names := slices.Clone(paths)

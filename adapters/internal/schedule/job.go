@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"continuum/adapters/govern"
+	"continuum/adapters/internal/check"
 	"continuum/adapters/internal/observe"
 	"continuum/adapters/internal/schedule/alert"
 	"continuum/adapters/internal/schedule/config"
@@ -50,10 +51,11 @@ type job struct {
 	fault    *runs.Problem
 	sources  []string // of the policy
 
-	fallback *fallbackOutbox
-	outages  *int64 // that the state had counted when it was last read
-	backoff  time.Duration
-	retryAt  time.Time // of the alerts that could not be sent
+	fallback        *fallbackOutbox
+	outages         *int64   // that the state had counted when it was last read
+	failingChannels []string // the ids of those that failed at the last delivery
+	backoff         time.Duration
+	retryAt         time.Time // of the alerts that could not be sent
 }
 
 func (c *shared) job(from *config.Config, system config.System) *job {
@@ -69,7 +71,7 @@ func (c *shared) job(from *config.Config, system config.System) *job {
 	return j
 }
 
-// use holds no file or connection afterwards, so a thousand systems fit in one database's limit.
+// use opens the state, calls act and closes it again, so that a thousand systems fit within one database's connection limit.
 func (j *job) use(act func(*service.State) error) (err error) {
 	if j.state == nil {
 		if j.state, err = service.OpenState(j.State); err != nil {
@@ -92,6 +94,7 @@ func (j *job) problemOf(subject string, err error) *runs.Problem {
 		return nil
 	}
 	text := strings.Replace(err.Error(), "(--entity)", "(entity: in "+config.FileName+")", 1)
+	text = strings.Replace(text, " --by NAME --reason TEXT", runs.SignatureFlags("recovery"), 1)
 	if failure, ok := errors.AsType[*diag.Failure](err); ok {
 		first := failure.Diagnostics[0]
 		text = fmt.Sprintf("%s:%d: %s; %s", first.Span.File.Path, first.Span.Position().Line, first.Message, cmp.Or(strings.Join(strings.Fields(first.Fix), " "), "continuum lint shows more"))
@@ -136,7 +139,7 @@ func (j *job) alerting() runs.Alerting {
 	}
 }
 
-// flags name the system to a command, from any directory.
+// flags returns the flags that select the system, from any working directory.
 func (j *job) flags() string {
 	return " --system " + j.Name + " --config " + shellPath(j.config.Path)
 }
@@ -146,7 +149,7 @@ func (j *job) acceptCommand() string {
 	for _, name := range slices.Sorted(maps.Keys(j.Set)) {
 		command += " --set " + plain.ShellWord(name+"="+j.Set[name])
 	}
-	return scrub.Text(j.config.Conceal(command)) + ` --by "$USER" --reason reviewed`
+	return scrub.Text(j.config.Conceal(command)) + runs.SignatureFlags("reviewed")
 }
 
 func shellPath(path string) string {
@@ -169,10 +172,18 @@ func (j *job) untilDue(o runs.Before) (wait, interval time.Duration) {
 	if o.Last.Failure != "" && o.Last.Checked == 0 {
 		interval = min(interval, retryAfter)
 	}
+	// An extra run of an observed system would count its violations again, so its reminders wait for the next run.
+	if j.Observe == nil && j.RemindEvery > 0 && o.Last.HasProblem() {
+		interval = min(interval, j.RemindEvery)
+	}
 	if o.Last.Number == 0 || o.Last.At.After(o.Now) { // the clock has been set back
 		return 0, interval
 	}
-	return interval - o.Now.Sub(o.Last.At), interval
+	wait = interval - o.Now.Sub(o.Last.At)
+	if silence := o.Last.Silence; silence != nil && o.Last.HasProblem() {
+		wait = min(wait, silence.Until.Sub(o.Now)) // to announce what the silence held back
+	}
+	return wait, interval
 }
 
 // run observes, judges and commits. If ctx ends first, nothing is recorded.
@@ -193,11 +204,14 @@ func (j *job) run(ctx context.Context, before runs.Before, onlyNews bool) (resul
 		}
 	}
 	if input.Observed && j.policy != nil {
-		seen, err := j.observe(ctx)
+		seen, err := j.observe(ctx, input.Policy)
 		if err == nil {
-			err = seen.Into(&input, j.Entity)
+			err = seen.Into(&input)
 		}
 		input.Failure = j.problemOf(runs.TheObserver, err)
+		if check.IsNearMiss(err) {
+			input.Failure.Condition = runs.Undecided
+		}
 	}
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
@@ -213,14 +227,14 @@ func (j *job) run(ctx context.Context, before runs.Before, onlyNews bool) (resul
 	return result, err
 }
 
-// observe keeps to the timeout even if the observer cannot be interrupted, as on a dead mount.
-func (j *job) observe(ctx context.Context) (*runs.Observation, error) {
+// observe returns at the timeout even if the observer cannot be interrupted, as on a dead mount.
+func (j *job) observe(ctx context.Context, policy *govern.Policy) (*runs.Observation, error) {
 	select {
 	case j.observers <- struct{}{}:
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	// A slow observer gives up its place, so that those which hang keep no other waiting.
+	// A slow observer gives up its slot, so that observers which hang do not block the others.
 	leave := sync.OnceFunc(func() { <-j.observers })
 	defer leave()
 	defer time.AfterFunc(time.Second, leave).Stop()
@@ -231,14 +245,15 @@ func (j *job) observe(ctx context.Context) (*runs.Observation, error) {
 		seen *runs.Observation
 		err  error
 	}
-	answers, look := make(chan answer, 1), observe.New(j.Observe)
+	answers := make(chan answer, 1)
+	observer := observe.Observer{Source: j.Observe, Policy: policy, Entity: j.Entity, PolicyPath: j.Policy}
 	go func() {
 		defer func() {
 			if cause := recover(); cause != nil {
 				answers <- answer{nil, fmt.Errorf("internal error: %v", cause)}
 			}
 		}()
-		seen, err := look(ctx)
+		seen, err := observer.Observe(ctx)
 		answers <- answer{seen, err}
 	}()
 	abandoned, release := after(ctx, 2*time.Second)

@@ -20,8 +20,8 @@ type worker struct {
 	edited  chan struct{} // its policy's files
 	written chan struct{} // its state, if it has no observer
 
-	shown    string    // the last report that was not a run of its own
-	surveyed int64     // the records that it has looked through
+	shown    string // the gist of the last report, to avoid repeating it
+	surveyed int64 // how many records the state had at the last step
 	decay    time.Time // of the next heartbeat, by the state's clock
 }
 
@@ -67,8 +67,8 @@ func quiet(ctx context.Context, changes <-chan struct{}) {
 	}
 }
 
-// step does what is due, and returns how long it is until more is. changed says
-// that the system's observer has, and fresh that its policy may have.
+// step does what is due, and returns the time until the next step. changed says that the system's observer has changed, and fresh that
+// its policy may have.
 func (w *worker) step(ctx context.Context, changed, fresh bool) time.Duration {
 	w.compile()
 	w.files.follow(w.edited, w.sources)
@@ -115,7 +115,7 @@ func (w *worker) step(ctx context.Context, changed, fresh bool) time.Duration {
 	return wait
 }
 
-// publish reports each run of its own, and otherwise only a change.
+// publish reports every run that this worker recorded. Otherwise it reports only when something has changed.
 func (w *worker) publish(report *Report) {
 	health := report.Health()
 	w.health.Store(&health)

@@ -13,6 +13,7 @@ import (
 
 	"continuum/adapters/internal/files"
 	"continuum/adapters/store"
+	"continuum/lang/plain"
 )
 
 const (
@@ -233,5 +234,5 @@ func (b *Backend) Close() (err error) {
 // damaged words an error that a person must look into.
 func (b *Backend) damaged(format string, args ...any) error {
 	return fmt.Errorf("%w; nothing was changed. Restore the directory from a backup, or run: continuum audit repair --state %s --by NAME --reason TEXT",
-		fmt.Errorf(format, args...), b.path)
+		fmt.Errorf(format, args...), plain.ShellWord(b.path))
 }

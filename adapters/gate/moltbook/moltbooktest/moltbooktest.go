@@ -15,9 +15,9 @@ import (
 // A Request is one that the platform received.
 type Request struct{ Method, Path, Authorization, Body string }
 
-// A Reply is one that it is to give.
+// A Reply is a response for the platform to give.
 type Reply struct {
-	Status  int // zero hangs up
+	Status  int // zero closes the connection without a reply
 	Body    string
 	Headers map[string]string
 	Before  func() // runs first, unless it is nil

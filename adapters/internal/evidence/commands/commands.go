@@ -112,8 +112,8 @@ func AuditProduction(ctx context.Context, r service.Reach, from input.File) (*pr
 	return report, statusOfFindings(report.Faulty(), report.Open()), nil
 }
 
-// StatusOfInspection is Undecided when there are no excerpts, as when a scope must be chosen.
-func StatusOfInspection(reply *inspect.Reply) service.ExitCode {
+// ExitCodeOfInspection is Undecided when there are no excerpts, as when a scope must be chosen.
+func ExitCodeOfInspection(reply *inspect.Reply) service.ExitCode {
 	if reply.Scope.Status == inspect.NotFound {
 		return service.BadInput
 	}

@@ -56,7 +56,7 @@ func (c *client) authorise() error {
 	return nil
 }
 
-// trust never shows a path, since the variable may hold a key by mistake.
+// trust builds the TLS configuration. Its errors never show a path, since the variable may hold a key by mistake.
 func (c *client) trust() error {
 	if path := c.variable("CA_CERT"); path != "" {
 		c.request.TLS.RootCAs = x509.NewCertPool()

@@ -131,7 +131,7 @@ func snapshots(all map[string]*facts) (documents [][]byte, err error) {
 	return documents, nil
 }
 
-// split takes out the plain names that stand for nothing, which would make the health API wait for them.
+// split separates out the plain names that match no index, since the health API would wait for them to appear.
 func (t Target) split(indices map[string]index) (present string, absent []string) {
 	known := map[string]bool{"_all": true}
 	for name, in := range indices {
@@ -142,7 +142,7 @@ func (t Target) split(indices map[string]index) (present string, absent []string
 	}
 	var kept []string
 	for part := range strings.SplitSeq(t.Index, ",") {
-		// A lone name that gave indices is one for them, such as a data stream's alias.
+		// A single name that matched other indices is an alias for them, such as a data stream's.
 		if known[part] || strings.ContainsAny(part, "*<") || strings.HasPrefix(part, "-") || part == t.Index && len(indices) > 0 {
 			kept = append(kept, part)
 		} else if part != "" {
@@ -213,8 +213,8 @@ func (t Target) compareHash(ctx context.Context, c *client, baseline *Baseline, 
 	return nil
 }
 
-// compare holds an index that the baseline lacks, such as tomorrow's logs, to
-// any mapping of the baseline, and words its drift from the last by name.
+// compare finds an index's drift. An index that the baseline lacks, such as tomorrow's logs, is intact if it equals any mapping in the
+// baseline. Otherwise its drift is from the baseline's last index by name.
 func (t Target) compare(baseline *Baseline, indices map[string]index, all map[string]*facts) error {
 	known, texts := map[string]schema{}, map[string]bool{}
 	var last schema

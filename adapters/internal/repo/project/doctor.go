@@ -47,8 +47,8 @@ func (c DoctorRun) policies() (policies []doctor.Policy, err error) {
 	return policies, nil
 }
 
-// StatusOfDoctorRun returns the exit status that a report stands for.
-func StatusOfDoctorRun(report *doctor.Report, strict bool) service.ExitCode {
+// ExitCodeOfDoctorRun returns the exit status that a report stands for.
+func ExitCodeOfDoctorRun(report *doctor.Report, strict bool) service.ExitCode {
 	switch {
 	case report.Fails(strict):
 		return service.Violation

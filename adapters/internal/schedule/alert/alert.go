@@ -14,7 +14,7 @@ import (
 	"continuum/adapters/internal/schedule/runs"
 )
 
-// IDs names channels in a state, which must not hold their addresses.
+// IDs returns a digest for each channel. A state stores these, since addresses are secret.
 func IDs(channels []config.Channel) (ids []string) {
 	for _, c := range channels {
 		sum := sha256.Sum256(fmt.Append(nil, c.Slack, c.URL))
@@ -25,10 +25,11 @@ func IDs(channels []config.Channel) (ids []string) {
 
 var slackMarkup = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`<([!@#]|[A-Za-z][A-Za-z0-9+.-]*:)`) })
 
-// forWebhook disarms mentions and links in the text, since Slack, behind any
-// address, takes this form too. The troubles keep their values as they are.
+// forWebhook escapes Slack's mentions and links in the text, since any webhook may lead to Slack. The lists of problems keep their
+// values unchanged.
 func forWebhook(a runs.Alert) runs.Alert {
 	a.Text = slackMarkup().ReplaceAllString(a.Text, "&lt;$1")
+	a.Unlisted = runs.Unlisted{}
 	return a
 }
 

@@ -31,7 +31,7 @@ func Send(ctx context.Context, to config.Channel, a *runs.Alert) error {
 	switch {
 	case to.Alertmanager:
 		page, _, _ := strings.Cut(a.URL, "/instances/")
-		return Refresh(ctx, to, Snapshot{System: a.System, Page: page, Active: a.New, Ended: a.Resolved})
+		return Refresh(ctx, to, Snapshot{System: a.System, Page: page, Active: slices.Concat(a.New, a.Unlisted.Active), Ended: slices.Concat(a.Resolved, a.Unlisted.Ended)})
 	case to.Slack:
 		return post(ctx, to, a.ID, forSlack(a))
 	}

@@ -111,8 +111,8 @@ func (p Problems) Error() string {
 // error is fs.ErrNotExist.
 func Load(path string) (*Config, error) { return load(path, false) }
 
-// LoadSystems is Load for one who only reads states, and so need not have the
-// secrets of observers and channels. An Observer has only its Kind.
+// LoadSystems is Load for a caller that only reads states, and so does not need the secrets of observers and channels. Each Observer
+// has only its Kind.
 func LoadSystems(path string) ([]System, error) {
 	config, err := load(path, true)
 	if err != nil {
@@ -137,8 +137,8 @@ func load(path string, statesOnly bool) (*Config, error) {
 	return r.Config, nil
 }
 
-// Conceal puts the name of each variable that the file used in place of its
-// value, which a failing command may have echoed.
+// Conceal replaces the value of each environment variable that the file used with the variable's name, since a failing command may
+// have printed the value.
 func (c *Config) Conceal(text string) string {
 	const shortestSecret = 8
 	for name, value := range c.variables {

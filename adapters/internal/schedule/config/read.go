@@ -140,7 +140,7 @@ func (r *reader) state(m members, name string) service.Location {
 	return service.Location{State: r.beside(n, place)}
 }
 
-// oneOf returns which of some keys a mapping has.
+// oneOf returns the one key, out of several alternatives, that a mapping has.
 func (r *reader) oneOf(n *yaml.Node, what, example string, keys []string, others ...string) (members, string) {
 	before := len(r.problems)
 	m := r.mapping(n, what, example, slices.Concat(keys, others)...)

@@ -197,7 +197,7 @@ func (r *reader) beside(n *yaml.Node, path string) string {
 	return filepath.Join(filepath.Dir(r.Path), path)
 }
 
-// ParseLength reads "90s" or "2 days". What is neither is zero.
+// ParseLength reads a duration such as "90s" or "2 days". It returns zero for any other text.
 func ParseLength(text string) time.Duration {
 	if length, err := time.ParseDuration(text); err == nil {
 		return length

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -26,7 +27,28 @@ type Alert struct {
 	Resolved []Problem `json:"resolved"`
 	Standing int       `json:"standing"` // problems, the new ones included
 	Waiting  int       `json:"waiting_reviews"`
+	// Unlisted is stored for Alertmanager, which must hear of every problem. A webhook is not sent it.
+	Unlisted Unlisted `json:"unlisted,omitzero"`
 }
+
+// Unlisted holds the problems that an alert covers, but leaves out of New and Resolved.
+type Unlisted struct {
+	Active []Problem `json:"active,omitempty"`
+	Ended  []Problem `json:"ended,omitempty"`
+}
+
+// without returns the problems that are not among a few listed ones.
+func without(problems, listed []Problem) (rest []Problem) {
+	for _, problem := range problems {
+		if !slices.Contains(listed, problem) {
+			rest = append(rest, problem)
+		}
+	}
+	return rest
+}
+
+// SignatureFlags returns the --by and --reason of a command that an alert suggests. $USER is not used, since containers often lack it.
+func SignatureFlags(reason string) string { return ` --by "$(whoami)" --reason ` + reason }
 
 // An Outage is a time in which a system's state cannot be used, and so cannot hold an alert.
 type Outage struct {
@@ -43,17 +65,25 @@ func (o Outage) Alert(at time.Time) *Alert {
 	return a
 }
 
-// EndAlert returns the alert that the outage has ended, after which the system stands as last says.
+// Reminder returns the alert that the outage goes on. All watchers give it the same id within one period.
+func (o Outage) Reminder(at time.Time, period time.Duration) *Alert {
+	a := &Alert{System: o.System, State: Failing, Previous: Failing, At: at.UTC().Truncate(time.Millisecond), Standing: 1}
+	a.Unlisted.Active = []Problem{o.Problem}
+	a.describe(alertID(o.System, o.Problem.Subject, o.Name, a.At.Truncate(period).Format(time.RFC3339Nano)), changes{active: a.Unlisted.Active}, "")
+	return a
+}
+
+// EndAlert returns the alert that the outage has ended. last is the run that followed it.
 func (o Outage) EndAlert(last Run, at time.Time) *Alert {
 	a := &Alert{System: o.System, State: last.Condition, Previous: Failing, At: at.UTC().Truncate(time.Millisecond), Waiting: last.Waiting}
-	if last.hasProblem() {
+	if last.HasProblem() {
 		a.Standing = len(last.Problems) + last.Omitted
 	}
 	a.describe(alertID(o.System, o.Problem.Subject, o.Name, "ended"), changes{ended: []Problem{o.Problem}}, "")
 	return a
 }
 
-// describe fills in the alert's event and words. flags, unless they are empty, name the system to a command.
+// describe fills in the alert's id, event and text. flags, if not empty, are added to the status command that the text suggests.
 func (a *Alert) describe(id string, c changes, flags string) {
 	a.Version, a.ID = 1, id
 	listed := c.news
@@ -126,10 +156,10 @@ func (p Problem) Page(system string) string {
 	return system + "/instances/" + p.InstanceID
 }
 
-// Bare returns the alert without anything that a document or a policy wrote, for a receiver that rejects it whole.
+// Bare returns the alert without any text from a document or a policy, for a receiver that has rejected the full alert.
 func (a *Alert) Bare() *Alert {
 	bare := *a
-	bare.ID, bare.New, bare.Resolved = alertID(a.ID, "bare"), nil, nil
+	bare.ID, bare.New, bare.Resolved, bare.Unlisted = alertID(a.ID, "bare"), nil, nil, Unlisted{}
 	bare.Text = strings.TrimSpace(a.headline() + "\nThe receiver rejected the full alert, so this one has no details.\n" + a.URL)
 	return &bare
 }

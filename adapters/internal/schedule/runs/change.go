@@ -11,8 +11,8 @@ import (
 	"continuum/resolver/analysis"
 )
 
-// InForce returns the policy to judge a run by, which is the state's own while a change waits. After an
-// error it is the one that was given. Only a run that observes brings its policy to the state.
+// InForce returns the policy to judge a run by. While a change of policy waits, that is the policy that the state is bound to. After
+// an error it is the given policy. Only a run with an observer proposes its policy to the state.
 func InForce(s *service.State, policy *govern.Policy, observed bool) (inForce *govern.Policy, notices []string, err error) {
 	if observed {
 		proposal, err := s.Propose(policy)

@@ -16,12 +16,11 @@ import (
 	"continuum/resolver"
 )
 
-// An Input is a scheduled run on its way into a state. One transaction holds its
-// checks, its Run and its alert.
+// An Input is all that is needed to record a scheduled run. Its checks, its Run and its alert are committed in one transaction.
 type Input struct {
 	System   string
 	Policy   *govern.Policy // nil if it cannot be used
-	Observed bool           // else something else writes the state
+	Observed bool // false if a gate or a server writes the state
 	Channels []string
 
 	Documents []PreparedDocument
@@ -46,10 +45,10 @@ type PreparedDocument struct {
 	MustChange bool
 }
 
-// A Result is what came of a run.
+// A Result is the outcome of a run.
 type Result struct {
 	Run      Run
-	Recorded bool // else Run is the one before, or one that overlapped
+	Recorded bool // if false, Run is the previous run, or one that overlapped this one
 	Alert    *Alert
 	Results  []govern.Result
 	Notices  []string
@@ -68,7 +67,7 @@ const (
 	TheState    = "the state"
 )
 
-// Fault words the failure of one of those.
+// Fault returns the problem of a subject that has failed. The cause is scrubbed and shortened.
 func Fault(subject, cause string) *Problem {
 	const longest = 1000
 	cause = scrub.Text(cause)
@@ -96,22 +95,22 @@ type evaluation struct {
 	warnings []Problem
 }
 
-// Apply judges what was observed, and records the run, unless another has been
-// recorded since it began: they saw the same moment, which counts once.
-func (r *Input) Apply(tx *store.Tx) (*Result, error) {
-	s := &evaluation{Input: r, tx: tx, now: tx.Now(), schedule: loadSchedule(tx), failure: r.Failure, alerted: map[string]activeAlert{}, found: map[string]activeAlert{}}
+// Apply judges what was observed, and records the run. If another run has been recorded since this one began, it does nothing: both
+// saw the same moment, which must count once.
+func (in *Input) Apply(tx *store.Tx) (*Result, error) {
+	s := &evaluation{Input: in, tx: tx, now: tx.Now(), schedule: loadSchedule(tx), failure: in.Failure, alerted: map[string]activeAlert{}, found: map[string]activeAlert{}}
 	s.Result.Run = s.schedule.Run
-	if s.Result.Run.Number != r.Before.Last.Number {
+	if s.Result.Run.Number != in.Before.Last.Number {
 		return &s.Result, tx.Err()
 	}
-	// Checks that outlived a crash without their run would be counted, and never alerted.
+	// If a crash kept the checks but lost their run, they would be counted and never raise an alert.
 	start, endChecks := tx.Head(), tx.Together()
 	if err := s.bind(); err != nil {
 		return nil, err
 	}
 	store.Scan(tx, troublePrefix, func(key string, t activeAlert) { s.alerted[strings.TrimPrefix(key, troublePrefix)] = t })
 	look := s.sweep
-	if r.Observed {
+	if in.Observed {
 		look = s.judge
 	}
 	if err := look(); err != nil {
@@ -127,7 +126,8 @@ func (r *Input) Apply(tx *store.Tx) (*Result, error) {
 	return &s.Result, tx.Err()
 }
 
-// bind leaves the choice of policy to whoever writes the state, if that is not an observer.
+// bind binds the state to the policy if the system has an observer. Otherwise the state's writer chooses the policy, and bind only
+// compares the two.
 func (s *evaluation) bind() error {
 	if s.Policy != nil && s.Observed {
 		notices, notice, err := s.Policy.Bind(s.tx)
@@ -195,7 +195,8 @@ func (s *evaluation) judge() error {
 	return nil
 }
 
-// age goes by the oldest sign: the source's date, the snapshot's own, and how long the report has said the same.
+// age returns the greatest of three ages: by the source's date, by the snapshot's timestamp, and by how long the report has been
+// unchanged.
 func (s *evaluation) age(document PreparedDocument) time.Duration {
 	age := document.Age
 	if !document.Now.IsZero() {
@@ -259,8 +260,7 @@ func (s *evaluation) check(c *govern.Check) error {
 	return s.tx.Err()
 }
 
-// alarming reports whether a violation calls for an alert. A mere flag does,
-// unless the policy has a severer step for the rule to reach first.
+// alarming reports whether a violation needs an alert. A flag does, unless the rule has an escalation step that will later go further.
 func (s *evaluation) alarming(f govern.Finding) bool {
 	effects := program.ParseEffects(f.Action)
 	if s.AlertOn != 0 {

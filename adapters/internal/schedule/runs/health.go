@@ -39,8 +39,8 @@ func (p Health) Overdue(now time.Time) bool {
 	return p.Run != nil && now.Sub(p.Run.At).Seconds() > 2*p.Run.Interval+60
 }
 
-// Problem says why the system is not being governed as it should be, or is
-// empty. A violation is no problem: it shows that governance works.
+// Problem says why the system is not being checked as it should be, or is empty. A violation does not count, since finding one shows
+// that the checks work.
 func (p Health) Problem(now time.Time) string {
 	switch {
 	case p.Err != nil:

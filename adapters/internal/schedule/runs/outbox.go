@@ -2,6 +2,7 @@ package runs
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,9 +18,9 @@ import (
 type outbox struct {
 	First   int64            `json:"first,omitzero"`
 	Next    int64            `json:"next,omitzero"`
-	Sent    map[string]int64 `json:"sent,omitempty"`    // the next for each channel
+	Sent    map[string]int64 `json:"sent,omitempty"` // for each channel, the number of the next alert to send
 	Retries map[string]Retry `json:"retries,omitempty"` // of each channel that is failing
-	// Claim is the record by which a sender has the outbox to itself, until then.
+	// Claim is the number of the record in which a sender claimed the outbox. No other sender may use it before Until.
 	Claim int64     `json:"claim,omitzero"`
 	Until time.Time `json:"until,omitzero"`
 }
@@ -46,7 +47,7 @@ func (o *outbox) add(tx *store.Tx, a *Alert) {
 	o.Next++
 }
 
-// A sender has SendWithin to finish. The rest of its claim is for recording that it has.
+// A sender must finish within SendWithin. The rest of its claim is the time to record the result.
 const (
 	SendWithin = 10 * time.Second
 	claimedFor = SendWithin + 5*time.Second
@@ -56,17 +57,18 @@ const (
 type Delivery struct {
 	Batches []AlertBatch // one for each channel; none if there is nothing to send
 	Busy    bool         // another sender has the claim
-	Run     Run          // as it stands
+	Run     Run          // the latest
+	Failing []string     // the channels whose last attempt failed
 
 	claim int64
 }
 
 const maxBatchSize = 100
 
-// A AlertBatch is some alerts for one channel. The sender fills in the rest.
+// An AlertBatch is the alerts for one channel. The sender fills in the other exported fields.
 type AlertBatch struct {
 	Alerts  []*Alert
-	Arrived int // or were given up, since the receiver takes later ones
+	Arrived int // how many were delivered, or given up because later ones were delivered
 	Retry
 	GivenUp []string // why, for each of those
 
@@ -74,13 +76,12 @@ type AlertBatch struct {
 	first   int64
 }
 
-// Claim takes the oldest unsent alerts. A channel that the outbox does not know
-// gets them all, so that none is lost when a wrong address is mended.
+// Claim takes the oldest unsent alerts. A new channel gets all of them, so that none is lost when a wrong address is corrected.
 func (d *Delivery) Claim(tx *store.Tx, channels []string) error {
 	s, now := loadSchedule(tx), tx.Now()
 	o := &s.Outbox
 	// A claim that is too far ahead was made before the clock was set back.
-	*d = (Delivery{Run: s.Run, Busy: now.Before(o.Until) && o.Until.Sub(now) <= claimedFor})
+	*d = (Delivery{Run: s.Run, Failing: slices.Collect(maps.Keys(o.Retries)), Busy: now.Before(o.Until) && o.Until.Sub(now) <= claimedFor})
 	if o.First == o.Next || d.Busy {
 		return tx.Err()
 	}
@@ -142,6 +143,6 @@ func (d *Delivery) Finish(tx *store.Tx) error {
 		what += "; " + strings.Join(givenUp, "; ")
 	}
 	s.save(tx, govern.Alerted, what)
-	d.Run = s.Run
+	d.Run, d.Failing = s.Run, slices.Collect(maps.Keys(o.Retries))
 	return tx.Err()
 }

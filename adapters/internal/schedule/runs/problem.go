@@ -20,19 +20,24 @@ const (
 // An activeAlert is a problem that has been found and has not ended.
 type activeAlert struct {
 	Problem `json:",inline"`
-	// Marks name its causes: constraints, with ? if suspended, or records.
-	// A new one is news, and a new Detail is not.
+	// Marks identify its causes: constraint names, with ? after a suspended one, or record numbers. A new mark raises an alert, and a
+	// changed Detail does not.
 	Marks    []string `json:"marks,omitempty"`
-	Instance bool     `json:"instance,omitzero"` // is its subject
+	Instance bool     `json:"instance,omitzero"` // whether its subject is an instance
 
 	// Unannounced says that no alert has named it yet: it awaits confirmation, or came during a silence.
 	Unannounced bool `json:"unannounced,omitzero"`
-	Failures    int  `json:"failures,omitzero"`    // runs that found it, while it awaits confirmation
-	CleanRuns   int  `json:"clean_runs,omitzero"`  // in a row, that did not find it
-	MilderRuns  int  `json:"milder_runs,omitzero"` // in a row, that found only part of it
+	// Worsened says that an alert did name it, and that only what has been added since is unannounced.
+	Worsened   bool `json:"worsened,omitzero"`
+	Failures   int  `json:"failures,omitzero"`    // runs that found it, while it awaits confirmation
+	CleanRuns  int  `json:"clean_runs,omitzero"`  // in a row, that did not find it
+	MilderRuns int  `json:"milder_runs,omitzero"` // in a row, that found only part of it
 }
 
-// An instance's problems are kept apart, so that being frozen or stale hides nothing else.
+// wasAnnounced reports whether receivers know of the problem, and so must hear of its end.
+func (a activeAlert) wasAnnounced() bool { return a.Condition != "" && (!a.Unannounced || a.Worsened) }
+
+// An instance's freeze and staleness have keys of their own, so that they do not hide its violations.
 const (
 	staleSuffix  = "/stale"
 	frozenSuffix = "/frozen"
@@ -70,7 +75,7 @@ func activeAlertOf(condition Condition, id govern.Identity, findings []govern.Fi
 	return newActiveAlert(condition, id, slices.Compact(marks), strings.Join(words, "; "))
 }
 
-// worst returns the first few by gravity, and how many more there are.
+// worst returns the most severe problems, up to maxProblems, and how many it left out.
 func worst(problems []Problem) ([]Problem, int) {
 	order := Conditions()
 	slices.SortFunc(problems, func(a, b Problem) int {
@@ -127,7 +132,7 @@ func (s *evaluation) summarise() Run {
 	return run
 }
 
-// ProblemOf words what a check found of one instance.
+// ProblemOf describes what a check found wrong with one instance.
 func ProblemOf(condition Condition, id govern.Identity, findings []govern.Finding) Problem {
 	return activeAlertOf(condition, id, abridged(findings)).Problem
 }

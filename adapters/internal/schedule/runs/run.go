@@ -10,7 +10,7 @@ import (
 	"continuum/adapters/store"
 )
 
-// A Condition is how a system stands, or what is wrong with a part of it.
+// A Condition is the overall state of a system, or the kind of a problem.
 type Condition = logindex.Condition
 
 // The conditions.
@@ -45,7 +45,7 @@ type Problem struct {
 
 func (t Problem) String() string { return t.Subject + ": " + t.Detail }
 
-// A Run is the latest scheduled look at a system. It holds no secret.
+// A Run summarises one scheduled run of a system. It holds no secret.
 type Run struct {
 	Number    int64     `json:"run"`
 	Record    int64     `json:"record"`
@@ -53,7 +53,7 @@ type Run struct {
 	Seconds   float64   `json:"seconds"`
 	Interval  float64   `json:"interval_seconds"` // at which the policy asks for runs
 	Condition Condition `json:"state"`
-	Since     time.Time `json:"since"` // that it has been in this condition
+	Since     time.Time `json:"since"` // when the system entered this condition
 	// Failure says why there was no fresh verdict: the observer failed or is
 	// stale, or the policy cannot be used. It is empty if there was one.
 	Failure  string    `json:"failure,omitempty"`
@@ -62,7 +62,7 @@ type Run struct {
 	Omitted  int       `json:"more_troubles,omitzero"`
 
 	Action string `json:"action,omitempty"`   // the severest that a violation led to
-	Doubt  bool   `json:"undecided,omitzero"` // of some part, whatever the rest came to
+	Doubt  bool   `json:"undecided,omitzero"` // whether any part was undecided, even if another was violated
 
 	Checked   int   `json:"checked"` // documents
 	Instances int   `json:"instances"`
@@ -76,8 +76,8 @@ type Run struct {
 	Undeliverable string `json:"delivery_failure,omitempty"` // why, at the last try
 }
 
-// hasProblem reports whether the run found anything that is worth an alert.
-func (r *Run) hasProblem() bool {
+// HasProblem reports whether the run found anything that is worth an alert.
+func (r *Run) HasProblem() bool {
 	return r.Number > 0 && r.Condition != Passing && r.Condition != Warning
 }
 
@@ -90,7 +90,7 @@ const (
 type schedule struct {
 	Version int `json:"version"`
 	Run     Run `json:"last"`
-	// Report is a digest of what the observer has been saying since Unchanged.
+	// Report is a digest of the observer's output, which has been the same since Unchanged.
 	Report    string    `json:"report,omitempty"`
 	Unchanged time.Time `json:"unchanged,omitzero"`
 	Swept     time.Time `json:"swept,omitzero"`     // each decay before this has had its heartbeat
@@ -124,24 +124,24 @@ func (s *schedule) save(tx *store.Tx, kind govern.EventKind, what string) {
 	store.Append(tx, &govern.Event{Kind: kind, At: tx.Now(), What: what}, store.Traces{})
 }
 
-// An Before is what a scheduler needs to know before a run.
+// A Before is what a scheduler needs to know before a run.
 type Before struct {
 	Last    Run // zero if there has been none
 	Now     time.Time
 	Records int64
 	Outages int64 // of the state itself, that have ended
 	Bound   bool  // to the policy that was asked about
-	Untold  bool  // the last run found problem, and had no channel to tell
+	Untold  bool // the last run found a problem, and had no channel to send it to
 }
 
-// ReadBefore takes a nil policy for one that does not compile.
+// ReadBefore reads a Before from the state. p is nil if the policy does not compile.
 func ReadBefore(tx *store.Tx, p *govern.Policy) (Before, error) {
 	bound, err := govern.BoundPolicy(tx)
 	s := loadSchedule(tx)
 	return Before{
 		Last: s.Run, Now: tx.Now(), Records: tx.Head().Records, Outages: s.Outages,
 		Bound:  p != nil && bound == p.Meaning(),
-		Untold: !s.Heard && s.Run.hasProblem(),
+		Untold: !s.Heard && s.Run.HasProblem(),
 	}, err
 }
 

@@ -17,7 +17,7 @@ const MaxSilence = 31 * 24 * time.Hour
 
 const silenceEvent govern.EventKind = "silence"
 
-// A Silence holds back a system's new alerts and reminders. What still stands when it ends is announced then.
+// A Silence holds back a system's new alerts and reminders. Problems that are still active when it ends are announced then.
 type Silence struct {
 	Until            time.Time `json:"until"`
 	govern.Signature `json:",inline"`

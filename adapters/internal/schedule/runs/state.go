@@ -24,16 +24,18 @@ import (
 
 // An Observation is one look at a system.
 type Observation struct {
-	Documents []Document
-	Problems  []error // of what could not be read
+	Documents  []Document
+	Problems   []error // one for each input that could not be read
+	NearMisses []error // one for each document that nearly matched an entity's "when"
 }
 
 // A Document is one document, and where and when it is from.
 type Document struct {
-	JSON []byte
-	File string
-	Line int
-	Made time.Time // zero if the source does not say
+	JSON     []byte
+	Entities []string // as in check.Routed
+	File     string
+	Line     int
+	Made     time.Time // zero if the source does not say
 }
 
 // LoadBefore reads what a run needs to know first. policy may be nil.
@@ -48,31 +50,16 @@ func LoadBefore(s *service.State, policy *govern.Policy) (before Before, err err
 // clockSkew is how far the clock of a file server may be ahead of this one.
 const clockSkew = time.Minute
 
-// Into reads the observation for a run. A bad document fails the observer,
-// and the rest are still judged.
-func (o *Observation) Into(in *Input, entity string) (failure error) {
+// Into prepares the observation's documents for a run. A bad document is returned as the observer's failure, and the rest are still judged.
+func (o *Observation) Into(in *Input) (failure error) {
 	report, problems := sha256.New(), o.Problems
 	for _, d := range o.Documents {
 		report.Write(d.JSON)
-		check, err := in.Policy.Prepare(govern.Request{
-			JSON: d.JSON, Entity: entity, File: d.File, Line: d.Line,
-			Watch: func(r *resolver.Resolution) bool { return in.Traces || r.Verdict != resolver.Passed },
-		})
-		if err != nil {
+		if err := in.add(d); err != nil {
 			problems = append(problems, &input.Problem{File: d.File, Position: diag.Position{Line: d.Line}, Err: err})
-			continue
 		}
-		document := PreparedDocument{Check: check}
-		switch age := time.Since(d.Made); {
-		case d.Made.IsZero():
-			document.MustChange = statesItsTime(d.JSON)
-		case age > -clockSkew:
-			document.Age = age
-		default: // a date that is still to come would keep a stuck report fresh until then
-			document.MustChange = true
-		}
-		in.Documents = append(in.Documents, document)
 	}
+	problems = append(problems, o.NearMisses...) // last, so that the failure names bad input first
 	if in.Documents != nil {
 		in.Report = hex.EncodeToString(report.Sum(nil)[:16])
 	}
@@ -82,7 +69,32 @@ func (o *Observation) Into(in *Input, entity string) (failure error) {
 	return errors.Join(problems...)
 }
 
-// statesItsTime reports whether a document says when it was made. Then the same report twice is one that has stopped.
+// add prepares one check of a document for each of its entities.
+func (in *Input) add(d Document) error {
+	var document PreparedDocument
+	switch age := time.Since(d.Made); {
+	case d.Made.IsZero():
+		document.MustChange = statesItsTime(d.JSON)
+	case age > -clockSkew:
+		document.Age = age
+	default: // a date in the future would keep a stuck report fresh until then
+		document.MustChange = true
+	}
+	for _, entity := range d.Entities {
+		check, err := in.Policy.Prepare(govern.Request{
+			JSON: d.JSON, Entity: entity, File: d.File, Line: d.Line,
+			Watch: func(r *resolver.Resolution) bool { return in.Traces || r.Verdict != resolver.Passed },
+		})
+		if err != nil {
+			return err
+		}
+		document.Check = check
+		in.Documents = append(in.Documents, document)
+	}
+	return nil
+}
+
+// statesItsTime reports whether a document has a timestamp of its own. If such a report does not change, its source has stopped.
 func statesItsTime(document []byte) bool {
 	const names = "timestamp time ts date datetime now asof updated updatedat lastupdated lastupdate generated generatedat checked checkedat lastchecked reportedat servertime currenttime"
 	var members map[string]jsontext.Value
@@ -95,17 +107,16 @@ func statesItsTime(document []byte) bool {
 	return members["entity_state"] != nil && statesItsTime(members["entity_state"])
 }
 
-// Conclude judges a run, and commits its verdict with its alert. A policy that
-// the state turns away is the run's failure.
+// Conclude judges a run, and commits its verdict with its alert. If the state refuses the policy, the run is recorded as a failure.
 func Conclude(s *service.State, in Input) (result *Result, err error) {
 	apply := func(tx *store.Tx) (err error) {
 		result, err = in.Apply(tx)
 		return err
 	}
 	if in.Before.Records == 0 && (in.Policy == nil || !in.Observed) {
-		return nil, ErrUnbound // before the path, which may be mistyped, becomes a folder
+		return nil, ErrUnbound // return before a mistyped path is created as a directory
 	}
-	// A look that finds nothing new keeps no writer waiting for a sync.
+	// Try read-only first, so that a run with nothing new does not make writers wait for a sync.
 	if in.OnlyNews {
 		if err := s.Store().View(apply); err != nil || !result.Recorded {
 			return result, err
@@ -151,8 +162,8 @@ func EndOutage(s *service.State, number int64) error {
 	return err
 }
 
-// StatusOfRun returns the exit status that a run stands for. Violations milder than failOn do not count.
-func StatusOfRun(run Run, failOn program.Effects) service.ExitCode {
+// ExitCodeOfRun returns the exit code for a run. Violations milder than failOn do not count.
+func ExitCodeOfRun(run Run, failOn program.Effects) service.ExitCode {
 	switch effect := program.ParseEffect(run.Action); {
 	case run.Condition == Failing:
 		return service.BadInput

@@ -4,16 +4,17 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"continuum/adapters/govern"
 	"continuum/lang/plain"
 )
 
-// This file is what a run reads from the state itself, whoever wrote it.
+// This file finds the problems that are in the state itself, whoever wrote it: stale instances, freezes and reviews.
 
-// awaited returns the decay checks by which a snapshot of the instance is due.
-// One that is frozen has been reported, and its snapshots are not history.
+// awaited returns the decay checks that apply to an instance. A frozen instance has none: it has already raised an alert, and its
+// snapshots do not enter its history.
 func (s *evaluation) awaited(in *govern.InstanceSummary) []time.Duration {
 	if in.Latest == 0 || in.Retired || in.Freeze != nil || s.StaleAfter < 0 {
 		return nil
@@ -24,22 +25,23 @@ func (s *evaluation) awaited(in *govern.InstanceSummary) []time.Duration {
 func (s *evaluation) noteSilence(in *govern.InstanceSummary, limit time.Duration) {
 	if s.now.Sub(in.Seen) > limit {
 		s.found[in.ID+staleSuffix] = newActiveAlert(Stale, in.Identity, nil, fmt.Sprintf(
-			"no snapshot has come since %s, and the limit is %s; if it is gone for good, run: continuum review retire%s%s --by \"$USER\" --reason gone",
-			in.Seen.Format(time.RFC3339), Lasting(limit), selectionFlags(in.Identity), s.Flags))
+			"no snapshot has come since %s, and the limit is %s; if it is gone for good, run: continuum review retire%s%s%s",
+			in.Seen.Format(time.RFC3339), Lasting(limit), selectionFlags(in.Identity), s.Flags, SignatureFlags("gone")))
 	}
 }
 
-// selectionFlags name an instance to a command. A key that cannot be shown as it is makes the command refuse, and not guess.
+// selectionFlags returns the flags that select an instance. If its key had to be escaped or redacted, the command matches no instance.
 func selectionFlags(id govern.Identity) string {
 	flags := " --entity " + plain.ShellWord(id.Entity)
 	if id.Key != "" {
-		flags += " --key=" + plain.ShellWord(id.Key)
+		// An alert escapes a < that Slack would read as markup. Empty quotes after it prevent that, and the shell drops them.
+		flags += " --key=" + strings.ReplaceAll(plain.ShellWord(id.Key), "<", "<''")
 	}
 	return flags
 }
 
-// sweep sends a heartbeat to each instance that has just outlived a decay_check.
-// No other gets one: an old action, judged again, may break a rule that it kept.
+// sweep sends a heartbeat to each instance that has just outlived a decay_check. Other instances get none, since judging an old action
+// again could break a rule that it once kept.
 func (s *evaluation) sweep() error {
 	const mostAtOnce = 1000 // since gates wait for the lock
 	// What could not be looked at has not recovered.
@@ -103,13 +105,13 @@ func (s *evaluation) beat(in *govern.InstanceSummary) error {
 	return s.check(check)
 }
 
-// scan finds the freezes and, where nothing is observed, the reviews. An observed
-// system recovers when it passes again, though a review of the past may wait.
+// scan finds the freezes and, in a system with no observer, the waiting reviews. An observed system recovers when it passes again,
+// even while a review of its failure waits.
 func (s *evaluation) scan() {
 	var held []*govern.InstanceSummary
 	govern.ScanInstances(s.tx, func(in *govern.InstanceSummary) {
 		s.next.Instances++
-		// To drop out of a report is not to recover, if the policy wants to keep hearing of it.
+		// An instance with a decay_check that is missing from the report has not recovered.
 		if s.Observed && s.failure == nil && s.observed[in.ID] == nil && s.awaited(in) != nil {
 			s.noteSilence(in, s.limit(in.Entity))
 			if s.alerted[in.ID].Instance && s.alerted[in.ID].CleanRuns == 0 {
@@ -135,7 +137,7 @@ func (s *evaluation) scan() {
 	}
 }
 
-// held words a freeze or some reviews, from the last of the checks that made them.
+// held describes a freeze or some reviews, using the last of the checks that caused them.
 func (s *evaluation) held(alerted activeAlert, condition Condition, id govern.Identity, records []int64) activeAlert {
 	marks := make([]string, len(records))
 	for i, number := range records {
