@@ -126,11 +126,11 @@ func (a *Agent) now(tx *store.Tx) time.Time {
 }
 
 // The modes of a transaction.
-type manner uint8
+type transactionMode uint8
 
 const (
 	// governing binds the policy and the session, and judges what is due.
-	governing manner = iota
+	governing transactionMode = iota
 	// recording does neither, so that a changed file cannot stop the gate from recording what has already happened.
 	recording
 	looking
@@ -141,7 +141,7 @@ func (a *Agent) record(change func(*transaction) error) error { return a.take(re
 
 // take runs a transaction. After a Refusal, the refusal is logged and the earlier writes are committed. Any other error rolls back
 // everything.
-func (a *Agent) take(how manner, change func(*transaction) error) error {
+func (a *Agent) take(how transactionMode, change func(*transaction) error) error {
 	var verdict error
 	var notices []string
 	warning, err := a.state.Transact(how == looking, func(tx *store.Tx) (err error) {
@@ -180,7 +180,7 @@ func (a *Agent) take(how manner, change func(*transaction) error) error {
 }
 
 // begin reads the ledger, and updates it for the reviews, clears and expiries since the last transaction.
-func (t *transaction) begin(how manner) error {
+func (t *transaction) begin(how transactionMode) error {
 	var found bool
 	t.ledger, found = store.Get[ledger](t.tx, ledgerKey)
 	if !found {

@@ -35,7 +35,7 @@ type node struct {
 	loop       *loop       // of a node that loops
 	dependence *dependence // see depends
 	hoisted    bool
-	window     window // and in which snapshots
+	window     window // the snapshots that a function over time reads
 
 	// lookup marks a search that may give notFound.
 	lookup bool

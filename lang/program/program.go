@@ -1,6 +1,3 @@
-// Package program checks IR and lowers it to what the resolver runs. Source
-// and IR files pass through the same checks, so neither can hold a rule that
-// cannot be evaluated. A Program is immutable, and goroutines may share it.
 package program
 
 import (

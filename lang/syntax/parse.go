@@ -1,5 +1,3 @@
-// Package syntax reads Pi Script into a tree that keeps positions and
-// comments. Blocks are parsed apart, so that each can report its own error.
 package syntax
 
 import (

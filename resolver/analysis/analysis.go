@@ -1,7 +1,3 @@
-// Package analysis says how two policies differ, and what the arbiter of the
-// old one makes of that. It calls a change harmless only on a proof, and a
-// relaxation only on a snapshot that the resolver has judged under both.
-// It reads no file and no clock, so the same policies give the same report.
 package analysis
 
 import (

@@ -1,10 +1,3 @@
-// Package snapshot reads JSON straight into the slots that a policy's rules
-// use. It checks the whole document, keeps only what rules need, and once warm
-// allocates nothing.
-//
-// The scanner is ours because the libraries that are as strict take twice as
-// long, and those that are as quick accept repeated keys or bad UTF-8. A fuzz
-// test holds it equal to jsontext.
 package snapshot
 
 import (

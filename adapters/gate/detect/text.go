@@ -1,6 +1,3 @@
-// Package detect observes what an agent is about to say: credentials, links and
-// claims of identity. It reads no file, clock or network, and takes linear time.
-// What follows from a finding is for a policy to say.
 package detect
 
 import (

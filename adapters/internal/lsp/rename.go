@@ -55,7 +55,7 @@ func (r request) rename() (*workspaceEdit, error) {
 	if err != nil || len(edits) == 0 {
 		return nil, err
 	}
-	if err := r.rehearse(edits, policies, len(uses)); err != nil {
+	if err := r.tryEdits(edits, policies, len(uses)); err != nil {
 		return nil, fmt.Errorf("cannot rename %s to %s: %w", word.At.Text(), r.NewName, err)
 	}
 	if notice := consequence(uses, rift.IsProgram(r.d.Path)); notice != "" {
@@ -64,9 +64,9 @@ func (r request) rename() (*workspaceEdit, error) {
 	return new(r.workspaceEdit(edits)), nil
 }
 
-// rehearse makes the edits aside, and reports if a word would then stand for
+// tryEdits makes the edits aside, and reports if a word would then stand for
 // something else, or a policy have a new error.
-func (v *view) rehearse(edits []diag.Edit, policies []*document, uses int) error {
+func (v *view) tryEdits(edits []diag.Edit, policies []*document, uses int) error {
 	after, byFile := newView(v.documents), map[*diag.File][]diag.Edit{}
 	for _, edit := range edits {
 		byFile[edit.Span.File] = append(byFile[edit.Span.File], edit)

@@ -1,9 +1,3 @@
-// Package mcp serves a workspace's use cases as Model Context Protocol tools.
-// It only translates: no policy, path or state is judged here.
-//
-// The protocol's types, versions and header rules are mcp-go's. Its server
-// package is not linked, since that compiles JSON Schema's metaschemas at
-// start-up, which every other command would pay for.
 package mcp
 
 import (

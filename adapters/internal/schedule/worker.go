@@ -20,8 +20,8 @@ type worker struct {
 	edited  chan struct{} // its policy's files
 	written chan struct{} // its state, if it has no observer
 
-	shown    string // the gist of the last report, to avoid repeating it
-	surveyed int64 // how many records the state had at the last step
+	shown    string    // the gist of the last report, to avoid repeating it
+	surveyed int64     // how many records the state had at the last step
 	decay    time.Time // of the next heartbeat, by the state's clock
 }
 

@@ -1,5 +1,3 @@
-// Package toolgate judges an agent's tool calls. The hook and the proxy differ only in their protocols: each describes a
-// call with package toolcall, and hands it to a Gate, which holds the policy and the state.
 package toolgate
 
 import (

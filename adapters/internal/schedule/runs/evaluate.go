@@ -20,7 +20,7 @@ import (
 type Input struct {
 	System   string
 	Policy   *govern.Policy // nil if it cannot be used
-	Observed bool // false if a gate or a server writes the state
+	Observed bool           // false if a gate or a server writes the state
 	Channels []string
 
 	Documents []PreparedDocument

@@ -18,7 +18,7 @@ import (
 type outbox struct {
 	First   int64            `json:"first,omitzero"`
 	Next    int64            `json:"next,omitzero"`
-	Sent    map[string]int64 `json:"sent,omitempty"` // for each channel, the number of the next alert to send
+	Sent    map[string]int64 `json:"sent,omitempty"`    // for each channel, the number of the next alert to send
 	Retries map[string]Retry `json:"retries,omitempty"` // of each channel that is failing
 	// Claim is the number of the record in which a sender claimed the outbox. No other sender may use it before Until.
 	Claim int64     `json:"claim,omitzero"`

@@ -131,7 +131,7 @@ type Before struct {
 	Records int64
 	Outages int64 // of the state itself, that have ended
 	Bound   bool  // to the policy that was asked about
-	Untold  bool // the last run found a problem, and had no channel to send it to
+	Untold  bool  // the last run found a problem, and had no channel to send it to
 }
 
 // ReadBefore reads a Before from the state. p is nil if the policy does not compile.
