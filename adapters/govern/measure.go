@@ -40,8 +40,12 @@ type measurement struct {
 	head     store.Head           // as far as the log has been read
 	newest   map[string]time.Time // by instance
 	removed  holes
-	removals store.Removals // when it began
-	written  map[string]jsontext.Value
+	removals store.Removals            // when it began
+	written  map[string]jsontext.Value // the points that were stored ahead
+	// stale is nil unless the tracks were stored ahead too. It then holds the instances whose tracks have changed since,
+	// here or in the state. ownRecords stored them.
+	stale      map[string]bool
+	ownRecords map[int64]bool
 }
 
 // Unmeasured is the error of binding a policy whose new windows need a long log to be read. Nothing has changed.
@@ -58,7 +62,7 @@ func (u *Unmeasured) Measure(s *store.Store, dryRun bool, retry func() error) er
 		m.scratch = scratch
 		err := m.follow(s)
 		if err == nil && !dryRun {
-			err = m.writePoints(s)
+			err = m.writeAhead(s)
 		}
 		if err == nil {
 			err = m.follow(s) // what came meanwhile
@@ -81,23 +85,30 @@ func (m *measurement) follow(s *store.Store) error {
 	})
 }
 
-// writePoints stores the points of the new windows a few at a time. Nothing reads them until the policy is bound.
-func (m *measurement) writePoints(s *store.Store) error {
+// writeAhead stores the new windows a few values at a time, so that little is left to do under the lock. Nothing reads them until the policy is bound.
+func (m *measurement) writeAhead(s *store.Store) error {
+	values := map[string]jsontext.Value{}
 	store.Scan(m.scratch, pastPrefix, func(key string, v jsontext.Value) {
+		values[key] = v
 		if isPoint(key) {
 			m.written[key] = v
 		}
 	})
 	errMovedOn := errors.New("the state has moved on")
-	for keys := range slices.Chunk(slices.Sorted(maps.Keys(m.written)), writesInRecord) {
+	for keys := range slices.Chunk(slices.Sorted(maps.Keys(values)), writesInRecord) {
 		_, err := s.Update(func(tx *store.Tx) error {
 			if bound, err := needBinding(tx); err != nil || bound.Policy != m.from || !m.isCurrent(tx) {
 				return cmp.Or(err, errMovedOn)
 			}
 			for _, key := range keys {
-				store.Put(tx, key, m.written[key])
+				if isPoint(key) {
+					store.Put(tx, key, values[key])
+				} else {
+					addTracks(tx, key, values[key])
+				}
 			}
 			record(tx, &Event{Kind: Summarised}, store.Traces{})
+			m.ownRecords[tx.Head().Records] = true
 			return nil
 		})
 		if errors.Is(err, errMovedOn) {
@@ -107,7 +118,23 @@ func (m *measurement) writePoints(s *store.Store) error {
 		}
 		time.Sleep(10 * time.Millisecond) // so that a call that waits for the lock gets it
 	}
+	m.stale = map[string]bool{}
 	return nil
+}
+
+// addTracks puts measured tracks beside those that an instance has.
+func addTracks(tx *store.Tx, key string, measured jsontext.Value) {
+	tracks := loadPast(tx, strings.TrimPrefix(key, pastPrefix), time.Time{}, 0).tracks
+	var more map[string]*track
+	tx.Fail(json.Unmarshal(measured, &more))
+	maps.Copy(tracks, more)
+	store.Put(tx, key, tracks)
+}
+
+func (m *measurement) markStale(instance string) {
+	if m.stale != nil {
+		m.stale[instance] = true
+	}
 }
 
 // isCurrent is false once records have been removed, since what was read from them must not come back.
@@ -135,7 +162,7 @@ func (p *Policy) measure(tx *store.Tx, old, bound *binding) error {
 	}
 	m := &measurement{
 		policy: p, from: old.Policy, formerly: bound.Formerly, fresh: fresh, resolver: p.NewResolver(), removals: tx.Removals(),
-		newest: map[string]time.Time{}, written: map[string]jsontext.Value{},
+		newest: map[string]time.Time{}, written: map[string]jsontext.Value{}, ownRecords: map[int64]bool{},
 	}
 	if tx.Head().Records > shortLog && old.Policy != bound.Policy {
 		return &Unmeasured{m}
@@ -157,11 +184,9 @@ func (m *measurement) finish(tx *store.Tx) error {
 		case strings.HasPrefix(key, ticketPrefix):
 			widenTicket(tx, key, v)
 		case !isPoint(key):
-			tracks := loadPast(tx, strings.TrimPrefix(key, pastPrefix), time.Time{}, 0).tracks
-			var more map[string]*track
-			tx.Fail(json.Unmarshal(v, &more))
-			maps.Copy(tracks, more)
-			store.Put(tx, key, tracks)
+			if m.stale == nil || m.stale[strings.TrimPrefix(key, pastPrefix)] {
+				addTracks(tx, key, v)
+			}
 		// Another process that measures the same writes the same points, or else later ones, which have changed here too.
 		case !bytes.Equal(m.written[key], v):
 			store.Put(tx, key, v)
@@ -184,6 +209,15 @@ func flush(tx *store.Tx, least int) {
 // add takes in the next record of the log.
 func (m *measurement) add(stored *store.Record) {
 	m.head = stored.Head()
+	if m.ownRecords[stored.Number] {
+		return
+	}
+	// A check under the bound policy drops the tracks that it does not know.
+	for _, write := range stored.Writes {
+		if instance, found := strings.CutPrefix(write.Key, pastPrefix); found && !isPoint(write.Key) {
+			m.markStale(instance)
+		}
+	}
 	event := EventOf(m.scratch, stored)
 	if event == nil {
 		return
@@ -192,6 +226,9 @@ func (m *measurement) add(stored *store.Record) {
 	if event.Kind == Settled {
 		if call, found := store.Get[*ticket](m.scratch, ticketPrefix+event.Call.Key); found {
 			call.end(m.scratch, event, stored.Number)
+			for id := range call.Shares {
+				m.markStale(id)
+			}
 		}
 	}
 	call := &ticket{Record: stored.Number, Time: event.Time, Shares: map[string]*share{}}
@@ -200,6 +237,7 @@ func (m *measurement) add(stored *store.Record) {
 		if resolution == nil {
 			continue
 		}
+		m.markStale(id)
 		past := loadPast(m.scratch, id, event.Time, stored.Number)
 		past.late, m.newest[id] = event.Time.Before(m.newest[id]), later(m.newest[id], event.Time)
 		call.Shares[id] = &share{Samples: past.add(measures, resolution, event.Call.stage())}

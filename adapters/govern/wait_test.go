@@ -101,3 +101,46 @@ func TestALongLogIsMeasuredOutsideTheLock(t *testing.T) {
 	w.expect(`{"id": "a", "n": 1}`, "passed")
 	w.expect(`{"id": "a", "n": 1}`, "failed flag")
 }
+
+func TestWindowsThatWereStoredAheadAreWholeForEveryInstance(t *testing.T) {
+	const rule, eachHas = `Cap: rule: E must satisfy max_over(n, "1 day") < 5`, 700
+	w := newWorld(t, policyOf(t, keyed, rule))
+	event := func(id string) string { return `{"id": "` + id + `", "n": 1}` }
+	for _, id := range []string{"idle", "busy", "racing"} {
+		_, err := w.store.Update(func(tx *store.Tx) error {
+			check, err := w.policy.Prepare(govern.Request{JSON: snapshotOf("event", event(id), ""), Now: w.now})
+			for i := 0; i < eachHas && err == nil; i++ {
+				_, err = check.Apply(tx)
+			}
+			return err
+		})
+		must(t, err)
+	}
+	next := policyOf(t, keyed, rule, `Sum: rule: E must satisfy sum_over(n, "1 hour") <= 702`)
+	first, ok := errors.AsType[*govern.Unmeasured](w.accept(next))
+	second, alsoOK := errors.AsType[*govern.Unmeasured](w.accept(next))
+	if !ok || !alsoOK {
+		t.Fatal("the log was read under the lock")
+	}
+	must(t, first.Measure(w.store, false, func() error {
+		w.expect(event("racing"), "passed")
+		must(t, second.Measure(w.store, false, func() error { return nil })) // both are killed before they bind it
+		w.expect(event("busy"), "passed")
+		w.expect(event("new"), "passed")
+		return nil
+	}))
+	third, _ := errors.AsType[*govern.Unmeasured](w.accept(next))
+	must(t, third.Measure(w.store, false, func() error {
+		w.expect(event("busy"), "passed")
+		return w.accept(next)
+	}))
+	for id, left := range map[string]int{"idle": 2, "racing": 1, "busy": 0} {
+		for range left {
+			w.expect(event(id), "passed")
+		}
+		w.expect(event(id), "failed flag")
+	}
+	w.expect(`{"id": "new", "n": 4}`, "passed")
+	_, err := w.store.Verify("")
+	must(t, err)
+}
