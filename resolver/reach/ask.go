@@ -105,6 +105,9 @@ func (m *Model) Ask(ctx context.Context, q Question) (*Report, error) {
 	return in.report, err
 }
 
+// cancelled is no error: what is known by then is still reported.
+func (in *inquiry) cancelled() bool { return in.ctx.Err() != nil }
+
 func (in *inquiry) prepare() error {
 	r := in.Registry
 	var err error

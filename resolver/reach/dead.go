@@ -38,7 +38,7 @@ func (in *inquiry) findDead(s *survey, seen box) {
 			dead, r.DeadTransitions = append(dead, t), append(r.DeadTransitions, t.Name)
 		}
 	}
-	if dead == nil || !s.whole || in.ctx.Err() != nil {
+	if dead == nil || !s.whole || in.cancelled() {
 		return
 	}
 	if r.Exhausted {

@@ -122,7 +122,7 @@ func (in *inquiry) findLosses(s *survey) error {
 	switch {
 	case s.exhausted():
 		err = in.countLosses(s)
-	case in.hasSoftLocks() && in.ctx.Err() == nil && (s.locks == nil || s.locks.Verdict == LocksUnknown):
+	case in.hasSoftLocks() && !in.cancelled() && (s.locks == nil || s.locks.Verdict == LocksUnknown):
 		err = in.softLocksOf(s, s.graph)
 	}
 	if !in.hasSoftLocks() {

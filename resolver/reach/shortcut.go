@@ -45,7 +45,8 @@ func (m *Model) isVast(moves []*move, start state, states int) bool {
 	exceeds := func(w *itemWorld) bool {
 		return w != nil && len(w.initial) > 0 && w.newSolver(context.Background(), DefaultMaxStates, workToEstimate).Exceeds(w.initial, float64(states))
 	}
-	return exceeds(w) || exceeds(w.approximated(view{stance: cautious})) || exceeds(w.thrifty())
+	// The first two worlds have only some of the states, and are quicker to sample.
+	return exceeds(w.thrifty()) || exceeds(w.approximated(view{stance: cautious})) || exceeds(w)
 }
 
 const provedBySaturation = "a player who takes everything that helps still cannot get there, whichever one-way moves are made"
@@ -54,7 +55,7 @@ const provedBySaturation = "a player who takes everything that helps still canno
 func (in *inquiry) takeShortcuts(s *survey) error {
 	in.tell(Reasoning, s)
 	for _, t := range s.open() {
-		if in.ctx.Err() != nil {
+		if in.cancelled() {
 			return nil
 		}
 		switch verdict, path := s.solve(in.ctx, in.start, in.aimAt(t.holds, t.goal), in.limit, workToSolve); verdict {
@@ -87,13 +88,13 @@ func (mc *machine) solve(ctx context.Context, start state, a aim, mostStates, wo
 	w := mc.newItemWorld(mc.given, start, a)
 	// Each method is quick where it suits, and slow to give up, so all are first tried briefly.
 	for _, work := range []int{work / 50, work} {
+		if verdict, path := w.solveApproximately(ctx, mostStates, work); verdict != items.Unknown {
+			return verdict, path
+		}
 		if len(w.initial) > 0 {
 			if verdict, route := w.newSolver(ctx, mostStates, work).Solve(w.initial); verdict != items.Unknown {
 				return verdict, w.movesOf(route)
 			}
-		}
-		if verdict, path := w.solveApproximately(ctx, mostStates, work); verdict != items.Unknown {
-			return verdict, path
 		}
 		if path, found := mc.forgetting(a.anyOf).greedy(ctx, start, a.anyOf, min(mostStates, lookForWay), work); found {
 			return items.Found, path
@@ -164,7 +165,7 @@ func (in *inquiry) searchReduced(s *survey) error {
 	for i, t := range open {
 		if w.first[i] >= 0 {
 			s.ways[t] = way{g.path(w.first[i]), g}
-		} else if g.exact() && !w.failed[i] && in.ctx.Err() == nil {
+		} else if g.exact() && !w.failed[i] && !in.cancelled() {
 			s.proofs[t] = "it holds in none of the " + Counted(g.count, "state") + " that can be reached, with fields cleared once nothing will read them"
 		}
 	}
@@ -204,7 +205,7 @@ func (in *inquiry) firingOfItems(s *survey) *firing {
 	helpers := slices.DeleteFunc(slices.Concat(a.anyOf...), func(t *eval.Term) bool {
 		return !slices.ContainsFunc(t.Reads, func(place int) bool { return w.roles[place] != exact })
 	})
-	read := condition(helpers).reads()
+	read := helpers.reads()
 	if len(read) <= mostRead && !slices.ContainsFunc(read, func(place int) bool { return w.roles[place] == stock }) {
 		w, stops = in.newItemWorld(s.moves, in.start, aim{endings: a.anyOf}), true
 	}

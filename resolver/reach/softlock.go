@@ -29,7 +29,7 @@ func (in *inquiry) describeSoftLocks(s *survey, ahead *settlement, ending prospe
 	g := ahead.graph
 	path, found := ahead.nearestLoss(ending, in.sieves(in.conditions(in.Registry.DeadEnds)))
 	switch {
-	case in.ctx.Err() != nil:
+	case in.cancelled():
 	case found && !g.exhausted():
 		// The graph proves only that the path ends lost. It may have been lost for some time.
 		_, err := in.newLockHunt(s).recordLoss(path, s.walk(in.start, path))
@@ -137,7 +137,7 @@ func (in *inquiry) seekSoftLock(s *survey) error {
 	for _, work := range []int{workToProve / 16, workToProve} {
 		for _, method := range methods {
 			h.work = work
-			if err := method(win); err != nil || s.locks.Verdict != LocksUnknown || in.ctx.Err() != nil {
+			if err := method(win); err != nil || s.locks.Verdict != LocksUnknown || in.cancelled() {
 				return err
 			}
 		}
@@ -162,7 +162,7 @@ func (h *lockHunt) proveApproximately([]*move) error {
 		return nil
 	}
 	game, v := h.newItemWorld(h.survey.moves, h.start, h.aim), view{stance: cautious}
-	for h.work > 0 && h.ctx.Err() == nil {
+	for h.work > 0 && !h.cancelled() {
 		w := game.approximated(v)
 		if w == nil {
 			return nil
@@ -226,7 +226,7 @@ func (h *lockHunt) decide(packed []uint64) items.Verdict {
 	w := h.newItemWorld(h.survey.moves, s, h.aim)
 	verdict, work := w.decide(h.ctx, h.limit, workToEstimate)
 	h.work -= work
-	if verdict == items.Unknown && h.ctx.Err() == nil && h.enclose(h.survey.moves, s).refutesAll(h.aim.anyOf) {
+	if verdict == items.Unknown && !h.cancelled() && h.enclose(h.survey.moves, s).refutesAll(h.aim.anyOf) {
 		return items.None
 	}
 	return verdict
@@ -275,7 +275,7 @@ func (h *lockHunt) wander(win []*move) error {
 	const mostWalks, longestWalk = 2_000, 400
 	random, s := rand.New(rand.NewPCG(1, uint64(max(0, h.work)))), h.survey.newStepper() //nolint:gosec // The same question must get the same answer.
 	starts := h.survey.walk(h.start, win)
-	for walks := 0; walks < min(mostWalks, h.limit) && h.work > 0 && h.ctx.Err() == nil; walks++ {
+	for walks := 0; walks < min(mostWalks, h.limit) && h.work > 0 && !h.cancelled(); walks++ {
 		h.tell(Reasoning, h.survey)
 		from := random.IntN(1 + min(len(starts)-1, walks*walks))
 		path, packed := slices.Clone(win[:from]), slices.Clone(starts[from])
@@ -304,7 +304,7 @@ func (h *lockHunt) squander(win []*move) error {
 	for part := departures - 1; part >= 0; part-- {
 		from := (len(starts) - 1) * part / departures
 		for place := range h.Registry.Fields {
-			if h.work <= 0 || h.ctx.Err() != nil {
+			if h.work <= 0 || h.cancelled() {
 				return nil
 			}
 			if !h.isSpent(place) {

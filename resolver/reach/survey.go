@@ -66,7 +66,7 @@ func (in *inquiry) survey(proposed bool, targets []*target) (*survey, error) {
 	tooLarge, err := in.conduct(s)
 	switch {
 	case s.exhausted() || !s.whole && len(s.open()) == 0:
-	case tooLarge && in.ctx.Err() == nil:
+	case tooLarge && !in.cancelled():
 		s.stopped = "it was clear that there are far too many to list"
 	default:
 		s.stopped = in.whyStopped()
@@ -124,7 +124,7 @@ func (in *inquiry) conduct(s *survey) (tooLarge bool, err error) {
 // whether there is no more to do.
 func (in *inquiry) look(s *survey, states int) bool {
 	s.search(in.limit, func() bool { return s.watch.catchUp() && !s.whole || s.count > states })
-	return s.exhausted() || s.watch.waiting == 0 && !s.whole || in.ctx.Err() != nil
+	return s.exhausted() || s.watch.waiting == 0 && !s.whole || in.cancelled()
 }
 
 // lookForShorter spends a little on the ways that are short enough for a shortest one to be near.
