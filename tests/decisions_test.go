@@ -89,7 +89,7 @@ func TestDecisionsOverMCP(t *testing.T) {
 	want("check_governance", violation, "How large a refund? — Under 500. [REDACTED:github-pat]", `"decisions":[{"id":"`)
 	want("search_decisions", `"query": "refund `+token+`", "limit": 500`, `"totalMatches":1`, `"matchType":"keyword"`, "lowered from 500 to 100", `"argument_path":"query"`)
 	want("get_quick_context", "", `"total":1`)
-	want("audit_secrets", "", `"ok":true`, `"medium":1`)
+	want("audit_secrets", "", `"ok":true`, `"medium":2`)
 
 	mcpWrite(t, root, journalPath, `{"id":"typed","question":"Which token?","answer":"`+token+`"}`)
 	want("list_decisions", `"status": "active"`, `"total":1`, `"answer":"[REDACTED:github-pat]"`)

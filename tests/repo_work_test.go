@@ -108,6 +108,7 @@ func TestAnyRunOfEditsLeavesTheDoctorContent(t *testing.T) {
 	}
 	inMemory(t, root, 0, "work new a --backlog --owned-path src")
 	inMemory(t, root, 0, "work learn-none a --reason routine")
+	inMemory(t, root, 0, "work checkpoint a --completed-step a --validation b --next-action c")
 	gittest.Commit(t, root, "Plan")
 	random, written := rand.New(rand.NewPCG(1, 2)), 0
 	for i := range 70 {

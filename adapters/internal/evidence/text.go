@@ -5,41 +5,14 @@ import (
 	"fmt"
 	"strings"
 
+	"continuum/adapters/internal/textreport"
 	"continuum/lang/english"
 	"continuum/lang/plain"
 )
 
-// A Page is a report for a person, in sections. What is written to it stays text.
-type Page struct {
-	text    strings.Builder
-	heading string // waits for the section's first line
-}
-
-// Section starts one, which is left out if it gets no line.
-func (p *Page) Section(heading string) { p.heading = heading }
-
-// Line adds one, at a depth of indentation.
-func (p *Page) Line(depth int, format string, args ...any) {
-	if p.heading != "" {
-		p.text.WriteString("\n" + plain.Escaped(p.heading) + "\n")
-	}
-	p.heading = ""
-	p.text.WriteString(strings.Repeat("  ", depth) + plain.Escaped(fmt.Sprintf(format, args...)) + "\n")
-}
-
-// Close adds a last paragraph, and returns the page.
-func (p *Page) Close(lines ...string) string {
-	p.Section("")
-	p.text.WriteByte('\n')
-	for _, line := range lines {
-		p.Line(0, "%s", line)
-	}
-	return p.text.String()
-}
-
 // Text is the reply in words.
 func (r *Reply) Text() string {
-	page := new(Page)
+	page := new(textreport.Page)
 	page.Line(0, "Question: %s", r.Question)
 	if s := r.Source; s.Scope != nil {
 		page.Line(0, "Excerpts of %s at %s, scope %s", s.Repository, s.Commit, s.Scope.ID)
@@ -78,7 +51,7 @@ func (r *Reply) Text() string {
 		len(r.Rejected), outcome))...)
 }
 
-func writeConflicts(page *Page, heading string, conflicts []*Conflict) {
+func writeConflicts(page *textreport.Page, heading string, conflicts []*Conflict) {
 	page.Section(heading)
 	for _, conflict := range conflicts {
 		first := conflict.claims[0]
@@ -112,7 +85,7 @@ func (e *Entity) title() string {
 	return fmt.Sprintf("%s [at %s]", e.Name, e.mentions[0].lines())
 }
 
-func (r *Reply) writeReferent(page *Page, referent Referent) {
+func (r *Reply) writeReferent(page *textreport.Page, referent Referent) {
 	page.Section(plain.Quoted(referent.Name) + " has one referent")
 	if referent.Status == ambiguous {
 		page.Section(fmt.Sprintf("%s is ambiguous: it has %d referents, which stay apart", plain.Quoted(referent.Name), len(referent.EntityIDs)))
@@ -132,7 +105,7 @@ func (r *Reply) writeReferent(page *Page, referent Referent) {
 	}
 }
 
-func (r *ReviewReceipt) write(page *Page) {
+func (r *ReviewReceipt) write(page *textreport.Page) {
 	if r.Status == notSubmitted {
 		return
 	}
@@ -149,7 +122,7 @@ func (r *ReviewReceipt) write(page *Page) {
 	}
 }
 
-func (c *Comparison) write(page *Page) {
+func (c *Comparison) write(page *textreport.Page) {
 	page.Section("Since the previous snapshot")
 	for i, names := range [][]string{c.New, c.Changed, c.Removed, c.Unchanged} {
 		if c.Previous != "" && names != nil {

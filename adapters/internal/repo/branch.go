@@ -26,7 +26,7 @@ type move struct {
 // readBranch finds nothing on the default branch unless a base is given, nor if there is no base to be had.
 func (o *observation) readBranch(ctx context.Context, records []*Record) error {
 	if o.root.noGit != nil || len(records) == 0 {
-		return nil
+		return nil //nolint:nilerr // outside Git there is no branch
 	}
 	branch, err := o.root.git.Branch(ctx)
 	if err != nil || o.Base == "" && branch == o.defaultBranch && branch != "" {

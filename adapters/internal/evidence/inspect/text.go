@@ -3,12 +3,12 @@ package inspect
 import (
 	"strings"
 
-	"continuum/adapters/internal/evidence"
+	"continuum/adapters/internal/textreport"
 )
 
 // Text is the reply in words.
 func (r *Reply) Text() string {
-	page := new(evidence.Page)
+	page := new(textreport.Page)
 	page.Line(0, "%s at %s (%s)", r.Repository, r.Commit, r.Ref)
 	if s := r.Scope.Selected; s != nil {
 		page.Line(0, "Scope: %s, at %s. %s", s.ID, s.Root, r.Scope.Reason)
@@ -21,7 +21,7 @@ func (r *Reply) Text() string {
 	for _, excerpt := range r.Excerpts {
 		page.Section(strings.Replace(excerpt.Locator, "@"+r.Commit, "", 1))
 		for line := range strings.SplitSeq(excerpt.Text, "\n") {
-			page.Line(1, "│ %s", strings.ReplaceAll(line, "\t", "    "))
+			page.Line(1, "│ %s", line)
 		}
 	}
 	page.Section("Omitted")

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"continuum/adapters/internal/evidence"
+	"continuum/adapters/internal/textreport"
 )
 
 // A Plan is the checks to run, and why the others wait.
@@ -145,7 +145,7 @@ func (s *search) deferrals(best, unbounded *outlook, stopReason string) (deferre
 
 // Text is the plan in words.
 func (p *Plan) Text() string {
-	page := new(evidence.Page)
+	page := new(textreport.Page)
 	page.Line(0, "Cost %s, time %s, and an expected loss of %s left: %s", p.Cost, p.Time, p.Residual, p.StopReason)
 	page.Section("Run")
 	for _, s := range p.Selected {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"continuum/adapters/internal/evidence"
+	"continuum/adapters/internal/textreport"
 	"continuum/lang/plain"
 	"continuum/resolver/reach"
 )
@@ -117,7 +118,7 @@ func (r *Report) firstUnobserved() int {
 
 // Text is the report in words.
 func (r *Report) Text() string {
-	page := new(evidence.Page)
+	page := new(textreport.Page)
 	page.Line(0, "%s is declared %s, and stands as %s.", cmp.Or(r.AuditID, "The work"), r.Approval.Declared, r.Approval.Effective)
 	for _, step := range r.Steps {
 		page.Section(cmp.Or(step.Label, step.StepID))

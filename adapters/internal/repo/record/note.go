@@ -58,7 +58,7 @@ func (n *Note) Baseline() (version string, at markdown.Span) {
 		if quoted, opens := strings.CutPrefix(strings.TrimLeftFunc(rest, unicode.IsSpace), "`"); opens {
 			if version, _, closes := strings.Cut(quoted, "`"); closes && version != "" {
 				start := len(n.Text) - len(quoted)
-				return version, markdown.Span{start, start + len(version)}
+				return version, markdown.Span{Start: start, End: start + len(version)}
 			}
 		}
 	}

@@ -55,7 +55,14 @@ func TestHeadings(t *testing.T) {
 
 func TestLinks(t *testing.T) {
 	note := parse(t, "---\nrelated: [[a]]\n---\n[[b#top]] `[[no]]` ``x`[[no]]`` [[c.md|C]] ![[no]]\n~~~\n[[no]]\n~~~\n| [[d/é f\\|label]] | [[YYYY-x]] [[#top]]\n[t](g%20h.md#x) [u](https://example.com) f[0](x) ` [[i]]")
-	want := []markdown.Link{{"a", 2, true}, {"b", 4, true}, {"c", 4, true}, {"d/é f", 8, true}, {"g h.md", 9, false}, {"i", 9, true}}
+	want := []markdown.Link{
+		{Target: "a", Line: 2, Wiki: true},
+		{Target: "b", Line: 4, Wiki: true},
+		{Target: "c", Line: 4, Wiki: true},
+		{Target: "d/é f", Line: 8, Wiki: true},
+		{Target: "g h.md", Line: 9, Wiki: false},
+		{Target: "i", Line: 9, Wiki: true},
+	}
 	if got := note.Links(); !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}

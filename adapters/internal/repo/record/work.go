@@ -118,7 +118,7 @@ func (n *Note) gates(section, evidenceTitle string, evidence int) []Gate {
 		status := word(row.Cell(column))
 		// A stray pipe pushes the status to the right, so cells past the header's are part of it.
 		if past := max(column+1, len(table.Header.Cells)); past < len(row.Cells) {
-			if more := word(strings.Trim(n.Slice(markdown.Span{row.Cells[past].Start, row.End}), "| \t")); more != "" {
+			if more := word(strings.Trim(n.Slice(markdown.Span{Start: row.Cells[past].Start, End: row.End}), "| \t")); more != "" {
 				status += " | " + more
 			}
 		}

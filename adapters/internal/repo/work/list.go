@@ -11,6 +11,7 @@ import (
 	"continuum/adapters/internal/decisions"
 	"continuum/adapters/internal/git"
 	"continuum/adapters/internal/repo/owned"
+	"continuum/adapters/internal/textreport"
 	"continuum/adapters/scrub"
 	"continuum/lang/plain"
 )
@@ -45,12 +46,12 @@ func (d Editor) List(statuses []string) (*Listing, error) {
 }
 
 func (l *Listing) String() string {
-	var p page
+	var p textreport.Page
 	for _, r := range l.Records {
-		p.line(r.String())
+		p.Line(0, "%s", r.String())
 	}
 	if len(l.Records) == 0 {
-		p.line("There are no such records.")
+		p.Line(0, "There are no such records.")
 	}
 	return p.String()
 }
@@ -116,11 +117,11 @@ func (d Editor) Opening(ctx context.Context) string {
 			decided = append(decided, line)
 		}
 	}
-	var p page
-	p.list("This branch's work (continuum repo work resume gives all of it)", clipped(first(own, 2*mostWork)))
-	p.list("Needs attention", clipped(first(notes, 2)))
-	p.list("Decisions (continuum decision search WORDS finds more)", decided)
-	p.list("Other open work", clipped(first(others, mostWork)))
+	var p textreport.Page
+	p.List("This branch's work (continuum repo work resume gives all of it)", clipped(first(own, 2*mostWork)))
+	p.List("Needs attention", clipped(first(notes, 2)))
+	p.List("Decisions (continuum decision search WORDS finds more)", decided)
+	p.List("Other open work", clipped(first(others, mostWork)))
 	if p.Len() == 0 {
 		return ""
 	}

@@ -5,84 +5,60 @@ import (
 	"fmt"
 	"strings"
 
+	"continuum/adapters/internal/textreport"
 	"continuum/lang/english"
-	"continuum/lang/plain"
 )
 
-// A page is text in which nothing that a record holds can start a line of its own.
-type page struct{ strings.Builder }
-
-func (p *page) line(text string) {
-	p.WriteString(plain.Escaped(strings.ReplaceAll(text, "\t", "    ")) + "\n")
-}
-
-// field leaves out what is empty.
-func (p *page) field(key string, values ...string) {
-	if value := strings.Join(values, ", "); value != "" {
-		p.line(key + ": " + value)
-	}
-}
-
-func (p *page) list(heading string, items []string) {
-	if len(items) > 0 {
-		p.line("")
-		p.line(heading)
-	}
-	for _, item := range items {
-		p.line("  " + item)
-	}
-}
-
-func (p *page) notices(notices []string) {
+func addNotices(p *textreport.Page, notices []string) {
 	for _, notice := range notices {
-		p.field("notice", notice)
+		p.Field(0, "notice", notice)
 	}
 }
 
 func (o *Outcome) String() string {
-	var p page
-	p.field("work_id", o.WorkID)
-	p.field("initiative_id", o.InitiativeID)
-	p.field("path", o.Path)
-	p.field("status", string(o.Status))
-	p.field("branch", o.Branch)
-	p.field("route", o.Route)
-	p.field("external_parent", o.ExternalParent)
-	p.field("depends_on", o.DependsOn...)
-	p.field("owned_paths", o.OwnedPaths...)
-	p.field("next_action", o.NextAction)
-	p.field("commit_reference", o.CommitReference)
-	p.field("candidate", o.Candidate)
-	p.field("decision", o.Decision)
-	p.field("destination", o.Destination)
-	p.notices(o.Notices)
+	var p textreport.Page
+	p.Field(0, "work_id", o.WorkID)
+	p.Field(0, "initiative_id", o.InitiativeID)
+	p.Field(0, "path", o.Path)
+	p.Field(0, "status", string(o.Status))
+	p.Field(0, "branch", o.Branch)
+	p.Field(0, "route", o.Route)
+	p.Field(0, "external_parent", o.ExternalParent)
+	p.Field(0, "depends_on", o.DependsOn...)
+	p.Field(0, "owned_paths", o.OwnedPaths...)
+	p.Field(0, "next_action", o.NextAction)
+	p.Field(0, "commit_reference", o.CommitReference)
+	p.Field(0, "candidate", o.Candidate)
+	p.Field(0, "decision", o.Decision)
+	p.Field(0, "destination", o.Destination)
+	addNotices(&p, o.Notices)
 	return p.String()
 }
 
 func (l *Learning) String() string {
-	var p page
-	p.field("work_id", l.WorkID)
-	p.field("path", l.Path)
-	p.field("complete", fmt.Sprint(l.Complete))
+	var p textreport.Page
+	p.Field(0, "work_id", l.WorkID)
+	p.Field(0, "path", l.Path)
+	p.Field(0, "complete", fmt.Sprint(l.Complete))
 	for _, lesson := range l.Pending {
-		p.field("pending", lesson)
+		p.Field(0, "pending", lesson)
 	}
 	for _, c := range l.Candidates {
 		if c.Candidate != unchecked {
-			p.field("candidate", strings.Join([]string{c.Candidate, c.Shape, c.Decision, c.Destination, c.Evidence}, " | "))
+			p.Field(0, "candidate", strings.Join([]string{c.Candidate, c.Shape, c.Decision, c.Destination, c.Evidence}, " | "))
 		}
 	}
 	return p.String()
 }
 
 func (t *Worktree) String() string {
-	var p page
-	p.field("Branch", t.Branch)
-	p.field("Base", t.Base)
+	var p textreport.Page
+	p.Field(0, "Branch", t.Branch)
+	p.Field(0, "Base", t.Base)
 	if t.Base == "" {
-		p.field("Resume", "existing branch tip")
+		p.Field(0, "Resume", "existing branch tip")
 	}
-	p.field("Worktree", t.Path)
+	p.Field(0, "Worktree", t.Path)
 	if t.DryRun {
 		words := make([]string, len(t.Command))
 		for i, word := range t.Command {
@@ -91,20 +67,20 @@ func (t *Worktree) String() string {
 				words[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 			}
 		}
-		p.field("Would run", strings.Join(words, " "))
+		p.Field(0, "Would run", strings.Join(words, " "))
 	}
-	p.notices(t.Notices)
+	addNotices(&p, t.Notices)
 	return p.String()
 }
 
 func (c Checkouts) String() string {
-	var p page
+	var p textreport.Page
 	for _, one := range c.Worktrees {
 		text := fmt.Sprintf("%s  %.7s  %s", one.Path, one.Head, cmp.Or(one.Branch, "(detached)"))
 		if one.Missing {
 			text += "  (its folder is gone)"
 		}
-		p.line(text)
+		p.Line(0, "%s", text)
 	}
 	return p.String()
 }
@@ -122,15 +98,15 @@ func (s Summary) String() string {
 }
 
 func (b *Briefing) String() string {
-	var p page
+	var p textreport.Page
 	if b.Found {
-		p.field("title", b.Title)
+		p.Field(0, "title", b.Title)
 		p.WriteString(b.Outcome.String())
 	} else {
-		p.line("No unfinished WORK record names this branch. A small task needs none; for another: continuum repo work new SLUG")
+		p.Line(0, "No unfinished WORK record names this branch. A small task needs none; for another: continuum repo work new SLUG")
 	}
 	for _, section := range b.Sections {
-		p.list(section.Title, section.Lines)
+		p.List(section.Title, section.Lines)
 	}
 	var related, decided, skills []string
 	for _, other := range b.Related {
@@ -142,12 +118,12 @@ func (b *Briefing) String() string {
 	for _, skill := range b.Skills {
 		skills = append(skills, fmt.Sprintf("%s (%s): %s", skill.Name, skill.Status, skill.Trigger))
 	}
-	p.list("Decisions about its paths", decided)
-	p.list("Other records", related)
-	p.list("Committed since the record was", b.CommitsSince)
-	p.list("Uncommitted", b.Uncommitted)
-	p.list("The Doctor finds", b.Problems)
-	p.list("If it were closed now", b.BeforeClose)
-	p.list("Skills, in project-skills/", skills)
+	p.List("Decisions about its paths", decided)
+	p.List("Other records", related)
+	p.List("Committed since the record was", b.CommitsSince)
+	p.List("Uncommitted", b.Uncommitted)
+	p.List("The Doctor finds", b.Problems)
+	p.List("If it were closed now", b.BeforeClose)
+	p.List("Skills, in project-skills/", skills)
 	return p.String()
 }
