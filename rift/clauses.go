@@ -141,10 +141,21 @@ func (p *Program) startsClause(joint, after string) bool {
 		return false
 	case among(clauseStarters+interrogatives, words[0]) || p.openers()[words[0]]:
 		return len(words) > 2 || !among(negators, words[0])
+	case strings.Contains(joint, "and ") && hasObject(head):
+		return true
 	case strings.Contains(joint, "so ") || strings.ContainsAny(joint, ":-–—"):
 		return len(words) > 2
 	}
 	return !strings.Contains(joint, "and") && anyAmong(auxiliaries+personal, words) && !strings.Contains(head, " and ")
+}
+
+// hasObject reports whether a text starts as "pick Orchard back up" or "drop the rest" does.
+func hasObject(text string) bool {
+	tokens := tokensOf(text)
+	if len(tokens) < 3 || tokens[0].text != fold(tokens[0].text) || among(determiners+prepositions+"other ", tokens[0].text) {
+		return false
+	}
+	return tokens[1].text != fold(tokens[1].text) || among(" the my our ", tokens[1].text)
 }
 
 // openersOf returns the words that wordings start with, but for those that a name may start with.

@@ -54,7 +54,7 @@ type evidence [evidenceCount]float64
 // evidenceWeights are those of a multinomial logistic regression. specs/matching.md says what they were fitted on.
 func evidenceWeights() evidence {
 	return evidence{
-		prior:           -12.8,
+		prior:           -13.1,
 		meanCosine:      5.9,
 		nearestCosine:   1.6,
 		blendShare:      4.7,
@@ -195,7 +195,7 @@ func cuesOf(said sentence) (c cues) {
 			undone := anyAmong(lifters+"no_longer ", words[max(0, i-3):i]) && word != "limits" || anyAmong(" no_longer not ", words[max(0, i-3):i]) && !among(" of away ", word)
 			restricted, reversed = true, reversed || undone || anyAmong(" is_over is_lifted has_ended ", words[i:])
 		}
-		negated = negated || among(negators+halts, word)
+		negated = negated || among(negators+halts+"stopped stopping ", word)
 		if !among(subjects+auxiliaries+fillers+determiners+prepositions+openers+"please just and or let now "+textBlank+" "+numberBlank+" ", word) {
 			c.content = append(c.content, english.Stem(word))
 		}
@@ -204,7 +204,7 @@ func cuesOf(said sentence) (c cues) {
 	}
 	c.forbids = (negated || restricted && !c.permits) && !reversed
 	c.permits = !c.forbids && (c.permits || reversed || anyAmong(permitters, words))
-	c.denies = anyAmong(denials, words) && !anyAmong(" not_allowed not_to not_going not_be not_okay not_ok not_permitted not_welcome ", words)
+	c.denies = anyAmong(denials, words) && !anyAmong(" not_allowed not_up_for not_open_to not_to not_going not_be not_okay not_ok not_permitted not_welcome ", words)
 	requests := len(words) > 1 && (words[1] == "you" || words[0] == "i" && words[1] == "would")
 	c.asks = mood&asking != 0
 	c.supposes = mood&supposing != 0 || anyAmong(imaginers, words) && !requests || len(words) > 0 && among(" once had when ", words[0])

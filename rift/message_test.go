@@ -32,6 +32,7 @@ func TestOnlyAPlainExactMatchIsRecorded(t *testing.T) {
 		"Call me Jo. I'm allergic to sesame.":           "proposed map[nickname:Jo] map[food:sesame]",
 		"call me Jo\nI'm allergic to sesame":            "proposed map[nickname:Jo] map[food:sesame]",
 		"call me Jo and don't mention work":             "proposed map[nickname:Jo] map[topic:work]",
+		"call me Jo and put the kettle on":              "proposed map[nickname:Jo]",
 		"Hello! I'm allergic to fish. What is there?":   "proposed map[food:fish]",
 		"don't mention the merger because it upsets me": "proposed map[topic:the merger]",
 		"Call me a taxi":                                "proposed map[nickname:a taxi]",

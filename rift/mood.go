@@ -38,7 +38,7 @@ const (
 	halts = " stop avoid quit cease refrain "
 	// restrainers say no without a negator.
 	restrainers = " without nope nah false wrong incorrect negative under below less limit cap max maximum most" +
-		" out away hold lock freeze pause block exclude alone before ask check only off quiet secret private enough drop skip omit leave ban forbid forbidden "
+		" stopped stopping protect zero gave_up given_up giving_up out away hold lock freeze pause block exclude alone before ask check only off quiet secret private enough drop skip omit leave ban forbid forbidden "
 	auxiliaries    = " am is are was were do does did have has had should shall can could would will may might must "
 	interrogatives = " what whats why how hows when where wheres who whos whom whose which "
 	subjects       = " i you we he she it they there my your our the this that anyone anybody someone somebody "
@@ -180,7 +180,7 @@ func (w wording) objection(said sentence) string {
 		return (own &^ allowed).objection()
 	case own&negating != 0 && denied != nil && slices.Contains(wordingStates, denied[0]) && !slices.Contains(ruledOut, denied[0]):
 		return negating.objection()
-	case !request && !hasNumber && !anyAmong(negators+halts+restrainers, words) && slices.ContainsFunc(stated, func(stem string) bool { return slices.Contains(ruledOut, stem) }):
+	case !request && !hasNumber && direction >= 0 && !anyAmong(negators+halts+restrainers, words) && slices.ContainsFunc(stated, func(stem string) bool { return slices.Contains(ruledOut, stem) }):
 		return "it affirms what the pattern denies" // "mention Veritas" is very like "don't mention Veritas"
 	}
 	return ""

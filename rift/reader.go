@@ -96,9 +96,12 @@ func (r *reader) mend(model WordEmbedder, word string, opens bool) string {
 	if len(word) < 3 || word != lower && !opens || strings.Trim(lower, "abcdefghijklmnopqrstuvwxyz") != "" || slices.Contains(r.spellings, lower) || model.IsWord(lower) {
 		return word
 	}
-	for _, spelling := range r.spellings {
-		if len(spelling) >= 3 && spelling[0] == lower[0] && english.Distance(lower, spelling, 1) == 1 {
-			return spelling
+	// A slip in the word itself is likelier than one in another form of it.
+	for _, form := range []func(string) string{strings.ToLower, english.Stem} {
+		for _, spelling := range r.spellings {
+			if len(form(spelling)) >= 3 && spelling[0] == lower[0] && english.Distance(form(lower), form(spelling), 1) <= 1 {
+				return spelling
+			}
 		}
 	}
 	return word
