@@ -41,17 +41,6 @@ func (f *File) WordAt(pos lexer.Position) diag.Span {
 	return diag.Span{File: f.Source, Start: pos.Offset, End: pos.Offset + length}
 }
 
-// The parsers are built on first use: a run on compiled IR needs only the
-// second, and one that reads no policy needs neither.
-var (
-	blockParser = sync.OnceValue(build[Block])
-	typeParser  = sync.OnceValue(build[Type])
-)
-
-func build[T Block | Type]() *participle.Parser[T] {
-	return participle.MustBuild[T](participle.Lexer(vocabulary{}))
-}
-
 // Grammar returns the parser's grammar in EBNF.
 func Grammar() string { return blockParser().String() }
 
@@ -104,7 +93,7 @@ func (f *File) block(tokens []Token, diags *diag.List) *Block {
 	words := f.words(tokens[:min(len(tokens), MaxBlockTokens+1)])
 	block, bad := (*Block)(nil), -1
 	if f.withinLimits(words, diags) {
-		block, bad = parse(blockParser(), words)
+		block, bad = parseBlock(words)
 	}
 	if bad >= 0 {
 		explain(f, words, bad, diags)
@@ -196,7 +185,7 @@ func (f *File) withinLimits(words []lexer.Token, diags *diag.List) bool {
 }
 
 // parse returns the tree, or the index of the word that does not fit.
-func parse[T Block | Type](parser *participle.Parser[T], words []lexer.Token) (*T, int) {
+func parse[T any](parser *participle.Parser[T], words []lexer.Token) (*T, int) {
 	stream, _ := lexer.Upgrade(&replay{words}) // replay never fails
 	tree, err := parser.ParseFromLexer(stream)
 	if err == nil {
