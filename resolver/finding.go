@@ -30,6 +30,8 @@ func (r *Resolution) Findings(i int) []Finding {
 		return []Finding{{Path: r.secretPlace(i), Text: r.Evaluation(i)}}
 	case declared != nil:
 		return []Finding{{Path: root, Text: r.Evaluation(i)}}
+	case r.FoundNotReady(i):
+		return c.ReadyWhen.Findings(r.frame(), entity, root)
 	case result.Status == Suspended:
 		return []Finding{r.obstacleFinding(i)}
 	case c.Holds == nil:
@@ -38,6 +40,12 @@ func (r *Resolution) Findings(i int) []Finding {
 		return c.Holds.Findings(r.frame(), entity, root)
 	}
 	return c.Holds.FormFinding(r.frame(), entity, root, c.Field, complaint(&c.Rule, r.frame()))
+}
+
+// FoundNotReady reports whether Results[i] is suspended because its ready_when is false, on sound values.
+func (r *Resolution) FoundNotReady(i int) bool {
+	ready := r.Constraint(i).ReadyWhen
+	return r.NotReady(i) && ready.Test(r.frame()) == eval.False && !ready.Doubtful(r.frame())
 }
 
 func rootOf(s *snapshot.Snapshot) Path {

@@ -108,9 +108,9 @@ func (l *lowering) recordLet(n *node, record *Entity, key *node) func(*Frame, va
 			WithFix("write the condition out here, with every(…)")
 		return nil
 	}
-	l.include(&e.uses, func(field *Field) { l.addMember(member{n.args[0].typ.At, field}) })
+	l.includeNamed(&e.uses, func(field *Field) { l.addMember(member{n.args[0].typ.At, field}) })
 	l.depth = max(l.depth, e.depth+1)
-	body, cost := e.root, min(e.size, MaxNodes)
+	body, cost := e.root, min(e.cost, MaxNodes)
 	n.op, n.typ, n.lookup, n.args = opInnerLet, body.typ, body.lookup, append(n.args, body)
 	return func(f *Frame, v value.Value) value.Value {
 		if v.Kind() != value.Record {

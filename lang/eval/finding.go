@@ -226,6 +226,8 @@ func (x *finder) comparison(n *node, holds bool) []clause {
 	case n.op == "matches" && right.op == opName && right.constant:
 		// The name of a regex says more than its text does.
 		return []clause{x.about(x.operand(left, "")+" "+words+" "+right.text(), left)}
+	case n.op == "in" && !holds && left.isLiteral() && other != nil:
+		return []clause{x.about(x.operand(right, "")+" does not have "+left.text(), right)}
 	case at != nil && right.isNil() && at.absent && v.Kind() == value.Nil:
 		return []clause{x.about(at.name()+" is absent", left)}
 	case at != nil && right.isNil() && v.Kind() != value.Nil:
@@ -320,7 +322,7 @@ func (x *finder) operand(n *node, name string) string {
 	case n.text() == "#":
 		return showValue(v, n.typ)
 	default:
-		name = n.bracketed()
+		name = strings.TrimPrefix(n.bracketed(), ".")
 	}
 	words := explainer{Frame: x.Frame, out: []byte(name)}
 	words.equals(v, n.typ)

@@ -20,6 +20,7 @@ type uses struct {
 	fields   []*Field        // of the snapshot
 	members  map[member]bool // of the records inside those
 	size     int             // nodes, with named expressions counted where they are used
+	cost     int             // nodes, without those of named expressions, which spend their own steps if they are reached
 	depth    int             // of named expressions inside each other
 }
 
@@ -63,6 +64,14 @@ func (u *uses) include(other *uses, add func(*Field)) {
 	}
 	u.outside = u.outside || other.outside
 	u.size = min(u.size+other.size, MaxSteps)
+	u.cost = min(u.cost+other.cost, MaxSteps)
+}
+
+// includeNamed is include for a named expression.
+func (u *uses) includeNamed(named *uses, add func(*Field)) {
+	cost := u.cost
+	u.include(named, add)
+	u.cost = cost
 }
 
 // A Flaw is a value that is missing, of the wrong type or out of bounds.

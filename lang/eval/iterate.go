@@ -48,7 +48,7 @@ func (c call) loop(want *class) *loop {
 	if predicate, ok := source.(*ast.PredicateNode); ok {
 		source = predicate.Node
 	}
-	before, l := c.size, &loop{list: list, first: local}
+	before, l := c.cost, &loop{list: list, first: local}
 	c.loops = append(c.loops, l)
 	body := c.lower(source)
 	c.loops = c.loops[:len(c.loops)-1]
@@ -61,7 +61,7 @@ func (c call) loop(want *class) *loop {
 	body = found(body)
 	n := &node{op: c.name, source: c.at, binds: true, local: local, args: []*node{list, body}}
 	n.record = c.scope.Entities[elementType(list).Word]
-	n.loop, l.node, l.body, l.cost = l, n, body, min(c.size-before, MaxNodes)
+	n.loop, l.node, l.body, l.cost = l, n, body, min(c.cost-before, MaxNodes)
 	return l
 }
 

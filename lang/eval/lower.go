@@ -108,8 +108,9 @@ func (l *lowering) lower(source ast.Node) *node {
 		}
 		return nil
 	}
-	before := l.size
+	before, costBefore := l.size, l.cost
 	l.size++
+	l.cost++
 	n := l.lowerKind(source)
 	if n != nil && n.source == source {
 		n.namespace, n.inFunction = l.namespace, l.inFunction
@@ -119,6 +120,7 @@ func (l *lowering) lower(source ast.Node) *node {
 	}
 	if n != nil && n.constant {
 		l.size = before + 1 + weight(n.value) // its parts are not evaluated again
+		l.cost = costBefore + 1 + weight(n.value)
 	}
 	return n
 }
@@ -291,9 +293,9 @@ func (l *lowering) namedExpression(source ast.Node, name string) *node {
 	if e == nil {
 		return nil
 	}
-	l.include(&e.uses, l.addField)
+	l.includeNamed(&e.uses, l.addField)
 	l.depth = max(l.depth, e.depth+1)
-	body, cost := e.root, e.size
+	body, cost := e.root, e.cost
 	n := &node{op: opLet, source: source, typ: body.typ, lookup: body.lookup, args: []*node{body}}
 	if body.constant {
 		return n.setConstant(body.value)

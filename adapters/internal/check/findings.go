@@ -12,6 +12,7 @@ import (
 	"continuum/adapters/internal/report"
 	"continuum/adapters/service"
 	"continuum/lang/diag"
+	"continuum/lang/english"
 	"continuum/lang/eval"
 	"continuum/lang/plain"
 	"continuum/lang/program"
@@ -40,27 +41,27 @@ type findings struct {
 	resolution *resolver.Resolution
 	from       *input.Document
 	subject    string
+	obstacles  []obstacle // held back, so that a short report says each once
 	out        []byte
 }
 
 func (d *findings) addAll() {
 	r := d.resolution
 	d.subject = subjectOf(r)
-	if d.Report.Format() == report.Short && hasOneObstacle(r) {
-		d.each(0, report.Finding{Outcome: report.Undecided})
-		return
-	}
 	for i, result := range r.Results {
 		switch result.Status {
 		case resolver.Violated:
 			d.violation(i)
 		case resolver.Suspended:
-			d.each(i, report.Finding{Outcome: report.Undecided, Rule: r.Constraint(i).Name, Lead: r.Constraint(i).Name + " could not be checked"})
+			d.suspension(i)
 		default:
 			if r.Waiver(i) != nil {
 				d.add(report.Finding{Outcome: report.Waived, Rule: r.Constraint(i).Name, At: d.from.Position(nil), Message: r.Evaluation(i)})
 			}
 		}
+	}
+	for _, o := range d.obstacles {
+		d.add(o.finding(len(r.Results)))
 	}
 	whole := report.Finding{At: diag.Position{Line: d.from.Line}}
 	switch {
@@ -73,18 +74,41 @@ func (d *findings) addAll() {
 	d.add(whole)
 }
 
-// hasOneObstacle reports whether several constraints are all suspended for the same reason, which is then said once.
-func hasOneObstacle(r *resolver.Resolution) bool {
-	if len(r.Results) < 2 || r.Count(resolver.Suspended) < len(r.Results) || r.Freeze() != nil {
-		return false
+func (d *findings) suspension(i int) {
+	r := d.resolution
+	f := report.Finding{Outcome: report.Undecided, Rule: r.Constraint(i).Name}
+	f.Lead = f.Rule + " could not be checked"
+	if r.FoundNotReady(i) {
+		f.Detail = string(r.AppendMessage(nil, i))
 	}
-	first := r.Evaluation(0)
-	for i := range r.Results {
-		if r.Evaluation(i) != first {
-			return false
+	d.each(i, f)
+}
+
+// An obstacle is one reason that rules are suspended, and how many are.
+type obstacle struct {
+	first report.Finding
+	rules int
+}
+
+func (d *findings) hold(f report.Finding) {
+	for i, o := range d.obstacles {
+		if o.first.At == f.At && o.first.Message == f.Message && o.first.Detail == f.Detail {
+			d.obstacles[i].rules++
+			return
 		}
 	}
-	return true
+	d.obstacles = append(d.obstacles, obstacle{f, 1})
+}
+
+// finding names no rule if the obstacle suspends all of several.
+func (o obstacle) finding(allRules int) report.Finding {
+	f := o.first
+	if o.rules > 1 && o.rules == allRules {
+		f.Rule = ""
+	} else if o.rules > 1 {
+		f.Rule += " and " + english.Count(o.rules-1, "other rule")
+	}
+	return f
 }
 
 func (d *findings) violation(i int) {
@@ -114,7 +138,11 @@ func (d *findings) each(i int, f report.Finding) {
 			}
 		}
 		f.At, f.Message = d.from.Position(path), found.Text
-		d.add(f)
+		if f.Outcome == report.Undecided && d.Report.Format() == report.Short {
+			d.hold(f)
+		} else {
+			d.add(f)
+		}
 	}
 }
 
