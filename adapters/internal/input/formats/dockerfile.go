@@ -14,8 +14,8 @@ import (
 	"continuum/lang/diag"
 )
 
-// An instruction has Conftest's keys. Heredocs is ours: Conftest drops their
-// text, so a rule about what RUN runs would not see it.
+// An instruction has Conftest's keys. Heredocs and Expanded are ours: without them a
+// rule would not see what RUN runs, or which image a variable names.
 type instruction struct {
 	Cmd      string
 	SubCmd   string // what ONBUILD puts off
@@ -24,6 +24,7 @@ type instruction struct {
 	Value    []string
 	Stage    int
 	Heredocs []string `json:",omitempty"`
+	Expanded []string `json:",omitempty"` // Value, with its variables filled in
 
 	line, lastLine int
 }
@@ -55,6 +56,7 @@ func readDockerfile(text []byte) (*input.Converted, error) {
 		}
 		all = append(all, next)
 	}
+	expandVariables(all, parsed.EscapeToken)
 	return newDocument(all, func() places { return dockerfilePlaces(text, all) })
 }
 
@@ -105,6 +107,10 @@ func dockerfilePlaces(text []byte, all []instruction) places {
 				position := cursor.position(offset + at)
 				found.setFirst(path.with(key), position)
 				found.set(path.with(key).with(strconv.Itoa(j)), position)
+				if key == "Value" && step.Expanded != nil {
+					found.setFirst(path.with("Expanded"), position)
+					found.set(path.with("Expanded").with(strconv.Itoa(j)), position)
+				}
 				offset += at + len(first)
 			}
 		}

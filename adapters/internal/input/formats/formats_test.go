@@ -29,6 +29,16 @@ func samples() []sample {
 			map[string][2]int{"resource/bucket/logs/0/acl": {2, 9}, "resource/bucket/logs/0/rule/0/ports/1": {4, 18}, "resource/bucket/logs/0/rule/1/tags/a": {7, 18}, "resource/bucket/logs/0/rule/1/gone": {6, 3}},
 		},
 		{
+			"Dockerfile", "ARG A=node\nARG B=$A:latest\nFROM $B AS b\nARG A\nFROM b\nUSER $A:${G:-0}$AB\n",
+			`[{"Cmd":"arg","SubCmd":"","JSON":false,"Flags":[],"Value":["A=node"],"Stage":0},` +
+				`{"Cmd":"arg","SubCmd":"","JSON":false,"Flags":[],"Value":["B=$A:latest"],"Stage":0},` +
+				`{"Cmd":"from","SubCmd":"","JSON":false,"Flags":[],"Value":["$B","AS","b"],"Stage":0,"Expanded":["node:latest","AS","b"]},` +
+				`{"Cmd":"arg","SubCmd":"","JSON":false,"Flags":[],"Value":["A"],"Stage":0},` +
+				`{"Cmd":"from","SubCmd":"","JSON":false,"Flags":[],"Value":["b"],"Stage":1},` +
+				`{"Cmd":"user","SubCmd":"","JSON":false,"Flags":[],"Value":["$A:${G:-0}$AB"],"Stage":1,"Expanded":["node:0${AB}"]}]`,
+			map[string][2]int{"2/Expanded/0": {3, 6}},
+		},
+		{
 			"Dockerfile", "# Base.\nFROM a AS b\nfrom --platform=x \\\n  c:latest\nRUN <<EOF\nmake\nEOF\nCMD [\"go\"]\n",
 			`[{"Cmd":"comment","SubCmd":"","JSON":false,"Flags":null,"Value":["Base."],"Stage":0},` +
 				`{"Cmd":"from","SubCmd":"","JSON":false,"Flags":[],"Value":["a","AS","b"],"Stage":0},` +
