@@ -16,6 +16,7 @@ import (
 	"continuum/adapters/scrub"
 	"continuum/adapters/store"
 	"continuum/lang/english"
+	"continuum/lang/ir"
 	"continuum/lang/plain"
 	"continuum/resolver"
 	"continuum/rift"
@@ -160,7 +161,10 @@ func (s *Status) String() string {
 	if s.Domain == "" {
 		return out.String() + "No policy is bound to this state yet; the first check binds one.\n"
 	}
-	fmt.Fprintf(&out, "Policy %s. The log ends at record %d, with the head %s.\n", s.Domain, s.Records, s.Hash)
+	if s.Domain != ir.ShortDomain {
+		fmt.Fprintf(&out, "Policy %s. ", s.Domain)
+	}
+	fmt.Fprintf(&out, "The log ends at record %d, with the head %s.\n", s.Records, s.Hash)
 	return out.String()
 }
 

@@ -37,3 +37,6 @@ func IsNamespace(namespace string) bool {
 	}
 	return true
 }
+
+// ShortDomain is the domain of a policy that declares none.
+const ShortDomain = "policy"

@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 
@@ -23,6 +24,9 @@ func (d *Decoder) otherShape(s *shape, i, end, depth int) (value.Value, int) {
 		v = d.otherRecord(s.record, i, end, depth)
 	case s.kind == ir.IntegerType && d.InYAML:
 		v = octal(d.data[i:end])
+		if v.Usable() {
+			d.octals = append(d.octals, [2]int{i, end})
+		}
 		v = withFlaw(v, v.Usable() && s.limited != nil && !s.limited.Admits(v))
 	}
 	switch {
@@ -86,6 +90,20 @@ func octal(raw string) value.Value {
 		}
 	}
 	return value.Value{}
+}
+
+// OctalsInDecimal returns the last document with each octal number that was read as one
+// written in decimal, at the same offset. It returns nil if there was none.
+func (d *Decoder) OctalsInDecimal() []byte {
+	if len(d.octals) == 0 {
+		return nil
+	}
+	text := []byte(d.data)
+	for _, span := range d.octals {
+		n, _ := octal(d.data[span[0]:span[1]]).Int()
+		copy(text[span[0]:], fmt.Sprintf("%-*d", span[1]-span[0], n))
+	}
+	return text
 }
 
 // takes reports whether a layout can read a document that starts with a byte.

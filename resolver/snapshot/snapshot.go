@@ -177,6 +177,7 @@ type Decoder struct {
 	searched       []search // by id
 	documents      uint64   // that have been read
 	telltales      int
+	octals         [][2]int // where YAML's 0644 was read as an integer
 	envelope       [envelopeSlots]value.Value
 	deferred       [envelopeSlots]int // where raw members of the envelope start
 	history        []eval.State
@@ -244,6 +245,7 @@ func (d *Decoder) begin(document []byte) (int, byte) {
 func (d *Decoder) reset() {
 	d.err, d.kept, d.telltales = nil, 0, 0
 	d.documents++
+	d.octals = d.octals[:0]
 	d.keys, d.unquoted, d.arena, d.pending, d.snapshots = d.keys[:0], d.unquoted[:0], d.arena[:0], d.pending[:0], d.snapshots[:0]
 }
 

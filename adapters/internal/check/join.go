@@ -104,7 +104,8 @@ func (g *gathering) addOne(h held, judged bool) {
 		return
 	}
 	h.source = g.sourceOf(h.Document)
-	options := h.options(resolver.Options{Entity: g.Entity})
+	options := resolver.Options{Entity: g.Entity}
+	h.describe(&options)
 	if joined := g.router.joinedBy(h.Source); joined != nil {
 		options.Entities = slices.Concat(options.Entities, joined)
 	}

@@ -1,8 +1,8 @@
 package check
 
 import (
-	"bytes"
 	"slices"
+	"strings"
 
 	"continuum/adapters/internal/input"
 	"continuum/lang/eval"
@@ -85,6 +85,10 @@ func (r *router) each(documents input.Documents, visit func(offer, *input.Proble
 			visit(offer{}, &input.Problem{File: document.File, Err: input.ErrUnknownFormat})
 			continue
 		}
+		if len(r.byGlob) == 0 && document.IsOneObject() {
+			visit(offer{Document: document}, nil)
+			continue
+		}
 		r.open(document, entities, len(r.byGlob) == 0, visit)
 	}
 }
@@ -127,7 +131,7 @@ func (r *router) open(document *input.Document, entities []*program.Entity, all 
 	if !all && !r.named && (entities != nil || !document.IsPipe()) {
 		whole.entities = entities
 	}
-	if bytes.HasPrefix(document.JSON, []byte("[")) && !r.named && !document.IsPipe() && len(entities) > 0 && !slices.ContainsFunc(entities, mayTakeList) {
+	if len(document.JSON) > 0 && document.JSON[0] == '[' && !r.named && !document.IsPipe() && len(entities) > 0 && !slices.ContainsFunc(entities, mayTakeList) {
 		r.openList(document, entities, all, visit)
 		return
 	}
@@ -140,7 +144,7 @@ func (r *router) open(document *input.Document, entities []*program.Entity, all 
 	var ofList []*program.Entity
 	ofItems := []*program.Entity{}
 	for _, entity := range entities {
-		aboutLists := reads(entity, "items") || entity.When != nil && slices.Contains(entity.When.Texts(), kind)
+		aboutLists := !strings.HasSuffix(kind, "List") || reads(entity, "items") || entity.When != nil && slices.Contains(entity.When.Texts(), kind)
 		if aboutLists {
 			ofList = append(ofList, entity)
 		}

@@ -42,7 +42,7 @@ func (c *Check) Route(visit func(Routed, *input.Problem) error) error {
 func (c *Check) entityNames(r *resolver.Resolver, o offer) (names []string, problem *input.Problem) {
 	var takers []resolver.Resolution
 	if c.Entity == "" {
-		takers, problem = c.resolve(r, o, resolver.Options{})
+		takers, problem = c.resolve(r, &o, &resolver.Options{})
 	}
 	if problem != nil && isBadInput(problem) {
 		return nil, problem

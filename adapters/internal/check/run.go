@@ -51,15 +51,16 @@ func (c *Check) start(leftOut *Totals) (*router, input.Sources, error) {
 	return router, sources, nil
 }
 
-func (o *offer) options(options resolver.Options) resolver.Options {
+// describe puts what is known of the document in the options.
+func (o *offer) describe(options *resolver.Options) {
 	options.Entities, options.Source, options.File, options.YAML = o.entities, o.source, true, o.Format == input.YAML
-	return options
 }
 
 // resolve judges an offer with no state. A document that an entity nearly takes is
 // also a problem, beside its resolutions for the others.
-func (c *Check) resolve(r *resolver.Resolver, o offer, options resolver.Options) ([]resolver.Resolution, *input.Problem) {
-	snapshots, err := r.Decode(o.JSON, o.options(options))
+func (c *Check) resolve(r *resolver.Resolver, o *offer, options *resolver.Options) ([]resolver.Resolution, *input.Problem) {
+	o.describe(options)
+	snapshots, err := r.Decode(o.JSON, *options)
 	if err != nil {
 		return nil, o.Locate(err)
 	}
@@ -67,7 +68,7 @@ func (c *Check) resolve(r *resolver.Resolver, o offer, options resolver.Options)
 	if len(resolutions) == len(snapshots) {
 		return resolutions, nil
 	}
-	return resolutions, nearMissOf(r, o, snapshots)
+	return resolutions, nearMissOf(r, *o, snapshots)
 }
 
 func nearMissOf(r *resolver.Resolver, o offer, snapshots []snapshot.Snapshot) *input.Problem {
@@ -195,18 +196,30 @@ func (w *worker) finish(done chan<- struct{}) {
 
 func (w *worker) check() (totals Totals) {
 	options := resolver.Options{Now: w.Now(), Entity: w.Entity, Run: w.joined}
+	silent, mayWaive := w.Report == nil && w.Traces.None, hasWaivers(w.Policy.Program())
 	w.share.each(func(o offer, problem *input.Problem) {
 		var resolutions []resolver.Resolution
 		if problem == nil {
-			resolutions, problem = w.resolve(w.resolver, o, options)
+			resolutions, problem = w.resolve(w.resolver, &o, &options)
+		}
+		// Most documents pass, and a quiet run has then nothing else to do.
+		if silent && !mayWaive && problem == nil && len(resolutions) == 1 && resolutions[0].Verdict == resolver.Passed {
+			totals.Passed++
+			return
 		}
 		var outcome outcome
 		for i := range resolutions {
-			outcome.addResolution(&resolutions[i])
-			w.out = w.appendResolution(w.out, &resolutions[i], o.Document)
-			w.limitOutput()
+			r := &resolutions[i]
+			outcome.add(r.Verdict, r.Effects, r.Verdict == resolver.Failed && r.Count(resolver.Suspended) > 0)
+			if mayWaive {
+				totals.Waived += waivers(r)
+			}
+			if !silent {
+				w.out = w.appendResolution(w.out, r, o.Document)
+				w.limitOutput()
+			}
 		}
-		totals.count(o, outcome, problem, w.FailOn)
+		totals.count(&o, outcome, problem, w.FailOn)
 		if problem != nil {
 			w.report(problem)
 		}

@@ -79,8 +79,13 @@ func (r *storedRun) prepare(p *pending) {
 	names, problem := r.entityNames(r.resolver, p.offer)
 	p.problem = problem
 	for _, name := range names {
+		text := p.JSON
+		if p.Format == input.YAML {
+			// The log does not keep the format of a document.
+			text = r.resolver.OctalsInDecimal(text, name)
+		}
 		check, err := r.Policy.Prepare(govern.Request{
-			JSON: p.JSON, Entity: name, Now: r.Stored.Now, DryRun: r.DryRun, File: p.File, Line: p.Line,
+			JSON: text, Entity: name, Now: r.Stored.Now, DryRun: r.DryRun, File: p.File, Line: p.Line,
 			Watch: func(resolution *resolver.Resolution) bool {
 				if r.Report != nil {
 					p.findings = r.appendFindings(p.findings, resolution, p.Document)
@@ -169,7 +174,7 @@ func (r *storedRun) report(out []byte, p *pending) []byte {
 		}
 	}
 	out = append(out, p.findings...)
-	r.totals.count(p.offer, outcome, p.problem, r.FailOn)
+	r.totals.count(&p.offer, outcome, p.problem, r.FailOn)
 	if p.problem == nil {
 		return out
 	}

@@ -70,7 +70,6 @@ func isBadInput(problem *input.Problem) bool {
 type outcome struct {
 	covered, undecided bool
 	effects            program.Effects
-	waived             int
 }
 
 func (o *outcome) add(verdict resolver.Verdict, effects program.Effects, suspended bool) {
@@ -78,9 +77,10 @@ func (o *outcome) add(verdict resolver.Verdict, effects program.Effects, suspend
 	o.undecided = o.undecided || suspended || verdict == resolver.Undecided
 }
 
-func (o *outcome) addResolution(r *resolver.Resolution) {
-	o.add(r.Verdict, r.Effects, r.Verdict == resolver.Failed && r.Count(resolver.Suspended) > 0)
-	o.waived += waivers(r)
+func hasWaivers(policy *program.Program) bool {
+	return slices.ContainsFunc(policy.Entities, func(entity *program.Entity) bool {
+		return slices.ContainsFunc(entity.Constraints, func(c *program.Constraint) bool { return c.Waivers != nil })
+	})
 }
 
 // waivers counts the violations that the policy excuses.
@@ -109,8 +109,7 @@ func (t Totals) ExitCode() service.ExitCode {
 	return service.Holds
 }
 
-func (t *Totals) count(o offer, result outcome, problem *input.Problem, failOn program.Effects) {
-	t.Waived += result.waived
+func (t *Totals) count(o *offer, result outcome, problem *input.Problem, failOn program.Effects) {
 	switch {
 	case problem != nil && errors.Is(problem, input.ErrEmptyFolder):
 		t.EmptyFolders++

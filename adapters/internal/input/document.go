@@ -25,6 +25,7 @@ type Document struct {
 	column    int        // before the document, on its first line
 	marks     []mark     // for a document that was YAML
 	start     int        // of an item, in the JSON that the marks describe
+	notList   bool       // it is known to be no Kubernetes List
 	converted *Converted // for one that was neither JSON nor YAML
 }
 

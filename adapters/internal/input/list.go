@@ -20,7 +20,7 @@ type header struct {
 
 // Kind returns the document's "kind", or "" if it has none that is text.
 func (d *Document) Kind() string {
-	if !bytes.Contains(d.JSON, []byte(`"kind"`)) {
+	if !bytes.Contains(d.JSON, []byte(`"kind"`)) && !escapesLetters(d.JSON) {
 		return ""
 	}
 	decoder := newDecoder(d.JSON)
@@ -34,30 +34,56 @@ func (d *Document) Kind() string {
 	return kind.String()
 }
 
-// Items returns the objects of a Kubernetes List, or of a typed one such as a
-// PodList, as documents. It returns nil for any other document.
-func (d *Document) Items() iter.Seq[*Document] {
-	if d.converted != nil || !bytes.Contains(d.JSON, []byte(`List"`)) || !bytes.Contains(d.JSON, []byte(`"items"`)) {
-		return nil
+// IsOneObject reports whether the document is already known to have no Items or Elements.
+func (d *Document) IsOneObject() bool { return d.notList && len(d.JSON) > 0 && d.JSON[0] == '{' }
+
+func mayHoldList(text []byte) bool {
+	has := func(part string) bool { return bytes.Contains(text, []byte(part)) }
+	return has(`items"`) && (has(`List"`) || has(`apiVersion"`)) || escapesLetters(text)
+}
+
+// escapesLetters reports whether JSON may spell a word so that a search of its bytes would miss it.
+func escapesLetters(text []byte) bool {
+	for {
+		_, rest, found := bytes.Cut(text, []byte(`\u00`))
+		if !found || len(rest) > 0 && '4' <= rest[0] && rest[0] <= '7' {
+			return found
+		}
+		text = rest
 	}
-	itemKind, isList := strings.CutSuffix(d.Kind(), "List")
-	if !isList || snapshot.Validate(d.JSON) != nil {
+}
+
+// Items returns the objects of a Kubernetes List, or of a typed one such as a
+// PodList, as documents. It returns nil for any other document. kubectl applies the
+// items of any kind, so those count too if one has a kind and an apiVersion.
+func (d *Document) Items() iter.Seq[*Document] {
+	if d.converted != nil || !mayHoldList(d.JSON) {
 		return nil
 	}
 	decoder := newDecoder(d.JSON)
 	if !enter(decoder, "items") {
 		return nil
 	}
-	spans := d.elementSpans(decoder, itemKind == "")
-	if spans == nil {
+	kind := d.Kind()
+	if kind == "" || snapshot.Validate(d.JSON) != nil {
+		return nil
+	}
+	itemKind, isList := strings.CutSuffix(kind, "List")
+	spans := d.elementSpans(decoder, kind == "List")
+	if spans == nil || !isList && !slices.ContainsFunc(spans, d.isKubernetesObject) {
 		return nil
 	}
 	var implied header
-	if itemKind != "" {
+	if isList && itemKind != "" {
 		_ = json.Unmarshal(d.JSON, &implied) // an apiVersion that is not text is left out
 		implied.Kind = itemKind
 	}
 	return d.parts(spans, implied)
+}
+
+func (d *Document) isKubernetesObject(span [2]int) bool {
+	item := d.JSON[span[0]:span[1]]
+	return enter(newDecoder(item), "kind") && enter(newDecoder(item), "apiVersion")
 }
 
 // Elements returns the objects of a document that is itself a list, as documents.

@@ -23,25 +23,33 @@ type chunk struct {
 func (c *chunk) each(yield func(*Document, *Problem) bool) bool {
 	var document Document
 	start, line, column := 0, c.line, c.column
+	format := c.source.Format
+	isJSON, isLines := format.isJSON(), format == JSONLines
+	noLists := isJSON && !mayHoldList(c.data)
 	for _, end := range c.ends {
-		text, format := c.data[start:end], c.source.Format
-		document = Document{File: c.source.Path, Line: line, Source: c.source, column: column}
+		text := c.data[start:end]
+		document = Document{File: c.source.Path, Line: line, Source: c.source, column: column, notList: noLists}
 		var problem *Problem
 		switch {
-		case format.isJSON():
+		case isJSON:
 			document.trim(text, format == JSON)
 		case format == YAML:
 			problem = c.yaml.convert(text, &document)
 		default:
 			problem = document.convertFile(text)
 		}
-		if format == JSONLines && len(document.JSON) == 1 && (document.JSON[0] == '{' || document.JSON[0] == '[') {
+		if isLines && len(document.JSON) == 1 && (document.JSON[0] == '{' || document.JSON[0] == '[') {
 			problem = document.Locate(errIndented)
 		}
 		if (problem != nil || document.JSON != nil) && !yield(&document, problem) {
 			return false
 		}
-		start, line = end, line+bytes.Count(text, []byte("\n"))
+		start = end
+		if isLines {
+			line, column = line+1, 0
+			continue
+		}
+		line += bytes.Count(text, []byte("\n"))
 		if end < len(c.data) && c.data[end] != '\n' {
 			column = columnAfter(column, text)
 		}

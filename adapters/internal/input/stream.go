@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -43,10 +44,16 @@ func (s *stream) start(source *Source, from io.Reader) {
 		s.buffered = bufio.NewReaderSize(from, batchBytes)
 	}
 	s.buffered.Reset(from)
-	*s = stream{
-		open: true, source: source, buffered: s.buffered, line: 1, carried: s.carried[:0],
-		decoded: transform.NewReader(s.buffered, unicode.BOMOverride(transform.Nop)),
+	*s = stream{open: true, source: source, buffered: s.buffered, decoded: s.buffered, line: 1, carried: s.carried[:0]}
+	// A decoder's buffers are larger than most files, and one that starts with ASCII has no byte-order mark.
+	if source.size <= 0 || !startsWithASCII(s.buffered) {
+		s.decoded = transform.NewReader(s.buffered, unicode.BOMOverride(transform.Nop))
 	}
+}
+
+func startsWithASCII(r *bufio.Reader) bool {
+	first, err := r.Peek(1)
+	return err == nil && first[0] < utf8.RuneSelf
 }
 
 // read appends what has arrived, with every line ending made "\n".

@@ -11,16 +11,12 @@ import (
 	"continuum/lang/value"
 )
 
-// shortDomain names a policy that has no domain block. The name does not come
-// from the file's, so that renaming or copying the file changes nothing.
-const shortDomain = "policy"
-
 // newShortSection starts a short policy: a file with no domain block. What it
 // leaves out is filled in here, so its IR is like any other policy's.
 func (u *unit) newShortSection(file *syntax.File, blocks []*syntax.Block) *section {
 	s := u.emptySection(file)
 	s.short, s.blocks = true, blocks
-	s.policy.Domain = ir.Name{Text: shortDomain, At: diag.Span{File: file.Source}}
+	s.policy.Domain = ir.Name{Text: ir.ShortDomain, At: diag.Span{File: file.Source}}
 	if name, isPack := strings.CutPrefix(file.Source.Path, packs.Prefix); isPack {
 		s.policy.Domain.Text = syntax.DefaultPrefix(strings.ReplaceAll(name, "/", "_"))
 	}
