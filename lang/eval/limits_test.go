@@ -59,6 +59,17 @@ func TestNamedExpressionsCannotDoubleTheWorkForFree(t *testing.T) {
 	}
 }
 
+func TestANamedExpressionThatIsNotReachedCostsNothing(t *testing.T) {
+	lets := "let large = x > cap\nlet long = " + strings.Repeat("n + ", 1000) + "n\n"
+	policy, err := compile(strings.Replace(declarations, "let large = x > cap\n", lets, 1), "all(1..99999, # > 0 or long > 0)")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if status, why := resolve(t, policy, usual()); status != resolver.Satisfied {
+		t.Errorf("got %v: %s", status, why)
+	}
+}
+
 func TestLargeWorkWithinTheLimit(t *testing.T) {
 	expect(t, usual(), "all(1..99999, # not in ["+strings.Repeat("0, ", 2000)+"-1])", resolver.Satisfied, "")
 	policy, err := compile(declarations, "all(1..99999, # < 0)")
