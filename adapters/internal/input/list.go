@@ -39,7 +39,8 @@ func (d *Document) IsOneObject() bool { return d.notList && len(d.JSON) > 0 && d
 
 func mayHoldList(text []byte) bool {
 	has := func(part string) bool { return bytes.Contains(text, []byte(part)) }
-	return has(`items"`) && (has(`List"`) || has(`apiVersion"`)) || escapesLetters(text)
+	// A search is quick if its first letter is rare.
+	return (has(`List"`) || has(`Version"`)) && has(`items"`) || escapesLetters(text)
 }
 
 // escapesLetters reports whether JSON may spell a word so that a search of its bytes would miss it.
