@@ -33,13 +33,13 @@ registry Any {
 }
 `
 
-func (s *site) play(status int, words string, fields ...string) string {
+func (s *site) play(words string, fields ...string) string {
 	s.Helper()
 	form := url.Values{}
 	for pair := range slices.Chunk(fields, 2) {
 		form.Add(pair[0], pair[1])
 	}
-	return s.expect(status, words, "/playground", form.Encode(), "Content-Type", formType)
+	return s.expect(200, words, "/playground", form.Encode(), "Content-Type", formType)
 }
 
 func TestTheAPIPagesExamplesWorkAsRendered(t *testing.T) {
@@ -70,8 +70,8 @@ func TestTheAPIPagesExamplesWorkAsRendered(t *testing.T) {
 
 func TestThePlaygroundRunsThePolicysTests(t *testing.T) {
 	s := emptySite(t).start()
-	s.play(200, "1 test passed", "source", firstPolicy)
-	s.play(200, `data-line="18"`, "source", strings.Replace(firstPolicy, "<= 200", "<= 300", 1))
+	s.play("1 test passed", "source", firstPolicy)
+	s.play(`data-line="18"`, "source", strings.Replace(firstPolicy, "<= 200", "<= 300", 1))
 	dear := strings.Replace(s.read("policies/ferry/policy.pi"), "ticket_price = 8", "ticket_price = 21", 1)
 	s.expect(200, "failed</span>", "/playground?policy=policies/ferry/policy.pi", url.Values{"source": {dear}}.Encode(), "Content-Type", formType)
 }
@@ -79,7 +79,7 @@ func TestThePlaygroundRunsThePolicysTests(t *testing.T) {
 func TestThePlaygroundTakesABareDocumentAsJSONOrYAML(t *testing.T) {
 	s := emptySite(t).start()
 	for _, document := range []string{`{"amount": 250}`, "amount: 250", "{amount: 250}", "---\r\n# a note\r\namount: 250\r\n", "\ufeff{ \"amount\": 250}"} {
-		s.play(200, "A refund of 250 needs a person", "source", firstPolicy, "document", document)
+		s.play("A refund of 250 needs a person", "source", firstPolicy, "document", document)
 	}
 }
 
@@ -87,20 +87,20 @@ func TestADeclarationThatDoesNotStandGivesNoPass(t *testing.T) {
 	s := emptySite(t).start()
 	const said = "ask me before spending more than 80"
 	fields := []string{"source", string(must(os.ReadFile("../authoring/starter/kinds/rift/rift.rift"))), "entity", "Purchase", "document", `{"amount": 500}`, "declarations", said}
-	page := s.play(200, "which does not stand", fields...)
+	page := s.play("which does not stand", fields...)
 	if strings.Contains(page, "</i>Passed") || strings.Contains(page, "</i>Understood") {
 		t.Errorf("it passes:\n%s", page)
 	}
 	if strings.Contains(page, "Could not be matched by meaning") {
 		t.Skip("confirming a guess needs the model")
 	}
-	s.play(200, `name="confirmed" value="`+said, fields...)
-	s.play(200, "</i>Failed", append(fields, "confirmed", said)...)
+	s.play(`name="confirmed" value="`+said, fields...)
+	s.play("</i>Failed", append(fields, "confirmed", said)...)
 }
 
 func TestThePlaygroundExploresEveryRegistryAndKeepsItsGoal(t *testing.T) {
 	s := emptySite(t).start()
-	page := s.play(200, "The ending Three", "source", twoRegistries, "goal", "", "viewing", "Any.Two")
+	page := s.play("The ending Three", "source", twoRegistries, "goal", "", "viewing", "Any.Two")
 	if !strings.Contains(page, "The goal Two") {
 		t.Errorf("the second registry is missing, or has lost its goal:\n%s", page)
 	}

@@ -9,6 +9,7 @@ import (
 	"continuum/rift"
 )
 
+// IsPolicyName reports whether a file is named as Pi Script or Rift.
 func IsPolicyName(name string) bool {
 	return rift.IsProgram(name) || strings.EqualFold(path.Ext(name), ".pi")
 }
@@ -21,6 +22,7 @@ type PolicyOutline struct {
 	Errors     []string `json:"errors,omitempty"`
 }
 
+// OutlinePolicy describes a policy, or the error of compiling it.
 func OutlinePolicy(file string, policy *govern.Policy, err error) PolicyOutline {
 	if err != nil {
 		return PolicyOutline{Path: file, Outline: new(Outline), Errors: service.Explain(err)}
