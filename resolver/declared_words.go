@@ -1,7 +1,9 @@
 package resolver
 
 import (
+	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"continuum/lang/eval"
@@ -43,20 +45,59 @@ func (r *Resolution) StopsDraft(i int) bool {
 	return mentioned != nil && r.Results[i].Status == Violated
 }
 
-// The places of the members of a declaration's record, as Rift lays them out.
-const (
-	saidSlot = 0
-	// detailSlot holds a limit, a text, a mention or a complaint.
-	detailSlot = 3
-	// excusedSlot says that the user raised the mention, or that there is no complaint.
-	excusedSlot = 4
-	scoreSlot   = 5
-)
+// A declaredList is the declarations that a field holds.
+type declaredList struct {
+	record *eval.Entity
+	items  []value.Value
+}
+
+func (r *Resolution) declaredList(f *eval.Field) declaredList {
+	return declaredList{f.Record, r.Snapshot.Slots[f.Slot].Items()}
+}
+
+// member returns a member of one declaration, or nothing if the policy does not read it.
+func (l declaredList) member(i int, name string) value.Value {
+	at := slices.IndexFunc(l.record.Read, func(f *eval.Field) bool { return f.Name == name })
+	if members := l.items[i].Items(); at >= 0 && at < len(members) {
+		return members[at]
+	}
+	return value.OfText("")
+}
+
+// said quotes the user's sentences, from one declaration up to another.
+func (l declaredList) said(from, to int) string {
+	const maxShown = 3
+	var sentences []string
+	for i := from; i < min(to, from+maxShown); i++ {
+		sentences = append(sentences, plain.Quoted(l.member(i, "said").Text()))
+	}
+	if to > from+maxShown {
+		sentences = append(sentences, "and more")
+	}
+	return strings.Join(sentences, ", ")
+}
+
+// complaints says how each declaration that Rift itself judged is broken.
+func (l declaredList) complaints() (complaints []string) {
+	for i := range l.items {
+		complaint := plain.Escaped(l.member(i, "complaint").Text())
+		if mention := l.member(i, "mention").Text(); mention != "" && !l.member(i, "raised_by_user").Bool() {
+			complaint = "the reply mentions " + plain.Quoted(mention)
+		}
+		if complaint == "" {
+			continue
+		}
+		if score := l.member(i, "score").Text(); score != "" {
+			complaint += " (by meaning, with the score " + plain.Escaped(score) + ")"
+		}
+		complaints = append(complaints, complaint+", and the user said "+l.said(i, i+1))
+	}
+	return complaints
+}
 
 // inUsersWords rewrites the evaluation of a generated constraint.
 func (r *Resolution) inUsersWords(i int, evaluation string, declared, mentioned *eval.Field) string {
-	result, records := r.Results[i], r.Snapshot.Slots[declared.Slot]
-	switch {
+	switch result := r.Results[i]; {
 	case result.secret || result.cause == causeApproved || result.cause == causeWaived:
 		return evaluation
 	case result.Status == Inactive:
@@ -64,9 +105,8 @@ func (r *Resolution) inUsersWords(i int, evaluation string, declared, mentioned 
 	case result.Status == Satisfied && mentioned != nil:
 		return "the reply mentions nothing that the user has ruled out"
 	case result.Status == Satisfied:
-		return "it keeps to what the user said: " + saidIn(records.Items())
-	case result.Status == Violated && mentioned != nil:
-		records = r.Snapshot.Slots[mentioned.Slot]
+		list := r.declaredList(declared)
+		return "it keeps to what the user said: " + list.said(0, len(list.items))
 	case result.Status != Violated:
 		evaluation = strings.NewReplacer("applies_when: ", "", declared.Name, "what the user has declared").Replace(evaluation)
 		if mentioned != nil {
@@ -74,45 +114,17 @@ func (r *Resolution) inUsersWords(i int, evaluation string, declared, mentioned 
 		}
 		return evaluation
 	}
-	var complaints []string
-	for _, record := range records.Items() {
-		members := record.Items()
-		if len(members) <= excusedSlot || members[excusedSlot].Bool() {
-			continue
-		}
-		complaint := plain.Escaped(members[detailSlot].Text())
-		if mentioned != nil {
-			complaint = "the reply mentions " + plain.Quoted(members[detailSlot].Text())
-		}
-		if len(members) > scoreSlot && members[scoreSlot].Text() != "" {
-			complaint += " (by meaning, with the score " + plain.Escaped(members[scoreSlot].Text()) + ")"
-		}
-		complaints = append(complaints, complaint+", and the user said "+saidIn([]value.Value{record}))
-	}
-	if complaints != nil {
+	list := r.declaredList(cmp.Or(mentioned, declared))
+	if complaints := list.complaints(); complaints != nil {
 		return strings.Join(complaints, "; ")
 	}
 	// The rule itself compares, and its explanation starts with the place of the declaration that is broken.
-	broken := records.Items()
+	from, to := 0, len(list.items)
 	if rest, found := strings.CutPrefix(evaluation, declared.Name+"["); found {
 		place, why, _ := strings.Cut(rest, "]: ")
-		if n, ok := value.ParseNumber(place).Int(); ok && int(n) < len(broken) {
-			broken, evaluation = broken[n:n+1], strings.NewReplacer(".limit = ", "", ".value = ", "").Replace(why)
+		if n, err := strconv.Atoi(place); err == nil && n < to {
+			from, to, evaluation = n, n+1, strings.NewReplacer(".limit = ", "", ".value = ", "").Replace(why)
 		}
 	}
-	return evaluation + ", and the user said " + saidIn(broken)
-}
-
-func saidIn(records []value.Value) string {
-	const maxShown = 3
-	var sentences []string
-	for _, record := range records[:min(len(records), maxShown)] {
-		if members := record.Items(); len(members) > saidSlot {
-			sentences = append(sentences, plain.Quoted(members[saidSlot].Text()))
-		}
-	}
-	if len(records) > maxShown {
-		sentences = append(sentences, "and more")
-	}
-	return strings.Join(sentences, ", ")
+	return evaluation + ", and the user said " + list.said(from, to)
 }

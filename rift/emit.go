@@ -228,7 +228,7 @@ func (e *emitter) records(top diag.Span) {
 				continue
 			}
 			written[name] = true
-			// The resolver explains a violation from these members, by their order.
+			// The resolver explains a violation from those of these members that the rule or its message reads.
 			members := []member{{"said", "text", top}, {"reminder", "text", top}, {"release", "text", top}}
 			switch strings.TrimPrefix(name, recordPrefix) {
 			case "Mention":
@@ -279,7 +279,7 @@ func (e *emitter) maps() {
 
 func (e *emitter) guard(g *guard) {
 	i, declared := g.intent, g.declared()
-	applies, rule := "len("+declared+") > 0", ""
+	applies, rule, detail := "len("+declared+") > 0", "", ""
 	part := func(name string) string { return "{" + declared + "[0]." + name + "}" }
 	each := func(list, broken string) {
 		part = func(name string) string { return "{map(filter(" + list + ", " + broken + "), ." + name + ")}" }
@@ -293,12 +293,16 @@ func (e *emitter) guard(g *guard) {
 		rule = g.entity.name + " must satisfy all(" + declared + ", " + test + ")"
 		if i.requires.capture == "" && !i.requires.judgedHere() {
 			rule = g.entity.name + " must satisfy " + test
+		} else if i.requires.judgedHere() {
+			each(declared, "not .kept")
+			detail = " What breaks it: " + part("complaint") + "."
 		} else if i.requires.several() {
 			each(declared, "not ("+test+")")
 		}
 	case mentionGuard:
 		applies, rule = declared+" > 0", fmt.Sprintf("%s must satisfy none(%s, %s contains .mention and not .raised_by_user)", g.entity.name, g.mentioned(), responseField)
 		each(g.mentioned(), "not .raised_by_user")
+		detail = either(i.byMeaning, " Scores by meaning: "+part("score")+".", "")
 	}
 	message := "The user said " + part("said") + either(i.enforce == "", "", ": "+part("reminder")) + ". "
 	switch {
@@ -314,7 +318,7 @@ func (e *emitter) guard(g *guard) {
 	if g.subject() != "" {
 		e.WriteString("    ready_when:   trim(" + nameField + ") != \"\"\n")
 	}
-	e.WriteString("    message:      " + quote(message) + "\n}\n")
+	e.WriteString("    message:      " + quote(message+detail) + "\n}\n")
 }
 
 // subject returns the capture that names the instance that a guard is for, or "".
