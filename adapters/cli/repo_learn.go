@@ -46,8 +46,8 @@ func (a *app) learnDecideCommand() *cobra.Command {
 func (a *app) learnStatusCommand() *cobra.Command {
 	command := &cobra.Command{Use: "learn-status [ID]", Short: "List a record's lessons, and those still to decide", Example: " --require-complete"}
 	required := command.Flags().Bool("require-complete", false, "exit with 1 if any is pending")
-	return a.deskCommand(command, func(ctx context.Context, desk work.Editor, id string) (fmt.Stringer, service.ExitCode, error) {
-		learning, err := desk.LearnStatus(ctx, id)
+	return a.editorCommand(command, func(ctx context.Context, editor work.Editor, id string) (fmt.Stringer, service.ExitCode, error) {
+		learning, err := editor.LearnStatus(ctx, id)
 		return learning, failedUnless(err == nil && learning.Complete || !*required), err
 	})
 }

@@ -32,10 +32,10 @@ Exit status: 0 done; 1 refused, and nothing was written; 2 bad input.`
 	return group
 }
 
-// A deskAction is an action on a repository's records. The argument is "" if there is none.
-type deskAction func(ctx context.Context, desk work.Editor, argument string) (fmt.Stringer, service.ExitCode, error)
+// An editorAction is an action on a repository's records. The argument is "" if there is none.
+type editorAction func(ctx context.Context, editor work.Editor, argument string) (fmt.Stringer, service.ExitCode, error)
 
-func (a *app) deskCommand(command *cobra.Command, act deskAction) *cobra.Command {
+func (a *app) editorCommand(command *cobra.Command, act editorAction) *cobra.Command {
 	if command.Args == nil {
 		command.Args = asUseSays
 	}
@@ -52,9 +52,9 @@ func (a *app) deskCommand(command *cobra.Command, act deskAction) *cobra.Command
 func editCommand[Request any](a *app, command *cobra.Command, request *Request, argument *string,
 	edit func(work.Editor, context.Context, Request) (*work.Outcome, error),
 ) *cobra.Command {
-	return a.deskCommand(command, func(ctx context.Context, desk work.Editor, given string) (fmt.Stringer, service.ExitCode, error) {
+	return a.editorCommand(command, func(ctx context.Context, editor work.Editor, given string) (fmt.Stringer, service.ExitCode, error) {
 		*argument = given
-		outcome, err := edit(desk, ctx, *request)
+		outcome, err := edit(editor, ctx, *request)
 		return outcome, service.Holds, err
 	})
 }
@@ -177,8 +177,8 @@ func (a *app) workResumeCommand() *cobra.Command {
 		Use: "resume [ID]", Short: "Print what a fresh agent needs to carry on with this branch",
 		Long: "Print what a fresh agent needs to carry on with this branch.\n\nIf no record names the branch, list the unfinished ones, and exit with 1.",
 	}
-	return a.deskCommand(command, func(ctx context.Context, desk work.Editor, id string) (fmt.Stringer, service.ExitCode, error) {
-		briefing, err := desk.Resume(ctx, id)
+	return a.editorCommand(command, func(ctx context.Context, editor work.Editor, id string) (fmt.Stringer, service.ExitCode, error) {
+		briefing, err := editor.Resume(ctx, id)
 		return briefing, failedUnless(err == nil && briefing.Found), err
 	})
 }
@@ -186,8 +186,8 @@ func (a *app) workResumeCommand() *cobra.Command {
 func (a *app) workListCommand() *cobra.Command {
 	command := &cobra.Command{Use: "list", Short: "List the records, each with its status and next action", Example: " --status active,blocked"}
 	statuses := command.Flags().StringSlice("status", nil, "only those with this `STATUS`; may be repeated")
-	return a.deskCommand(command, func(_ context.Context, desk work.Editor, _ string) (fmt.Stringer, service.ExitCode, error) {
-		listing, err := desk.List(*statuses)
+	return a.editorCommand(command, func(_ context.Context, editor work.Editor, _ string) (fmt.Stringer, service.ExitCode, error) {
+		listing, err := editor.List(*statuses)
 		return listing, service.Holds, err
 	})
 }
@@ -200,8 +200,8 @@ func (n newID) String() string { return n.ID + "\n" }
 
 func (a *app) idCommand(name, prefix string) *cobra.Command {
 	command := &cobra.Command{Use: name + " SLUG", Short: "Print a new " + prefix + " id", Example: " frost-alerts", Args: asUseSays}
-	return a.deskCommand(command, func(_ context.Context, desk work.Editor, slug string) (fmt.Stringer, service.ExitCode, error) {
-		id, err := work.NewID(prefix, slug, desk.Now)
+	return a.editorCommand(command, func(_ context.Context, editor work.Editor, slug string) (fmt.Stringer, service.ExitCode, error) {
+		id, err := work.NewID(prefix, slug, editor.Now)
 		return newID{id}, service.Holds, err
 	})
 }
@@ -215,14 +215,14 @@ func (a *app) worktreeCommand() *cobra.Command {
 	flags.StringVar(&n.Path, "path", "", "the new folder (`DIR`; default: in REPOSITORY-worktrees, beside the repository)")
 	flags.BoolVar(&n.ReuseExisting, "reuse-existing", false, "carry on from the branch's tip if it exists")
 	flags.BoolVar(&n.DryRun, "dry-run", false, "only print the Git command")
-	a.deskCommand(create, func(ctx context.Context, desk work.Editor, id string) (fmt.Stringer, service.ExitCode, error) {
+	a.editorCommand(create, func(ctx context.Context, editor work.Editor, id string) (fmt.Stringer, service.ExitCode, error) {
 		n.ID = id
-		made, err := desk.CreateWorktree(ctx, n)
+		made, err := editor.CreateWorktree(ctx, n)
 		return made, service.Holds, err
 	})
-	list := a.deskCommand(&cobra.Command{Use: "list", Short: "List the worktrees, with their branches", Args: asUseSays},
-		func(ctx context.Context, desk work.Editor, _ string) (fmt.Stringer, service.ExitCode, error) {
-			all, err := desk.Worktrees(ctx)
+	list := a.editorCommand(&cobra.Command{Use: "list", Short: "List the worktrees, with their branches", Args: asUseSays},
+		func(ctx context.Context, editor work.Editor, _ string) (fmt.Stringer, service.ExitCode, error) {
+			all, err := editor.Worktrees(ctx)
 			return all, service.Holds, err
 		})
 	create.Example, list.Example = workExample+"worktree create --slug frost-alerts", workExample+"worktree list"
