@@ -7,9 +7,16 @@ func (sc *scan) assignments() {
 	s := sc.text
 	for _, sign := range [...]string{"=", ":"} {
 		for at := next(s, 0, sign); at >= 0; at = next(s, at, sign) {
-			name := kindBefore(s, at)
+			name, negated := kindBefore(s, at), sign == "=" && byteAt(s, at-1) == '!'
+			if negated {
+				name = kindBefore(s, at-1)
+			}
 			at++
 			if name == ordinary {
+				continue
+			}
+			if negated {
+				at = sc.comparedWith(name, skip(s, at, func(c byte) bool { return c == '=' }))
 				continue
 			}
 			switch upTo(s[at-1:], 2) {
@@ -209,9 +216,13 @@ func (sc *scan) elements() {
 	for at := next(s, 0, "</"); at >= 0; at = next(s, at+2, "</") {
 		tag := s[at+2 : skip(upTo(s, at+longestName), at+2, isNameByte)]
 		if name := kindOf(tag); name != ordinary {
-			start := skipBack(s, at, at, func(c byte) bool { return c != '>' && c != '<' && c != '\n' })
-			if byteAt(s, start-1) == '>' && opens(s[max(0, start-judged):start-1], tag) {
-				sc.judge(name, value{start: start, end: at, quoted: true})
+			// The value may stand on a line of its own, between its tags.
+			isSpace := func(c byte) bool { return c <= ' ' }
+			end := skipBack(s, at, judged, isSpace)
+			start := skipBack(s, end, end, func(c byte) bool { return c != '>' && c != '<' && c != '\n' })
+			opening := skipBack(s, start, judged, isSpace)
+			if byteAt(s, opening-1) == '>' && opens(s[max(0, opening-judged):opening-1], tag) {
+				sc.judge(name, value{start: skip(s[:end], start, isSpace), end: end, quoted: true})
 			}
 		}
 	}

@@ -50,6 +50,7 @@ type walk struct {
 	keys      *knownKeys
 	record    Record
 	onlyKnown bool
+	webKey    *bool  // see holdsWebKey
 	words     []byte // the texts of the innermost list, as a command line
 }
 
@@ -164,6 +165,9 @@ func (w *walk) visit(document []byte, start, end int) {
 		if text == "value" || text == "Value" {
 			in.next = in.own
 		}
+	case isPrivatePart(in.key, text) && w.holdsWebKey(document):
+		clean = MarkerStart + privateKey + "]"
+		w.record.learn(text, []Finding{{privateKey, 0, len(text)}})
 	default:
 		clean = w.record.redact(fieldName{in.key, in.next}, text)
 		if in.naming {

@@ -78,6 +78,7 @@ func find(name fieldName, s string) []Finding {
 			sc.arguments()
 			sc.passwordFile()
 			sc.manifests()
+			sc.webKeys()
 		}
 		sc.personalNumbers()
 	}
