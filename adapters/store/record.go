@@ -44,8 +44,8 @@ type Record struct {
 
 	// Line is the record as it is stored and hashed, without a line break.
 	Line []byte
-	// Unhurried says that its commit need not wait for the disk.
-	Unhurried bool
+	// NoSync says that its commit need not wait for the disk.
+	NoSync bool
 	// Vital says that a store in files should keep a second copy of its values at once.
 	Vital bool
 }

@@ -49,7 +49,7 @@ type Session interface {
 	Lines(first int64, visit func(line []byte) error) error
 	// Commit makes records durable. After an error nothing has changed. A
 	// warning is about what follows from a commit that stands. Only End may follow.
-	// If all are Unhurried, it may leave their sync to the next commit, or to Close.
+	// If all are NoSync, it may leave their sync to the next commit, or to Close.
 	Commit(records []*Record) (warning, err error)
 	End()
 	Archive
@@ -88,7 +88,7 @@ type Store struct {
 
 type update struct {
 	change       func(*Tx) error
-	unhurried    bool
+	noSync       bool
 	done         bool
 	warning, err error
 }
@@ -168,7 +168,7 @@ func (s *Store) Update(change func(*Tx) error) (warning, err error) {
 // UpdateWithoutSync is Update for what a power cut may lose without harm. Other
 // processes see its records at once, and they outlast this one.
 func (s *Store) UpdateWithoutSync(change func(*Tx) error) (warning, err error) {
-	return s.update(&update{change: change, unhurried: true})
+	return s.update(&update{change: change, noSync: true})
 }
 
 func (s *Store) update(u *update) (warning, err error) {
@@ -230,7 +230,7 @@ func (s *Store) commitQueue() {
 		defer session.End()
 		tx := newTx(session, &s.lines)
 		for i, u := range updates {
-			tx.unhurried, tx.more = u.unhurried, false
+			tx.noSync, tx.more = u.noSync, false
 			results[i] = tx.run(func(tx *Tx) error {
 				if err := u.change(tx); err != nil || tx.Staged() == 0 {
 					return err

@@ -24,7 +24,7 @@ type Tx struct {
 	staged  map[string]jsontext.Value
 	err     error
 
-	unhurried, more bool // for the records that it appends now
+	noSync, more bool // for the records that it appends now
 
 	// These are staged for the next record.
 	document   jsontext.Value
@@ -157,7 +157,7 @@ func Append[T any](tx *Tx, event *T, traces Traces) {
 	head := tx.Head()
 	record := &Record{
 		Number: head.Records + 1, From: head.Records + 1, Previous: head.Hash, Document: tx.document, DocumentIn: tx.documentIn,
-		Traces: traces, Writes: sortedWrites(tx.staged), Unhurried: tx.unhurried, More: tx.more, Vital: tx.vital,
+		Traces: traces, Writes: sortedWrites(tx.staged), NoSync: tx.noSync, More: tx.more, Vital: tx.vital,
 	}
 	var err error
 	if record.Event, err = json.Marshal(event, json.Deterministic(true)); err == nil {

@@ -222,7 +222,7 @@ func (o *oracle) checkSoftLocks() {
 	}
 	if wins[0] {
 		in, s := o.newInquiry()
-		h := in.newLockHunt(s)
+		h := in.newLockSearch(s)
 		s.locks, h.work = &SoftLocks{Verdict: LocksUnknown}, workToSolve
 		if err := h.proveApproximately(nil); err != nil || s.locks.Verdict == NoLocks && locked {
 			o.t.Errorf("the approximation gives %s and the error %v, and whether there is a soft lock is %v", s.locks.Verdict, err, locked)

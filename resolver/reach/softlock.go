@@ -32,7 +32,7 @@ func (in *inquiry) describeSoftLocks(s *survey, ahead *settlement, ending prospe
 	case in.cancelled():
 	case found && !g.exhausted():
 		// The graph proves only that the path ends lost. It may have been lost for some time.
-		_, err := in.newLockHunt(s).recordLoss(path, s.walk(in.start, path))
+		_, err := in.newLockSearch(s).recordLoss(path, s.walk(in.start, path))
 		return err
 	case found:
 		if err := in.foundSoftLock(s, path); err != nil {
@@ -95,8 +95,8 @@ func (in *inquiry) foundSoftLock(s *survey, path []*move) error {
 // costOfMove is the work, for each move, of making an item world.
 const costOfMove = 400
 
-// A lockHunt looks for a soft lock in a space that cannot be listed.
-type lockHunt struct {
+// A lockSearch looks for a soft lock in a space that cannot be listed.
+type lockSearch struct {
 	*inquiry
 	survey   *survey
 	aim      aim
@@ -104,8 +104,8 @@ type lockHunt struct {
 	work     int
 }
 
-func (in *inquiry) newLockHunt(s *survey) *lockHunt {
-	h := &lockHunt{inquiry: in, survey: s, aim: in.anyEnding()}
+func (in *inquiry) newLockSearch(s *survey) *lockSearch {
+	h := &lockSearch{inquiry: in, survey: s, aim: in.anyEnding()}
 	h.aim.accepted = in.conditions(in.Registry.DeadEnds)
 	h.accepted = in.sieves(h.aim.accepted)
 	return h
@@ -116,7 +116,7 @@ func (in *inquiry) seekSoftLock(s *survey) error {
 	if err := in.softLocksOf(s, s.graph); err != nil || s.locks != nil && s.locks.Verdict != LocksUnknown {
 		return err
 	}
-	h := in.newLockHunt(s)
+	h := in.newLockSearch(s)
 	s.locks = &SoftLocks{Verdict: LocksUnknown}
 	verdict, win := items.None, []*move(nil)
 	if !s.bounds.refutesAll(h.aim.anyOf) {
@@ -146,7 +146,7 @@ func (in *inquiry) seekSoftLock(s *survey) error {
 }
 
 // prove asks package items. The start must not be lost.
-func (h *lockHunt) prove([]*move) error {
+func (h *lockSearch) prove([]*move) error {
 	w := h.newItemWorld(h.survey.moves, h.start, h.aim)
 	if len(w.initial) == 0 {
 		return nil
@@ -157,7 +157,7 @@ func (h *lockHunt) prove([]*move) error {
 
 // proveApproximately shows that a cautious player can win from wherever a hopeful one can
 // get. Where caution is what loses, it tracks the variables to blame, and tries again.
-func (h *lockHunt) proveApproximately([]*move) error {
+func (h *lockSearch) proveApproximately([]*move) error {
 	if h.accepted != nil {
 		return nil
 	}
@@ -188,7 +188,7 @@ func (h *lockHunt) proveApproximately([]*move) error {
 
 // blame returns the variables that made a path seem to lose: those that stop it, or that
 // stop a cautious player at its end.
-func (h *lockHunt) blame(w *itemWorld, suspect []*move) (places []int) {
+func (h *lockSearch) blame(w *itemWorld, suspect []*move) (places []int) {
 	states := h.survey.walk(h.start, suspect)
 	last := len(states) - 1
 	if last < len(suspect) {
@@ -202,7 +202,7 @@ func (h *lockHunt) blame(w *itemWorld, suspect []*move) (places []int) {
 }
 
 // proveIn settles soft locks if it can. Otherwise it may return a path that only seemed to lose.
-func (h *lockHunt) proveIn(w *itemWorld) (suspect []*move, err error) {
+func (h *lockSearch) proveIn(w *itemWorld) (suspect []*move, err error) {
 	solver := w.newSolver(h.ctx, h.limit, h.work)
 	verdict, route := solver.SoftLock(w.initial)
 	h.work = solver.Work
@@ -220,7 +220,7 @@ func (h *lockHunt) proveIn(w *itemWorld) (suspect []*move, err error) {
 }
 
 // decide says whether some ending can be reached from a packed state.
-func (h *lockHunt) decide(packed []uint64) items.Verdict {
+func (h *lockSearch) decide(packed []uint64) items.Verdict {
 	s := h.unpack(packed)
 	h.work -= costOfMove * len(h.moves)
 	w := h.newItemWorld(h.survey.moves, s, h.aim)
@@ -233,7 +233,7 @@ func (h *lockHunt) decide(packed []uint64) items.Verdict {
 }
 
 // report plays as much of a path as it can, and records a soft lock if that loses.
-func (h *lockHunt) report(path []*move) (found bool, err error) {
+func (h *lockSearch) report(path []*move) (found bool, err error) {
 	states := h.survey.walk(h.start, path)
 	last := len(states) - 1
 	if h.decide(states[last]) != items.None {
@@ -243,7 +243,7 @@ func (h *lockHunt) report(path []*move) (found bool, err error) {
 }
 
 // recordLoss takes a path that ends in a lost state, and records it as far as the first such state.
-func (h *lockHunt) recordLoss(path []*move, states [][]uint64) (found bool, err error) {
+func (h *lockSearch) recordLoss(path []*move, states [][]uint64) (found bool, err error) {
 	length := sort.Search(len(path), func(i int) bool { return h.decide(states[i]) == items.None })
 	for _, packed := range states[:length+1] {
 		// What follows a dead end that is accepted is no further soft lock.
@@ -271,7 +271,7 @@ func (s *survey) withoutLoops(path []*move, states [][]uint64) (kept []*move) {
 
 // wander strays at random from a winning path, and asks whether each walk has lost.
 // That can find a soft lock, and proves nothing if it does not.
-func (h *lockHunt) wander(win []*move) error {
+func (h *lockSearch) wander(win []*move) error {
 	const mostWalks, longestWalk = 2_000, 400
 	random, s := rand.New(rand.NewPCG(1, uint64(max(0, h.work)))), h.survey.newStepper() //nolint:gosec // The same question must get the same answer.
 	starts := h.survey.walk(h.start, win)
@@ -298,7 +298,7 @@ func (h *lockHunt) wander(win []*move) error {
 
 // squander leaves a winning path to use up each number that some move lowers,
 // such as ammunition, and asks whether that has lost. Random walks seldom waste enough.
-func (h *lockHunt) squander(win []*move) error {
+func (h *lockSearch) squander(win []*move) error {
 	const departures = 4
 	starts := h.survey.walk(h.start, win)
 	for part := departures - 1; part >= 0; part-- {
@@ -324,7 +324,7 @@ func (h *lockHunt) squander(win []*move) error {
 	return nil
 }
 
-func (h *lockHunt) isSpent(place int) bool {
+func (h *lockSearch) isSpent(place int) bool {
 	return slices.ContainsFunc(h.survey.moves, func(mv *move) bool {
 		return slices.ContainsFunc(mv.profile().writes, func(w write) bool { return w.place == place && w.spends() })
 	})

@@ -42,7 +42,7 @@ type Backend struct {
 	logOffset int64    // a position's Bytes, less its offset in the log's file
 	segments  []span   // as they were last listed
 	seen      position // the furthest that this process has known the log to reach
-	unsynced  position // the end of its last commit, if that was unhurried
+	unsynced  position // the end of its last commit, if that was noSync
 	inherited jsontext.Value
 	tail
 	index        index
@@ -219,7 +219,7 @@ func (b *Backend) End() {
 	b.lock, b.folder = nil, nil
 }
 
-// Close syncs what was committed unhurried, writes the trace files that are owed, and lets go of the index.
+// Close syncs what was committed noSync, writes the trace files that are owed, and lets go of the index.
 func (b *Backend) Close() (err error) {
 	if b.unsynced.Records > 0 || b.OwesTraces() {
 		b.unsynced, b.burst.checked = position{}, false

@@ -240,8 +240,8 @@ func (b *Backend) commit(records []*store.Record) (warning, err error) {
 	if before := b.end.Bytes - b.logOffset; before/reserved != (before+int64(size))/reserved {
 		reserve(b.log, before+int64(size), reserved)
 	}
-	hurried := slices.ContainsFunc(records, func(record *store.Record) bool { return !record.Unhurried })
-	if _, err = b.log.WriteAt(text, b.end.Bytes-b.logOffset); err == nil && hurried {
+	needsSync := slices.ContainsFunc(records, func(record *store.Record) bool { return !record.NoSync })
+	if _, err = b.log.WriteAt(text, b.end.Bytes-b.logOffset); err == nil && needsSync {
 		err = b.log.Sync()
 	}
 	if err != nil {
@@ -257,7 +257,7 @@ func (b *Backend) commit(records []*store.Record) (warning, err error) {
 		warning = b.writeTracesOf(records)
 	}
 	b.seen = b.end
-	if !hurried {
+	if !needsSync {
 		// state.json must never be ahead of the disk. To others, this looks like a writer that died.
 		b.unsynced = b.end
 		return warning, nil
