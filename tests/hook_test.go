@@ -68,8 +68,14 @@ func (a *codingAgent) fire(event, id, tool string, input map[string]string) (rul
 	hook.Env = append(os.Environ(), "CLAUDE_PROJECT_DIR="+a.root)
 	hook.Stdin = strings.NewReader(fmt.Sprintf(`{"hook_event_name": %q, "session_id": %q, "cwd": %q, "tool_use_id": %q, "tool_name": %q, "tool_input": %s}`,
 		event, a.session, a.root, id, tool, arguments))
-	output, err := hook.CombinedOutput()
+	var stderr strings.Builder
+	hook.Stderr = &stderr
+	output, err := hook.Output()
+	if err != nil || len(output) == 0 {
+		output = append(output, stderr.String()...)
+	}
 	var answer struct {
+		SystemMessage      string
 		HookSpecificOutput struct{ PermissionDecision, PermissionDecisionReason string }
 	}
 	switch {
@@ -80,7 +86,7 @@ func (a *codingAgent) fire(event, id, tool string, input map[string]string) (rul
 	case err != nil || json.Unmarshal(output, &answer, json.MatchCaseInsensitiveNames(true)) != nil:
 		return "error", string(output)
 	}
-	return answer.HookSpecificOutput.PermissionDecision, answer.HookSpecificOutput.PermissionDecisionReason
+	return answer.HookSpecificOutput.PermissionDecision, answer.SystemMessage + answer.HookSpecificOutput.PermissionDecisionReason
 }
 
 // try proposes a call, checks the answer, and returns a function that reports how it ended.
@@ -168,7 +174,8 @@ func TestATeamLeadGovernsACodingAgent(t *testing.T) {
 
 	policy, _ := os.ReadFile("agent.pi")
 	a.write("agent.pi", strings.Replace(string(policy), "set test_commands", "set outsde", 1))
-	a.try("Read", "main.go", "deny", "outsde")
+	a.try("Read", "main.go", "", "outsde") // the user is told, and the policy before it stays in force
+	a.try("Bash", "git push", "deny", "TestsBeforePush")
 	a.write("agent.pi", string(policy))
 	a.does("Read", "main.go")
 	a.write(".continuum/state.json", "{")

@@ -21,7 +21,7 @@ func (a *app) initCommand() *cobra.Command {
 		Short:   "Write a starter policy, with tests and a snapshot",
 		Long:    "Write a starter policy, with tests and a snapshot, in the current folder. Nothing is overwritten.\n\nKIND is one of these, by default the first:",
 		Example: "  continuum init\n  continuum init game",
-		Args: func(command *cobra.Command, args []string) error {
+		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) <= 1 { // asUseSays would take a kind for a mistyped subcommand
 				return nil
 			}
