@@ -134,6 +134,10 @@ func TestWhatWasSpecifiedIsComparedWithWhatWasObserved(t *testing.T) {
 		{"!It|is|missing", "!It|is not|missing", sourceDisagreement}, {"The toll|is|$5", "The toll|is|one goat", undecided},
 		{"The test|passed|", "The test|failed|", undecided}, {"It|costs|$5", "It|is priced at|$6", undecided}, {"Mara|likes|blue", "Mara|likes|green", undecided},
 		{"The operation|costs|$5", "Grandma's operation|costs|$6", undecided}, {"Mara|owns|a key", "Rex|owns|a map", ""}, {"Mara|owns|a key", "Mara|sails|north", ""},
+		{"The operation|costs|$5", "The surgery|costs|$6", undecided}, {"The operation|costs|$5", "The surgery|costs|$5", ""},
+		{"The operation|costs|$5", "The surgery|is priced at|$6", undecided}, {"Grandma|owns|a key", "!Rose|does not own|a key", undecided},
+		{"The test|passed|", "The check|failed|", undecided}, {"Level 1|has|3 doors", "Level 2|has|4 doors", ""}, {"The door|is|blue", "The toll|is|$5", ""},
+		{"The operation|costs|$5", "The operation|is|free", undecided}, {"Mara|owns|a key", "Mara|lost|her key", undecided},
 	} {
 		sentence := strings.NewReplacer("|", " ", "!", "").Replace
 		p := packetOf(sentence(c[0]), sentence(c[1]))
@@ -143,6 +147,18 @@ func TestWhatWasSpecifiedIsComparedWithWhatWasObserved(t *testing.T) {
 		expect(t, fmt.Sprint(c), codesOf(r)+strings.Join(each(append(r.Conflicts, r.Undecided...), func(c *Conflict) string { return c.Status }), " "), c[2])
 		expect(t, "verified", r.Verified, c[2] == "")
 	}
+}
+
+func TestTwoListsOfPricesAgree(t *testing.T) {
+	const sword, shield = "The sword costs $5.", "The shield costs $6."
+	p := packetOf(sword+" "+shield, shield+" "+sword)
+	for _, name := range []string{"a.md", "b.md"} {
+		for _, claim := range []ProposedClaim{claimOf(sword, "The sword|costs|$5"), claimOf(shield, "The shield|costs|$6")} {
+			claim.DocumentName = name
+			p.Claims = append(p.Claims, claim)
+		}
+	}
+	expect(t, "verified", compiled(t, p).Verified, true)
 }
 
 func TestAQuoteMayCrossAWrappedLineOrEmphasis(t *testing.T) {

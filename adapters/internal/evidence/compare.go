@@ -85,25 +85,70 @@ func (s *statement) placeholder(word string, besideNumber bool) string {
 }
 
 // conflictBetween returns the status of a conflict between two claims, or "" if they agree or are about different things.
-func conflictBetween(a, b *Claim) string {
+func conflictBetween(a, b *Claim, all []*Claim) string {
 	x, y := a.says, b.says
 	isOneClause := a.frame.in == b.frame.in && a.frame.start < b.frame.end && b.frame.start < a.frame.end
-	within := func(few, many []string) bool {
-		return len(few) > 0 && len(many) > 0 && few[len(few)-1] == many[len(many)-1] &&
-			!slices.ContainsFunc(few, func(word string) bool { return !slices.Contains(many, word) })
+	if isOneClause || a.Time != nil && b.Time != nil && *a.Time.To != *b.Time.To && a.Time.Axis == b.Time.Axis {
+		return ""
 	}
 	sameSubject := slices.Equal(x.subject, y.subject)
-	if isOneClause || a.Time != nil && b.Time != nil && *a.Time.To != *b.Time.To && a.Time.Axis == b.Time.Axis ||
-		!sameSubject && !within(x.subject, y.subject) && !within(y.subject, x.subject) {
+	if !sameSubject && !isPartOf(x.subject, y.subject) && !isPartOf(y.subject, x.subject) {
+		// "The operation" may be "the surgery".
+		if x.couldContradict(y) && !numberedApart(x.subject, y.subject) && !a.contrasts(b, all) && !b.contrasts(a, all) {
+			return undecided
+		}
 		return ""
 	}
 	status := x.against(y)
+	if status == "" && x.verb != y.verb && !a.sameVoice(b) && x.mayRephrase(y) {
+		return undecided
+	}
 	// "The operation" may not be "Grandma's operation", and what was so may have changed.
 	if status != "" && (!sameSubject || a.Time.String() != b.Time.String() || (a.Kind == "historical") != (b.Kind == "historical")) {
 		return undecided
 	}
 	return status
 }
+
+// isPartOf reports whether one subject is a shorter form of another, as "operation" is of "Grandma's operation".
+func isPartOf(few, many []string) bool {
+	return len(few) > 0 && len(many) > 0 && few[len(few)-1] == many[len(many)-1] &&
+		!slices.ContainsFunc(few, func(word string) bool { return !slices.Contains(many, word) })
+}
+
+// numberedApart reports whether two subjects differ only in their numbers, as "level 1" and "level 2" do.
+func numberedApart(a, b []string) bool {
+	return slices.EqualFunc(a, b, func(x, y string) bool { return x == y || strings.Trim(x+y, "0123456789") == "" })
+}
+
+// sameVoice reports whether two claims are of one kind and from one document.
+func (c *Claim) sameVoice(other *Claim) bool {
+	return c.frame.in == other.frame.in && c.Kind == other.Kind
+}
+
+// contrasts reports whether a claim's own source treats the other's subject as a second thing, as a list of prices does.
+func (c *Claim) contrasts(other *Claim, all []*Claim) bool {
+	return c.sameVoice(other) || slices.ContainsFunc(all, func(sibling *Claim) bool {
+		return c.sameVoice(sibling) && sibling.says.verb == c.says.verb && slices.Equal(sibling.says.subject, other.says.subject)
+	})
+}
+
+// couldContradict reports whether two statements with different subjects say things so alike that it matters if the subjects are one.
+func (s statement) couldContradict(other statement) bool {
+	status := s.against(other)
+	if status != undecided {
+		return status != ""
+	}
+	counts, otherCounts := strings.Contains(s.shape, "#"), strings.Contains(other.shape, "#")
+	return s.verb != other.verb || counts && otherCounts || (counts || otherCounts) && s.verb != "be" || s.sharesWord(other)
+}
+
+// mayRephrase reports whether statements with two verbs may speak of one matter: "is free" and "costs $5"; "owns a key" and "lost her key".
+func (s statement) mayRephrase(other statement) bool {
+	return s.verb == "be" || other.verb == "be" || s.sharesWord(other)
+}
+
+func (s statement) sharesWord(other statement) bool { return sharesWord(Terms(s.shape), other.shape) }
 
 // against compares two statements about one subject.
 func (s statement) against(other statement) string {

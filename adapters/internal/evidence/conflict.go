@@ -33,7 +33,7 @@ func conflictsAmong(claims []*Claim, mentions []*Mention) (disagreements, undeci
 	var all []*Conflict
 	for i, a := range claims {
 		for _, b := range claims[i+1:] {
-			status := conflictBetween(a, b)
+			status := conflictBetween(a, b, claims)
 			// Two subjects of one name are two things if the sources give them two identifiers.
 			if x, y := a.subjectID(mentions), b.subjectID(mentions); status == "" || x != y && x != "" && y != "" {
 				continue

@@ -13,7 +13,7 @@ import (
 // branchFacts are what the changes since the base say of WORK.
 type branchFacts struct {
 	work    []*Record
-	unowned []string // changed files that no WORK of these changes owns
+	unowned map[*Record][]string // files that changed with a WORK, and that no WORK of those changes owns
 	moves   []move
 }
 
@@ -23,13 +23,13 @@ type move struct {
 	before, after *record.Note
 }
 
-// readBranch finds nothing on the default branch unless a base is given, nor if there is no base to be had.
+// readBranch finds nothing if there is no base to be had.
 func (o *observation) readBranch(ctx context.Context, records []*Record) error {
 	if o.root.noGit != nil || len(records) == 0 {
 		return nil //nolint:nilerr // outside Git there is no branch
 	}
 	branch, err := o.root.git.Branch(ctx)
-	if err != nil || o.Base == "" && branch == o.defaultBranch && branch != "" {
+	if err != nil {
 		return err
 	}
 	head, err := o.root.commitOf(ctx, "HEAD")
@@ -39,6 +39,10 @@ func (o *observation) readBranch(ctx context.Context, records []*Record) error {
 	_, usual, err := o.root.usualBase(ctx, branch)
 	if err != nil {
 		return err
+	}
+	o.branch.unowned = map[*Record][]string{}
+	if o.Base == "" && branch == o.defaultBranch && branch != "" {
+		return o.readDefaultBranch(ctx, records)
 	}
 	c, err := o.root.compare(ctx, head, o.Base, usual)
 	if err != nil || c == nil {
@@ -51,29 +55,40 @@ func (o *observation) readBranch(ctx context.Context, records []*Record) error {
 	for _, change := range c.Changes {
 		changed[change.File] = true
 	}
-	var patterns []owned.Pattern
+	var owners []*Record
 	for _, r := range records {
 		if o.Trial != nil && r.File == o.Trial.File && r.Branch == branch && !slices.Contains(o.branch.work, r) {
 			o.branch.work = append(o.branch.work, r)
 		}
 		// A branch may be stacked on another task's, whose record is then among the changes.
 		if slices.Contains(o.branch.work, r) || changed[r.File] && r.Status != record.Backlog {
-			for _, written := range r.OwnedPaths {
-				patterns = append(patterns, owned.Parse(written))
-			}
+			owners = append(owners, r)
 		}
 	}
+	var files []string
 	for _, change := range c.Changes {
-		for _, file := range []string{change.File, change.Was} {
-			if file != "" && !slices.ContainsFunc(patterns, func(p owned.Pattern) bool { return p.Covers(file) }) {
-				o.branch.unowned = append(o.branch.unowned, file)
-			}
-		}
+		files = append(files, change.File, change.Was)
+	}
+	unowned := ownedByNone(owners, files)
+	for _, r := range o.branch.work {
+		o.branch.unowned[r] = unowned
 	}
 	if o.Trial == nil { // no edit can mend what is committed
 		o.branch.moves, err = o.root.movesSince(ctx, c.fork)
 	}
 	return err
+}
+
+func ownedByNone(owners []*Record, files []string) []string {
+	var patterns []owned.Pattern
+	for _, r := range owners {
+		for _, written := range r.OwnedPaths {
+			patterns = append(patterns, owned.Parse(written))
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(files), func(file string) bool {
+		return file == "" || slices.ContainsFunc(patterns, func(p owned.Pattern) bool { return p.Covers(file) })
+	})
 }
 
 // movesSince returns each commit's changes of status. They are taken one at a time, since several allowed moves may add up to a jump.

@@ -54,7 +54,7 @@ func (r Root) Memory(ctx context.Context, options Options) (*Memory, error) {
 
 	var asking errgroup.Group // Git answers while the files are read
 	if r.noGit == nil && r.kindOf(record.WorkDir) == folder {
-		asking.Go(func() (err error) { o.past, err = r.lastCommit(ctx); return err })
+		asking.Go(func() (err error) { o.past, err = r.recordsAt(ctx, "HEAD"); return err })
 		asking.Go(func() (err error) { o.defaultBranch, _, err = r.git.DefaultBranch(ctx); return err })
 		if o.AllWorktrees {
 			asking.Go(func() (err error) { o.elsewhere, err = r.workElsewhere(ctx); return err })

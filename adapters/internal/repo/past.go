@@ -18,8 +18,8 @@ import (
 // past is the id of each record's content in the last commit, by file.
 type past map[string]string
 
-func (r Root) lastCommit(ctx context.Context) (past, error) {
-	output, err := git.Read(ctx, r.Path, "ls-tree", "-z", "HEAD", "--", record.WorkDir+"/")
+func (r Root) recordsAt(ctx context.Context, commit string) (past, error) {
+	output, err := git.Read(ctx, r.Path, "ls-tree", "-z", commit, "--", record.WorkDir+"/")
 	if err != nil {
 		if head, headErr := r.commitOf(ctx, "HEAD"); head == "" && headErr == nil {
 			return nil, nil // nothing is committed yet

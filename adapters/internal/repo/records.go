@@ -217,7 +217,7 @@ func (o *observation) workOf(r *Record, w record.Work, family family, oldTemplat
 	}
 	facts.Validation, facts.InChange = w.Validation(), slices.Contains(o.branch.work, r)
 	if facts.InChange {
-		facts.Unowned = o.branch.unowned
+		facts.Unowned = o.branch.unowned[r]
 	}
 	lines := linesOf(w.Note, "id", "work_id", "same_id_as", "work_id", "status", "status", "next_action", "next_action", "route", "route", "risk", "risk",
 		"branch", "branch", "same_branch_as", "branch", "initiative_id", "initiative_id", "initiative_found", "initiative_id", "external_parent", "external_parent",

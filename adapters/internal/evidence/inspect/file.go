@@ -9,23 +9,18 @@ import (
 
 	"continuum/adapters/internal/evidence"
 	"continuum/adapters/internal/git"
-	"continuum/adapters/scrub"
 	"continuum/lang"
 	"continuum/lang/english"
 )
 
 // barredByKind says why an entry is not even read, or returns "".
 func barredByKind(entry git.Entry) string {
-	base := strings.ToLower(path.Base(entry.Path))
-	switch extension := path.Ext(base); {
+	switch extension := strings.ToLower(path.Ext(entry.Path)); {
 	case entry.Mode == git.LinkMode:
 		return "symlink"
 	case entry.Mode == git.SubmoduleMode:
 		return "submodule"
-	case english.Among(extension, " .env .pem .key .p12 .pfx .jks .keystore .tfstate .tfvars .netrc .npmrc .pypirc .pgpass .htpasswd .git-credentials "),
-		english.Among(base, " id_rsa id_dsa id_ecdsa id_ed25519 credentials credentials.json secrets.json secrets.yaml secrets.yml "), strings.HasPrefix(base, ".env."):
-		return "secret_bearing"
-	case english.Among(extension, " .png .jpg .jpeg .gif .webp .ico .pdf .zip .gz .jar .mp3 .mp4 .ogg .wav .ttf .otf .woff .woff2 .exe .dll .so .wasm "):
+	case english.Among(extension, " .png .jpg .jpeg .gif .webp .ico .pdf .zip .gz .jar .mp3 .mp4 .ogg .wav .ttf .otf .woff .woff2 .exe .dll .so .wasm .p12 .pfx .jks .keystore "):
 		return "binary"
 	}
 	return ""
@@ -34,7 +29,8 @@ func barredByKind(entry git.Entry) string {
 // A file is one that is searched. Its secrets are redacted first, so that no search can confirm a guess at one.
 type file struct {
 	path  string
-	lines []string
+	text  string   // as it was read
+	lines []string // redacted; nil until redact is called
 }
 
 // readFile returns nil and the reason if the content is no text.
@@ -49,15 +45,7 @@ func readFile(name string, content []byte) (*file, string) {
 	case strings.TrimSpace(text) == "":
 		return nil, "empty"
 	}
-	var markers []string
-	for _, secret := range scrub.Find(text) {
-		value := text[secret.Start:secret.End]
-		markers = append(markers, value, scrub.MarkerStart+secret.Rule+"]"+strings.Repeat("\n", strings.Count(value, "\n"))) // so that lines keep their numbers
-	}
-	if markers != nil {
-		text = strings.NewReplacer(markers...).Replace(text)
-	}
-	return &file{name, strings.Split(strings.TrimSuffix(text, "\n"), "\n")}, ""
+	return &file{path: name, text: text}, ""
 }
 
 const (

@@ -2,6 +2,7 @@ package inspect
 
 import (
 	"cmp"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -161,9 +162,37 @@ func (q query) byMeaning(embedder Embedder, passages []passage, byWords []float3
 	return cosines, len(order), nil
 }
 
+// isOneIdentifier reports whether the question is only an identifier. If that is found, what merely shares its words is noise.
+func (q query) isOneIdentifier() bool {
+	return len(strings.Fields(q.text)) == 1 && identifier().MatchString(q.text)
+}
+
+// candidates redacts and returns the files that are worth ranking. Redacting and stemming cost far more than looking for a string.
+func (q query) candidates(files []*file) []*file {
+	if q.isOneIdentifier() {
+		var having []*file
+		for _, f := range files {
+			if q.identifiersIn(f.text) == 0 {
+				continue
+			}
+			f.redact()
+			if slices.ContainsFunc(f.lines, func(line string) bool { return q.identifiersIn(line) > 0 }) {
+				having = append(having, f)
+			}
+		}
+		if having != nil {
+			return having
+		}
+	}
+	for _, f := range files {
+		f.redact()
+	}
+	return files
+}
+
 // rank returns each file's best passage, best first, and says how they were found. One with an identifier comes before all others.
 func (q query) rank(files []*file, embedder Embedder) (best []passage, method string) {
-	passages, scores := q.byWords(files)
+	passages, scores := q.byWords(q.candidates(files))
 	credit := func(scores []float32, floor float32) {
 		for i, share := range search.Rank(scores, floor, func(int) bool { return true }).Shares() {
 			passages[i].score += share
@@ -183,12 +212,14 @@ func (q query) rank(files []*file, embedder Embedder) (best []passage, method st
 		cosines, compared, err := q.byMeaning(embedder, passages, scores)
 		credit(cosines, search.LeastCosine)
 		method = "by words, and " + english.Count(compared, "passage") + " by meaning too"
+		if all := len(slices.DeleteFunc(slices.Clone(passages), func(p passage) bool { return p.words == 0 })); compared < all {
+			method = fmt.Sprintf("by words, but only %d of their %d passages by meaning, so one that shares no word with the question may be missed", compared, all)
+		}
 		if err != nil {
 			method = "by words alone, since the embedding model is not in use"
 		}
 	}
-	// If the question is only an identifier and that is found, what merely shares its words is noise.
-	onlyExact := len(strings.Fields(q.text)) == 1 && identifier().MatchString(q.text) && slices.ContainsFunc(passages, func(p passage) bool { return p.exact > 0 })
+	onlyExact := q.isOneIdentifier() && slices.ContainsFunc(passages, func(p passage) bool { return p.exact > 0 })
 	passages = slices.DeleteFunc(passages, func(p passage) bool { return p.exact == 0 && (onlyExact || p.score == 0) })
 	slices.SortStableFunc(passages, func(a, b passage) int { return cmp.Or(b.exact-a.exact, cmp.Compare(b.score, a.score)) })
 	seen := map[*file]bool{}

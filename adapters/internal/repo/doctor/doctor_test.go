@@ -67,6 +67,43 @@ func TestAJumpIsFoundInTheCommitsOfABranch(t *testing.T) {
 	}
 }
 
+func TestTheDefaultBranchIsJudgedWithoutABase(t *testing.T) {
+	dir := gittest.New(t)
+	write(t, dir, files{fileA: workA("active", "backlog"), fileB: workB()}, asItIs)
+	gittest.Commit(t, dir, "Plan")
+	gittest.Run(t, dir, "branch", "plan")
+	finds := func(rule string, want int) {
+		t.Helper()
+		report, err := examine(t, dir, repo.Options{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if text := report.Text(false); strings.Count(text, "["+rule+"]") != want || strings.Contains(text, "other.txt") {
+			t.Errorf("want %d of %s in:\n%s", want, rule, text)
+		}
+	}
+	gittest.Write(t, dir, fileA, doneA())
+	gittest.Commit(t, dir, "Jump")
+	gittest.Write(t, dir, "other.txt", "Someone else's.")
+	gittest.Commit(t, dir, "Other work")
+	finds("WorkLifecycle", 1)
+	finds("WorkInsidePaths", 0)
+
+	gittest.Run(t, dir, "switch", "--quiet", "--create", "task/b")
+	gittest.Write(t, dir, "web/stray.html", "Not owned.")
+	gittest.Commit(t, dir, "Stray")
+	gittest.Write(t, dir, fileB, workB("active", "done"))
+	gittest.Commit(t, dir, "Close")
+	gittest.Run(t, dir, "switch", "--quiet", "main")
+	gittest.Run(t, dir, "merge", "--quiet", "--no-ff", "--no-edit", "task/b")
+	finds("WorkInsidePaths", 1)
+	for origin, jumps := range map[string]int{"plan": 1, "main": 0} {
+		gittest.Run(t, dir, "update-ref", "refs/remotes/origin/main", origin)
+		finds("WorkLifecycle", jumps)
+		finds("WorkInsidePaths", 1)
+	}
+}
+
 func TestATrialFollowsBothTheCommitAndTheDisk(t *testing.T) {
 	trial := repo.Options{Trial: &repo.Trial{File: fileA, Text: doneA()}}
 	for _, states := range [][2]string{{"backlog", "active"}, {"active", "backlog"}} {
