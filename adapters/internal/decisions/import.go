@@ -135,7 +135,7 @@ func (in *importer) readMarkdown(path string, inDirectory bool) error {
 		for _, section := range page.Sections {
 			status, _ := section.Bullet("Status")
 			body := page.Slice(section.Body)
-			in.add(source, section.Title, body, cmp.Or(status.Value, labelled(body, "status")), section.Title+" "+body)
+			in.add(source, section.Title, body, cmp.Or(status.Value, labelled(section, "status")), section.Title+" "+body)
 		}
 		return nil
 	}
@@ -147,9 +147,12 @@ func (in *importer) readMarkdown(path string, inDirectory bool) error {
 			break
 		}
 	}
-	status := cmp.Or(page.Value("status"), labelled(whole, "status"))
+	status := cmp.Or(page.Value("status"), labelled(page.Whole(), "status"))
 	if section, found := page.Section("Status"); found {
-		status = page.Slice(section.Body)
+		status = ""
+		for _, line := range section.Lines() { // not a template's comment
+			status += line + "\n"
+		}
 	}
 	if outcome >= 0 { // it comes first, since an answer is often shown cut short
 		answer = strings.TrimSpace(page.Slice(page.Sections[outcome].Body))
@@ -159,13 +162,15 @@ func (in *importer) readMarkdown(path string, inDirectory bool) error {
 			}
 		}
 	}
-	in.add(source, title, answer, status, cmp.Or(page.Value("date"), labelled(whole, "date")))
+	in.add(source, title, answer, status, cmp.Or(page.Value("date"), labelled(page.Whole(), "date")))
 	return nil
 }
 
-// labelled returns the rest of the first line like "Status: accepted" or "- **Date:** 2030-01-31".
-func labelled(text, label string) string {
-	for line := range strings.Lines(text) {
+// labelled returns the rest of the first line like "Status: accepted", "- **Date:** 2030-01-31" or "| Status | rejected |".
+// An example in a code block does not count.
+func labelled(section markdown.Section, label string) string {
+	for _, line := range section.Lines() {
+		line = strings.ReplaceAll(strings.TrimLeft(line, " \t|"), "|", ":")
 		if name, value, found := strings.Cut(line, ":"); found && strings.EqualFold(strings.Trim(name, " \t-*_"), label) {
 			return value
 		}
@@ -181,6 +186,8 @@ func statusOf(written string) string {
 		return Superseded
 	case len(words) == 0 || english.Among(words[0], "accepted approved adopted decided implemented done final amended supersedes"):
 		return Active
+	case len(words) > 1 && english.Among(words[0], "on in under not"): // "on hold", "in review"
+		return cut(words[0]+" "+words[1], maxTag)
 	}
 	return cut(words[0], maxTag)
 }

@@ -47,6 +47,18 @@ func TestAPageFollowsItsDecision(t *testing.T) {
 	equal(t, kindsOfProblem(m), "")
 }
 
+func TestImportReadsAnADRsOwnStatus(t *testing.T) {
+	for text, want := range map[string]string{
+		"```yaml\nstatus: rejected\n```": "active", "| Status | Rejected |": "rejected", "Status: on hold": "on hold",
+		"## Status\n\n<!-- Proposed, or superseded by another -->\nAccepted": "active",
+	} {
+		m := memoryOf(t)
+		put(m, "adr/1.md", "# Queue\n\n"+text+"\n\n## Decision\n\nRabbitMQ.\n")
+		must(m.Import([]string{filepath.Join(m.root, "adr")}))
+		equal(t, fmt.Sprint(must(m.List(Selection{})).Decisions[0].Status), want)
+	}
+}
+
 func TestImportAddsEachDecisionOnce(t *testing.T) {
 	m := memoryOf(t)
 	put(m, "notes.md", "\ufeff# Decisions\r\n\r\n## Parser\r\n\r\n2024-05-01. LALR.\r\n\r\n## Parser\r\n\r\n2024-06-01. PEG.\r\n- Status: proposed\r\n")

@@ -138,6 +138,7 @@ func TestWhatWasSpecifiedIsComparedWithWhatWasObserved(t *testing.T) {
 		{"The operation|costs|$5", "The surgery|is priced at|$6", undecided}, {"Grandma|owns|a key", "!Rose|does not own|a key", undecided},
 		{"The test|passed|", "The check|failed|", undecided}, {"Level 1|has|3 doors", "Level 2|has|4 doors", ""}, {"The door|is|blue", "The toll|is|$5", ""},
 		{"The operation|costs|$5", "The operation|is|free", undecided}, {"Mara|owns|a key", "Mara|lost|her key", undecided},
+		{"The API|returns|JSON", "The endpoint|returns|XML", undecided}, {"Logs|last|30 days", "Logs|expire after|a week", undecided},
 	} {
 		sentence := strings.NewReplacer("|", " ", "!", "").Replace
 		p := packetOf(sentence(c[0]), sentence(c[1]))

@@ -10,11 +10,12 @@ import (
 
 // A statement is a claim without its wording: "does not own a key" and "owns the key" differ only in being negated.
 type statement struct {
-	subject []string
-	verb    string // a stem; "be" if there is no other
-	negated bool
-	shape   string // the words after the verb, with a placeholder for each value
-	values  string
+	subject  []string
+	definite bool   // the subject starts with "the", and so describes a thing that may have other descriptions
+	verb     string // a stem; "be" if there is no other
+	negated  bool
+	shape    string // the words after the verb, with a placeholder for each value
+	values   string
 }
 
 const articles = "a an the"
@@ -22,7 +23,7 @@ const articles = "a an the"
 var version = Pattern(`\bv\d+(?:\.\d+)*\b|\b\d+(?:\.\d+){2,}\b`)
 
 func statementOf(c *Claim) statement {
-	s := statement{negated: c.Polarity == negative, verb: "be"}
+	s := statement{negated: c.Polarity == negative, verb: "be", definite: strings.HasPrefix(normalise(c.Subject), "the ")}
 	for _, word := range Words(c.Subject) {
 		if !english.Among(word, articles+" no neither") {
 			s.subject = append(s.subject, word)
@@ -100,7 +101,7 @@ func conflictBetween(a, b *Claim, all []*Claim) string {
 		return ""
 	}
 	status := x.against(y)
-	if status == "" && x.verb != y.verb && !a.sameVoice(b) && x.mayRephrase(y) {
+	if status == "" && x.verb != y.verb && x.mayRephrase(y) && !a.contrasts(b, all) && !b.contrasts(a, all) {
 		return undecided
 	}
 	// "The operation" may not be "Grandma's operation", and what was so may have changed.
@@ -126,10 +127,11 @@ func (c *Claim) sameVoice(other *Claim) bool {
 	return c.frame.in == other.frame.in && c.Kind == other.Kind
 }
 
-// contrasts reports whether a claim's own source treats the other's subject as a second thing, as a list of prices does.
+// contrasts reports whether a claim's own source treats the other claim as a second matter, as a list of prices does.
+// It then has a claim like the other one, which is compared in its own turn.
 func (c *Claim) contrasts(other *Claim, all []*Claim) bool {
-	return c.sameVoice(other) || slices.ContainsFunc(all, func(sibling *Claim) bool {
-		return c.sameVoice(sibling) && sibling.says.verb == c.says.verb && slices.Equal(sibling.says.subject, other.says.subject)
+	return slices.ContainsFunc(all, func(sibling *Claim) bool {
+		return c.sameVoice(sibling) && sibling.says.verb == other.says.verb && slices.Equal(sibling.says.subject, other.says.subject)
 	})
 }
 
@@ -140,12 +142,13 @@ func (s statement) couldContradict(other statement) bool {
 		return status != ""
 	}
 	counts, otherCounts := strings.Contains(s.shape, "#"), strings.Contains(other.shape, "#")
-	return s.verb != other.verb || counts && otherCounts || (counts || otherCounts) && s.verb != "be" || s.sharesWord(other)
+	sameAction := s.verb != "be" && (counts || otherCounts || s.definite && other.definite)
+	return s.verb != other.verb || counts && otherCounts || sameAction || s.sharesWord(other)
 }
 
 // mayRephrase reports whether statements with two verbs may speak of one matter: "is free" and "costs $5"; "owns a key" and "lost her key".
 func (s statement) mayRephrase(other statement) bool {
-	return s.verb == "be" || other.verb == "be" || s.sharesWord(other)
+	return s.verb == "be" || other.verb == "be" || s.values != "" || other.values != "" || s.sharesWord(other)
 }
 
 func (s statement) sharesWord(other statement) bool { return sharesWord(Terms(s.shape), other.shape) }
