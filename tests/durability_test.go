@@ -141,7 +141,7 @@ func TestAFolderMovesIntoPostgreSQL(t *testing.T) {
 	c.run(0, "migrate", "--to", url, "--system", system)
 	c.run(2, "status")
 	if w := c.start(); w.ask("late") != 0 || w.stop() != 2 || !strings.Contains(w.stderr.String(), "has moved") {
-		t.Errorf("the folder is still in use: %s", &w.stderr)
+		t.Errorf("the directory is still in use: %s", &w.stderr)
 	}
 	c.state = []string{"--state", url, "--system", system}
 	c.hammer(3, 100, 40)

@@ -35,7 +35,7 @@ func TestMain(m *testing.M) {
 	os.Exit(status)
 }
 
-// shared returns a path in the folder of outside material, or skips the test.
+// shared returns a path in the directory of outside material, or skips the test.
 func shared(t *testing.T, path string) string {
 	t.Helper()
 	full, _ := filepath.Abs(filepath.Join("../../shared", path))
@@ -56,7 +56,7 @@ func exitStatus(err error) int {
 	return 0
 }
 
-// continuum runs the program, checks its exit status, and returns its output.
+// continuum runs the program, checks its exit code, and returns its output.
 func continuum(t *testing.T, want int, args ...string) string {
 	t.Helper()
 	command := exec.Command(binary, args...)
@@ -71,7 +71,7 @@ func continuum(t *testing.T, want int, args ...string) string {
 	return string(output)
 }
 
-// In a script, $EXAMPLES is the examples folder, $MODEL is the embedding model if [model], and "status N COMMAND..." runs
+// In a script, $EXAMPLES is the examples directory, $MODEL is the embedding model if [model], and "status N COMMAND..." runs
 // a command that must exit with N.
 func TestScripts(t *testing.T) {
 	examples, _ := filepath.Abs("../examples")

@@ -19,8 +19,8 @@ entity Refund { amount: number }
 constraint Cap { priority: high  rule: Refund.amount must remain below ` + limit + `  on_violation: warn }`
 }
 
-// mcpNeighbours makes a root, and beside it a folder whose name starts the same.
-// The test fails if that folder changes.
+// mcpNeighbours makes a root, and beside it a directory whose name starts the same.
+// The test fails if that directory changes.
 func mcpNeighbours(t *testing.T, links map[string]string) (root, outside string) {
 	root = filepath.Join(t.TempDir(), "root")
 	outside = root + "-outside"

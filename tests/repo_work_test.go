@@ -186,7 +186,7 @@ func TestWorkOverMCP(t *testing.T) {
 	if err := os.Mkdir(inner, 0o700); err != nil {
 		t.Fatal(err)
 	}
-	startMCP(t, inner, "--tools", "work").ask(mcpCall("work_new", `"slug": "above"`)).wantRefusal(t, "has no zettelkasten folder")
+	startMCP(t, inner, "--tools", "work").ask(mcpCall("work_new", `"slug": "above"`)).wantRefusal(t, "has no zettelkasten directory")
 }
 
 func TestARefusalToEditUTF16NamesTheFileAndTheFix(t *testing.T) {

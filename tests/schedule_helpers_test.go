@@ -99,7 +99,7 @@ func (e *endpoint) heard() string {
 	return strings.Join(words, ", ")
 }
 
-// A site is a folder with a configuration, a report to observe and a webhook.
+// A site is a directory with a configuration, a report to observe and a webhook.
 type site struct {
 	*testing.T
 	folder       string
@@ -155,7 +155,7 @@ func (s *site) command(args ...string) *exec.Cmd {
 	return command
 }
 
-// do runs the program, and checks its exit status and some words of its output.
+// do runs the program, and checks its exit code and some words of its output.
 func (s *site) do(status int, line string, words ...string) string {
 	s.Helper()
 	output, err := s.command(strings.Fields(line)...).CombinedOutput()

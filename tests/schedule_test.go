@@ -198,7 +198,7 @@ func (s *site) inDatabase(lines ...string) string {
 
 func TestRunsThatOverlapCountOnce(t *testing.T) {
 	t.Parallel()
-	t.Run("in a folder", func(t *testing.T) { newSite(t, "5 minutes", "").overlap(shopState) })
+	t.Run("in a directory", func(t *testing.T) { newSite(t, "5 minutes", "").overlap(shopState) })
 	t.Run("in a database", func(t *testing.T) {
 		s := newSite(t, "5 minutes", "")
 		s.overlap(s.inDatabase(`observe: {http: "${REPORT}"}`))

@@ -110,7 +110,7 @@ func verifiedInWords(verified store.Verified) string {
 func (a *app) verifyCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use: "verify", Short: "Check the log's hash chain, and that the state follows from it",
-		Long: `Check the log's hash chain, and that the state follows from it. Damage is status 2.
+		Long: `Check the log's hash chain, and that the state follows from it. Damage is exit code 2.
 
 Whoever can write the state can rewrite all of it. Keep the head that this prints somewhere
 else, and give it to --head later to show that nothing before it has changed.`,

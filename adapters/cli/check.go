@@ -33,7 +33,7 @@ type checkFlags struct {
 
 func (a *app) checkCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:   "check POLICY [FILE|FOLDER|-]...",
+		Use:   "check POLICY [FILE|DIR|-]...",
 		Short: "Judge snapshots, documents and directories against a policy",
 		Long: `Judge snapshots and documents against a policy. A file gets a RESOLUTION TRACE for
 each document, and a directory one line for each finding.
@@ -42,7 +42,7 @@ A file's name says what it holds: JSON, JSON Lines, YAML, TOML, HCL, XML, INI, a
 Dockerfile, .env or .properties. From a directory, JSON and YAML are read, and the
 files that an entity's "in" names. With no file, JSON is read from standard input.
 
-Exit status: 0 everything holds; 1 a violation; 2 bad input;
+Exit code: 0 everything holds; 1 a violation; 2 bad input;
 3 nothing is violated, but something could not be checked, or nothing was.`,
 		Example: `  continuum check policy.pi snapshot.json
   continuum check pack:github-actions .

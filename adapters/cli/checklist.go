@@ -16,7 +16,7 @@ func (a *app) checklistCommand() *cobra.Command {
 		Long: `Check the structure of a GO checklist: Markdown tables with the columns Item, Status, Evidence,
 Verified by and Verified at. It does not judge whether evidence is true, and authorises nothing.
 
-Exit status: 1 for a defective row, or a required section that is absent or incomplete; 2 if there are no rows.`,
+Exit code: 1 for a defective row, or a required section that is absent or incomplete; 2 if there are no rows.`,
 		Example: "  continuum checklist verify GO.md --require-complete A",
 		Args:    cobra.ArbitraryArgs, // --path may stand in for the one
 	}

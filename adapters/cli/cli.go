@@ -54,7 +54,7 @@ func run(args []string) service.ExitCode {
 		Short: "Say what must stay true, and hear in plain words when it does not",
 		Long: `Continuum checks snapshots and documents against a Pi Script policy.
 
-Exit status: 0 everything holds; 1 a violation; 2 bad input;
+Exit code: 0 everything holds; 1 a violation; 2 bad input;
 3 nothing is violated, but something could not be decided.`,
 		Example:       "  continuum init\n  continuum check policy.pi snapshot.json",
 		SilenceErrors: true, SilenceUsage: true,

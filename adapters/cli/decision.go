@@ -23,7 +23,7 @@ func (a *app) journalCommand() *cobra.Command {
 		Use:   "decision",
 		Short: "Record what was decided and why, and find it again",
 		Long: `Keep a project's decisions in ` + decisions.JournalPath + `, at the root of the current
-folder's repository. Commit that file: branches merge it without conflict.
+directory's repository. Commit that file: branches merge it without conflict.
 
 A UUID may be cut to its first four characters or more.`,
 		Example: `  continuum decision log --question 'Which database?' --answer 'PostgreSQL, for its transactions.'
@@ -112,7 +112,7 @@ func draftFlags(command *cobra.Command) *decisions.Draft {
 	flags.StringVar(&d.Question, "question", "", "what had to be decided (`TEXT`)")
 	flags.StringVar(&d.Answer, "answer", "", "what was decided, and why (`TEXT`)")
 	flags.StringSliceVar(&d.Tags, "tag", nil, "a `TOPIC`; like the other lists, it may be repeated")
-	flags.StringArrayVar(&d.Files, "file", nil, "a file or folder that it concerns (`PATH`)")
+	flags.StringArrayVar(&d.Files, "file", nil, "a file or directory that it concerns (`PATH`)")
 	flags.StringSliceVar(&d.Constraints, "constraint", nil, "the `NAME` of a constraint that enforces it, and whose violations will cite it")
 	flags.StringVar(&d.Priority, "priority", "", "a `LEVEL`: "+english.Choices(decisions.Priorities()))
 	flags.StringSliceVar(&d.Supersedes, "supersedes", nil, "the `ID` of a decision that it replaces")
@@ -122,7 +122,7 @@ func draftFlags(command *cobra.Command) *decisions.Draft {
 	return d
 }
 
-// fromHere turns paths that are typed in the current folder into paths from the project's root.
+// fromHere turns paths that are typed in the current directory into paths from the project's root.
 func fromHere(files ...string) []string {
 	here, _ := file.Resolve(".") // the memory has been opened from it
 	root, _ := decisions.RootOf(here)
@@ -210,7 +210,7 @@ func (a *app) decisionSearch() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "search QUERY",
 		Short:   "Find decisions by their words, meaning and tags",
-		Long:    "Find decisions by their words, meaning and tags; without the embedding model, by words alone.\nWith no match the exit status is 1.",
+		Long:    "Find decisions by their words, meaning and tags; without the embedding model, by words alone.\nWith no match the exit code is 1.",
 		Example: "  continuum decision search 'where do we store data'\n  continuum decision search postgres --mode keyword",
 	}
 	limit := command.Flags().Int("limit", decisions.UsualResults, "show `N` results, up to 100")
@@ -230,7 +230,7 @@ func (a *app) decisionList() *cobra.Command {
 	flags.IntVar(&s.Offset, "offset", 0, "skip the newest `N`")
 	flags.StringVar(&s.Tag, "tag", "", "only those with this `TOPIC`")
 	flags.StringVar(&s.Status, "status", "", "only those with this `STATUS`, such as active")
-	flags.StringVar(&s.File, "file", "", "only those that concern this file or folder (`PATH`)")
+	flags.StringVar(&s.File, "file", "", "only those that concern this file or directory (`PATH`)")
 	return decisionUse[decisions.Selection, decisions.Page]{
 		func([]string) decisions.Selection { s.File = fromHere(s.File)[0]; return s }, (*decisions.Memory).List, pageWords,
 	}.as(a, command)
@@ -241,7 +241,7 @@ func (a *app) decisionAudit() *cobra.Command {
 	return decisionUse[string, decisions.Audit]{asOneText, audit, auditWords}.as(a, &cobra.Command{
 		Use:     "audit",
 		Short:   "Say where the journal holds a secret",
-		Long:    "Scan the journal, with its old revisions, and the files beside it. No value is shown, and\nnothing is changed. The exit status is 1 if there is a secret, or a file cannot be read.",
+		Long:    "Scan the journal, with its old revisions, and the files beside it. No value is shown, and\nnothing is changed. The exit code is 1 if there is a secret, or a file cannot be read.",
 		Example: "  continuum decision audit",
 		Args:    asUseSays,
 	})

@@ -40,7 +40,7 @@ With --state, an exact match is recorded, and check enforces it from then on.
 A match by meaning, one whose capture looks wrong, and any in a longer message are
 only proposed, until they are given again with --confirm. --capture and --means correct a proposal.
 
-Exit status: 0 matched, and with a state it stands; 1 no match, or refused; 2 bad input;
+Exit code: 0 matched, and with a state it stands; 1 no match, or refused; 2 bad input;
 3 it waits to be confirmed, or the embedding model is needed and missing.`,
 		Example: `  continuum declare assistant.rift "I shelved Veritas" --state ana/state.json
   continuum declare assistant.rift "let's pick Veritas back up" --state ana/state.json --confirm

@@ -16,7 +16,7 @@ func (a *app) diffCommand() *cobra.Command {
 		Long: `List each change from one policy to another, with the ruling of the OLD policy's arbiter.
 A relaxation comes with a snapshot that shows it, which check takes.
 
-Exit status: 0 accepted; 1 refused; 2 bad input; 3 a person must review it.`,
+Exit code: 0 accepted; 1 refused; 2 bad input; 3 a person must review it.`,
 		Example: "  continuum diff old.pi policy.pi\n  continuum diff policy.pi policy.pi --set refund_cap=900",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) != 2 {

@@ -25,7 +25,7 @@ import (
 // repoFlags adds the flags that say what is observed.
 func repoFlags(command *cobra.Command, dir *string, options *repo.Options) {
 	flags := command.Flags()
-	flags.StringVar(dir, "root", ".", "a folder of the repository (`DIR`)")
+	flags.StringVar(dir, "root", ".", "a directory of the repository (`DIR`)")
 	flags.StringVar(&options.Base, "base", "", "the `COMMIT` that changes are measured against (default: the default branch)")
 	flags.BoolVar(&options.AllWorktrees, "all-worktrees", false, "take in the open WORK of every worktree")
 	flags.Var((*clock)(&options.Now), "now", "the time that ages are counted to (default: the clock)")
@@ -33,7 +33,7 @@ func repoFlags(command *cobra.Command, dir *string, options *repo.Options) {
 
 func (a *app) observeRepoCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:   "repo [FOLDER]",
+		Use:   "repo [DIR]",
 		Short: "Print snapshots of a Git repository, and of the memory that it keeps",
 		Long: `Print one snapshot on each line: of the Repository (branch, changes, worktrees, files,
 last commit), its Memory, and each Note, Work, Initiative and Skill. A policy
@@ -81,14 +81,14 @@ type doctorFlags struct {
 
 func (a *app) doctorCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:   "doctor [FOLDER]",
+		Use:   "doctor [DIR]",
 		Short: "Check the notes, records and skills, and name each fault's file and line",
 		Long: `Check a repository's notes, links, WORK and Initiative records and skills.
 
 The checks are a Pi Script policy. To change them, save the output of --print-policy
-as zettelkasten/doctor.pi. To add your own, put any other .pi file in that folder.
+as zettelkasten/doctor.pi. To add your own, put any other .pi file in that directory.
 
-Exit status: 0 no error; 1 an error, or a warning with --strict; 2 bad input;
+Exit code: 0 no error; 1 an error, or a warning with --strict; 2 bad input;
 3 no error, but a rule could not be checked.`,
 		Example: `  continuum repo doctor
   continuum repo doctor --strict --format github

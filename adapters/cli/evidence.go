@@ -102,7 +102,7 @@ func (a *app) evidenceInspectCommand() *cobra.Command {
 identifier comes first. REPOSITORY is a checkout, a plain directory, a public https URL, or
 owner/name on GitHub. --format packet prints the excerpts and their receipt, ready for claims.
 
-Exit status: 0 there are excerpts; 2 bad input, or no such scope;
+Exit code: 0 there are excerpts; 2 bad input, or no such scope;
 3 there are none.`,
 		Example: `  continuum evidence inspect . "What does the story say of the operation?" --scope examples/founder
   continuum evidence inspect . "What is canon?" --ref v1.0 --format packet > packet.json`,
@@ -111,7 +111,7 @@ Exit status: 0 there are excerpts; 2 bad input, or no such scope;
 	format, flags := choiceFlag(command, "format", "text", "how the reply is written", "text", "json", "packet"), command.Flags()
 	flags.StringVar(&request.Question, "question", "What is this project?", "the `QUESTION`, if it is not an argument")
 	flags.StringVar(&request.Ref, "ref", "", "a branch, a tag or a commit (`REF`; default: the files as they are, or a remote's HEAD)")
-	flags.StringVar(&request.Scope, "scope", "", "the id of a project, or the path of a folder (`SCOPE`)")
+	flags.StringVar(&request.Scope, "scope", "", "the id of a project, or the path of a directory (`SCOPE`)")
 	return a.command(command, func(args []string) (service.ExitCode, error) {
 		request.Repository = args[0]
 		if len(args) > 1 && flags.Changed("question") {
@@ -188,7 +188,7 @@ func (a *app) evidenceAuditCommand() *cobra.Command {
 		Long: `Say whether each step shows what was intended, whether the registry explains each change
 between observations, whether the declared approval stands, and what to do next.
 
-Exit status: 0 nothing is wrong; 1 a step or a citation is, a required gate failed, or the approval
+Exit code: 0 nothing is wrong; 1 a step or a citation is, a required gate failed, or the approval
 does not stand; 2 bad input; 3 something is unknown or not yet observed, or waits for a gate.`,
 		Example: "  continuum evidence audit examples/founder/policy.pi examples/founder/trailer.yaml",
 		Args:    asUseSays,

@@ -20,12 +20,12 @@ import (
 func (a *app) fmtCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "fmt PATH...",
-		Short: "Give Pi Script and Rift files the one layout",
+		Short: "Format Pi Script and Rift files",
 		Long: `Lay out .pi and .rift files in place, and name those that changed. Only white space changes.
-A folder stands for all such files under it, and "-" goes from standard input to standard output.
+A directory stands for all such files under it, and "-" goes from standard input to standard output.
 
-Exit status: 0 all are laid out; 1 with --check, some are not; 2 a file could not be read or
-has a syntax error, and is left alone; 3 a folder holds no policy.`,
+Exit code: 0 all are laid out; 1 with --check, some are not; 2 a file could not be read or
+has a syntax error, and is left alone; 3 a directory holds no policy.`,
 		Example: "  continuum fmt policy.pi\n  continuum fmt --check .",
 		Args:    needsPaths,
 	}
@@ -52,7 +52,7 @@ has a syntax error, and is left alone; 3 a folder holds no policy.`,
 
 func needsPaths(command *cobra.Command, args []string) error {
 	if len(args) == 0 {
-		return fmt.Errorf(`%s needs files or folders; "." is the current folder, and "-" is standard input`, command.Name())
+		return fmt.Errorf(`%s needs files or directories; "." is the current directory, and "-" is standard input`, command.Name())
 	}
 	return nil
 }

@@ -29,7 +29,7 @@ func (a *app) gateCommand() *cobra.Command {
 A draft is scanned for keys, unapproved links and a change of identity, and the policy judges it. It is
 sent only if a platform is configured, and a person has authorised it. The key is read from ` + gate.KeyVariable + `.
 
-Exit status: 0 done; 1 refused, or not published; 2 bad input; 3 in doubt, or waiting for a person.`
+Exit code: 0 done; 1 refused, or not published; 2 bad input; 3 in doubt, or waiting for a person.`
 	return command
 }
 
@@ -82,7 +82,7 @@ func (a *app) agentCommand(command *cobra.Command, act agentAction) *cobra.Comma
 	})
 }
 
-// A verdict is a result that knows its exit status.
+// A verdict is a result that knows its exit code.
 type verdict interface {
 	comparable
 	fmt.Stringer

@@ -132,7 +132,7 @@ func hookFlags(at service.Location, set constants, shadow bool) (flags []string,
 		}
 		flags = []string{"--state", at.State, "--system", at.System}
 	case at.State != "":
-		at.State, err = filepath.Abs(at.State) // a hook runs in whichever folder the agent is in
+		at.State, err = filepath.Abs(at.State) // a hook runs in whichever directory the agent is in
 		flags = []string{"--state", at.State}
 	}
 	for _, name := range slices.Sorted(maps.Keys(set)) {

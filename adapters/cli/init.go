@@ -19,7 +19,7 @@ func (a *app) initCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "init [KIND]",
 		Short:   "Write a starter policy, with tests and a snapshot",
-		Long:    "Write a starter policy, with tests and a snapshot, in the current folder. Nothing is overwritten.\n\nKIND is one of these, by default the first:",
+		Long:    "Write a starter policy, with tests and a snapshot, in the current directory. Nothing is overwritten.\n\nKIND is one of these, by default the first:",
 		Example: "  continuum init\n  continuum init game",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) <= 1 { // asUseSays would take a kind for a mistyped subcommand

@@ -23,10 +23,10 @@ func (a *app) lintCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "lint PATH...",
 		Short: "Find errors in policies, and what is probably not meant",
-		Long: `Report each error and warning, with its place, its reason and a fix. A folder stands for all
+		Long: `Report each error and warning, with its place, its reason and a fix. A directory stands for all
 the .pi and .rift files under it. A file that another of them includes is linted as a library.
 
-Exit status: 0 nothing is found; 1 a warning; 2 an error; 3 a folder holds no policy.`,
+Exit code: 0 nothing is found; 1 a warning; 2 an error; 3 a directory holds no policy.`,
 		Example: "  continuum lint policy.pi\n  continuum lint --fix .\n  continuum lint . --format sarif > lint.sarif",
 		Args:    needsPaths,
 	}

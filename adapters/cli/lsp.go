@@ -18,7 +18,7 @@ func (a *app) lspCommand() *cobra.Command {
 formatting, quick fixes and highlighting for Pi Script and Rift, on standard input
 and output. It writes no file.
 
-The exit status is 0 if the editor asked for a shutdown before it left, and 1 if not.`,
+The exit code is 0 if the editor asked for a shutdown before it left, and 1 if not.`,
 		Example: "  continuum lsp",
 		Args:    asUseSays,
 	}

@@ -32,7 +32,7 @@ needs the header "Authorization: Bearer TOKEN".`,
 		Args: asUseSays,
 	}
 	flags, options := command.Flags(), workspace.Options{Set: setFlag(command)}
-	flags.StringVar(&options.Root, "root", ".", "the folder that callers' includes and states stay under (`DIR`)")
+	flags.StringVar(&options.Root, "root", ".", "the directory that callers' includes and states stay under (`DIR`)")
 	policy := flags.String("policy", "", "judge every call by this policy, and refuse any other (`FILE`)")
 	state := stateFlags(command, "record every call here, whatever it asks for")
 	flags.BoolVar(&options.MayRelease, "allow-release", false, "let callers lift and loosen standing declarations, which otherwise waits for a person")

@@ -19,7 +19,7 @@ func (a *app) modelCommand() *cobra.Command {
 		Use:   "model",
 		Short: "Download or find the model that matches sentences by meaning",
 		Long: `Matching by meaning uses ` + minilm.Name + `, which runs on this machine.
-It is read from the Hugging Face hub's cache, or from the folder that CONTINUUM_MODEL names.`,
+It is read from the Hugging Face hub's cache, or from the directory that CONTINUUM_MODEL names.`,
 		Example: "  continuum model download\n  continuum model path",
 		Args:    asUseSays,
 		RunE:    needsCommand,
@@ -32,7 +32,7 @@ func (a *app) modelDownloadCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "download",
 		Short: "Fetch the model (91 MB), or mend a damaged copy",
-		Long: `Fetch the model into the Hugging Face hub's cache, check it, and print its folder.
+		Long: `Fetch the model into the Hugging Face hub's cache, check it, and print its directory.
 Files that are already there and sound are kept. No other command downloads the model.
 HF_HOME and HF_HUB_CACHE move the cache, and HF_ENDPOINT names a mirror.`,
 		Example: "  continuum model download\n  HF_HOME=/srv/models continuum model download --format json",
@@ -58,8 +58,8 @@ HF_HOME and HF_HUB_CACHE move the cache, and HF_ENDPOINT names a mirror.`,
 func (a *app) modelPathCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "path",
-		Short:   "Check the model and print its folder",
-		Long:    "Check the model and print its folder. If it is missing or damaged, say how to mend it and exit with 2.",
+		Short:   "Check the model and print its directory",
+		Long:    "Check the model and print its directory. If it is missing or damaged, say how to mend it and exit with 2.",
 		Example: "  continuum model path\n  cp -RL \"$(continuum model path)\" model   # for a machine with no network",
 		Args:    asUseSays,
 	}

@@ -75,14 +75,14 @@ func (a *app) repoInitCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "init",
 		Short: "Add the notes and templates with which a repository keeps its memory",
-		Long: `Add AGENTS.md, CLAUDE.md, zettelkasten/ and project-skills/ to the current folder, ready to use.
+		Long: `Add AGENTS.md, CLAUDE.md, zettelkasten/ and project-skills/ to the current directory, ready to use.
 Nothing is overwritten, and nothing is committed.
 
-Exit status: 0, or 3 if a file was in the way; the others are still written.`,
+Exit code: 0, or 3 if a file was in the way; the others are still written.`,
 		Example: "  continuum repo init\n  continuum repo init --description \"Plans harvests\" --stack Go --with-model-routing claude",
 	}
 	flags, facts := command.Flags(), template.Project{}
-	flags.StringVar(&facts.Name, "name", "", "the project's `NAME` (default: the folder's)")
+	flags.StringVar(&facts.Name, "name", "", "the project's `NAME` (default: the directory's)")
 	flags.StringVar(&facts.Description, "description", "", "what it is for (`TEXT`)")
 	flags.StringVar(&facts.Stack, "stack", "", "what it is built with (`TEXT`)")
 	flags.StringVar(&facts.Domains, "domains", "", "its subject areas (`TEXT`)")
@@ -113,7 +113,7 @@ Take what only the template changed, keep what only the project changed, and mer
 where that is clean. A conflict stays untouched. All is written or nothing, and only on a
 task branch with no uncommitted change. Advancing the baseline is left to you.
 
-Exit status: 0; 1 refused; 3 if a conflict or a removal waits for you. A report exits 0.`,
+Exit code: 0; 1 refused; 3 if a conflict or a removal waits for you. A report exits 0.`,
 		Example: "  continuum repo upgrade --report\n  continuum repo upgrade --source ../our-template --dry-run\n  continuum repo upgrade",
 	}
 	flags, options := command.Flags(), upgrade.Options{Mode: upgrade.Apply}

@@ -28,7 +28,7 @@ ID is a record's id or its slug, and by default the current branch's record. An 
 rest of the file as it is, and is refused if it would bring an error from the Doctor. A warning
 is printed as a notice. Nothing is committed.
 
-Exit status: 0 done; 1 refused, and nothing was written; 2 bad input.`
+Exit code: 0 done; 1 refused, and nothing was written; 2 bad input.`
 	return group
 }
 
@@ -207,12 +207,12 @@ func (a *app) idCommand(name, prefix string) *cobra.Command {
 }
 
 func (a *app) worktreeCommand() *cobra.Command {
-	create := &cobra.Command{Use: "create [ID]", Short: "Check a task's branch out in a folder of its own"}
+	create := &cobra.Command{Use: "create [ID]", Short: "Check a task's branch out in a directory of its own"}
 	flags, n := create.Flags(), work.NewWorktree{}
 	flags.StringVar(&n.Slug, "slug", "", "a `SLUG` to end the names with; without ID, a new id is made from it")
 	flags.StringVar(&n.Base, "base", "", "where a new branch starts (`REF`; default: the default branch)")
 	flags.StringVar(&n.Branch, "branch", "", "its `NAME` (default: the record's, or task/ and the id in lower case)")
-	flags.StringVar(&n.Path, "path", "", "the new folder (`DIR`; default: in REPOSITORY-worktrees, beside the repository)")
+	flags.StringVar(&n.Path, "path", "", "the new directory (`DIR`; default: in REPOSITORY-worktrees, beside the repository)")
 	flags.BoolVar(&n.ReuseExisting, "reuse-existing", false, "carry on from the branch's tip if it exists")
 	flags.BoolVar(&n.DryRun, "dry-run", false, "only print the Git command")
 	a.editorCommand(create, func(ctx context.Context, editor work.Editor, id string) (fmt.Stringer, service.ExitCode, error) {
@@ -226,5 +226,5 @@ func (a *app) worktreeCommand() *cobra.Command {
 			return all, service.Holds, err
 		})
 	create.Example, list.Example = workExample+"worktree create --slug frost-alerts", workExample+"worktree list"
-	return a.group("worktree", "Give a task a folder of its own, so that agents can work side by side", create, list)
+	return a.group("worktree", "Give a task a directory of its own, so that agents can work side by side", create, list)
 }

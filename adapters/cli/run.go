@@ -98,7 +98,7 @@ func (a *app) runCommand() *cobra.Command {
 		Short: "Check every system in continuum.yaml once, and send alerts",
 		Long: "Observe and check every system once, and send an alert when a problem starts or ends.\n\n" + configExample + `
 
-Exit status, the worst of all systems: 0 everything holds; 1 a violation or a freeze;
+Exit code, the worst of all systems: 0 everything holds; 1 a violation or a freeze;
 2 a wrong configuration, or an observer, policy or state that failed;
 3 something is stale or undecided, or an alert could not be sent.`,
 		Example: "  continuum run\n  continuum run --only search --trace\n  */5 * * * * /usr/local/bin/continuum run /srv/continuum/continuum.yaml --quiet",

@@ -16,7 +16,7 @@ func (a *app) scrubCommand() *cobra.Command {
 		Short: "Redact the secrets in standard input",
 		Long: `Copy standard input to standard output, line by line, with each token, password
 and private key replaced by a marker such as [REDACTED:github-pat].
-The exit status is 0 whether or not there were any.`,
+The exit code is 0 whether or not there were any.`,
 		Example: "  env | continuum scrub\n  continuum scrub --format json < events.jsonl > clean.jsonl",
 		Args: func(_ *cobra.Command, args []string) error {
 			if len(args) > 0 {

@@ -23,7 +23,7 @@ func (a *app) serveCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "serve",
 		Short: "Serve the dashboard, and a JSON API",
-		Long: `Serve a dashboard of the systems in continuum.yaml, and of every state folder
+		Long: `Serve a dashboard of the systems in continuum.yaml, and of every state directory
 under the root. The JSON API is described at /api/v1/openapi.json.
 
 To clear a freeze or decide a review takes the reviewer's token, even on this
@@ -38,7 +38,7 @@ never review, so it is the one to give to an agent.`,
 		Args: asUseSays,
 	}
 	flags, options := command.Flags(), workspace.Options{Set: setFlag(command)}
-	flags.StringVar(&options.Root, "root", ".", "the folder to serve; no request can lead out of it (`DIR`)")
+	flags.StringVar(&options.Root, "root", ".", "the directory to serve; no request can lead out of it (`DIR`)")
 	address := flags.String("listen", config.DefaultDashboard, "the `HOST:PORT` to serve at")
 	configuration := flags.String("config", "", "show this `FILE`'s systems, wherever their states are (default: continuum.yaml in the root)")
 	tokenFile := flags.String("token-file", "", "keep the reviewer's token in this `FILE`")

@@ -86,7 +86,7 @@ func (o *optionalText) sayUnseen(what string) {
 func (a *app) migrateCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "migrate",
-		Short: "Move a state folder into PostgreSQL",
+		Short: "Move a state directory into PostgreSQL",
 		Long: `Copy a state's log byte for byte, verify the copy, and retire the original, which then
 names its successor and refuses every check. It can be run again after an interruption.`,
 		Example: "  continuum migrate --state .continuum/state.json --to postgres://db/governance --system refunds",

@@ -16,7 +16,7 @@ import (
 
 func (a *app) testCommand() *cobra.Command {
 	command := &cobra.Command{
-		Use:   "test [FILE|FOLDER|-]...",
+		Use:   "test [FILE|DIR|-]...",
 		Short: "Run the tests that are written in policies",
 		Long: `Run the test blocks of .pi and .rift files. With no path, those under the current folder.
 

@@ -22,7 +22,7 @@ func check(t *testing.T, err error) {
 	}
 }
 
-// namedCopy copies the installed model to a folder that CONTINUUM_MODEL names.
+// namedCopy copies the installed model to a directory that CONTINUUM_MODEL names.
 func namedCopy(t *testing.T) string {
 	from, folder := installed(t).Folder(), t.TempDir()
 	for _, name := range []string{weightsFile, tokenizerFile} {
@@ -70,7 +70,7 @@ func TestAMissingModelSaysWhereItWasSought(t *testing.T) {
 
 	file := filepath.Join(folder, weightsFile)
 	check(t, os.WriteFile(file, nil, 0o600))
-	for named, cause := range map[string]string{folder: "no " + tokenizerFile, file: "not a folder", folder + "x": FolderVariable} {
+	for named, cause := range map[string]string{folder: "no " + tokenizerFile, file: "not a directory", folder + "x": FolderVariable} {
 		t.Setenv(FolderVariable, named)
 		expectRefusal(t, ErrNoModel, cause)
 	}

@@ -19,7 +19,7 @@ func (e *Embedder) Embed(texts []string) ([][]float32, error) {
 }
 
 // EmbedWordings returns what Embed would, and keeps the vectors in the user's
-// cache folder for later processes. It is for a policy's fixed wordings only.
+// cache directory for later processes. It is for a policy's fixed wordings only.
 func (e *Embedder) EmbedWordings(texts []string) ([][]float32, error) {
 	return e.with((*Model).embedWordings, texts)
 }

@@ -14,7 +14,7 @@ import (
 // Name is the model's name on the Hugging Face hub.
 const Name = "sentence-transformers/all-MiniLM-L6-v2"
 
-// FolderVariable is the environment variable that names a folder to use in place of the hub's cache.
+// FolderVariable is the environment variable that names a directory to use in place of the hub's cache.
 const FolderVariable = "CONTINUUM_MODEL"
 
 const (
@@ -37,7 +37,7 @@ func repo() hub.Repo {
 	}}
 }
 
-// Download puts the model in the hub's cache, or mends it there, and returns its folder
+// Download puts the model in the hub's cache, or mends it there, and returns its directory
 // and the bytes fetched. Nothing else in this package uses the network.
 func Download(ctx context.Context, progress hub.Progress) (folder string, fetched int64, err error) {
 	return repo().Download(ctx, progress)
@@ -76,7 +76,7 @@ func firstComplete(folders []string, named bool) (location, error) {
 
 func (l location) incomplete() error {
 	if info, err := os.Stat(l.folder); err == nil && !info.IsDir() {
-		return l.fault(ErrNoModel, fmt.Errorf("%s is not a folder", l.folder))
+		return l.fault(ErrNoModel, fmt.Errorf("%s is not a directory", l.folder))
 	}
 	for _, name := range []string{weightsFile, tokenizerFile} {
 		path := filepath.Join(l.folder, name)
@@ -98,7 +98,7 @@ func (l location) damaged(file string, cause error) error {
 
 func (l location) fault(kind, cause error) error {
 	if l.named {
-		return fmt.Errorf("%w: %w; set %s to a folder with a good copy of %s, or unset it and run `continuum model download`", kind, cause, FolderVariable, Name)
+		return fmt.Errorf("%w: %w; set %s to a directory with a good copy of %s, or unset it and run `continuum model download`", kind, cause, FolderVariable, Name)
 	}
 	return fmt.Errorf("%w: %w; run `continuum model download`", kind, cause)
 }

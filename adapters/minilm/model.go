@@ -32,7 +32,7 @@ type Model struct {
 	callers    atomic.Int32
 }
 
-// Open loads the model from the folder that CONTINUUM_MODEL names, or else from the Hugging Face hub's cache.
+// Open loads the model from the directory that CONTINUUM_MODEL names, or else from the Hugging Face hub's cache.
 func Open() (*Model, error) {
 	found, err := locate()
 	if err != nil {

@@ -71,7 +71,7 @@ func openWordings() (*wordingCache, error) {
 	if err := os.MkdirAll(folder, 0o700); err != nil {
 		return nil, err
 	}
-	// OpenRoot follows no link out of the folder, so nothing else is ever overwritten.
+	// OpenRoot follows no link out of the directory, so nothing else is ever overwritten.
 	root, err := os.OpenRoot(folder)
 	if err != nil {
 		return nil, err

@@ -13,7 +13,7 @@ import (
 	"testing"
 )
 
-// emptyCache moves the user's cache folder, and returns the path of the wordings there.
+// emptyCache moves the user's cache directory, and returns the path of the wordings there.
 func emptyCache(t *testing.T) string {
 	home := t.TempDir()
 	for _, variable := range []string{"XDG_CACHE_HOME", "HOME", "LocalAppData"} {
@@ -61,9 +61,9 @@ func TestABadCacheChangesNoResult(t *testing.T) {
 	other := filepath.Join(t.TempDir(), "precious")
 	check(t, os.WriteFile(other, []byte("mine"), 0o600))
 	for name, damage := range map[string]func(){
-		"cut short": func() { check(t, os.Truncate(path, slotCount*slotBytes/2+7)) },
-		"a folder":  func() { check(t, os.Remove(path)); check(t, os.Mkdir(path, 0o700)) },
-		"a link":    func() { check(t, os.Remove(path)); check(t, os.Symlink(other, path)) },
+		"cut short":   func() { check(t, os.Truncate(path, slotCount*slotBytes/2+7)) },
+		"a directory": func() { check(t, os.Remove(path)); check(t, os.Mkdir(path, 0o700)) },
+		"a link":      func() { check(t, os.Remove(path)); check(t, os.Symlink(other, path)) },
 		"a flipped bit": func() {
 			content, key := read(t, path), m.key(texts[1])
 			at := bytes.Index(content, key[:]) + len(key)

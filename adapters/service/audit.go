@@ -55,7 +55,7 @@ type Replayed struct {
 	Different int `json:"different"`
 }
 
-// Status returns the exit status of a replay.
+// Status returns the exit code of a replay.
 func (r Replayed) Status() ExitCode {
 	switch {
 	case r.Different > 0:

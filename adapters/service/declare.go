@@ -249,7 +249,7 @@ func (s *Standing) String() string {
 	return out.String()
 }
 
-// ExitCodeOfChange returns the exit status that a change stands for.
+// ExitCodeOfChange returns the exit code that a change stands for.
 func ExitCodeOfChange(change *rift.Change) ExitCode {
 	switch change.Outcome {
 	case rift.Recorded, rift.Unchanged:

@@ -5,7 +5,7 @@ import "continuum/resolver/analysis"
 // An ExitCode sums up a run.
 type ExitCode int
 
-// The exit statuses.
+// The exit codes.
 const (
 	Holds     ExitCode = 0
 	Violation ExitCode = 1
@@ -13,7 +13,7 @@ const (
 	Undecided ExitCode = 3
 )
 
-// ExitCodeOfRuling returns the exit status that an arbiter's ruling stands for.
+// ExitCodeOfRuling returns the exit code that an arbiter's ruling stands for.
 func ExitCodeOfRuling(ruling analysis.Ruling) ExitCode {
 	switch ruling {
 	case analysis.Accepted:

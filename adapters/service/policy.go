@@ -23,7 +23,7 @@ import (
 )
 
 // hostFiles opens any path that the user could: on a command line, an include
-// may lead to a parent folder.
+// may lead to a parent directory.
 type hostFiles struct{}
 
 func (hostFiles) Open(name string) (fs.File, error) { return os.Open(filepath.FromSlash(name)) }
@@ -181,7 +181,7 @@ func ReadProgram(path string) (*rift.Program, error) {
 // UnreadablePolicy words the error of reading a policy's file. It returns any other error, and nil, as they are.
 func UnreadablePolicy(path string, err error) error {
 	if errors.Is(err, syscall.EISDIR) {
-		return fmt.Errorf("cannot read the policy %s: it is a folder; name a .pi or .rift file", path)
+		return fmt.Errorf("cannot read the policy %s: it is a directory; name a .pi or .rift file", path)
 	}
 	if cause, ok := errors.AsType[*fs.PathError](err); ok {
 		return fmt.Errorf("cannot read the policy %s: %w", path, cause.Err)

@@ -45,7 +45,7 @@ const stateFolder = ".continuum"
 // ErrNoStateHere says that no state was named, and that none was found.
 var ErrNoStateHere = errors.New("name the state with --state: the path of a state.json, or a postgres:// URL")
 
-// OnlyState returns the one state that gates, runs and checks have left in the current folder.
+// OnlyState returns the one state that gates, runs and checks have left in the current directory.
 // Of several it chooses none, since all might be well in that one alone.
 func OnlyState() (string, error) {
 	var found []string
@@ -144,7 +144,7 @@ func (s *State) Transact(dryRun bool, change func(*store.Tx) error) (warning, er
 
 // keepOutOfGit has git ignore a state in the usual place, whichever command made
 // it. Otherwise "git add -A" would publish its log, "git clean" delete it, and a
-// checkout lift a freeze. It reports false if there is no folder yet.
+// checkout lift a freeze. It reports false if there is no directory yet.
 func (s *State) keepOutOfGit() (done bool) {
 	folder := filepath.Dir(s.Name)
 	if filepath.Base(folder) != stateFolder && filepath.Base(filepath.Dir(folder)) != stateFolder {
@@ -185,7 +185,7 @@ func (s *State) Status(keep func(id govern.Identity, systemState string) bool) (
 	return status, err
 }
 
-// ExitCodeOfStatus returns the exit status that a state's status stands for. It goes by
+// ExitCodeOfStatus returns the exit code that a state's status stands for. It goes by
 // the instances that are listed.
 func ExitCodeOfStatus(status *govern.Status) ExitCode {
 	worst := Holds

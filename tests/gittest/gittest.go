@@ -37,7 +37,7 @@ func Run(t testing.TB, dir string, args ...string) string {
 	return strings.TrimSpace(string(output))
 }
 
-// Write writes a file, and the folders above it.
+// Write writes a file, and the directories above it.
 func Write(t testing.TB, dir, name, content string) {
 	t.Helper()
 	path := filepath.Join(dir, name)

@@ -14,7 +14,7 @@ import (
 	"continuum/adapters/peers/workload"
 )
 
-// build compiles the program in a folder, as a release would.
+// build compiles the program in a directory, as a release would.
 func (b *bench) build(folder string) string {
 	program := filepath.Join(b.folder, filepath.Base(folder))
 	command := exec.Command("go", "build", "-C", folder, "-o", program, ".")

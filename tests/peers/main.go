@@ -1,5 +1,5 @@
 // Peers times Continuum beside expr, cel-go, cedar-go and OPA on the same rules,
-// and prints the ratios. Run it from its own folder:
+// and prints the ratios. Run it from its own directory:
 //
 //	go run . [-measure bytes,decoded] [-workload small] [-all] [-profile cpu.out]
 //

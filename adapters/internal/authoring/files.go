@@ -19,7 +19,7 @@ import (
 	"continuum/rift"
 )
 
-// ErrNoPolicy is the error of a folder in which there is nothing to work on.
+// ErrNoPolicy is the error of a directory in which there is nothing to work on.
 var ErrNoPolicy = errors.New("it holds no .pi or .rift file")
 
 // A PolicyFile is source on this machine, or the reason that it cannot be had.
@@ -31,7 +31,7 @@ type PolicyFile struct {
 }
 
 // PolicyFiles lists the files that paths name, and the .pi and .rift files under
-// the folders, each once. "-" is stdin.
+// the directories, each once. "-" is stdin.
 func PolicyFiles(paths []string, stdin io.Reader) []PolicyFile {
 	var files []PolicyFile
 	seen := map[string]bool{}

@@ -143,7 +143,7 @@ func (ix *index) save(root *os.Root) error {
 }
 
 // makeCacheFolder makes one that keeps itself out of Git. A link in its place
-// is refused, or it would hide some other folder from Git.
+// is refused, or it would hide some other directory from Git.
 func makeCacheFolder(root *os.Root) error {
 	const ignore = cacheFolder + "/.gitignore"
 	if err := root.MkdirAll(cacheFolder, 0o777); err != nil {

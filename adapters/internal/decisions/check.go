@@ -118,9 +118,9 @@ func checkFile(root, file string) error {
 	}
 	switch {
 	case strings.Contains(file, "*"):
-		return fmt.Errorf("the file %s is a pattern, which would match nothing; name a file, or a folder for all that is in it", plain.Quoted(file))
+		return fmt.Errorf("the file %s is a pattern, which would match nothing; name a file, or a directory for all that is in it", plain.Quoted(file))
 	case projectPath(root, file) == "":
-		return fmt.Errorf("%s is not a file or folder inside the project", plain.Quoted(file))
+		return fmt.Errorf("%s is not a file or directory inside the project", plain.Quoted(file))
 	}
 	return nil
 }

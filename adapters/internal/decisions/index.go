@@ -69,7 +69,7 @@ type index struct {
 	depth depth
 
 	places []place
-	links  postings // files, the folders above them, and constraints
+	links  postings // files, the directories above them, and constraints
 
 	details []detail
 	ids     []byte

@@ -64,8 +64,8 @@ func Open(root string, options Options) *Memory {
 	return &Memory{root: root, Options: options}
 }
 
-// RootOf returns the nearest folder, from an absolute one upwards, that has a
-// journal or is a Git worktree; or else the folder itself.
+// RootOf returns the nearest directory, from an absolute one upwards, that has a
+// journal or is a Git worktree; or else the directory itself.
 func RootOf(start string) (root string, hasJournal bool) {
 	for root = start; ; root = filepath.Dir(root) {
 		if _, err := os.Lstat(filepath.Join(root, JournalPath)); err == nil {

@@ -12,7 +12,7 @@ import (
 	"continuum/resolver/trace"
 )
 
-// OpenProject returns the memory of the project that a folder is in.
+// OpenProject returns the memory of the project that a directory is in.
 func OpenProject(folder string, options Options) (*Memory, error) {
 	resolved, err := file.Resolve(folder)
 	if err != nil {
@@ -27,7 +27,7 @@ func OpenProject(folder string, options Options) (*Memory, error) {
 // explain, so whatever goes wrong with them, there are simply none.
 type Precedents struct{ cited, brought func() *Memory }
 
-// Behind brings decisions from the project that a folder is in. It
+// Behind brings decisions from the project that a directory is in. It
 // cites from there too, unless the policy's own project has a journal. It
 // touches no file until a decision is asked for.
 func Behind(policy, folder string) *Precedents {

@@ -72,7 +72,7 @@ func (m *Memory) Where(wanted func(path string) bool) (found []Summary, err erro
 // A concern counts the paths that a decision is about, and those of them that it names itself.
 type concern struct{ paths, named, last int }
 
-// concerned finds the decisions that name a path, a folder above it, or a file within it.
+// concerned finds the decisions that name a path, a directory above it, or a file within it.
 func (v *view) concerned(paths []string, linked map[string][]string) map[rowNumber]*concern {
 	found, byID := map[rowNumber]*concern{}, map[string]rowNumber{}
 	if len(linked) > 0 {

@@ -36,7 +36,7 @@ func jaccard[T comparable](a, b set[T]) float64 {
 
 // projectPath returns a path as seen from the root, with forward slashes, or "" if it is not under it.
 func projectPath(root, file string) string {
-	const longest = 4096 // bytes; each folder above it is looked up
+	const longest = 4096 // bytes; each directory above it is looked up
 	if len(file) > longest {
 		return ""
 	}

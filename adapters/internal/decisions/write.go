@@ -361,7 +361,7 @@ func (m *Memory) change(id string, edit func(*writer, rowNumber, *Change) error)
 		}
 		return err
 	}
-	if err := look(); err != nil { // so that a wrong id, or a wrong folder, leaves no file
+	if err := look(); err != nil { // so that a wrong id, or a wrong directory, leaves no file
 		return nil, err
 	}
 	err := m.write(func(w *writer) error {

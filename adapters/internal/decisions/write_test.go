@@ -13,14 +13,14 @@ import (
 func TestLimits(t *testing.T) {
 	m := memoryOf(t)
 	for cause, draft := range map[string]Draft{
-		"2001 characters, over the limit of 2000": {Question: strings.Repeat("é", 2001), Answer: "a"},
-		"5001 characters, over the limit of 5000": {Question: "q", Answer: strings.Repeat("a", 5001)},
-		"the answer is empty":                     {Question: "q", Answer: " \n"},
-		"not valid UTF-8":                         {Question: "q", Answer: "\xe9"},
-		"not a file or folder inside the project": {Question: "q", Answer: "a", Files: []string{"src/../../x"}},
-		"is a pattern":                            {Question: "q", Answer: "a", Files: []string{"*.go"}},
-		"not a constraint's name":                 {Question: "q", Answer: "a", Constraints: []string{"daily cap"}},
-		"priority is low, medium":                 {Question: "q", Answer: "a", Priority: "urgent"},
+		"2001 characters, over the limit of 2000":    {Question: strings.Repeat("é", 2001), Answer: "a"},
+		"5001 characters, over the limit of 5000":    {Question: "q", Answer: strings.Repeat("a", 5001)},
+		"the answer is empty":                        {Question: "q", Answer: " \n"},
+		"not valid UTF-8":                            {Question: "q", Answer: "\xe9"},
+		"not a file or directory inside the project": {Question: "q", Answer: "a", Files: []string{"src/../../x"}},
+		"is a pattern":                               {Question: "q", Answer: "a", Files: []string{"*.go"}},
+		"not a constraint's name":                    {Question: "q", Answer: "a", Constraints: []string{"daily cap"}},
+		"priority is low, medium":                    {Question: "q", Answer: "a", Priority: "urgent"},
 	} {
 		refused(m.Log(draft))(t, cause)
 	}

@@ -49,7 +49,7 @@ type ExitError struct {
 }
 
 func (e *ExitError) Error() string {
-	return fmt.Sprintf("git %s: %s", e.Subcommand, cmp.Or(e.Message, fmt.Sprint("exit status ", e.Status)))
+	return fmt.Sprintf("git %s: %s", e.Subcommand, cmp.Or(e.Message, fmt.Sprint("exit code ", e.Status)))
 }
 
 // Exited reports whether err is git ending with that status.

@@ -19,7 +19,7 @@ import (
 // DefaultMaxDownload is the limit of a [Remote] that sets none.
 const DefaultMaxDownload = 256 << 20
 
-var errMoved = errors.New("has moved, and no redirect is followed; give its present URL, or clone it and name the folder")
+var errMoved = errors.New("has moved, and no redirect is followed; give its present URL, or clone it and name the directory")
 
 // A Remote is a public repository. It is read with none of the user's credentials,
 // and from its own host alone: no redirect is followed.
@@ -36,10 +36,10 @@ func ParseRemote(text string) (*Remote, error) {
 	}
 	address, err := url.Parse(text)
 	if err != nil || address.Host == "" || address.Scheme != "https" && (address.Scheme != "http" || !onLoopback(address.Hostname())) {
-		return nil, errors.New("a repository is a folder, an https URL, or owner/name on GitHub")
+		return nil, errors.New("a repository is a directory, an https URL, or owner/name on GitHub")
 	}
 	if address.User != nil {
-		return nil, errors.New("the URL has a user name or a password, and only public repositories are fetched; clone it, and name the folder")
+		return nil, errors.New("the URL has a user name or a password, and only public repositories are fetched; clone it, and name the directory")
 	}
 	path := strings.Trim(address.Path, "/")
 	if !fs.ValidPath(path) || strings.ContainsFunc(address.Host+path, unusualInURL) || address.RawQuery != "" {
@@ -50,7 +50,7 @@ func ParseRemote(text string) (*Remote, error) {
 		host = strings.TrimSuffix(host, ":443")
 	}
 	if host == "github.com" && strings.Count(path, "/") != 1 {
-		return nil, fmt.Errorf("%s is no folder, and on GitHub a repository is owner/name; give a branch or a subfolder apart from it", plain.Quoted(path))
+		return nil, fmt.Errorf("%s is no directory, and on GitHub a repository is owner/name; give a branch or a subdirectory apart from it", plain.Quoted(path))
 	}
 	return &Remote{URL: &url.URL{Scheme: address.Scheme, Host: host, Path: "/" + path}}, nil
 }
@@ -69,7 +69,7 @@ func (r *Remote) Name() string {
 	return strings.TrimSuffix(strings.TrimPrefix(r.URL.String(), "https://github.com/"), ".git")
 }
 
-// Pin fetches one commit into a temporary folder, which Commit.Close removes. If
+// Pin fetches one commit into a temporary directory, which Commit.Close removes. If
 // the server allows, a file is fetched only when it is read.
 func (r *Remote) Pin(ctx context.Context, ref string) (commit *Commit, err error) {
 	if err := checkRef(ref); err != nil {
@@ -116,10 +116,10 @@ func (r *Remote) environment(dir string) []string {
 	return append(environment, fmt.Sprint("GIT_CONFIG_COUNT=", len(settings)))
 }
 
-// fetch watches the folder grow, since git has no limit of its own on a download.
+// fetch watches the directory grow, since git has no limit of its own on a download.
 func (r *Remote) fetch(ctx context.Context, dir, stdin string, args ...string) error {
 	most := cmp.Or(r.MaxDownload, DefaultMaxDownload)
-	tooLarge := fmt.Errorf("the download is over the limit of %d MiB; clone it, and name the folder", most>>20)
+	tooLarge := fmt.Errorf("the download is over the limit of %d MiB; clone it, and name the directory", most>>20)
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	go func() {

@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-// ErrNoRepository says that a folder is in no Git worktree.
+// ErrNoRepository says that a directory is in no Git worktree.
 var ErrNoRepository = errors.New("not in a Git repository")
 
 // A Repository is one worktree. Its paths are absolute, with links resolved.
@@ -34,7 +34,7 @@ func Find(dir string) (Repository, error) {
 		if target, linked := strings.CutPrefix(firstLine(gitDir), "gitdir: "); linked {
 			gitDir = from(root, target)
 			if firstLine(filepath.Join(gitDir, "HEAD")) == "" {
-				return Repository{}, fmt.Errorf("%s points to %s, which is no Git folder; try 'git worktree repair'", filepath.Join(root, ".git"), gitDir)
+				return Repository{}, fmt.Errorf("%s points to %s, which is no Git directory; try 'git worktree repair'", filepath.Join(root, ".git"), gitDir)
 			}
 		}
 		if firstLine(filepath.Join(gitDir, "HEAD")) != "" {
@@ -117,7 +117,7 @@ type Worktree struct {
 	Path    string
 	Head    string
 	Branch  string // "" for a detached head
-	Missing bool   // its folder is gone
+	Missing bool   // its directory is gone
 }
 
 // Worktrees lists them all, the main one first. A bare repository is not one.

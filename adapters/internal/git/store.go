@@ -13,10 +13,10 @@ import (
 // A Store is where the history of a checkout, or of a bare repository, is kept.
 type Store struct {
 	GitDir, CommonDir string
-	Prefix            string // of the folder that was asked about, within the checkout
+	Prefix            string // of the directory that was asked about, within the checkout
 }
 
-// StoreOf asks git which repository it would read in a folder.
+// StoreOf asks git which repository it would read in a directory.
 func StoreOf(ctx context.Context, dir string) (Store, error) {
 	output, err := Read(ctx, dir, "rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir", "--show-prefix")
 	if err != nil {

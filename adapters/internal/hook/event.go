@@ -170,7 +170,7 @@ func (e *event) id() (id string, unique bool) {
 	return fmt.Sprintf("%s/%s/%x", e.Session, e.Tool, sha256.Sum256(input)), false
 }
 
-// project returns the folder that the client was started in, if it says.
+// project returns the directory that the client was started in, if it says.
 func (e *event) project() string {
 	switch {
 	case len(e.Workspaces) > 0:
@@ -183,9 +183,9 @@ func (e *event) project() string {
 	return ""
 }
 
-// preferWorkspaceOf puts first, of a workspace's folders, the one that holds the policy.
+// preferWorkspaceOf puts first, of a workspace's directories, the one that holds the policy.
 func (e *event) preferWorkspaceOf(policy string) {
-	policy, _ = filepath.Abs(policy) // if it fails, no folder holds it
+	policy, _ = filepath.Abs(policy) // if it fails, no directory holds it
 	for i, folder := range e.Workspaces {
 		if below, _ := filepath.Rel(folder, policy); filepath.IsLocal(below) {
 			e.Workspaces[0], e.Workspaces[i] = folder, e.Workspaces[0]
@@ -194,7 +194,7 @@ func (e *event) preferWorkspaceOf(policy string) {
 	}
 }
 
-// root returns the repository that the agent works on. The current folder
+// root returns the repository that the agent works on. The current directory
 // comes last, since the agent can change it.
 func (e *event) root(policy string) string {
 	if project := e.project(); project != "" {

@@ -11,7 +11,7 @@ import (
 	"continuum/tests/gittest"
 )
 
-// project makes a repository with the starter policy, which becomes the current folder.
+// project makes a repository with the starter policy, which becomes the current directory.
 func project(t *testing.T) (root string) {
 	t.Helper()
 	root = gittest.New(t)

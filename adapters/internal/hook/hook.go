@@ -45,14 +45,14 @@ type Hook struct {
 	revision string // see toolcall.Place
 }
 
-// Exit statuses, as all the clients read them.
+// Exit codes, as all the clients read them.
 const (
 	answered = 0
 	warned   = 1 // the user is shown standard error
 	blocked  = 2 // the agent is
 )
 
-// Run reads an event, answers it, and returns the exit status. If it runs out
+// Run reads an event, answers it, and returns the exit code. If it runs out
 // of time its work goes on, so the process should then end.
 func (h *Hook) Run(stdin io.Reader, stdout, stderr io.Writer) (status int) {
 	var read atomic.Pointer[event]

@@ -111,7 +111,7 @@ const (
 	gitRoot       = `"$(git rev-parse --show-toplevel)"`
 )
 
-// policyWord names the policy so that the settings serve any clone, from any folder in it.
+// policyWord names the policy so that the settings serve any clone, from any directory in it.
 func (in Installation) policyWord() (string, error) {
 	if packs.Is(in.Policy) {
 		return shellWord(in.Policy), nil
@@ -120,7 +120,7 @@ func (in Installation) policyWord() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	base, prefix := in.Folder, "" // Cursor runs a project's hooks in its folder
+	base, prefix := in.Folder, "" // Cursor runs a project's hooks in its directory
 	switch root, inRepository := toolcall.RepositoryOf(in.Folder); {
 	case in.Client == Claude:
 		prefix = claudeProject + "/"

@@ -15,7 +15,7 @@ import (
 )
 
 // A command that ends with "&& echo " and this word shows its success in its
-// output, for a client that does not pass on the exit status.
+// output, for a client that does not pass on the exit code.
 const successMark = "continuum:ok"
 
 // A response is what the clients say of a call that has run.

@@ -1,4 +1,4 @@
-// Package httpguard is what every HTTP front door does before it reads a
+// Package httpguard is what every HTTP entry point does before it reads a
 // request: it keeps to loopback or asks for a token, and turns away pages of
 // other sites.
 package httpguard

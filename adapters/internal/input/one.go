@@ -30,7 +30,7 @@ func (f File) Locate(err error) error {
 // Each visits the documents, which are well formed, and gives the first error its line.
 func (f File) Each(visit func(document []byte) error) error {
 	if info, err := os.Stat(f.Path); f.Path != "-" && err == nil && info.IsDir() {
-		return f.Locate(errors.New("it is a folder; name a file"))
+		return f.Locate(errors.New("it is a directory; name a file"))
 	}
 	if f.Path == "-" && f.Stdin == nil {
 		return nil

@@ -15,7 +15,7 @@ import (
 	"continuum/adapters/internal/fileuri"
 )
 
-// An editor drives a server through its pipes, in a folder whose name needs escaping.
+// An editor drives a server through its pipes, in a directory whose name needs escaping.
 type editor struct {
 	t       testing.TB
 	folder  string

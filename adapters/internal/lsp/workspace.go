@@ -107,17 +107,17 @@ func (v *view) index(d *document, cursor int) *symbols.Index {
 }
 
 // policies returns the Pi Script files that are open, or on disk under some
-// folders, apart from hidden folders and node_modules.
+// directories, apart from hidden directories and node_modules.
 func (v *view) policies(folders []string) ([]*document, error) {
 	names, entries := slices.Collect(maps.Keys(v.documents)), 0
 	for _, folder := range folders {
-		// The separator makes it follow a link to the folder.
+		// The separator makes it follow a link to the directory.
 		top := filepath.FromSlash(folder + "/")
 		err := filepath.WalkDir(top, func(name string, entry fs.DirEntry, _ error) error {
 			entries++
 			switch {
 			case entries > maxEntries:
-				return fmt.Errorf("%s is over the limit of %d files; open a smaller folder", folder, maxEntries)
+				return fmt.Errorf("%s is over the limit of %d files; open a smaller directory", folder, maxEntries)
 			case entry == nil:
 			case entry.IsDir() && name != top && (entry.Name()[0] == '.' || entry.Name() == "node_modules"):
 				return fs.SkipDir

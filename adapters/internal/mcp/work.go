@@ -70,7 +70,7 @@ func workTools(w *workspace.Workspace) []tool {
 		workTool(w, "work_close", "Mark a record done, if the repository's policy allows it. A WORK needs all four confirmations, and an Initiative the first two.", work.Editor.Close, edits,
 			flag("acceptance_complete", "Every criterion is met."), flag("gates_closed", "No approval is outstanding."), flag("promotion_complete", "Every lesson is decided."),
 			flag("writeback_complete", "The notes are up to date."), text("integration_result", "How it was or will be merged.", mcp.Required())),
-		workTool(w, "work_worktree_create", "Check a task's branch out in a new folder beside the repository. Give id or slug. These tools go on editing the server's own root.",
+		workTool(w, "work_worktree_create", "Check a task's branch out in a new directory beside the repository. Give id or slug. These tools go on editing the server's own root.",
 			work.Editor.CreateWorktree, nil, text("id", "The task's id."), text("slug", "Words to make a new id from."), text("base", "Where a new branch starts."),
 			text("branch", "Its name, in place of the usual one."), flag("reuse_existing", "Carry on from the branch's tip if it exists."), flag("dry_run", "Only say what would be done.")),
 		workTool(w, "work_worktree_list", "List the repository's worktrees, with their branches.",

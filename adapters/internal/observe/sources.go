@@ -55,11 +55,11 @@ func (o Observer) read(from input.Sources, source string, made time.Time) (*runs
 	return seen, err
 }
 
-// file reads a file or a folder. Each document is as old as its file.
+// file reads a file or a directory. Each document is as old as its file.
 func (o Observer) file() (*runs.Observation, error) {
 	// Reading a pipe could wait for ever.
 	if info, err := os.Stat(o.Source.Path); err == nil && !info.IsDir() && !info.Mode().IsRegular() {
-		return nil, fmt.Errorf("%s is neither a file nor a folder", o.Source.Path)
+		return nil, fmt.Errorf("%s is neither a file nor a directory", o.Source.Path)
 	}
 	path := o.Source.Path
 	if path == "-" {

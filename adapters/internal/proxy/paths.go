@@ -97,7 +97,7 @@ func directoryArguments(arguments jsontext.Value, bases []string) (found []direc
 	given, _ := mcpwire.ReadObject(arguments) // what is no object has none
 	for _, key := range slices.Sorted(maps.Keys(given)) {
 		namesBase := slices.ContainsFunc(english.NameWords(key), func(word string) bool {
-			return english.Among(word, "repo repository project workspace root base cwd workdir dir directory folder vault")
+			return english.Among(word, "repo repository project workspace root base cwd workdir dir folder directory vault")
 		})
 		if !namesBase || given.Text(key) == "" {
 			continue

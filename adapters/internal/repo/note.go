@@ -123,7 +123,7 @@ const maxListed = 10
 // a name's accents apart from their letters and an editor does not.
 type targets struct {
 	root   Root
-	byName map[string][]string // the files under the notes' folder, a note without .md
+	byName map[string][]string // the files under the notes' directory, a note without .md
 	files  map[string]bool
 }
 

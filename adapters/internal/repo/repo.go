@@ -55,7 +55,7 @@ type Snapshot struct {
 	Commit string
 }
 
-// A Root is the folder that is observed.
+// A Root is the directory that is observed.
 type Root struct {
 	Path string // absolute, with links resolved
 
@@ -63,11 +63,11 @@ type Root struct {
 	noGit error // why it is in no repository, or nil
 }
 
-// FindRoot returns the nearest folder at or above dir, within its repository,
+// FindRoot returns the nearest directory at or above dir, within its repository,
 // that keeps a memory; or else the repository's root; or, outside Git, dir.
 func FindRoot(dir string) (Root, error) {
 	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
-		return Root{}, fmt.Errorf("%s is not a folder", dir)
+		return Root{}, fmt.Errorf("%s is not a directory", dir)
 	}
 	var root Root
 	path, err := filepath.Abs(dir)
@@ -93,7 +93,7 @@ func (r Root) abs(file string) string {
 	return r.Path + string(filepath.Separator) + filepath.FromSlash(file)
 }
 
-// Prefix is the way from the top of the worktree to the root: "." or a folder.
+// Prefix is the way from the top of the worktree to the root: "." or a directory.
 func (r Root) Prefix() string {
 	prefix, err := filepath.Rel(r.git.Root, r.Path)
 	if err != nil {

@@ -46,7 +46,7 @@ func (o *observation) indexRows() []record.IndexRow {
 	return nil
 }
 
-// skillSnapshots describes each skill that has a folder, a row in the index, or both.
+// skillSnapshots describes each skill that has a directory, a row in the index, or both.
 func (o *observation) skillSnapshots(encoder *encoder) (snapshots []Snapshot) {
 	var skills []*skillFacts
 	byName := map[string]*skillFacts{}

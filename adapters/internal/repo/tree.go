@@ -41,12 +41,12 @@ type entry struct {
 
 func (e entry) isNote() bool { return strings.HasSuffix(e.file, ".md") || e.problem != "" }
 
-// A tree lists the memory's files, by name within each folder. Hidden folders,
+// A tree lists the memory's files, by name within each directory. Hidden directories,
 // such as an editor's .obsidian and .trash, are no part of it.
 type tree struct {
 	root    Root
 	entries []entry
-	skills  []string // the names of their folders
+	skills  []string // the names of their directories
 }
 
 func (r Root) walk() *tree {
@@ -94,7 +94,7 @@ func (t *tree) add(dir, name string, mode fs.FileMode) {
 	}
 }
 
-// follow takes a symbolic link that stays in the repository. One to a folder
+// follow takes a symbolic link that stays in the repository. One to a directory
 // is taken only at the top and for a skill, so none can lead in a circle.
 func (t *tree) follow(dir, file string) (mode fs.FileMode, problem string) {
 	target, err := filepath.EvalSymlinks(t.root.abs(file))
@@ -113,7 +113,7 @@ func (t *tree) follow(dir, file string) (mode fs.FileMode, problem string) {
 		return fs.ModeSymlink | info.Mode()&fs.ModeDir, "it is a symbolic link that leads out of the repository"
 	}
 	if info.IsDir() && dir != "" && dir != record.SkillsDir+"/" {
-		return fs.ModeDir, "it is a symbolic link to a folder, which is not followed"
+		return fs.ModeDir, "it is a symbolic link to a directory, which is not followed"
 	}
 	return info.Mode(), ""
 }
@@ -171,7 +171,7 @@ func (r *reader) read(path string) ([]byte, error) {
 	return r.buffer, nil
 }
 
-// NamesIn lists the files of a folder that have an extension and are not hidden, from the root and in order.
+// NamesIn lists the files of a directory that have an extension and are not hidden, from the root and in order.
 func (r Root) NamesIn(dir, extension string) (files []string) {
 	children, _ := os.ReadDir(r.abs(dir)) // the memory's facts say if it cannot be read
 	for _, child := range children {

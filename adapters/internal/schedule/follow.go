@@ -46,7 +46,7 @@ func (f *follower) follow(changes chan struct{}, files []string) {
 			f.warn(err)
 		}
 	}
-	// A folder that was made meanwhile may already hold the file.
+	// A directory that was made meanwhile may already hold the file.
 	if !slices.Equal(paths, allEntries(files)) {
 		signal(changes)
 	}
@@ -80,11 +80,11 @@ func allEntries(files []string) (paths []string) {
 	return paths
 }
 
-// entries returns the entries of folders on which a file depends: each link on
+// entries returns the entries of directories on which a file depends: each link on
 // the way to it, and itself or the first part of its path that is missing.
 func entries(file string) (paths []string) {
 	const mostLinks = 40
-	absolute, _ := filepath.Abs(file) // with no working folder, reading it fails too
+	absolute, _ := filepath.Abs(file) // with no working directory, reading it fails too
 	split := func(path string) (string, []string) {
 		volume := filepath.VolumeName(path)
 		return volume + string(filepath.Separator), strings.Split(path[len(volume):], string(filepath.Separator))

@@ -17,12 +17,12 @@ func TestAFileIsFollowedHoweverItIsReplaced(t *testing.T) {
 		file   string
 		change func() error
 	}{
-		"in place":                    {"old/file", func() error { return write("old/file") }},
-		"by a rename":                 {"old/file", func() error { return os.Rename("new/file", "old/file") }},
-		"behind two links":            {"link", func() error { return write("old/file") }},
-		"by turning a link, as pods":  {"link", func() error { return errors.Join(os.Symlink("new", "next"), os.Rename("next", "data")) }},
-		"with its folder":             {"old/file", func() error { return errors.Join(os.Rename("old", "older"), os.Rename("new", "old")) }},
-		"in a folder that is not yet": {"later/on/file", func() error { return os.MkdirAll("later/on", 0o700) }},
+		"in place":                       {"old/file", func() error { return write("old/file") }},
+		"by a rename":                    {"old/file", func() error { return os.Rename("new/file", "old/file") }},
+		"behind two links":               {"link", func() error { return write("old/file") }},
+		"by turning a link, as pods":     {"link", func() error { return errors.Join(os.Symlink("new", "next"), os.Rename("next", "data")) }},
+		"with its directory":             {"old/file", func() error { return errors.Join(os.Rename("old", "older"), os.Rename("new", "old")) }},
+		"in a directory that is not yet": {"later/on/file", func() error { return os.MkdirAll("later/on", 0o700) }},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Chdir(t.TempDir())

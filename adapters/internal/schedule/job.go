@@ -45,7 +45,7 @@ type job struct {
 	config.System
 	config *config.Config
 
-	database *Database // nil for a state in a folder
+	database *Database // nil for a state in a directory
 	state    *service.State
 	policy   *govern.Policy // nil if it does not compile
 	fault    *runs.Problem

@@ -38,7 +38,7 @@ func New(from *config.Config, options Options, report func(*Report), say func(st
 	w.workers.Store(new([]*worker))
 	var err error
 	if w.files, err = newFollower(func(err error) {
-		warned.Do(func() { w.say(fmt.Sprintf("A folder cannot be followed (%v), so after a change send SIGHUP.", err)) })
+		warned.Do(func() { w.say(fmt.Sprintf("A directory cannot be followed (%v), so after a change send SIGHUP.", err)) })
 	}); err != nil {
 		return nil, fmt.Errorf("changes to files cannot be followed: %w", err)
 	}

@@ -52,7 +52,7 @@ func TestEverySystemIsListedAndNoneThatIsUnreadablePasses(t *testing.T) {
 	s.expect(503, "calm: it has never run\ncut: its state cannot be used\nlost: its state cannot be used\n", "/healthz", "")
 	s.expect(200, `continuum_up{system="Refunds"} 1`, "/metrics", "")
 	if _, err := os.Stat(filepath.Dir(s.location("new").State)); err == nil {
-		t.Error("looking at a system made its folder")
+		t.Error("looking at a system made its directory")
 	}
 }
 
@@ -78,7 +78,7 @@ func TestAPageShowsWhatHasJustHappened(t *testing.T) {
 // What the board works out record by record must be what a scan of the state says.
 func TestTheBoardAgreesWithTheState(t *testing.T) {
 	for name, place := range map[string]func(*site) service.Location{
-		"a folder": func(s *site) service.Location { return s.location("shop") },
+		"a directory": func(s *site) service.Location { return s.location("shop") },
 		"a database": func(s *site) service.Location {
 			return service.Location{State: postgrestest.URL(s.T), System: postgrestest.System()}
 		},
@@ -175,7 +175,7 @@ func TestAFolderFromV02IsReadAndNeverChanged(t *testing.T) {
 		t.Error("reading changed a file")
 	}
 
-	// Once a check has taken the folder over, its old traces follow the new ones.
+	// Once a check has taken the directory over, its old traces follow the new ones.
 	s.refund("old", "c1", 900)
 	if page := read[board.Listed[board.Event]](s, "/systems/old/records?limit=2"); page.Total != 6 || page.Items[0].ID != "2" || page.Items[1].ID != "2026-03-04_090000.txt" {
 		t.Errorf("got %+v", page)

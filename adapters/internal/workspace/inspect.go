@@ -45,7 +45,7 @@ func (in *Inspector) Inspect(ctx context.Context, request inspect.Request) (*ins
 		return nil, err
 	}
 	if request.Repository == "" || len(request.Repository) > 4096 || plain.Escaped(request.Repository) != request.Repository {
-		return nil, evidence.Refuse(evidence.InvalidArguments, "repository is a folder, an https URL, or owner/name on GitHub")
+		return nil, evidence.Refuse(evidence.InvalidArguments, "repository is a directory, an https URL, or owner/name on GitHub")
 	}
 	if in.slots != nil {
 		select {
@@ -78,7 +78,7 @@ func (in *Inspector) coded(err error) error {
 	return fmt.Errorf("repository_unavailable: %w", err)
 }
 
-// isFolder is false for a URL, and for "owner/name" unless there is such a folder.
+// isFolder is false for a URL, and for "owner/name" unless there is such a directory.
 func (in *Inspector) isFolder(name string) bool {
 	switch {
 	case filepath.IsAbs(name) || strings.HasPrefix(name, "."):
@@ -86,7 +86,7 @@ func (in *Inspector) isFolder(name string) bool {
 	case strings.Contains(name, ":") || strings.HasPrefix(name, "github.com/"):
 		return false
 	}
-	// If the owner is a folder here, the rest is a mistake in a path, and is not sent anywhere.
+	// If the owner is a directory here, the rest is a mistake in a path, and is not sent anywhere.
 	owner, _, _ := strings.Cut(name, "/")
 	_, err := os.Lstat(in.onDisk(owner))
 	return err == nil || strings.Count(name, "/") != 1
@@ -110,7 +110,7 @@ func (in *Inspector) pinLocal(ctx context.Context, request *inspect.Request) (in
 		return nil, evidence.Refuse("repository_not_allowed", "%s leads outside the server's root", name)
 	}
 	if info, absent := os.Stat(folder); err != nil || absent != nil || !info.IsDir() {
-		return nil, fmt.Errorf("there is no folder %s; name a directory, an https URL, or owner/name on GitHub", name)
+		return nil, fmt.Errorf("there is no directory %s; name a directory, an https URL, or owner/name on GitHub", name)
 	}
 	store, err := git.StoreOf(ctx, folder)
 	if exit, refused := errors.AsType[*git.ExitError](err); refused && strings.HasPrefix(exit.Message, "not a git repository") {

@@ -59,7 +59,7 @@ func TestAServerInspectsOnlyUnderItsRoot(t *testing.T) {
 	const refused = "repository_not_allowed"
 	in := inspectorAt(t, root)
 	for repository, want := range map[string]string{
-		".": ". Ours.", "docs": ". Ours.", root: root + " Ours.", "bare.git": "bare.git Ours.", "own-worktree": "own-worktree Ours.", "docs/typo": "repository_unavailable: there is no folder",
+		".": ". Ours.", "docs": ". Ours.", root: root + " Ours.", "bare.git": "bare.git Ours.", "own-worktree": "own-worktree Ours.", "docs/typo": "repository_unavailable: there is no directory",
 		outside: refused, "file://" + outside: refused, "../" + filepath.Base(outside): refused, "../nowhere": refused,
 		"link": refused, "worktree": refused, "pointer": refused, "borrower": refused, "hollow": refused,
 	} {

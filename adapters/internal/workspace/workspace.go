@@ -63,7 +63,7 @@ func Open(options Options) (*Workspace, error) {
 		return nil, err
 	}
 	if options.Root == "" {
-		return nil, errors.New("--root is empty; name a folder")
+		return nil, errors.New("--root is empty; name a directory")
 	}
 	root, err := file.Resolve(options.Root)
 	if err == nil {
@@ -112,7 +112,7 @@ func (w *Workspace) Decisions() *decisions.Memory { return w.memory }
 // Editor edits the records at the workspace's root, and never those above it.
 func (w *Workspace) Editor() work.Editor { return project.OpenEditor(w.root.Name(), time.Now()) }
 
-// Close lets go of the root and the pinned state. A state folder holds nothing
+// Close lets go of the root and the pinned state. A state directory holds nothing
 // open between checks, so those in the cache need no closing.
 func (w *Workspace) Close() error {
 	if w.pinnedState != nil {
@@ -150,7 +150,7 @@ func (w *Workspace) State(path string) (*service.State, error) {
 	return state, nil
 }
 
-// ResolveState runs on every call, since a folder may have become a link.
+// ResolveState runs on every call, since a directory may have become a link.
 func (w *Workspace) ResolveState(path string) (string, error) {
 	const example = `, such as ".continuum/state.json"`
 	isJSON := func(path string) bool { return strings.EqualFold(filepath.Ext(path), ".json") }

@@ -26,7 +26,7 @@ type File struct {
 	Blob   string // its name among the cache's blobs, which is its ETag
 }
 
-// Snapshots returns the folders that may hold the files: the pinned commit's,
+// Snapshots returns the directories that may hold the files: the pinned commit's,
 // whether or not it exists, and then those of other commits that are cached.
 func (r Repo) Snapshots() ([]string, error) {
 	cache, err := cacheFolder()
@@ -50,7 +50,7 @@ func (r Repo) snapshot(cache string) string {
 	return filepath.Join(cache, r.folderName(), "snapshots", r.Commit)
 }
 
-// cacheFolder is the same on every system: the hub does not use the native cache folder.
+// cacheFolder is the same on every system: the hub does not use the native cache directory.
 func cacheFolder() (string, error) {
 	home := cmp.Or(os.Getenv("HF_HOME"), filepath.Join(cmp.Or(os.Getenv("XDG_CACHE_HOME"), "~/.cache"), "huggingface"))
 	folder, err := ExpandHome(expandVariables(cmp.Or(os.Getenv("HF_HUB_CACHE"), os.Getenv("HUGGINGFACE_HUB_CACHE"), filepath.Join(home, "hub"))))

@@ -22,7 +22,7 @@ import (
 type Progress func(file File, received int64)
 
 // Download fetches the files that the cache lacks or holds damaged, and returns
-// their folder and the bytes fetched. A file appears only once it is whole and checked.
+// their directory and the bytes fetched. A file appears only once it is whole and checked.
 // progress may be nil.
 func (r Repo) Download(ctx context.Context, progress Progress) (folder string, fetched int64, err error) {
 	cache, err := cacheFolder()

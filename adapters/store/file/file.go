@@ -29,7 +29,7 @@ type Backend struct {
 	TraceDelay time.Duration
 
 	path, name string
-	// All files are opened through the folder, so a link cannot lead out of it.
+	// All files are opened through the directory, so a link cannot lead out of it.
 	folder *os.Root
 	lock   *files.Lock
 	state  *os.File
@@ -60,7 +60,7 @@ func New(path string) (*Backend, error) {
 }
 
 // Resolve returns the absolute path that a state's path leads to, through
-// links, though its last folders may not exist yet. So all names for one state
+// links, though its last directories may not exist yet. So all names for one state
 // share one lock.
 func Resolve(path string) (string, error) {
 	if !filepath.IsAbs(path) {
@@ -186,7 +186,7 @@ func (b *Backend) stillLocked() error {
 	return nil
 }
 
-// makeFolder makes a folder whose name will outlast a power cut.
+// makeFolder makes a directory whose name will outlast a power cut.
 func makeFolder(path string) error {
 	parent := filepath.Dir(path)
 	if _, err := os.Stat(parent); errors.Is(err, fs.ErrNotExist) {

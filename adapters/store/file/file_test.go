@@ -275,7 +275,7 @@ func TestLinksAndModes(t *testing.T) {
 	must(t, err)
 	wantN(t, open(t, path), 204)
 	if files := contents(t, elsewhere); warning == nil || len(files) != 2 {
-		t.Errorf("got the warning %v, and outside the folder %q", warning, files)
+		t.Errorf("got the warning %v, and outside the directory %q", warning, files)
 	}
 	for _, suffix := range []string{"", ".log", ".index", ".lock"} {
 		if info, err := os.Stat(path + suffix); err != nil || info.Mode().Perm() != 0o600 {

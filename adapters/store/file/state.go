@@ -109,7 +109,7 @@ func (b *Backend) readState() ([]byte, error) {
 	return content, err
 }
 
-// named gives an error from the folder the file's whole path.
+// named gives an error from the directory the file's whole path.
 func (b *Backend) named(err error, name string) error {
 	if cause, ok := errors.AsType[*fs.PathError](err); ok {
 		return fmt.Errorf("%s: %w", filepath.Join(b.folderPath(), name), cause.Err)

@@ -20,7 +20,7 @@ func (b *Backend) TraceFile(name string) string {
 }
 
 func (b *Backend) traceName(name string) string {
-	if b.name != "state.json" { // states in one folder share traces/
+	if b.name != "state.json" { // states in one directory share traces/
 		name += "_" + b.name
 	}
 	return filepath.Join("traces", filepath.Base(name)+".txt")

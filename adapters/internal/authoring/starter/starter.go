@@ -1,5 +1,5 @@
 // Package starter writes a first policy, with its tests and a snapshot. A new
-// kind is a folder under kinds, and a line in Kinds.
+// kind is a directory under kinds, and a line in Kinds.
 package starter
 
 import (
@@ -37,7 +37,7 @@ func Kinds() []Kind {
 	}
 }
 
-// Write puts the kind's files in a folder, and returns their names. If one is already there, it writes none.
+// Write puts the kind's files in a directory, and returns their names. If one is already there, it writes none.
 func (k Kind) Write(folder string) (names []string, err error) {
 	own, _ := fs.Sub(embedded, "kinds/"+k.Name) // the path is well formed
 	names, _ = fs.Glob(own, "*")                // and so is the pattern

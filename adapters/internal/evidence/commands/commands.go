@@ -34,7 +34,7 @@ func statusOfFindings(faulty, open bool) service.ExitCode {
 }
 
 // CompilePacket verifies the packet in a file. A document with no text is read
-// from the file of its name, in or under the packet's folder.
+// from the file of its name, in or under the packet's directory.
 func CompilePacket(from input.File) (*evidence.Reply, service.ExitCode, error) {
 	packet, err := input.One(from, input.Unmarshal[evidence.Packet])
 	if err != nil {

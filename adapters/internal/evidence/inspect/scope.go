@@ -190,7 +190,7 @@ func choose(scopes []*Scope, entries []git.Entry, requested, question string) Ch
 	case len(fitting) == 1:
 		c.Selected = fitting[0]
 	case len(fitting) == 0 && requested != "":
-		c.Status, c.Reason = NotFound, "No scope has that id, and no folder that path."
+		c.Status, c.Reason = NotFound, "No scope has that id, and no directory that path."
 	default:
 		c.Status, c.Reason = "ambiguous", "Several projects have that root."
 	}
@@ -200,7 +200,7 @@ func choose(scopes []*Scope, entries []git.Entry, requested, question string) Ch
 	return c
 }
 
-// named goes by id, then by root, and then takes any folder.
+// named goes by id, then by root, and then takes any directory.
 func named(scopes []*Scope, entries []git.Entry, requested string) (fitting []*Scope) {
 	root := path.Clean(strings.ReplaceAll(requested, `\`, "/"))
 	for _, s := range scopes {
@@ -268,7 +268,7 @@ func (s *Scope) members(entries []git.Entry, scopes []*Scope) (members []git.Ent
 	return members
 }
 
-// matches reads a pattern from the top of the repository, or from the scope's root. A folder stands for all under it.
+// matches reads a pattern from the top of the repository, or from the scope's root. A directory stands for all under it.
 func (s *Scope) matches(patterns []string, name string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool {
 		pattern = path.Clean(pattern) + "{,/**}"

@@ -218,7 +218,7 @@ func (r *reader) changeFolder(name string, o options, s state) result {
 	return result{moved, s, linesOf()}
 }
 
-// in returns the state of a program that was told to work in a folder.
+// in returns the state of a program that was told to work in a directory.
 func (s state) in(folders ...string) state {
 	for _, folder := range folders {
 		s.folders = s.paths(folder)

@@ -63,7 +63,7 @@ type Step struct {
 	Line   string `json:"line"`
 	Folder string `json:"folder"` // "" if it cannot be told
 
-	// Worktree is the root of the one that holds the folder. It is given only in a call that pushes.
+	// Worktree is the root of the one that holds the directory. It is given only in a call that pushes.
 	Worktree string `json:"worktree,omitzero"`
 
 	Program    string            `json:"program,omitzero"`

@@ -142,7 +142,7 @@ func (p *program) transfer() {
 	}
 }
 
-// contents returns where the entries of one folder would be in another.
+// contents returns where the entries of one directory would be in another.
 func (p *program) contents(folder, target string) (paths []string) {
 	for _, from := range p.state.paths(folder) {
 		entries, _ := p.list(from)

@@ -13,7 +13,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 )
 
-// maxFound is how many files a search names. More are "some files in the folder".
+// maxFound is how many files a search names. More are "some files in the directory".
 const maxFound = 1_000
 
 // A candidate is a file that a search has come to.

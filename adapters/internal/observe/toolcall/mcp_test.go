@@ -8,7 +8,7 @@ import (
 	"testing"
 )
 
-// repository makes /repo and /outside in a scratch folder, which is also the home folder.
+// repository makes /repo and /outside in a scratch directory, which is also the home directory.
 func repository(t testing.TB) (place Place, above string) {
 	t.Helper()
 	above, err := filepath.EvalSymlinks(t.TempDir())
@@ -31,7 +31,7 @@ func repository(t testing.TB) (place Place, above string) {
 	return Place{Root: filepath.Join(above, "repo")}, above
 }
 
-// effects writes what a call does on one line, with ^ for the folder above the repository.
+// effects writes what a call does on one line, with ^ for the directory above the repository.
 func effects(c *Call, above string) string {
 	var parts []string
 	for i, paths := range [][]string{c.Reads, c.Writes, c.Deletes} {

@@ -19,7 +19,7 @@ type observer struct {
 	root, folder, home string
 	made               links
 	changes            int // counts the writes and deletes inside the root
-	swept              int // entries of the folders that are read whole
+	swept              int // entries of the directories that are read whole
 
 	place     Place
 	worktrees func() []string   // the other ones of the repository, which a call with no path never needs
@@ -41,7 +41,7 @@ func (p Place) observe(session, tool string, input jsontext.Value) *observer {
 		if isRooted(path) {
 			return path
 		}
-		here, _ := os.Getwd() // with no current folder, nothing can be said
+		here, _ := os.Getwd() // with no current directory, nothing can be said
 		return join(here, path)
 	}
 	o := &observer{Call: &Call{Session: session, Tool: tool, Input: input, Kind: Other}, made: links{}, place: p, moved: map[string]string{}}

@@ -8,7 +8,7 @@ import (
 	"continuum/adapters/internal/git"
 )
 
-// A Place is where calls are made. Relative paths in it are from the current folder.
+// A Place is where calls are made. Relative paths in it are from the current directory.
 type Place struct {
 	Root      string   // of the repository
 	Folder    string   // where a call's relative paths start; by default, Root
@@ -25,14 +25,14 @@ type Place struct {
 	Revision string
 }
 
-// RepositoryOf returns the root of the repository that holds a folder, or else the folder itself.
-// A home folder that is kept in git is not the repository of all that lies in it.
+// RepositoryOf returns the root of the repository that holds a directory, or else the directory itself.
+// A home directory that is kept in git is not the repository of all that lies in it.
 func RepositoryOf(folder string) (root string, found bool) {
 	home, _ := os.UserHomeDir()
 	if repository, err := git.Find(folder); err == nil && repository.Root != (links{}).resolve(home) {
 		return repository.Root, true
 	}
-	folder, _ = filepath.Abs(folder) // with no current folder, nothing can be said
+	folder, _ = filepath.Abs(folder) // with no current directory, nothing can be said
 	return links{}.resolve(folder), false
 }
 
@@ -105,7 +105,7 @@ func join(folder, path string) string {
 	return folder + string(filepath.Separator) + path
 }
 
-// within returns the path from a folder to what is in it.
+// within returns the path from a directory to what is in it.
 func within(folder, path string) (relative string, inside bool) {
 	relative, err := filepath.Rel(folder, path)
 	return relative, err == nil && relative != ".." && !strings.HasPrefix(relative, ".."+string(filepath.Separator))

@@ -31,7 +31,7 @@ type reader struct {
 	*observer
 	before    []*proof // for each step, what has succeeded when it starts
 	functions map[string]*function
-	created   map[string]bool   // folders
+	created   map[string]bool   // directories
 	texts     map[string]stream // what the script puts in files, by absolute path
 	exits     []result          // the ways out of the current shell, before its end
 	jumps     []state           // at each break and continue of the current loop
@@ -39,7 +39,7 @@ type reader struct {
 	catFiles  []string          // what the last "cat" printed, if it is on the left of a pipe
 	piped     bool              // the current command is on the right of a pipe
 	late      bool              // something that changes files may outlast the last step
-	trapped   bool              // a trap may replace the exit status
+	trapped   bool              // a trap may replace the exit code
 
 	work, text, depth, entries int
 }

@@ -1,6 +1,6 @@
 package toolcall
 
-// A program that reads a whole folder reads files that it does not name. To list them
+// A program that reads a whole directory reads files that it does not name. To list them
 // all would be slow, so only those are listed that a rule about secrets may be about.
 
 import (
@@ -29,7 +29,7 @@ func mayBePrivate(name string) bool {
 		english.Among(filepath.Ext(name), ".env .pem .key .p12 .pfx")
 }
 
-// A sweep is how a program goes through a folder. The zero value takes every file.
+// A sweep is how a program goes through a directory. The zero value takes every file.
 type sweep struct {
 	only, except []string // patterns of names
 	skipsHidden  bool
@@ -47,7 +47,7 @@ func (s sweep) passesOver(entry os.DirEntry) bool {
 		!entry.IsDir() && len(s.only) > 0 && !slices.ContainsFunc(s.only, matches)
 }
 
-// readTree records the private files that a sweep of a folder reads.
+// readTree records the private files that a sweep of a directory reads.
 func (o *observer) readTree(folder string, s sweep) {
 	var found []string
 	for folders := []string{folder}; len(folders) > 0 && o.swept < maxTreeEntries; folders = folders[1:] {
@@ -85,7 +85,7 @@ func (s sweep) showsFile(path string) bool {
 	return s.shows(text)
 }
 
-// readsAll is reads for a program that goes into folders.
+// readsAll is reads for a program that goes into directories.
 func (p *program) readsAll(s sweep, words ...string) {
 	p.reads(words...)
 	p.sweeps(s, words...)
@@ -137,7 +137,7 @@ func finding(patterns []string, written dialect, anyCase bool) func(text []byte)
 	}
 }
 
-// searchSweep returns how grep, or one of its like, goes through a folder.
+// searchSweep returns how grep, or one of its like, goes through a directory.
 func (p *program) searchSweep(o options) sweep {
 	s, written := sweep{only: o.values("--include"), except: o.values("--exclude --exclude-dir")}, extended
 	for _, pattern := range o.values("-g --glob") {

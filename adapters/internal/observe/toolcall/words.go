@@ -21,7 +21,7 @@ import (
 const (
 	anything = "\uf8f0" // any text
 	anyName  = "\uf8f1" // part of a name that the command makes up, such as $$ or $(date +%s)
-	anyFile  = "\uf8f2" // some path in the folder before it
+	anyFile  = "\uf8f2" // some path in the directory before it
 )
 
 const blanks = " \t\n"
@@ -321,10 +321,10 @@ func (e *expansion) parameter(p *syntax.ParamExp) []string {
 	return []string{text}
 }
 
-// maxEntries is how many entries of folders one call may look at, for its wildcards and its "find".
+// maxEntries is how many entries of directories one call may look at, for its wildcards and its "find".
 const maxEntries = 50_000
 
-// list returns the entries of a folder, and false once too many have been looked at.
+// list returns the entries of a directory, and false once too many have been looked at.
 func (r *reader) list(folder string) ([]os.DirEntry, bool) {
 	if r.entries > maxEntries {
 		return nil, false
@@ -335,7 +335,7 @@ func (r *reader) list(folder string) ([]os.DirEntry, bool) {
 }
 
 // match returns the files that a pattern matches now, or else its text, as a shell does.
-// As in zsh, ** goes through any number of folders.
+// As in zsh, ** goes through any number of directories.
 func (r *reader) match(s state, pattern, text string) (found []string) {
 	if hasGap(text) {
 		return []string{text}

@@ -24,7 +24,7 @@ func noteChecks() []check {
 	return []check{
 		{"a clean memory", files{fileA: workA(), fileB: workB()}, ""},
 		{"each missing file", files{"AGENTS.md": gone, "zettelkasten/workflow.md": gone}, "AGENTS.md:1 CoreFile, workflow.md:1 CoreFile"},
-		{"a missing folder", files{index: gone}, "project-skills:1 CoreDir, index:1 CoreFile"},
+		{"a missing directory", files{index: gone}, "project-skills:1 CoreDir, index:1 CoreFile"},
 		{"initialisation", files{"INIT.md": "", ".ai-collaboration-workflow-template": ""}, ".ai-collaboration-workflow-template:1 InitPending?, INIT.md:1 InitPending?"},
 		{"no baseline", files{"zettelkasten/AI.md": "# Entry\n"}, "AI.md:1 Baseline?"},
 		{"a template of its own", files{"zettelkasten/AI.md": "Template baseline: `acme-2`"}, ""},
@@ -37,7 +37,7 @@ func noteChecks() []check {
 		{"links from outside", files{"AGENTS.md": "[[gotchas]] [[CLAUDE]] [[zettelkasten/AI]]\n[[nope]]"}, "AGENTS.md:2 LinkBroken"},
 		{"links to files", files{note: "[a](../AGENTS.md) [b](/CLAUDE.md#x) [c](../../out.md)\n[d](gone.png)"}, "n.md:2 FileLinkBroken?"},
 		{"spaces and accents", files{note: "[[café noir]] [[été/café noir|c]] [c](été/café%20noir.md)", norm.NFD.String("zettelkasten/été/café noir.md"): ""}, ""},
-		{"an editor's folders", files{note: "[[gotchas]]", "zettelkasten/.trash/gotchas.md": "[[nope]]"}, ""},
+		{"an editor's directories", files{note: "[[gotchas]]", "zettelkasten/.trash/gotchas.md": "[[nope]]"}, ""},
 		{"90 days", reviewed("2030-01-01", "90"), ""},
 		{"91 days", reviewed(`"2029-12-31"`, "90"), "n.md:2 ReviewStale?"},
 		{"no date", reviewed("01/02/2030", "90"), "n.md:2 ReviewDate?"},

@@ -64,6 +64,6 @@ func StatusWarnings(s *repo.Status) (warnings []string) {
 	each(s.Unscoped, "is unscoped: it has no owned_paths")
 	each(s.Unreadable, "cannot be read, so it is not listed")
 	each(s.Detached, "is detached: it is on no branch")
-	each(s.Missing, "is a worktree whose folder is gone; see 'git worktree prune'")
+	each(s.Missing, "is a worktree whose directory is gone; see 'git worktree prune'")
 	return warnings
 }

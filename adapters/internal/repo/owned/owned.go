@@ -179,7 +179,7 @@ func meet(a, b []string) bool {
 	})
 }
 
-// isFileInFolder reports whether a's file stands where b needs a folder, as in *.md and src/*/main.go.
+// isFileInFolder reports whether a's file stands where b needs a directory, as in *.md and src/*/main.go.
 func isFileInFolder(a []string, i int, b []string, j int) bool {
 	return endsInFile(a, i) && !isFileName(b[j]) && slices.ContainsFunc(b[j+1:], func(segment string) bool { return segment != "**" })
 }
@@ -188,7 +188,7 @@ func endsInFile(segments []string, i int) bool {
 	return i == len(segments)-1 && isFileName(segments[i])
 }
 
-// isFileName is false for the dotted names that folders have: .github, conf.d, v1.2 and Shop.Core.
+// isFileName is false for the dotted names that directories have: .github, conf.d, v1.2 and Shop.Core.
 func isFileName(segment string) bool {
 	extension := path.Ext(segment)
 	capitalised := len(extension) > 2 && unicode.IsUpper(rune(extension[1])) && unicode.IsLower(rune(extension[2]))

@@ -47,7 +47,7 @@ func (c DoctorRun) policies() (policies []doctor.Policy, err error) {
 	return policies, nil
 }
 
-// ExitCodeOfDoctorRun returns the exit status that a report stands for.
+// ExitCodeOfDoctorRun returns the exit code that a report stands for.
 func ExitCodeOfDoctorRun(report *doctor.Report, strict bool) service.ExitCode {
 	switch {
 	case report.Fails(strict):

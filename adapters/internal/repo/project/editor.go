@@ -14,10 +14,10 @@ import (
 	"continuum/adapters/store/file"
 )
 
-// RealFolder returns the absolute path of a folder, with links resolved.
+// RealFolder returns the absolute path of a directory, with links resolved.
 func RealFolder(folder string) (string, error) {
 	if info, err := os.Stat(folder); err != nil || !info.IsDir() {
-		return "", fmt.Errorf("%s is not a folder", folder)
+		return "", fmt.Errorf("%s is not a directory", folder)
 	}
 	return file.Resolve(folder)
 }

@@ -25,7 +25,7 @@ type Project struct {
 	build, test string // commands, in Markdown
 }
 
-// In gives the project, if it has no name, the one that its notes use, or else its folder's. It adds what the build files show.
+// In gives the project, if it has no name, the one that its notes use, or else its directory's. It adds what the build files show.
 func (p Project) In(root string) Project {
 	p.Name = edit.Inert(edit.Line(p.Name))
 	if p.Name == "" {

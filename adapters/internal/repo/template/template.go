@@ -62,7 +62,7 @@ func Release(version string) (*Template, error) {
 	return assemble(version, tree)
 }
 
-// Open reads the template in a folder or, if that is "", returns the latest release.
+// Open reads the template in a directory or, if that is "", returns the latest release.
 func Open(folder string) (*Template, error) {
 	if folder == "" {
 		return Release(Latest)
@@ -101,7 +101,7 @@ func Open(folder string) (*Template, error) {
 	return t, err
 }
 
-// OpenAt reads the template in a folder of a Git repository, as it was at a tag or a commit.
+// OpenAt reads the template in a directory of a Git repository, as it was at a tag or a commit.
 func OpenAt(ctx context.Context, folder, ref string) (*Template, error) {
 	commit, err := git.Line(ctx, folder, "rev-parse", "--verify", "--quiet", "--end-of-options", ref+"^{commit}")
 	if git.Exited(err, 1) || git.Exited(err, 128) { // no such ref; no repository
@@ -160,7 +160,7 @@ func gather(name string, paths []string, read func(string) ([]byte, error)) (*Te
 	for _, source := range paths {
 		part, path := locate(source)
 		isOverlay := slices.Contains(Overlays(), part)
-		// A linked folder is listed as a file, and must be refused rather than passed over.
+		// A linked directory is listed as a file, and must be refused rather than passed over.
 		managed := writer.Manages(path) || writer.Manages(path+"/-")
 		if !managed || isRecord(path) || !isOverlay && (part != core || strings.HasPrefix(path, ".")) {
 			continue

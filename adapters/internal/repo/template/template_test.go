@@ -76,7 +76,7 @@ func TestInstallOverwritesNothing(t *testing.T) {
 	root, elsewhere := gittest.New(t), t.TempDir()
 	gittest.Write(t, root, "AGENTS.md", "")
 	gittest.Write(t, root, "project-skills", "a file")
-	gittest.Write(t, root, "zettelkasten/gotchas.md/inner", "a folder")
+	gittest.Write(t, root, "zettelkasten/gotchas.md/inner", "a directory")
 	if err := os.Symlink(filepath.Join(elsewhere, "absent"), filepath.Join(root, "CLAUDE.md")); err != nil {
 		t.Fatal(err)
 	}

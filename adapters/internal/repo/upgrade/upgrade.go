@@ -31,8 +31,8 @@ type Options struct {
 	Project  template.Project
 	Overlays []string
 
-	Source         string // the new release's folder; "" is the latest of ours
-	BaselineSource string // the old release's folder
+	Source         string // the new release's directory; "" is the latest of ours
+	BaselineSource string // the old release's directory
 	BaselineRef    string // the old release's name, in place of the recorded one
 }
 

@@ -18,7 +18,7 @@ import (
 
 const absent = "absent"
 
-// release writes the least template, with more notes, under a folder of dir.
+// release writes the least template, with more notes, under a directory of dir.
 func release(t *testing.T, dir, under, version string, notes map[string]string) string {
 	t.Helper()
 	for _, path := range []string{"AGENTS.md", "CLAUDE.md", "project-skills/INDEX.md", "zettelkasten/templates/work-item.md"} {

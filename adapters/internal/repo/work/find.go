@@ -25,14 +25,14 @@ const errNoRecord = writer.Refusal("no unfinished WORK record names this branch"
 
 func (d Editor) checkRoot() error {
 	if _, err := os.Lstat(filepath.Join(d.Root, record.NotesDir)); errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("%s has no %s folder; continuum repo init sets a repository up", d.Root, record.NotesDir)
+		return fmt.Errorf("%s has no %s directory; continuum repo init sets a repository up", d.Root, record.NotesDir)
 	}
 	return nil
 }
 
 // ids lists the records, oldest first within each kind.
 func (d Editor) ids() ([]string, error) {
-	if _, err := writer.Read(d.Root, record.Path("-")); err != nil { // the folder may be a link
+	if _, err := writer.Read(d.Root, record.Path("-")); err != nil { // the directory may be a link
 		return nil, err
 	}
 	entries, err := os.ReadDir(filepath.Join(d.Root, record.WorkDir))

@@ -78,7 +78,7 @@ func (c Checkouts) String() string {
 	for _, one := range c.Worktrees {
 		text := fmt.Sprintf("%s  %.7s  %s", one.Path, one.Head, cmp.Or(one.Branch, "(detached)"))
 		if one.Missing {
-			text += "  (its folder is gone)"
+			text += "  (its directory is gone)"
 		}
 		p.Line(0, "%s", text)
 	}

@@ -21,7 +21,7 @@ import (
 
 const checkoutPatience = 30 * time.Minute
 
-// A NewWorktree asks for a folder and a branch for one task. It needs an id or a slug.
+// A NewWorktree asks for a directory and a branch for one task. It needs an id or a slug.
 type NewWorktree struct {
 	ID            string `json:"id"`
 	Slug          string `json:"slug"`
@@ -43,7 +43,7 @@ type Worktree struct {
 	Notices []string `json:"notices,omitempty"`
 }
 
-// CreateWorktree checks a task's branch out in a folder of its own. It writes no record.
+// CreateWorktree checks a task's branch out in a directory of its own. It writes no record.
 func (d Editor) CreateWorktree(ctx context.Context, n NewWorktree) (*Worktree, error) {
 	repository, err := git.Find(d.Root)
 	if errors.Is(err, git.ErrNoRepository) {
@@ -89,7 +89,7 @@ func (d Editor) CreateWorktree(ctx context.Context, n NewWorktree) (*Worktree, e
 	return t, err
 }
 
-// worktreeName returns the id, and the name that the branch and the folder take from it.
+// worktreeName returns the id, and the name that the branch and the directory take from it.
 func (d Editor) worktreeName(n NewWorktree) (id, suffix string, err error) {
 	id = n.ID
 	switch {

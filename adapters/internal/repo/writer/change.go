@@ -18,7 +18,7 @@ import (
 	"continuum/lang/plain"
 )
 
-// New contents, and copies of the old, are first synced in a staging folder.
+// New contents, and copies of the old, are first synced in a staging directory.
 // It is in the worktree so that a rename can reach every file, and outside the
 // notes so that what a kill leaves is never taken for one. Then a journal is
 // written, and the files are renamed into place. Whoever finds a journal with
@@ -167,7 +167,7 @@ func (w *Writer) syncFolders(folders ...string) {
 	}
 }
 
-// recover clears the staging folder, after undoing a change that is half made.
+// recover clears the staging directory, after undoing a change that is half made.
 func (w *Writer) recover() (undone []string, err error) {
 	text, err := Read(w.root, journalPath)
 	if err == nil && text != nil {

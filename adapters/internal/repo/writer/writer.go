@@ -22,7 +22,7 @@ import (
 const lockPatience = 30 * time.Second
 
 // ErrUnsafe says that a path holds, or leads through, something that is never written to.
-var ErrUnsafe = errors.New("only regular files in real folders are changed")
+var ErrUnsafe = errors.New("only regular files in real directories are changed")
 
 // A Refusal says why a well-formed request was turned down. Nothing was written.
 type Refusal string
@@ -89,7 +89,7 @@ func Read(root, path string) ([]byte, error) {
 		case info.Mode()&fs.ModeSymlink != 0:
 			problem = "a symbolic link"
 		case !last && !info.IsDir():
-			problem = "not a folder"
+			problem = "not a directory"
 		case last && !info.Mode().IsRegular():
 			problem = "not a regular file"
 		case last && info.Size() > markdown.MaxBytes:

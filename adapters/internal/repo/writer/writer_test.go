@@ -47,7 +47,7 @@ func TestAChangeThatWasCutShortIsUndoneButLaterEditsStay(t *testing.T) {
 		t.Errorf("got %q, having undone %q", got, w.Undone)
 	}
 	if _, err := os.Stat(filepath.Join(root, "zettelkasten/added")); err == nil {
-		t.Error("the new folder is left")
+		t.Error("the new directory is left")
 	}
 }
 

@@ -33,7 +33,7 @@ const (
 	Never time.Duration = -1
 )
 
-// A Config is one file. Its paths have been joined to the file's folder.
+// A Config is one file. Its paths have been joined to the file's directory.
 type Config struct {
 	Path      string
 	Systems   []System
@@ -78,7 +78,7 @@ const (
 // An Observer says how a system is looked at.
 type Observer struct {
 	Kind      ObserverKind
-	Path      string       // of a file or a repository; the folder that a command runs in
+	Path      string       // of a file or a repository; the directory that a command runs in
 	Command   []string     // the program and its arguments
 	Input     input.Format // empty to go by the file's name or the reply's type
 	URL       *url.URL     // may hold a secret
@@ -107,7 +107,7 @@ func (p Problems) Error() string {
 	return strings.Join(lines, "\n")
 }
 
-// Load reads a configuration, or the one in a folder. If there is none, the
+// Load reads a configuration, or the one in a directory. If there is none, the
 // error is fs.ErrNotExist.
 func Load(path string) (*Config, error) { return load(path, false) }
 

@@ -28,7 +28,7 @@ func (r *reader) file(root *yaml.Node) {
 	names, states := map[string]int{}, map[service.Location]int{}
 	for _, n := range r.list(top["systems"], "systems", systemExample, MaxSystems) {
 		system := r.system(n)
-		// Some file systems ignore case, and the name is a folder's.
+		// Some file systems ignore case, and the name is a directory's.
 		name, state := strings.ToLower(system.Name), system.State
 		if state.System == "" {
 			state.State, _ = file.Resolve(state.State) // if it cannot be, opening it says why
@@ -132,7 +132,7 @@ func (r *reader) state(m members, name string) service.Location {
 	case strings.Contains(place, "://"):
 		r.refuse(n, "state is the path of a state.json, or a postgres:// URL, and this is another kind of URL")
 	case strings.HasSuffix(place, "/"):
-		r.refuse(n, "state names a file, not a folder; add state.json")
+		r.refuse(n, "state names a file, not a directory; add state.json")
 	}
 	if system != "" && place != "" {
 		r.refuse(m["system"], "system names a state within a database, and this state is a file; remove it")

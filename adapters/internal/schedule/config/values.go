@@ -186,7 +186,7 @@ func (r *reader) choice(n *yaml.Node, what string, allowed ...string) string {
 
 func (r *reader) path(n *yaml.Node, what string) string { return r.beside(n, r.text(n, what)) }
 
-// beside joins a path to the file's folder, so that cron's own folder does not matter.
+// beside joins a path to the file's directory, so that cron's own directory does not matter.
 func (r *reader) beside(n *yaml.Node, path string) string {
 	if strings.HasPrefix(path, "~/") {
 		r.refuse(n, "~ is not expanded here; write ${HOME}")

@@ -24,7 +24,7 @@ const (
 	watchedFor    = 5 * time.Minute  // after the last question; then a board does nothing
 	listPatience  = 2 * time.Second  // of a list, for systems that are still being read
 	ownPatience   = 15 * time.Second // of a system's own page
-	readAtOnce    = 8                // folders: enough that a few whose locks are held stop no other
+	readAtOnce    = 8                // directories: enough that a few whose locks are held stop no other
 	keptConnected = 16               // with more systems in databases, none keeps its connection
 )
 
@@ -43,7 +43,7 @@ func pageOf[T any](all []T, page Page) []T {
 }
 
 // A Board shows every system of a workspace: those that are configured, and the
-// state folders under its root. Only its acts change a state. Goroutines may share it.
+// state directories under its root. Only its acts change a state. Goroutines may share it.
 //
 // No question costs more as logs or systems grow. While someone is asking, a
 // sweep keeps a summary of each system up to date, and a question reads again
@@ -54,7 +54,7 @@ type Board struct {
 	stop       context.CancelFunc
 	configured []*System
 	databases  int
-	// Reading a folder takes memory, and a database a connection.
+	// Reading a directory takes memory, and a database a connection.
 	fileSlots, databaseSlots chan struct{}
 	reordered                atomic.Bool
 	discovering              sync.Mutex
@@ -273,7 +273,7 @@ func (r *ranking) pick(q SystemQuery) []*System {
 	return exactFirst(picked, func(g *System) bool { return strings.EqualFold(g.name, q.Search) })
 }
 
-// freshen reads again the folders among some systems. Databases are left to the
+// freshen reads again the directories among some systems. Databases are left to the
 // sweep, or one that is down would hold up every list.
 func freshen(systems []*System) {
 	await(startReading(slices.DeleteFunc(slices.Clone(systems), func(g *System) bool { return g.file == "" || g.isBehind() })), listPatience)

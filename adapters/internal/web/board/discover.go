@@ -16,7 +16,7 @@ import (
 	"continuum/lang/plain"
 )
 
-// MaxFolders is how many folders under the root a Board looks in.
+// MaxFolders is how many directories under the root a Board looks in.
 const MaxFolders = 100_000
 
 const usualStateName = "state.json"
@@ -36,14 +36,14 @@ func discover(root string) (found discovery) {
 	folders := []string{"."}
 	for i := 0; i < len(folders); i++ {
 		if i == MaxFolders {
-			found.notices = append(found.notices, "The root has more than the limit of 100,000 folders, so the deepest were not searched for states. Serve a folder further in.")
+			found.notices = append(found.notices, "The root has more than the limit of 100,000 directories, so the deepest were not searched for states. Serve a directory further in.")
 			break
 		}
 		entries, err := os.ReadDir(filepath.Join(root, folders[i]))
 		if err != nil && !os.IsNotExist(err) {
 			unread++
 			if unread <= 3 {
-				found.notices = append(found.notices, fmt.Sprintf("The folder %s cannot be read, so any state in it is not shown.", plain.Quoted(folders[i])))
+				found.notices = append(found.notices, fmt.Sprintf("The directory %s cannot be read, so any state in it is not shown.", plain.Quoted(folders[i])))
 			}
 		}
 		states := statesAmong(entries)
@@ -88,7 +88,7 @@ func statesAmong(entries []fs.DirEntry) (names []string) {
 	return names
 }
 
-// nameOfState names a state that no configuration names: by its folder, if that is enough.
+// nameOfState names a state that no configuration names: by its directory, if that is enough.
 func nameOfState(file string) string {
 	if folder := path.Dir(file); folder != "." && path.Base(file) == usualStateName {
 		file = folder

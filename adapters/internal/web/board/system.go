@@ -165,7 +165,7 @@ func (g *System) publish(summary *Summary) {
 	}
 }
 
-// open returns the state. It looks each time where the path leads, since a folder may have become a link.
+// open returns the state. It looks each time where the path leads, since a directory may have become a link.
 func (g *System) open() (state *service.State, err error) {
 	if g.confined {
 		if resolved, err := file.Resolve(g.file); err != nil || g.board.Relative(resolved) == "" {

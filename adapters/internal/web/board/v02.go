@@ -23,7 +23,7 @@ import (
 	"continuum/resolver/trace"
 )
 
-// Limits of what is read from a folder that v0.2 wrote.
+// Limits of what is read from a directory that v0.2 wrote.
 const (
 	maxOldTraceBytes = 1 << 20
 	// OldTracesByRule is how many of the latest files are read to count each rule's violations.
@@ -33,7 +33,7 @@ const (
 // oldTraces is the trace files that v0.2 left, which no log holds. The Record
 // of a mark is an index of names.
 type oldTraces struct {
-	listed time.Time // the folder's time, when it was listed
+	listed time.Time // the directory's time, when it was listed
 	names  []string
 	marks  logindex.Marks
 	broken map[string]logindex.Marks

@@ -1,4 +1,4 @@
-// Gen writes the AVX2 and AVX-512 kernels. Run it with go generate in the folder above.
+// Gen writes the AVX2 and AVX-512 kernels. Run it with go generate in the directory above.
 // It is a module of its own, so that avo is no dependency of Continuum.
 package main
 
