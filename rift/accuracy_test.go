@@ -16,7 +16,7 @@ import (
 )
 
 // The programs in testdata/programs and their sentences are model-written and model-labelled.
-// The weights of evidence were fitted on ops, home and travel, and never on tutor or shop.
+// The weights of evidence were fitted on ops, home and travel, and never on tutor, shop or garden.
 
 var refit = flag.String("refit", "", "print weights of evidence fitted on these `programs`: paths without .rift, with commas between")
 

@@ -50,6 +50,9 @@ func (p *Program) Apply(memory *Memory, m *Match, confirmed bool) *Change {
 	if m.temporary && m.Expires.IsZero() {
 		return refusal("it says when it ends, and the session does not know the time")
 	}
+	if m.overdue {
+		return refusal("it would end at a time that has passed: %s", shownTime(m.Expires))
+	}
 	if m.certain() {
 		return p.Declare(memory, d)
 	}

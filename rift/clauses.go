@@ -171,13 +171,21 @@ func openersOf(meanings []*meaning) map[string]bool {
 	return openers
 }
 
+// capitalisesAll is true of "Call Me A Taxi", whose capitals do not show what is a name.
+func capitalisesAll(text, name string) bool {
+	words := strings.Fields(text)
+	startsSmall := func(word string) bool { return unicode.IsLower([]rune(word)[0]) }
+	return len(words) >= len(strings.Fields(name))+2 && !slices.ContainsFunc(words, startsSmall)
+}
+
 // captureDoubt says why what a capture took may be more than a name, or no name at all. It is "" for a plain name.
 func (p *Program) captureDoubt(name string, opensSentence bool) string {
 	const (
 		maxWords = 6
 		adverbs  = " back later soon now today tonight tomorrow yesterday sometime sometimes anytime asap again first next right when whenever once" +
-			" please here there up out off immediately urgently every "
-		clauseWords = connectives + auxiliaries + " i you we he she they it im me so since when whenever while until till til which who where then lol "
+			" please here there up out off immediately urgently every tmrw tonite whatever "
+		weekdays    = " monday tuesday wednesday thursday friday saturday sunday "
+		clauseWords = connectives + auxiliaries + " i you we he she they it im me so since when whenever while until till til which who where then lol jk haha "
 	)
 	words := plainWords(name)
 	if len(sentencesOf(name)) > 1 || len(words) > 2 && len(p.clausesOf(name)) > 1 {
@@ -191,6 +199,8 @@ func (p *Program) captureDoubt(name string, opensSentence bool) string {
 		grammar = append(grammar, either(isCapitalised || isCode, "", firstWord(t.text)))
 	}
 	switch {
+	case len(words) > 0 && among(weekdays, words[0]) && (len(words) == 1 || among(" morning afternoon evening night ", words[1])):
+		return "it is a time"
 	case len(grammar) == 0 || isTitle(name, opensSentence) && !strings.Contains(name, "I'") && grammar[0] == "":
 		return ""
 	case among(" a an some any this that these those "+prepositions+adverbs, grammar[0]):

@@ -81,13 +81,13 @@ func (r *requirement) complaint(d *Declaration, state State) string {
 // isUnder reports whether a path is a directory or file, or lies within it. Read broadly, letter
 // case does not count, and a relative directory may start at any depth, since the root is not known.
 func isUnder(target, directory string, broadly bool) bool {
-	for _, kind := range [...]string{"folder", "directory", "dir", "file"} {
+	for _, kind := range [...]string{"folder", "folders", "directory", "directories", "dir", "dirs", "file", "files"} {
 		directory = strings.TrimPrefix(strings.TrimSuffix(withoutDeterminer(directory), " "+kind), kind+" ")
 	}
 	segments := func(name string) []string {
 		name = path.Clean(strings.ReplaceAll(strings.Trim(name, " `"), `\`, "/"))
 		if broadly {
-			name = fold(strings.TrimPrefix(name, "~/"))
+			name = fold(name)
 		}
 		return strings.Split(strings.TrimSuffix(name, "/"), "/")
 	}
@@ -95,14 +95,53 @@ func isUnder(target, directory string, broadly bool) bool {
 	if want[0] == "." {
 		return broadly || have[0] != ".." && have[0] != ""
 	}
-	same := func(segment, pattern string) bool {
-		matched, _ := path.Match(pattern, segment) // a malformed pattern is compared as text
-		return matched || segment == pattern || pattern == "**"
+	if !broadly {
+		leaves := have[0] == ".." || have[0] == ""
+		return startsWith(have, want) && (!leaves || have[0] == want[0])
 	}
-	for start := 0; start+len(want) <= len(have) && (start == 0 || broadly); start++ {
-		if slices.EqualFunc(have[start:start+len(want)], want, same) {
+	absolute := want[0] == "" || want[0] == "~"
+	for len(want) > 1 && (want[0] == ".." || want[0] == "~") {
+		want = want[1:]
+	}
+	for start := range have {
+		if startsWith(have[start:], want) {
+			return true
+		}
+	}
+	// A relative path may start anywhere within an absolute directory's own path.
+	for len(have) > 1 && (have[0] == ".." || have[0] == "~") {
+		have = have[1:]
+	}
+	for start := 1; absolute && start < len(want); start++ {
+		if !strings.HasPrefix(want[start], "*") && startsWith(have, want[start:]) {
 			return true
 		}
 	}
 	return false
+}
+
+// startsWith reports whether a path's first segments fit some patterns, of which "**" is any number of segments.
+func startsWith(segments, patterns []string) bool {
+	fitted := []int{0} // each number of segments that the patterns so far can take
+	for _, pattern := range patterns {
+		var next []int
+		for at := fitted[0]; pattern == "**" && at <= len(segments); at++ {
+			next = append(next, at)
+		}
+		for _, at := range fitted {
+			if pattern != "**" && at < len(segments) && segmentFits(segments[at], pattern) {
+				next = append(next, at+1)
+			}
+		}
+		if len(next) == 0 {
+			return false
+		}
+		fitted = next
+	}
+	return true
+}
+
+func segmentFits(segment, pattern string) bool {
+	matched, _ := path.Match(pattern, segment) // a malformed pattern is compared as text
+	return matched || segment == pattern
 }

@@ -140,7 +140,7 @@ func (s *Session) consider(m *Match, said sentence, w wording, values map[string
 		values[c.name] = name
 		opens := i == 0 && w.literals[0] == ""
 		// A sample that is itself a phrase shows that the capture takes more than names.
-		if why := s.program.captureDoubt(name, opens); why != "" && !quoted && !s.knows(name) &&
+		if why := s.program.captureDoubt(either(capitalisesAll(said.text, name), fold(name), name), opens); why != "" && !quoted && !s.knows(name) &&
 			(len(sentencesOf(name)) > 1 || s.program.captureDoubt(c.sample, opens) == "") {
 			doubt, doubtsCapture = fmt.Sprintf("[%s] would be %s, and %s", c.name, plain.Quoted(name), why), true
 		}
@@ -174,7 +174,10 @@ func (m *meaning) counterExample(said sentence) *pattern {
 
 func unquoted(text string) (name string, quoted bool) {
 	if last := len(text) - 1; last > 1 && text[0] == text[last] && (text[0] == '"' || text[0] == '\'') && identity(text) != "" {
-		return strings.TrimSpace(text[1:last]), true
+		// In `"milk" and "eggs"` the outer quotes are no pair.
+		if inner := text[1:last]; !strings.Contains(inner, " "+text[:1]) {
+			return strings.TrimSpace(inner), true
+		}
 	}
 	return text, false
 }

@@ -55,6 +55,7 @@ type Match struct {
 	doubtsCapture bool         // Doubt is about the words that a capture took
 	countered     bool         // a counter-example rules it out
 	temporary     bool         // it says when it ends
+	overdue       bool         // that time has passed
 }
 
 // A Span is one choice of captures for the best meaning.

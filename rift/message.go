@@ -117,7 +117,7 @@ func (s *Session) matchSecondTier(first *Match, said sentence) *Match {
 	if first.Reason != "" || first.Matched && !first.doubtsCapture {
 		return first
 	}
-	m := &Match{Text: first.Text, Expires: first.Expires, temporary: first.temporary}
+	m := &Match{Text: first.Text, Expires: first.Expires, temporary: first.temporary, overdue: first.overdue}
 	s.matchByMeaning(m, said)
 	if first.Matched && !m.countered && (!m.Matched || m.phrase.meaning != first.phrase.meaning || len(m.Proposed) < len(first.Captures)) {
 		return first

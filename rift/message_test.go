@@ -36,6 +36,10 @@ func TestOnlyAPlainExactMatchIsRecorded(t *testing.T) {
 		"Hello! I'm allergic to fish. What is there?":   "proposed map[food:fish]",
 		"don't mention the merger because it upsets me": "proposed map[topic:the merger]",
 		"Call me a taxi":                                "proposed map[nickname:a taxi]",
+		"Call Me A Taxi":                                "proposed map[nickname:A Taxi]",
+		"CALL ME BACK":                                  "proposed map[nickname:BACK]",
+		"CALL ME AL":                                    "recorded map[nickname:AL]",
+		"Call me Monday":                                "proposed map[nickname:Monday]",
 		"call me back":                                  "proposed map[nickname:back]",
 		"call me crazy":                                 "refused map[]",
 		"spend at most 1.200 €":                         "proposed map[limit:1200]",
@@ -103,6 +107,16 @@ func TestRequiresReadsItemsWordsAndPaths(t *testing.T) {
 		{"don't touch src/legacy/", "Edit", "target", `"/repo/x/../SRC/legacy/a.go"`, `"kept":false`},
 		{"don't touch the Taxes folder", "Edit", "target", `"C:\\Users\\Taxes\\a.pdf"`, `"kept":false`},
 		{"don't touch src/legacy", "Edit", "target", `"src/legacy2/a.go"`, `"kept":true`},
+		{"don't touch src/**/*.go", "Edit", "target", `"src/a/b/c.go"`, `"kept":false`},
+		{"don't touch src/**/*.go", "Edit", "target", `"src/c.go"`, `"kept":false`},
+		{"don't touch src/**/*.go", "Edit", "target", `"src/a/c.md"`, `"kept":true`},
+		{"don't touch src/v1,src/v2", "Edit", "target", `"src/v2/a"`, `"kept":false`},
+		{"don't touch the src and docs folders", "Edit", "target", `"docs/a"`, `"kept":false`},
+		{"don't touch ../vendor", "Edit", "target", `"/a/vendor/x"`, `"kept":false`},
+		{"don't touch /repo/src", "Edit", "target", `"src/a"`, `"kept":false`},
+		{"don't touch /repo/src", "Edit", "target", `"/other/src/a"`, `"kept":true`},
+		{"don't touch ~/notes", "Edit", "target", `"/home/a/notes/b"`, `"kept":false`},
+		{"stay in **/src", "Write", "target", `"../src/a"`, `"kept":false`},
 		{"stay in src", "Write", "target", `"./src/a.go"`, `"kept":true`},
 		{"stay in src", "Write", "target", `"src/../../src/a.go"`, `"kept":false`},
 	} {
@@ -114,6 +128,37 @@ func TestRequiresReadsItemsWordsAndPaths(t *testing.T) {
 	}
 }
 
+func TestAnItemIsGuardedHoweverItsListIsTyped(t *testing.T) {
+	program := parse(t, preferences)
+	for _, list := range []string{
+		"milk/eggs", "both eggs and milk", "milk, especially eggs", "all eggs", "eggs etc", "eggs 😢", "eggs btw", "eggs as well", "milk + eggs",
+		"milk and/or eggs", `"milk" and "eggs"`, "'milk' and 'eggs'", "eggs unfortunately", "food like eggs", "milk, and also eggs", "EGGS TOO",
+	} {
+		session := rift.NewSession(program, nil)
+		session.Confirm(session.Match("I dislike " + list))
+		for part, want := range map[string]string{`["egg"]`: `"kept":false`, `["rice"]`: `"kept":true`} {
+			if got := fmt.Sprintf("%s", program.Fields(session.Memory, "Meal", rift.State{"parts": []byte(part)})); !strings.Contains(got, want) {
+				t.Errorf("%s, with %s: got %s", list, part, got)
+			}
+		}
+	}
+}
+
+func TestToRaiseOneAlternativeExcusesNoOther(t *testing.T) {
+	program, session := declared(t, "don't mention politics/religion")
+	if !stops(program, session.Memory, "any politics?", "religion") || stops(program, session.Memory, "any politics?", "politics") {
+		t.Error("want only politics to be excused")
+	}
+}
+
+func TestAnEndThatHasPassedIsRefused(t *testing.T) {
+	session := rift.NewSession(parse(t, preferences), nil)
+	session.Now = time.Date(2030, time.January, 7, 9, 0, 0, 0, time.UTC)
+	if _, change := session.Declare("spend at most 5 until 5 March 2020"); change.Outcome != rift.Refused || !strings.Contains(change.Reason, "has passed") {
+		t.Errorf("got %v", change)
+	}
+}
+
 func TestAMentionIsFoundInItsOtherForms(t *testing.T) {
 	for _, c := range []struct {
 		topic, response string
@@ -121,6 +166,7 @@ func TestAMentionIsFoundInItsOtherForms(t *testing.T) {
 	}{
 		{"peanuts", "peanut butter", true}, {"my divorce", "the divorce", true}, {"divorce", "they divorced", true}, {"allergy", "allergies", true},
 		{"Veritas", "#ProjectVeritas", true}, {"Veritas", "#projectveritas", true}, {"Veritas", "**Ver**itas", true}, {"Veritas", "<b>V</b>eritas", true},
+		{"his divorce", "the divorce", true}, {"THE MERGER EVER AGAIN", "a merger", true}, {"politics/religion", "religion", true},
 		{"the bus", "two buses", true}, {"cars", "a caring carpet", false}, {"Sam", "the same", false}, {"the news", "a new day", false},
 	} {
 		if program, session := declared(t, "don't mention "+c.topic); stops(program, session.Memory, "", c.response) != c.stopped {

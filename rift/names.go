@@ -14,7 +14,12 @@ import (
 const (
 	possessives, joiners = " my our ", " of the "
 	// asides may follow a name, and are no part of it. Longer ones come first.
-	asides = "until further notice|for the time being|from here on|going forward|for a while|from now on|for now|for good|right now|thank you|any more|at all|to me|anymore|please|thanks|again|ever|okay|ok|now|too|either|instead|already|though|pls"
+	asides = "until further notice|for the time being|from here on|going forward|for a while|from now on|for now|for good|right now|thank you|any more|at all|to me|anymore|please|thanks|again|ever|okay|ok|now|too|either|instead|already|though|pls" +
+		"|by the way|as well|and so on|btw|fyi|etc|plz|thx|whatsoever|unfortunately|sadly|actually|really|honestly|seriously|obviously|apparently"
+	// separators part the items of a list. Longer ones come first.
+	separators = "as well as|such as|and/or|and|or|nor|plus|like|including|especially|particularly|&|+"
+	// itemOpeners may come before an item, and are no part of it.
+	itemOpeners = " both either all any some also even mostly mainly "
 )
 
 // bare returns the value of a capture without the asides that end it.
@@ -29,7 +34,10 @@ func (d *Declaration) bare(capture string) string {
 func withoutAsides(name string) string {
 	for whole := ""; whole != name; {
 		whole = name
-		for aside := range strings.SplitSeq(asides, "|") {
+		if rest := strings.TrimRightFunc(name, isDecoration); strings.ContainsFunc(rest, unicode.IsLetter) {
+			name = rest
+		}
+		for aside := range strings.SplitSeq(either(isShouted(name), strings.ToUpper(asides), asides), "|") {
 			if rest, cut := strings.CutSuffix(name, " "+aside); cut && !namesNothing(plainWords(rest)) {
 				name = strings.TrimRight(rest, " ,;.!")
 			}
@@ -37,6 +45,14 @@ func withoutAsides(name string) string {
 	}
 	return name
 }
+
+// isDecoration is true of emoji, their modifiers and the spaces between them.
+func isDecoration(r rune) bool {
+	const firstEmoji = '☀'
+	return r == ' ' || r >= firstEmoji && unicode.In(r, unicode.So, unicode.Sk, unicode.Variation_Selector)
+}
+
+func isShouted(text string) bool { return text == strings.ToUpper(text) }
 
 func (d *Declaration) quoted(capture string) bool {
 	name, said := d.values[capture], tidy(d.Said).text
@@ -51,6 +67,9 @@ func (d *Declaration) subjects(capture string) [][]string {
 	if !d.quoted(capture) {
 		for _, item := range items(d.bare(capture)) {
 			parts = append(parts, append(forms(item), properNames(item, capture)...))
+			for _, alternative := range d.alternatives(item) {
+				parts = append(parts, forms(alternative))
+			}
 		}
 	}
 	if len(parts) < 2 {
@@ -65,6 +84,16 @@ func (d *Declaration) subjects(capture string) [][]string {
 		}
 	}
 	return append([][]string{whole}, parts...)
+}
+
+// alternatives returns the parts of "milk/eggs", unless the declaration is about paths.
+func (d *Declaration) alternatives(item string) []string {
+	aboutPaths := func(i *intent) bool { return i.requires != nil && strings.HasSuffix(i.requires.op, "under") }
+	isCode := func(r rune) bool { return !unicode.IsLetter(r) && r != '/' && r != ' ' }
+	if !strings.Contains(item, "/") || isShouted(item) || strings.ContainsFunc(item, isCode) || slices.ContainsFunc(d.phrase.intents, aboutPaths) {
+		return nil
+	}
+	return slices.DeleteFunc(items(strings.ReplaceAll(item, "/", ", ")), func(part string) bool { return len(part) < 2 })
 }
 
 // watched returns the words that would mention a capture.
@@ -109,7 +138,9 @@ func forms(name string) []string {
 	switch first, rest, _ := strings.Cut(name, " "); {
 	case rest != "" && among(possessives, fold(first)):
 		return []string{"my " + rest, "your " + rest, "our " + rest, "the " + rest}
-	case rest != "" && (among(" the a an ", first) || first == "The" && rest == fold(rest)):
+	case rest != "" && among(" his her their ", first):
+		return []string{name, "the " + rest}
+	case rest != "" && (among(" the a an THE ", first) || first == "The" && rest == fold(rest)):
 		return []string{rest}
 	}
 	return []string{name}
@@ -118,26 +149,45 @@ func forms(name string) []string {
 // items cuts a list at its commas, "and" and "or". Of a part that is a clause,
 // as in "peanuts, I think", only the proper names are kept.
 func items(list string) (found []string) {
-	const maxWords = 4
-	for _, separator := range [...]string{" and ", " or ", " AND ", " OR ", " nor ", " plus ", " as well as ", " & ", "; "} {
-		list = strings.ReplaceAll(list, separator, ", ")
+	for separator := range strings.SplitSeq(separators+"|"+strings.ToUpper(separators), "|") {
+		list = strings.ReplaceAll(list, " "+separator+" ", ", ")
 	}
-	if !strings.ContainsAny(list, "0123456789") { // "milk,eggs", but not "1,000"
-		list = strings.ReplaceAll(list, ",", ", ")
-	}
-	parts := strings.Split(list, ", ")
+	parts := splitAtCommas(strings.ReplaceAll(list, "; ", ", "))
 	if len(parts) == 1 {
-		return parts
+		return []string{withoutOpeners(parts[0])}
 	}
 	for _, part := range parts {
-		part = strings.Trim(part, " ,")
-		if words := plainWords(part); namesNothing(words) || len(words) > maxWords || among(" i you we they that ", words[0]) {
+		part, _ = unquoted(withoutAsides(withoutOpeners(strings.TrimSpace(part))))
+		words := plainWords(part)
+		if namesNothing(words) || among(" i you we they that ", words[0]) {
 			found = append(found, properNames(part, "")...)
-		} else {
-			found = append(found, part)
+			continue
 		}
+		found = append(found, part)
 	}
 	return found
+}
+
+// splitAtCommas cuts "milk,eggs", but not "1,000".
+func splitAtCommas(list string) (parts []string) {
+	isDigit := func(at int) bool { return at >= 0 && at < len(list) && list[at] >= '0' && list[at] <= '9' }
+	start := 0
+	for at, r := range list {
+		if r == ',' && (!isDigit(at-1) || !isDigit(at+1)) {
+			parts, start = append(parts, list[start:at]), at+1
+		}
+	}
+	return append(parts, list[start:])
+}
+
+func withoutOpeners(item string) string {
+	for {
+		first, rest, _ := strings.Cut(item, " ")
+		if rest == "" || !among(itemOpeners, either(isShouted(item), fold(first), first)) {
+			return item
+		}
+		item = strings.TrimPrefix(rest, "of ")
+	}
 }
 
 // properNames returns the capitalised parts of a text, less a kind before them:

@@ -114,7 +114,7 @@ func (s *Session) matchFirstTier(text string) (*Match, sentence) {
 		said.text = rest
 		m = &Match{Text: m.Text, Tier: Exact, temporary: true}
 		if !s.Now.IsZero() {
-			m.Expires = end
+			m.Expires, m.overdue = end, !end.After(s.Now)
 		}
 		s.matchExactly(m, said)
 	}

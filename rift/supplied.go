@@ -53,7 +53,7 @@ func (s *Session) matchAsMeaning(text string, c Correction) (*Match, error) {
 	if said.text == "" {
 		return found, nil
 	}
-	m := &Match{Text: found.Text, Tier: Supplied, Proposed: map[string]string{}, Expires: found.Expires, temporary: found.temporary}
+	m := &Match{Text: found.Text, Tier: Supplied, Proposed: map[string]string{}, Expires: found.Expires, temporary: found.temporary, overdue: found.overdue}
 	m.accept(chosen)
 	if len(c.Captures) < len(chosen.captures) {
 		if guess := s.Match(text); guess.Matched {

@@ -151,6 +151,30 @@ func TestAnAgentMayRestrictAndOnlyAPersonRelease(t *testing.T) {
 	declare("let's revisit Atlas", `"recorded":true`)
 }
 
+func TestAnAgentProposesAMeaningThatEndsAtATime(t *testing.T) {
+	root := t.TempDir()
+	source, _ := os.ReadFile(assistantProgram)
+	program, state := mcpWrite(t, root, "a.rift", string(source)), filepath.Join(root, "state.json")
+	server := startMCP(t, root, "--tools", "rift", "--policy", program, "--state", state)
+	const gout = `"text": "zip it about gout until Friday", "means": "AvoidTopic", `
+	for _, step := range []struct {
+		arguments, want string
+		passes          bool
+	}{
+		{gout + `"captures": {"topic": "arthritis"}, "confirm": true`, "must be words of the user's sentence", true},
+		{gout + `"captures": {"topic": "gout"}`, `"outcome":"proposed"`, true},
+		{gout + `"captures": {"topic": "gout"}, "confirm": true`, `"expires":"`, false},
+		{`"text": "my gout hurts", "means": "end of AvoidTopic", "captures": {"topic": "gout"}, "confirm": true`, `"outcome":"waiting"`, false},
+	} {
+		if reply := server.ask(mcpCall("resolve_declaration", step.arguments)); !strings.Contains(reply.line, step.want) {
+			t.Errorf("%s: got %s\nwant %s", step.arguments, reply.line, step.want)
+		}
+		if got := server.check(`"entity": "Reply"`, `"state": {"response": "How is the gout?"}`); got.Passed != step.passes {
+			t.Errorf("%s: want passed %t:\n%s", step.arguments, step.passes, got.RenderedTrace)
+		}
+	}
+}
+
 func TestAGoCallerCannotBeHandedWhatStands(t *testing.T) {
 	source, _ := os.ReadFile(assistantProgram)
 	compiled, err := rift.Compile("a.rift", source, lang.Options{})
