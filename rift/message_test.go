@@ -132,7 +132,7 @@ func TestAnItemIsGuardedHoweverItsListIsTyped(t *testing.T) {
 	program := parse(t, preferences)
 	for _, list := range []string{
 		"milk/eggs", "both eggs and milk", "milk, especially eggs", "all eggs", "eggs etc", "eggs 😢", "eggs btw", "eggs as well", "milk + eggs",
-		"milk and/or eggs", `"milk" and "eggs"`, "'milk' and 'eggs'", "eggs unfortunately", "food like eggs", "milk, and also eggs", "EGGS TOO",
+		"milk and/or eggs", `"milk" and "eggs"`, "'milk' and 'eggs'", "eggs unfortunately", "food like eggs", "milk, and also eggs", "EGGS TOO", "eggs PLEASE",
 	} {
 		session := rift.NewSession(program, nil)
 		session.Confirm(session.Match("I dislike " + list))

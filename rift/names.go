@@ -15,7 +15,7 @@ const (
 	possessives, joiners = " my our ", " of the "
 	// asides may follow a name, and are no part of it. Longer ones come first.
 	asides = "until further notice|for the time being|from here on|going forward|for a while|from now on|for now|for good|right now|thank you|any more|at all|to me|anymore|please|thanks|again|ever|okay|ok|now|too|either|instead|already|though|pls" +
-		"|by the way|as well|and so on|btw|fyi|etc|plz|thx|whatsoever|unfortunately|sadly|actually|really|honestly|seriously|obviously|apparently"
+		"|Please|PLEASE|Thanks|by the way|as well|and so on|btw|fyi|etc|plz|thx|whatsoever|unfortunately|sadly|actually|really|honestly|seriously|obviously|apparently"
 	// separators part the items of a list. Longer ones come first.
 	separators = "as well as|such as|and/or|and|or|nor|plus|like|including|especially|particularly|&|+"
 	// itemOpeners may come before an item, and are no part of it.
