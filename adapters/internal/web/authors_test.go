@@ -134,3 +134,12 @@ func TestAnAnalysisCountsAsABrowserDoes(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestASearchThatWasCutShortProvesNothing(t *testing.T) {
+	s := emptySite(t).start()
+	overflowing := strings.Replace(twoRegistries, "requires: n < 2  ", "", 1)
+	s.play("Not proved, since the search was cut short. In the states that it saw, n peaks at 2", "source", overflowing, "goal", "")
+	if page := s.play("n peaks at 2", "source", twoRegistries, "goal", ""); strings.Contains(page, "Not proved") {
+		t.Errorf("a whole search is doubted:\n%s", page)
+	}
+}

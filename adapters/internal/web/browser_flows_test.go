@@ -13,7 +13,20 @@ import (
 	"continuum/adapters/internal/web/board"
 )
 
-const refreshNow = `Object.defineProperty(document, "hidden", {value: false, configurable: true}), refresh().then(() => true)`
+const refreshNow = `Object.defineProperty(document, "hidden", {value: false, configurable: true}), tick().then(() => true)`
+
+// refreshesToShow refreshes the page until an element shows some words, since a list may be a sweep behind.
+func (b browser) refreshesToShow(selector, words string) {
+	b.Helper()
+	for range 200 {
+		evaluate[bool](b, refreshNow)
+		if evaluate[bool](b, fmt.Sprintf(`document.querySelector(%q).innerText.includes(%q)`, selector, words)) {
+			return
+		}
+		time.Sleep(100 * time.Millisecond)
+	}
+	b.sees(selector, words)
+}
 
 // until waits for a script to be true, through any loading of a page.
 func (b browser) until(script string) {
@@ -46,6 +59,7 @@ func (b browser) comesToHold(selector, text string) {
 // submit presses a button of the playground, and waits for the new result.
 func (b browser) submit(selector string) {
 	b.Helper()
+	b.until(`document.querySelector("#problems li")`) // the list of problems moves the buttons when it arrives
 	evaluate[bool](b, `document.querySelector("#result").dataset.old = "yes", true`)
 	b.do(click(selector))
 	b.until(`!document.querySelector("#result").dataset.old`)
@@ -56,7 +70,7 @@ func theFirstPageStaysFresh(b browser) {
 	b.open("/")
 	b.tabTo("#systems a")
 	b.freeze("c-1041", time.Now().Add(-73*time.Hour))
-	b.until(`(` + refreshNow + `) && document.querySelector("#systems").innerText.includes("Frozen")`)
+	b.refreshesToShow("#systems", "Frozen")
 	b.sees("#systems", "DailyCap", "c-1041", "for 3 days")
 	b.until(`document.activeElement.matches("#systems a")`)
 
@@ -66,7 +80,17 @@ func theFirstPageStaysFresh(b browser) {
 	b.do(chromedp.KeyEvent("op"))
 	b.comesToHold("[name=q]", "shop")
 
-	evaluate[bool](b, `window.fetch = () => Promise.reject(), `+refreshNow)
+	// The first answer arrives only after a second refresh has failed.
+	evaluate[bool](b, `(async () => {
+		const answer = await fetch(location.href), held = Promise.withResolvers();
+		window.fetch = () => held.promise;
+		const overtaken = tick();
+		window.fetch = () => Promise.reject();
+		await tick();
+		held.resolve(answer);
+		await overtaken;
+		return true;
+	})()`)
 	b.sees("#freshness", "out of date")
 }
 
@@ -117,7 +141,7 @@ func workingThroughALongQueue(b browser) {
 	}
 
 	b.refund("shop", "late", 900)
-	b.until(`(` + refreshNow + `) && document.querySelector("#freshness").innerText.includes("has changed")`)
+	b.refreshesToShow("#freshness", "has changed")
 	b.enter("[name=q]", "307")
 	b.load(click(".search button"))
 	b.sees("main", "1 result", "c107")

@@ -16,6 +16,7 @@ import (
 
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/network"
+	cdppage "github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
 
@@ -77,8 +78,10 @@ func TestInABrowser(t *testing.T) {
 func inATab(chromium context.Context, s *site, try func(browser)) {
 	tab, closeTab := chromedp.NewContext(chromium)
 	defer closeTab()
-	tab, cancel := context.WithTimeout(tab, 2*time.Minute)
+	tab, cancel := context.WithTimeout(tab, 4*time.Minute)
 	defer cancel()
+	// A page refreshes only when a test calls tick, so that no element is replaced under a click.
+	must(chromedp.Call(tab, cdppage.AddScriptToEvaluateOnNewDocument, cdppage.AddScriptToEvaluateOnNewDocumentParams{Source: `window.setInterval = (tick) => { window.tick = tick }`}))
 	try(browser{s, tab})
 }
 

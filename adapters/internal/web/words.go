@@ -31,7 +31,7 @@ func words() template.FuncMap {
 		"number": grouped[int], "number64": grouped[int64], "count": reach.Counted, "ago": ago, "scrub": scrub.Text,
 		"clock":  func(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04:05 UTC") },
 		"system": systemPath, "segment": url.PathEscape, "fields": fieldsOf, "spark": sparkOf, "share": shareOf, "long": isLong,
-		"shown": board.ShownPart, "lasted": lasted, "isTrue": func(b *bool) bool { return b != nil && *b },
+		"shown": board.ShownPart, "line": board.OneLine, "lasted": lasted, "isTrue": func(b *bool) bool { return b != nil && *b },
 	}
 }
 
@@ -95,6 +95,8 @@ func statusBadge(status string) badge {
 		return badge{Tone: "good", Sign: "✓", Word: "Approved by a person"}
 	case "violated":
 		return badge{Tone: "bad", Sign: "✕", Word: "Broken"}
+	case "waived":
+		return badge{Tone: "doubt", Sign: "!", Word: "Waived by the policy"}
 	case "inactive":
 		return badge{Tone: "quiet", Sign: "○", Word: "Does not apply"}
 	}

@@ -80,7 +80,7 @@ func TestAGatesListNamesEachCall(t *testing.T) {
 	state := must(service.OpenState(s.location("gate")))
 	defer state.Close()
 	policy := govern.NewPolicy(must(service.CompilePolicy("../../../examples/refund-proxy/policy.pi", nil)))
-	must(state.Gate(policy, govern.Call{ID: "1", Request: govern.Request{JSON: []byte(`{"tool": "refund", "input": {"customer": "c1", "amount": -1}}`)}}))
+	must(state.Gate(policy, govern.Call{ID: "1", Request: govern.Request{JSON: []byte(`{"tool": "refund", "gate_files": [], "input": {"customer": "c1", "amount": -1}}`)}}))
 	s.start().expect(200, `"call":"refund {\"customer\":\"c1\",\"amount\":-1}"`, api+"/systems/gate/records", "")
-	s.expect(200, "<code>refund {", "/systems/gate", "")
+	s.expect(200, "<code>refund amount=-1 customer=", "/systems/gate", "")
 }

@@ -10,12 +10,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"continuum/adapters/govern"
 	"continuum/adapters/internal/logindex"
-	"continuum/adapters/internal/rawjson"
 	"continuum/adapters/internal/workspace"
 	"continuum/adapters/service"
 	"continuum/adapters/store"
@@ -34,6 +32,7 @@ type Event struct {
 	Action    string            `json:"action,omitempty"`
 	Gate      string            `json:"gate,omitempty"` // what a gate did with the call, in words
 	Call      string            `json:"call,omitempty"` // its tool, and the start of its arguments
+	Line      string            `json:"-"`              // the call as a page shows it
 	Instances []govern.Identity `json:"instances,omitempty"`
 	Findings  []govern.Finding  `json:"findings,omitempty"`
 	Waived    []govern.Finding  `json:"waived,omitempty"` // rules that were broken, and excused
@@ -82,41 +81,18 @@ func eventDetail(tx *store.Tx, number int64) *EventDetail {
 		return h
 	}
 	h.Verdict, h.outcomes = govern.WorstVerdict(event.Outcomes), event.Outcomes
-	if event.Call != nil {
-		h.Gate, h.Call = event.Call.String(), callIn(h.Snapshot)
-	}
 	for _, outcome := range event.Outcomes {
 		h.Action, h.Review = cmp.Or(h.Action, outcome.FinalAction), cmp.Or(h.Review, outcome.Review)
 		h.Waived = append(h.Waived, govern.WaivedIn(record, outcome)...)
 		h.Instances, h.Findings = append(h.Instances, outcome.Identity), append(h.Findings, outcome.Findings...)
 	}
+	if event.Call != nil {
+		h.Gate, h.Call = event.Call.String(), callText(h.Snapshot)
+	}
+	if h.Call != "" {
+		h.Line = OneLine(h.Snapshot, slices.Concat(h.Findings, h.Waived))
+	}
 	return h
-}
-
-// callIn is empty for a document that is not a tool's call.
-func callIn(document jsontext.Value) string {
-	var call struct {
-		Tool  string         `json:"tool"`
-		Input jsontext.Value `json:"input"`
-	}
-	if json.Unmarshal(document, &call) != nil || call.Tool == "" {
-		return ""
-	}
-	_ = call.Input.Compact() // it has just been parsed, or is missing
-	return plain.Abridged(call.Tool + " " + string(call.Input))
-}
-
-// ShownPart returns what a reviewer must read of a document: the tool and the arguments of a call that a gate described, or else all of it.
-func ShownPart(document jsontext.Value) jsontext.Value {
-	var call struct {
-		Tool  string         `json:"tool"`
-		Input jsontext.Value `json:"input"`
-	}
-	if rawjson.Member(document, "gate_files") == nil || json.Unmarshal(document, &call) != nil || call.Input == nil {
-		return document
-	}
-	shown, _ := json.Marshal(call) // it has just been parsed
-	return shown
 }
 
 // A RecordQuery picks records. Rule or Instance, if one is given, takes the place of Show, except that an instance has acts too.
@@ -233,7 +209,7 @@ func (g *System) Record(id string) (h *EventDetail, err error) {
 			return missing
 		}
 		h = eventDetail(tx, number)
-		h.Trees = trace.Read(h.Text)
+		h.Trees = Trees(h.Text)
 		for _, outcome := range h.outcomes {
 			// An older record does not name its review, which is then known only if this check opened it.
 			if review := govern.WaitingReview(tx, outcome.ID, cmp.Or(outcome.Review, number)); review != nil && !h.Waiting {

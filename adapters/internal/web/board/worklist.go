@@ -112,7 +112,7 @@ func (t *Task) text() string {
 	case t.Change != nil:
 		parts = append(append(parts, "policy"), t.Change.Changes...)
 	case t.Review != nil:
-		parts = append(parts, t.Entity, t.Key, string(ShownPart(t.Review.State)))
+		parts = append(parts, t.Entity, t.Key, string(ShownPart(t.Review.State)), OneLine(t.Review.State, t.Review.Findings))
 		for _, finding := range t.Review.Findings {
 			parts = append(parts, finding.Constraint)
 		}

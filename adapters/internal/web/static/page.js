@@ -10,6 +10,7 @@ const REFRESH_MILLISECONDS = 10_000;
 const REFRESH_TIMEOUT_MILLISECONDS = 5_000;
 
 let lastFresh = new Date();
+let refreshesStarted = 0;
 
 /** @param {Element} form @param {string} name @returns {HTMLInputElement} */
 function fieldOf(form, name) {
@@ -86,9 +87,12 @@ function replaceLive(live, fresh) {
 async function refresh() {
   const part = "[data-live], [data-watch]";
   if (!document.querySelector(part) || document.hidden) return;
+  // An answer that a later refresh has overtaken is old news.
+  const turn = ++refreshesStarted;
   try {
     const response = await fetch(location.origin + location.pathname + location.search, { signal: AbortSignal.timeout(REFRESH_TIMEOUT_MILLISECONDS) });
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    if (turn !== refreshesStarted) return;
     const [shown, fresh] = [document.querySelector(part), page.querySelector(part)];
     if (!shown || !fresh) throw new Error(response.statusText);
     document.querySelector(".top .waiting")?.replaceWith(page.querySelector(".top .waiting") ?? "");
@@ -97,6 +101,7 @@ async function refresh() {
     const changed = shown.getAttribute("data-watch") !== fresh.getAttribute("data-watch");
     sayStale(changed ? "This has changed since the page was drawn. Reload it to see how; what you have typed is kept." : "");
   } catch {
+    if (turn !== refreshesStarted) return;
     sayStale(`This page is out of date: it could not be refreshed since ${lastFresh.toISOString().slice(11, 19)} UTC.`);
   }
 }
