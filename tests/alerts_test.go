@@ -232,7 +232,7 @@ func TestAlertmanagerFiresAndResolves(t *testing.T) {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = server.Wait() })
-	s.until("Alertmanager", func() bool { return bodyOf(http.Get("http://"+address+"/-/ready")) == "OK" }) //nolint:bodyclose // bodyOf closes it
+	s.until("Alertmanager", func() bool { return bodyOf(http.Get("http://"+address+"/-/ready")) == "OK" })
 	s.write("continuum.yaml", "systems: [{name: shop, policy: health.pi, runs_to_recover: 1, observe: {http: '${REPORT}'}}]\nnotify: [alertmanager: 'http://"+address+"']")
 	paged := func(words ...string) func() bool {
 		return func() (found bool) {

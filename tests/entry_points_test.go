@@ -245,7 +245,7 @@ func bodyOf(response *http.Response, err error) string {
 func judgeByHTTP(t *testing.T, directory string, c entryCase) (verdict, said string) {
 	address, _ := dashboard(t, "", "--root", directory)
 	request := fmt.Sprintf(`{"policy": %q, "state": %s}`, c.file, c.document)
-	said = bodyOf(http.Post(address+"/api/v1/check", "application/json", strings.NewReader(request))) //nolint:bodyclose // bodyOf closes it
+	said = bodyOf(http.Post(address+"/api/v1/check", "application/json", strings.NewReader(request)))
 	return verdictIn(`"verdict":"(\w+)"`, said)
 }
 
@@ -253,7 +253,7 @@ func judgeByHTTP(t *testing.T, directory string, c entryCase) (verdict, said str
 func judgeByPlayground(t *testing.T, directory string, c entryCase) (verdict, said string) {
 	address, _ := dashboard(t, "", "--root", directory)
 	address += "/playground?policy=" + c.file
-	page := bodyOf(http.Get(address)) //nolint:bodyclose // bodyOf closes it
+	page := bodyOf(http.Get(address))
 	source := regexp.MustCompile(`(?s)<textarea[^>]*name="source"[^>]*>\n?(.*?)</textarea>`).FindStringSubmatch(page)
 	if source == nil {
 		t.Fatalf("the page has no policy:\n%s", page)
@@ -262,7 +262,7 @@ func judgeByPlayground(t *testing.T, directory string, c entryCase) (verdict, sa
 	for _, ticked := range regexp.MustCompile(`name="(\w+)" checked`).FindAllStringSubmatch(page, -1) {
 		form.Set(ticked[1], "on")
 	}
-	said = bodyOf(http.PostForm(address, form)) //nolint:bodyclose // bodyOf closes it
+	said = bodyOf(http.PostForm(address, form))
 	return verdictIn(`class="badge[^>]*>.*?\b(Passed|Failed|Undecided)\b`, strings.ReplaceAll(said, "Not fully checked", "Undecided"))
 }
 

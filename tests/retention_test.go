@@ -82,18 +82,18 @@ func inEachStore(t *testing.T, test func(sampleState)) {
 }
 
 // oldEvents returns events of a few instances, a day apart, from the year 2000.
-func oldEvents(n int, note string) string {
+func oldEvents(n int) string {
 	var events strings.Builder
 	for i := range n {
-		fmt.Fprintf(&events, `{"trigger_type": "event", "entity": "E", "timestamp": %q, "entity_state": {"id": "k%d", "x": 1, "note": "note-%d-%s"}}`+"\n",
-			time.Date(2000, 1, 1+i, 0, 0, 0, 0, time.UTC).Format(time.RFC3339), i%3, i, note)
+		fmt.Fprintf(&events, `{"trigger_type": "event", "entity": "E", "timestamp": %q, "entity_state": {"id": "k%d", "x": 1, "note": "note-%d-"}}`+"\n",
+			time.Date(2000, 1, 1+i, 0, 0, 0, 0, time.UTC).Format(time.RFC3339), i%3, i)
 	}
 	return events.String()
 }
 
 func TestPruneLeavesCountsWindowsAndFreezes(t *testing.T) {
 	inEachStore(t, func(s sampleState) {
-		s.run(0, checkShop+" --quiet", oldEvents(700, ""), "")
+		s.run(0, checkShop+" --quiet", oldEvents(700), "")
 		s.run(1, checkShop+" --now 2010-01-01", `{"id": "frozen", "x": 900}`, "")
 		s.run(0, checkShop, `{"id": "k0", "x": 400}`, "")
 		s.run(2, "audit prune --before 2020-01-01", "", "--by NAME")
@@ -116,7 +116,7 @@ func TestPruneLeavesCountsWindowsAndFreezes(t *testing.T) {
 
 func TestEraseLeavesNothingOfAKey(t *testing.T) {
 	inEachStore(t, func(s sampleState) {
-		s.run(0, checkShop+" --quiet", oldEvents(700, ""), "")
+		s.run(0, checkShop+" --quiet", oldEvents(700), "")
 		const leaver = `{"trigger_type": "event", "entity": "E", "request_id": "r1", "entity_state": {"id": "leaver", "x": 900, "email": "private@example.com"}}`
 		s.run(1, checkShop, leaver, "")
 		s.run(1, checkShop, `{"id": "cleared", "x": 900}`, "")
@@ -148,7 +148,7 @@ func TestEraseLeavesNothingOfAKey(t *testing.T) {
 
 func TestRetentionPrunesUnasked(t *testing.T) {
 	inEachStore(t, func(s sampleState) {
-		s.run(0, checkShop+" --quiet", oldEvents(30, ""), "")
+		s.run(0, checkShop+" --quiet", oldEvents(30), "")
 		s.run(0, "audit retain 1s"+signature, "", "older than 1s")
 		time.Sleep(1100 * time.Millisecond)
 		s.run(0, checkShop, `{"id": "a", "x": 1}`, "")
@@ -208,7 +208,7 @@ func TestALostSnapshotSuspendsWhatComparesWithIt(t *testing.T) {
 	s := newShop(t, "")
 	s.put("p.pi", `entity E { id: identifier key  x: number }
 constraint Step { rule: E must satisfy x <= previous(x) + 10  on_violation: rollback }`)
-	s.run(0, checkShop, `{"id": "a", "x": 1}`+"\n"+`{"id": "a", "x": 2, "note": "here"}`+"\n"+`{"id": "bad", "x": 1}`+"\n"+oldEvents(400, ""), "")
+	s.run(0, checkShop, `{"id": "a", "x": 1}`+"\n"+`{"id": "a", "x": 2, "note": "here"}`+"\n"+`{"id": "bad", "x": 1}`+"\n"+oldEvents(400), "")
 	s.put("s/state.json.log", strings.Replace(s.read("s/state.json.log"), "here", "gone", 1))
 	s.run(0, "audit repair"+signature, "", "lost records: 3")
 	s.run(3, checkShop+" --dry-run", `{"id": "a", "x": 900}`, "")

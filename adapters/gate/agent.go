@@ -14,6 +14,8 @@ import (
 	"continuum/adapters/gate/detect"
 	"continuum/adapters/govern"
 	"continuum/adapters/service"
+	// An agent can keep its state in PostgreSQL.
+	_ "continuum/adapters/store/postgres"
 )
 
 // KeyVariable is where the key comes from, unless the caller gives one.

@@ -10,7 +10,10 @@ import (
 const RiftConstant = "rift_program"
 
 // The fields that Rift fills in have names that start with these.
-const DeclaredPrefix, MentionedPrefix = "declared_", "mentioned_"
+const (
+	DeclaredPrefix  = "declared_"
+	MentionedPrefix = "mentioned_"
+)
 
 // FromRift reports whether the policy has fields for what stands declared.
 func (p *Program) FromRift() bool {

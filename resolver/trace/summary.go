@@ -104,9 +104,10 @@ func (r *tally) appendGroup(dst []byte, status resolver.Status, singular, plural
 		}
 		separator := ", "
 		named++
-		if named == 1 {
+		switch named {
+		case 1:
 			separator = ": "
-		} else if named == count {
+		case count:
 			separator = " and "
 		}
 		dst = say(dst, separator, r.Constraint(i).Name)
