@@ -109,6 +109,7 @@ func TestDisagreements(t *testing.T) {
 		{"$47k", "$60,000", "value_disagreement"}, {"$47k", "$47,000", ""}, {"$1.2 million", "$900,000", "value_disagreement"}, {"$1.5M", "$1,500,000", ""},
 		{"two coins", "3 coins", "value_disagreement"}, {"1 coin a day", "2 coins a day", "value_disagreement"}, {"one coin", "1 coin", ""},
 		{"$47,000", "!$47000.00", "source_disagreement"}, {"a coin", "!a coin.", "source_disagreement"}, {"5 km", "5,000", "undecided"},
+		{"10 MB", "10 Mb", "undecided"},
 	} {
 		object, negated := strings.CutPrefix(c[1], "!")
 		first, second, frame := "On Day 1 it costs "+c[0], "On Day 2 It costs "+object, "It|costs|"+object

@@ -22,6 +22,9 @@ const articles = "a an the"
 
 var version = Pattern(`\bv\d+(?:\.\d+)*\b|\b\d+(?:\.\d+){2,}\b`)
 
+// In lower case, "Mb" would be the same as "MB".
+var bits = Pattern(`([\d ][kKMGT])b\b`)
+
 func statementOf(c *Claim) statement {
 	s := statement{negated: c.Polarity == negative, verb: "be", definite: strings.HasPrefix(normalise(c.Subject), "the ")}
 	for _, word := range Words(c.Subject) {
@@ -29,7 +32,7 @@ func statementOf(c *Claim) statement {
 			s.subject = append(s.subject, word)
 		}
 	}
-	phrase := normalise(plainOf(c.Predicate) + " " + plainOf(c.Object))
+	phrase := normalise(bits().ReplaceAllString(plainOf(c.Predicate)+" "+plainOf(c.Object), "${1}bit"))
 	phrase = strings.NewReplacer("won't", "not", "can't", "can not", "cannot", "can not", "n't", " not", "fails to ", "not ", "failed to ", "not ").
 		Replace(strings.ReplaceAll(phrase, "’", "'"))
 	// 1.10 and 1.1 are one number, and two versions.

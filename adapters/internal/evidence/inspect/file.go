@@ -20,6 +20,8 @@ func barredByKind(entry git.Entry) string {
 		return "symlink"
 	case entry.Mode == git.SubmoduleMode:
 		return "submodule"
+	case entry.Mode == hiddenMode:
+		return "hidden_directory"
 	case english.Among(extension, " .png .jpg .jpeg .gif .webp .ico .pdf .zip .gz .jar .mp3 .mp4 .ogg .wav .ttf .otf .woff .woff2 .exe .dll .so .wasm .p12 .pfx .jks .keystore "):
 		return "binary"
 	}

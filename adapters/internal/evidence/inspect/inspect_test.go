@@ -184,13 +184,14 @@ func TestAnIdentifierIsFoundAnywhereInADirectory(t *testing.T) {
 	}
 	gittest.Write(t, dir, "limit/go.mod", "module limit\n")
 	gittest.Write(t, dir, "vendor/z.py", strings.Repeat("pass\n", 50_000)+"RETRY_LIMIT = 7 # caf\xe9\n")
+	gittest.Write(t, dir, ".tool/state", "RETRY_LIMIT\n")
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer root.Close()
 	r, err := inspect.Run(t.Context(), &inspect.Directory{Root: root}, inspect.Request{Question: "What is RETRY_LIMIT?"}, nil)
-	if err != nil || r.Excerpts[0].Locator != "vendor/z.py@working-tree#L49998-L50001" || r.Coverage.Pinned {
+	if err != nil || r.Excerpts[0].Locator != "vendor/z.py@working-tree#L49998-L50001" || r.Coverage.Pinned || fmt.Sprint(r.Omitted) != "[{.tool hidden_directory}]" {
 		t.Errorf("got %+v, %v", r, err)
 	}
 }

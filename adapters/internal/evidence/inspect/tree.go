@@ -33,6 +33,9 @@ type Directory struct {
 
 const maxEntries = 500_000
 
+// hiddenMode marks a directory that is not entered, so that the reply can name it.
+const hiddenMode = "hidden"
+
 // Entries lists every path. Outside a checkout it leaves out hidden directories, which hold tools' own data, but for .github.
 func (d *Directory) Entries(ctx context.Context) (entries []git.Entry, err error) {
 	add := func(name string, mode fs.FileMode) {
@@ -63,6 +66,7 @@ func (d *Directory) Entries(ctx context.Context) (entries []git.Entry, err error
 		case !entry.IsDir():
 			add(name, entry.Type())
 		case entry.Name()[0] == '.' && !english.Among(entry.Name(), ". .github"):
+			entries = append(entries, git.Entry{Path: name, Mode: hiddenMode})
 			return fs.SkipDir
 		}
 		return ctx.Err()
