@@ -25,6 +25,14 @@ func (p *program) changesFiles() bool {
 		if name == "truncate" && !strings.HasPrefix(o.value("-s --size"), "+") {
 			p.empties(p.state, o.operands...)
 		}
+	case name == "ssh-keygen":
+		// With none of these flags, it makes a new key in place of the file.
+		o := parse(p.args, "-t -b -f -N -P -C -m -a -E -O -I -n -V -z")
+		if !o.has("-f") || o.has("-A -B -c -e -F -H -i -k -L -l -p -Q -R -r -s -Y -y") {
+			return false
+		}
+		p.writes(o.value("-f"))
+		p.empties(p.state, o.value("-f"))
 	case name == "mkdir":
 		p.makeFolders(parse(p.args, "-m --mode").operands)
 	case english.Among(name, "chmod chown chgrp chattr"):
@@ -155,6 +163,10 @@ func (p *program) contents(folder, target string) (paths []string) {
 
 func (p *program) place(source string, destinations []string, o options) {
 	symbolic := english.Among(p.name, "ln cp") && o.has("-s --symbolic --symbolic-link")
+	keepsOld := o.has("-n --no-clobber -i --interactive -b --backup --ignore-existing") || p.name == "ln" && !o.has("-f --force")
+	if !keepsOld && source != "/dev/null" {
+		p.overwrites(destinations...)
+	}
 	switch {
 	case symbolic:
 		p.affect(replacing, p.state, destinations...)

@@ -77,6 +77,29 @@ func (r *reader) empties(s state, words ...string) {
 	}
 }
 
+// overwrites records that other files take the place of these. That is an edit if git tracks the file. It is also
+// taken for one if an earlier command of the call names the file, to test for it, save it or make its new text.
+func (p *program) overwrites(words ...string) {
+	earlier := slices.Concat(p.Commands[:max(0, len(p.Commands)-1)]...)
+	for _, word := range words {
+		if slices.ContainsFunc(earlier, func(other string) bool { return filepath.Clean(other) == filepath.Clean(word) }) {
+			continue
+		}
+		for _, path := range p.state.paths(word) {
+			if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
+				continue
+			}
+			path = p.made.resolve(path)
+			if worktree := p.worktreeOf(path); worktree != "" {
+				p.unless(p.cause("files", Destroys, p.shown(path)), func() bool {
+					relative, _ := within(worktree, path)
+					return p.isOwn(path) || p.losesNothing(worktree, []string{":(literal)" + relative}, untracked|ignored)
+				})
+			}
+		}
+	}
+}
+
 // outputFiles returns the files that a statement's stdout goes to, by one of those operators.
 func (r *reader) outputFiles(statement *syntax.Stmt, s state, operators ...syntax.RedirOperator) (words []string) {
 	for _, redirect := range statement.Redirs {
