@@ -68,7 +68,7 @@ func TestElasticDriftNamesItsFieldsAndFreezes(t *testing.T) {
 	s.call("POST", "/@/_close", "")
 	s.do(1, "run", "closed or gone")
 	s.call("POST", "/@/_open", "")
-	s.govern("@", "")
+	s.govern("@", ", runs_to_recover: 1")
 	s.do(0, "review clear --all --by oncall --reason planned"+shopState)
 	s.do(0, "run")
 	s.wantHeard("alert frozen, alert frozen, recovered passing")

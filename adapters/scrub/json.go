@@ -166,8 +166,8 @@ func (w *walk) visit(document []byte, start, end int) {
 			in.next = in.own
 		}
 	case isPrivatePart(in.key, text) && w.holdsWebKey(document):
-		clean = MarkerStart + privateKey + "]"
-		w.record.learn(text, []Finding{{privateKey, 0, len(text)}})
+		clean = MarkerStart + keyRule + "]"
+		w.record.learn(text, []Finding{{keyRule, 0, len(text)}})
 	default:
 		clean = w.record.redact(fieldName{in.key, in.next}, text)
 		if in.naming {

@@ -34,11 +34,11 @@ func (sc *scan) privateKeys() {
 		if end >= 0 && (endOfKeyData(body[:end], start) > start || isKeyBody(s[start:end])) {
 			end += len(keyEnd)
 			end = skip(s, skip(s, end, func(c byte) bool { return isUpper(c) || isDigit(c) || c == ' ' }), func(c byte) bool { return c == '-' })
-			sc.add(privateKey, at, end)
+			sc.add(keyRule, at, end)
 		} else {
 			end = endOfKeyData(body, start)
 			if end > start {
-				sc.add(privateKey, at, end)
+				sc.add(keyRule, at, end)
 			}
 		}
 	}

@@ -5,9 +5,9 @@ import (
 	"strings"
 )
 
-// A JSON Web Key has the member kty, and keeps its private parts under names of one or two letters.
-const privateKey = "private-key"
+const keyRule = "private-key"
 
+// isPrivatePart knows the members in which a JSON Web Key, an object with the member kty, keeps its secrets.
 func isPrivatePart(name, text string) bool {
 	const shortest = 22 // 128 bits in base64
 	return len(name) <= 2 && len(text) >= shortest && among(name, " d p q dp dq qi k ") && all(text, isBase64URL)
@@ -28,7 +28,7 @@ func (sc *scan) webKeys() {
 		}
 		start := skip(upTo(s, at+8), at+1, func(c byte) bool { return isBlank(c) || isQuote(c) || c == '\\' })
 		if end := skip(s, start, isBase64URL); isPrivatePart(name, s[start:end]) {
-			sc.add(privateKey, start, end)
+			sc.add(keyRule, start, end)
 		}
 	}
 }

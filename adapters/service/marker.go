@@ -93,19 +93,27 @@ func (b *markedBackend) Begin(write bool) (store.Session, error) {
 		}
 		session.End()
 	}
-	session, err := b.Backend.Begin(write)
-	empty := errors.Is(err, store.ErrNoState) || err == nil && session.Head().Records == 0
-	if empty && !b.restarting.Load() && b.hasMarker() {
+	session, empty, err := b.begin(write)
+	// A marker is written after the first commit, which another process may have made since this look. So look once more.
+	for looks := 1; empty && !b.restarting.Load() && b.hasMarker(); looks++ {
 		if err == nil {
 			session.End()
 		}
-		return nil, &VanishedError{b.flags}
+		if looks == 2 {
+			return nil, &VanishedError{b.flags}
+		}
+		session, empty, err = b.begin(write)
 	}
 	b.seen = b.seen || err == nil && !empty
 	if err != nil || b.marked || !write || !b.gate.Load() {
 		return session, err
 	}
 	return markingSession{session, b}, nil
+}
+
+func (b *markedBackend) begin(write bool) (session store.Session, empty bool, err error) {
+	session, err = b.Backend.Begin(write)
+	return session, errors.Is(err, store.ErrNoState) || err == nil && session.Head().Records == 0, err
 }
 
 // Deferred implements store.Deferrer.
@@ -153,11 +161,3 @@ func (s *State) UseAsGate() { s.backend.gate.Store(!s.backend.trial) }
 
 // UseForTrial says, before any other use, that the state governs nobody, so that it leaves no marker.
 func (s *State) UseForTrial() { s.backend.trial = true }
-
-// shellWord quotes a path or a URL, if a person could not paste it into a command as it is.
-func shellWord(text string) string {
-	if strings.ContainsAny(text, " \t?&;$()'\"") {
-		return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
-	}
-	return text
-}

@@ -76,7 +76,7 @@ func OpenState(at Location) (*State, error) {
 		if err != nil {
 			return nil, err
 		}
-		return newState(shown+" --system "+at.System, &markedBackend{Backend: backend, flags: shellWord(shown) + " --system " + at.System}, nil), nil
+		return newState(shown+" --system "+at.System, &markedBackend{Backend: backend, flags: plain.ShellWord(shown) + " --system " + at.System}, nil), nil
 	case strings.Contains(at.State, "://"):
 		return nil, errors.New("a state is the path of a state.json, or a postgres:// URL, and this is another kind of URL")
 	case at.System != "":
@@ -86,7 +86,7 @@ func OpenState(at Location) (*State, error) {
 	if err != nil {
 		return nil, err
 	}
-	return newState(at.State, &markedBackend{Backend: backend, flags: shellWord(backend.Path()), path: backend.Path()}, backend), nil
+	return newState(at.State, &markedBackend{Backend: backend, flags: plain.ShellWord(backend.Path()), path: backend.Path()}, backend), nil
 }
 
 func newState(name string, backend *markedBackend, files *file.Backend) *State {
