@@ -43,6 +43,11 @@ func TestEachFormatGivesConftestsDocument(t *testing.T) {
 			}
 			check(json.Unmarshal(document.JSON, &got))
 		}
+		if instructions, isList := got.([]any); isList {
+			for _, instruction := range instructions {
+				delete(instruction.(map[string]any), "Expanded") // which Conftest does not have
+			}
+		}
 		if !reflect.DeepEqual(got, want) {
 			t.Errorf("%s:\n got %v\nwant %v", name, got, want)
 		}
