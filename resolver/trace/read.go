@@ -86,7 +86,7 @@ func branchOf(heading string) Branch {
 
 func (b *Branch) add(words string) {
 	for _, mark := range [...][2]string{
-		{"✓ SATISFIED", "satisfied"}, {"✓ APPROVED", "approved"}, {"✗ VIOLATION", "violated"}, {"○ INACTIVE", "inactive"},
+		{"✓ SATISFIED", "satisfied"}, {"✓ APPROVED", "approved"}, {"✗ VIOLATION", "violated"}, {"○ INACTIVE", "inactive"}, {"○ WAIVED", "waived"},
 		{"? SUSPENDED", "suspended"}, {"? NOT EVALUABLE", "suspended"},
 	} {
 		if strings.HasPrefix(words, mark[0]) {

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"continuum/adapters/internal/authoring/starter"
-	"continuum/adapters/internal/web/board"
 	"continuum/adapters/internal/workspace"
 	"continuum/adapters/scrub"
 	"continuum/adapters/service"
@@ -156,7 +155,7 @@ func (s *Server) play(f *frame, p *playground, source workspace.Source) error {
 	}
 	p.Tried = s.board.Try(f.Context(), trial)
 	if p.Tried.CheckResult != nil {
-		p.Trees = board.Trees(p.Tried.CheckResult.Text)
+		p.Trees = trace.Read(p.Tried.CheckResult.Text)
 	}
 	if f.PostForm.Has("goal") {
 		s.explore(f, p, trial.Source)

@@ -209,7 +209,7 @@ func (g *System) Record(id string) (h *EventDetail, err error) {
 			return missing
 		}
 		h = eventDetail(tx, number)
-		h.Trees = Trees(h.Text)
+		h.Trees = trace.Read(h.Text)
 		for _, outcome := range h.outcomes {
 			// An older record does not name its review, which is then known only if this check opened it.
 			if review := govern.WaitingReview(tx, outcome.ID, cmp.Or(outcome.Review, number)); review != nil && !h.Waiting {
